@@ -1,0 +1,1 @@
+"""The packaged configuration: one folder per group, one YAML file per option."""

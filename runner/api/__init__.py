@@ -1,0 +1,1 @@
+"""The commands as functions: the only wiring, and the store's only writer."""

@@ -1,0 +1,1 @@
+"""Compose, expand and check configurations. The only importer of Hydra."""

@@ -1,0 +1,1 @@
+"""Read a table, type its columns, and split its rows."""

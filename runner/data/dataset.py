@@ -1,0 +1,38 @@
+"""A table that has been read and typed, with every decision that was taken on the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.spec import Kind, Roles, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    frame: pd.DataFrame
+    """The kept rows under a RangeIndex, with every column of the file. Numeric columns are
+    float64, categorical ones `category` with text levels (declared order and `ordered`, else
+    sorted), dates datetime64, the rest `str`. A classification target keeps the user's labels
+    (text, whole numbers or booleans)."""
+    rows: np.ndarray
+    """Each kept row's 0-based position among the data rows of its file."""
+    kinds: Mapping[str, Kind]
+    predictors: tuple[str, ...]
+    target: str | None
+    task: Task | None
+    """None when no target was given and the task is not clustering."""
+    classes: tuple[Any, ...]
+    """The target's labels as plain Python values, sorted as `numpy.unique` sorts them."""
+    positive: Any
+    """One of `classes` when there are two, else None."""
+    roles: Roles
+    sha256: str
+    reading: Mapping[str, Any]
+    """How the file was read, as JSON values: enough to read a new file the same way."""
+    notes: tuple[str, ...]
+    """The decisions, a short line each, for the user."""
+    test_rows: int = 0
+    """How many of the last rows of `frame` came from a separate test file."""

@@ -1,0 +1,1 @@
+"""Plan a sweep as one computation, and run it."""

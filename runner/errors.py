@@ -1,0 +1,49 @@
+"""The exceptions that a user can cause. The command line prints them without a traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+_NAMES_SHOWN = 12
+
+
+class RunnerError(Exception):
+    """A mistake in the input, with an optional remedy on a second line."""
+
+    def __init__(self, message: str, remedy: str | None = None) -> None:
+        super().__init__(f"{message}\n  {remedy}" if remedy else message)
+
+
+class ConfigError(RunnerError):
+    """A key, option or value that can't be used."""
+
+
+class DataError(RunnerError):
+    """A table that can't be read, or can't serve the job."""
+
+
+class StoreError(RunnerError):
+    """A run's folder that can't be read or written."""
+
+
+def nearest(name: str, known: Iterable[object]) -> str:
+    """The remedy for an unknown name: the closest known one, or else a list of them."""
+    names = {str(item).casefold(): str(item) for item in known}
+    close = difflib.get_close_matches(str(name).casefold(), names, n=1, cutoff=0.6)
+    if close:
+        return f'Did you mean "{names[close[0]]}"?'
+    shown = list(names.values())[:_NAMES_SHOWN]
+    more = f", and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+    return f"Choose from: {', '.join(shown)}{more}." if shown else "There is none to choose from."
+
+
+def import_extra(module: str, extra: str, needed_by: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ConfigError(
+            f"{needed_by} needs {error.name}, which is not installed.",
+            f'In the project\'s folder, run: pip install ".[{extra}]"',
+        ) from error

@@ -1,0 +1,1 @@
+"""Figures and HTML pages from frames. Nothing here fits a model."""

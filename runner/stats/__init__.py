@@ -1,0 +1,1 @@
+"""Metrics, comparisons, diagnostics and tests: frames in, frames out."""

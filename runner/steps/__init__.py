@@ -1,0 +1,1 @@
+"""The registry that builds pipelines, our own estimators, and one-fit shortcuts."""

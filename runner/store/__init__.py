@@ -1,0 +1,1 @@
+"""A run's folder: its database, and the tables exported from it."""
