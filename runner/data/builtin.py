@@ -1,0 +1,126 @@
+"""The tables that need no file: those inside our dependencies, generated ones, and OpenML's."""
+
+import importlib.util
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data import limits
+from runner.errors import ConfigError, DataError, nearest
+
+_SCIKIT_LEARN = {
+    "iris": "species",
+    "wine": "cultivar",
+    "breast_cancer": "diagnosis",
+    "diabetes": "progression",
+    "digits": "digit",
+}
+_STATSMODELS = ("longley", "randhie", "grunfeld")
+
+
+def built_in(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
+    """The table that the option names, and its own target where the option doesn't name one."""
+    name = str(config.get("name"))
+    if name in _SCIKIT_LEARN:
+        return _from_scikit_learn(name), _SCIKIT_LEARN[name]
+    if name in _STATSMODELS:
+        return _from_statsmodels(name), None
+    if name == "synthetic":
+        return _synthetic(config), "y"
+    if name == "openml":
+        return _from_openml(config)
+    known = [*_SCIKIT_LEARN, *_STATSMODELS, "synthetic", "openml"]
+    raise ConfigError(f'There is no built-in data set "{name}".', nearest(name, known))
+
+
+def _from_scikit_learn(name: str) -> pd.DataFrame:
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
+    names = [
+        str(column).removesuffix(" (cm)").replace(" ", "_").replace("/", "_")
+        for column in bunch.feature_names
+    ]
+    frame = pd.DataFrame(bunch.data, columns=names)
+    named = "target_names" in bunch
+    frame[_SCIKIT_LEARN[name]] = bunch.target_names[bunch.target] if named else bunch.target
+    return frame
+
+
+def _from_statsmodels(name: str) -> pd.DataFrame:
+    # Reading the package's file spares the time that importing statsmodels takes.
+    spec = importlib.util.find_spec("statsmodels")
+    assert spec and spec.origin
+    frame = pd.read_csv(Path(spec.origin).parent / "datasets" / name / f"{name}.csv")
+    return frame.drop(columns="Obs", errors="ignore")
+
+
+def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
+    from sklearn.datasets import fetch_openml
+
+    source = str(config.get("source") or "")
+    if not source:
+        raise ConfigError(
+            "dataset=openml needs the number or name of a table.", "Try dataset.source=credit-g."
+        )
+    version = config.get("version") or "active"
+    which = {"data_id": int(source)} if source.isdecimal() else {"name": source, "version": version}
+    try:
+        bunch = fetch_openml(**which, as_frame=True)
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f'Could not get "{source}" from OpenML: {error}',
+            "Check dataset.source and the connection, or download the file and set dataset.path.",
+        ) from error
+    return bunch.frame, bunch.target_names[0] if len(bunch.target_names) == 1 else None
+
+
+def _setting(config: Mapping[str, Any], key: str, default: Any, low: float, high: float) -> Any:
+    """A number from `low` to `high`, whole if the default is."""
+    value = default if config.get(key) is None else config[key]
+    whole = isinstance(default, int)
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not is_number or not low <= value <= high or (whole and value != int(value)):
+        kind = "a whole number" if whole else "a number"
+        raise ConfigError(f"dataset.{key} must be {kind} from {low:,} to {high:,}, not {value!r}.")
+    return int(value) if whole else value
+
+
+def _synthetic(config: Mapping[str, Any]) -> pd.DataFrame:
+    """Normal and categorical columns with additive effects; classes are cuts of their sum."""
+    rows = _setting(config, "rows", 1000, 4, limits.MAX_CELLS)
+    numeric = _setting(config, "numeric", 10, 0, limits.MAX_COLUMNS)
+    categorical = _setting(config, "categorical", 0, 0 if numeric else 1, limits.MAX_COLUMNS)
+    informative = _setting(config, "informative", (numeric + 1) // 2, 0, numeric)
+    cardinality = _setting(config, "cardinality", 4, 2, rows)
+    gaps = _setting(config, "gaps", 0.0, 0, 0.99)
+    noise = _setting(config, "noise", 0.1, 0, 1)
+    limits.check_shape(rows, numeric + categorical + 1, "dataset=synthetic")
+    rng = np.random.default_rng(_setting(config, "seed", 0, 0, 2**32))
+
+    columns: dict[str, Any] = {f"x{i + 1}": rng.standard_normal(rows) for i in range(numeric)}
+    signal = np.zeros(rows)
+    for i in range(informative):
+        signal += rng.choice([-1, 1]) * rng.uniform(0.5, 1.5) * columns[f"x{i + 1}"]
+    levels = [f"L{level + 1:0{len(str(cardinality))}}" for level in range(cardinality)]
+    for i in range(categorical):
+        codes = rng.integers(cardinality, size=rows)
+        signal += rng.standard_normal(cardinality)[codes]
+        columns[f"c{i + 1}"] = pd.Categorical.from_codes(codes, levels)
+    score = np.sqrt(1 - noise) * signal / (signal.std() or 1)
+    score += np.sqrt(noise) * rng.standard_normal(rows)
+    if gaps:
+        for values in columns.values():
+            values[rng.random(rows) < gaps] = np.nan
+    columns["y"] = score if config.get("task") == "regression" else _cut(score, config)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _cut(score: np.ndarray, config: Mapping[str, Any]) -> np.ndarray:
+    classes = _setting(config, "classes", 2, 2, min(len(score), limits.MAX_CLASSES))
+    minority = _setting(config, "minority", 1 / classes, 1 / len(score), 1 - 1 / len(score))
+    edges = np.round(np.linspace(0, 1 - minority, classes)[1:] * len(score))
+    return np.searchsorted(edges, score.argsort().argsort(), side="right")
