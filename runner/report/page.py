@@ -1,0 +1,139 @@
+"""One self-contained HTML page, made of sections of blocks.
+
+    page = Page("Sweep", "churn.csv, 15 candidates", [
+        Section("Result", [
+            Facts({"Best ROC AUC": 0.8412, "Rows": 7043}),
+            Verdict("ok", "Winner", "The forest leads.", "Try `model.max_depth=4,8`."),
+            Table(leaderboard, highlight=[0]),
+            Chart("scores", "Scores by fold.", lambda figure: figure.subplots().plot(scores)),
+        ]),
+    ])
+    write_page(page, folder)
+
+A plain string is a paragraph, in which `backticks` mark code. All text is escaped. Blocks that are
+None and sections without blocks are left out, so that optional parts need no branches.
+"""
+
+import base64
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup, escape
+
+from runner.report.figures import FULL_WIDTH, Chart, render
+from runner.report.formats import format_value, is_number, numeric_columns
+from runner.stats.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Key figures, by label. Those that are None are left out."""
+
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A frame, without its index. A click on a heading sorts it."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+    highlight: Collection[int] = ()
+    """Positions of the rows to mark."""
+    digits: int = 4
+    max_rows: int = 500
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text to copy, such as a command."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Details:
+    """Blocks that stay folded until the reader opens them."""
+
+    summary: str
+    blocks: Sequence["Block | None"]
+
+
+Block = str | Verdict | Facts | Table | Code | Chart | Details
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block | None]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def write_page(page: Page, folder: Path, formats: Sequence[str] = ("svg",)) -> Path:
+    """Write report.html into `folder`, and each chart in each of `formats` under figures/."""
+    images, stems = {}, set[str]()
+    for chart in _charts([block for section in page.sections for block in section.blocks]):
+        files = render(chart, list(dict.fromkeys(["svg", *formats])))
+        images[id(chart)] = base64.b64encode(files["svg"]).decode("ascii")
+        stem = _free_stem(chart.name, stems)
+        for extension in formats:
+            (folder / "figures").mkdir(exist_ok=True)
+            (folder / "figures" / f"{stem}.{extension}").write_bytes(files[extension])
+    sections = [section for section in page.sections if any(section.blocks)]
+    template = _environment().get_template("page.html")
+    html = template.render(page=page, sections=sections, image=lambda chart: images[id(chart)])
+    (folder / "report.html").write_text(html, encoding="utf-8")
+    return folder / "report.html"
+
+
+def _charts(blocks: Sequence[Block | None]) -> Iterator[Chart]:
+    for block in blocks:
+        if isinstance(block, Chart):
+            yield block
+        elif isinstance(block, Details):
+            yield from _charts(block.blocks)
+
+
+def _free_stem(name: str, taken: set[str]) -> str:
+    """A file name that is safe everywhere and differs from those taken, whatever the case."""
+    stem = base = re.sub(r"\W+", "_", name).strip("_").lower()[:60] or "figure"
+    number = 1
+    while stem in taken:
+        number += 1
+        stem = f"{base}_{number}"
+    taken.add(stem)
+    return stem
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("runner.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        prose=_prose,
+        value=format_value,
+        numeric_columns=numeric_columns,
+        kind=lambda block: type(block).__name__.lower(),
+    )
+    environment.tests["sortable_number"] = is_number
+    environment.globals["full_width"] = FULL_WIDTH
+    return environment

@@ -1,0 +1,20 @@
+// A click on a heading sorts its table. Empty cells stay last in both directions.
+const collator = new Intl.Collator(undefined, { numeric: true });
+const sortKey = (cell) =>
+  "value" in cell.dataset ? Number(cell.dataset.value.replace("inf", "Infinity")) : cell.textContent;
+
+document.addEventListener("click", (event) => {
+  const heading = event.target.closest("th");
+  if (!heading) return;
+  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  for (const other of heading.parentElement.cells) other.ariaSort = null;
+  heading.ariaSort = sign > 0 ? "ascending" : "descending";
+  const body = heading.closest("table").tBodies[0];
+  const rows = [...body.rows].map((row) => [sortKey(row.cells[heading.cellIndex]), row]);
+  rows.sort(([a], [b]) => {
+    if (a === "" || b === "") return (a === "") - (b === "");
+    if (typeof a === "number" && typeof b === "number") return sign * ((a > b) - (a < b));
+    return sign * collator.compare(a, b);
+  });
+  body.append(...rows.map(([, row]) => row));
+});
