@@ -1,0 +1,2 @@
+name: none
+_meta_: {about: "No diagnostic columns in the results."}

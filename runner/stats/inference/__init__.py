@@ -1,0 +1,1 @@
+"""Explanatory regression models: their fits, inference tables and checks."""

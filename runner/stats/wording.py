@@ -1,0 +1,19 @@
+"""Small pieces of the sentences in which findings are told."""
+
+from collections.abc import Iterable
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    items = [str(name) for name in names]
+    if len(items) > most + 1:
+        items[most:] = [f"{len(items) - most} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.3g}"
