@@ -1,25 +1,89 @@
-"""Give any frame's columns the types that the training table had."""
+"""Give any frame's columns the types that the training table had.
 
-from collections.abc import Mapping, Sequence
+This is the first step of a saved model, so it gets frames from anywhere: typed ones, ones from a
+plain `pandas.read_csv`, and ones that hold only text.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from runner.errors import DataError
+from runner.data import cells, names
+from runner.data.cells import Place
+from runner.data.convert import Rule, convert, with_gaps
+from runner.data.frames import with_index
+from runner.data.table import numbered
+from runner.errors import DataError, nearest
+
+
+def locate_columns(
+    wanted: Sequence[str], present: Collection[str], known: Collection[str]
+) -> dict[str, str]:
+    """The present name of each wanted column that is there, in any letter case."""
+    unknown = [name for name in present if name not in known]
+    found = {name: [name] if name in present else names.matches(name, unknown) for name in wanted}
+    return {name: fitting[0] for name, fitting in found.items() if len(fitting) == 1}
+
+
+def require(
+    wanted: Sequence[str], found: Mapping[str, str], present: Collection[str], source: str
+) -> None:
+    if absent := [name for name in wanted if name not in found]:
+        unused = [name for name in present if name not in found.values()]
+        raise DataError(
+            f"There is no column {names.listed(absent)} in {source}.",
+            nearest(absent[0], unused) if unused else "Add it, with empty cells where unknown.",
+        )
+
+
+def _is_typed(series: pd.Series, rule: Rule) -> bool:
+    dtype = series.dtype
+    if rule["type"] == "categorical":
+        return (
+            isinstance(dtype, pd.CategoricalDtype)
+            and dtype.ordered == rule["ordered"]
+            and dtype.categories.tolist() == rule["levels"]
+        )
+    return rule["type"] == "date" and dtype == cells.DATE
+
+
+def _retyped(series: pd.Series, name: str, reading: Mapping[str, Any]) -> Any:
+    """The column's typed values, or None if it has them already."""
+    rule, missing = reading["columns"][name], reading["missing"]
+    if rule["type"] == "numeric" and series.dtype == "float64":
+        values = series.to_numpy()
+        cleaned = with_gaps(values, missing, rule["decimal"])
+        return None if cleaned is values else cleaned
+    if _is_typed(series, rule):
+        return None
+    typed = convert(cells.from_series(series), rule, missing, Place(name, numbered("the table")))
+    # pandas reads levels such as "None" and "NA" as gaps. They get their level back.
+    lost = rule.get("lost_by_pandas")
+    if lost and not isinstance(series.dtype, pd.CategoricalDtype) and lost not in typed:
+        typed[series.isna().to_numpy()] = lost
+    return typed
 
 
 def conform(
     frame: pd.DataFrame, reading: Mapping[str, Any], columns: Sequence[str]
 ) -> pd.DataFrame:
-    """Those columns of `frame`, typed by the recorded decisions."""
-    for name in columns:
-        if name not in frame:
-            raise DataError(f'The table has no column "{name}".')
-    out = frame[list(columns)]
-    for name, dtype in out.dtypes.items():
-        rule = reading["columns"][name]
-        if rule["kind"] == "numeric" and dtype != "float64":
-            out[name] = pd.to_numeric(out[name]).astype("float64")
-        elif rule["kind"] == "categorical" and not isinstance(dtype, pd.CategoricalDtype):
-            out[name] = out[name].astype("str").astype("category")
-    return out
+    """Those columns of `frame`, typed by the recorded decisions. `frame` is left as it is."""
+    wanted = list(columns)
+    if isinstance(frame, pd.DataFrame) and frame.columns.is_unique and set(wanted) <= set(frame):
+        chosen = frame[wanted]
+    else:
+        plain, _ = with_index(frame)
+        present = dict.fromkeys(names.distinct(list(plain.columns)))
+        found = locate_columns(wanted, present, reading["columns"])
+        require(wanted, found, present, "the table")
+        chosen = plain.set_axis(list(present), axis="columns")[[found[name] for name in wanted]]
+        chosen = chosen.set_axis(wanted, axis="columns").set_axis(frame.index)
+    changed = {}
+    for name, series in chosen.items():
+        if (values := _retyped(series, str(name), reading)) is not None:
+            changed[name] = values
+    if not changed:
+        return chosen
+    typed = {name: changed[name] if name in changed else chosen[name].array for name in wanted}
+    return pd.DataFrame(typed, index=chosen.index, copy=False)

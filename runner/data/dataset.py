@@ -15,7 +15,8 @@ class Dataset:
     frame: pd.DataFrame
     """The kept rows under a RangeIndex, with every column of the file. Numeric columns are
     float64, categorical ones `category` with text levels (declared order and `ordered`, else
-    sorted), dates datetime64, the rest `str`. A classification target keeps the user's labels
+    sorted), dates datetime64, free text and identifiers `str`. A column that is ignored only
+    because it was not chosen keeps its type. A classification target keeps the user's labels
     (text, whole numbers or booleans)."""
     rows: np.ndarray
     """Each kept row's 0-based position among the data rows of its file."""

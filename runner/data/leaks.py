@@ -1,13 +1,127 @@
 """Checks, before fitting, for what would make a score too good to be true."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from runner.data.dataset import Dataset
+from runner.data.identifiers import named_like_an_id
+from runner.data.names import counted, listed, quoted
+
+Splits = Sequence[tuple[np.ndarray, np.ndarray]]
+
+_SAMPLE = 20_000
+_UNEXPLAINED = 0.02
+_FEWEST_ROWS = 20
+_FEWEST_CHANGES = 8
 
 
-def find_leaks(dataset: Dataset, splits: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[str]:
-    """One line for each suspected leak, with what to do about it."""
-    repeated = int(dataset.frame.duplicated().sum())
-    return [f"{repeated} rows repeat another row."] if repeated and splits else []
+def copy_groups(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """A number shared by rows that are equal in `columns`; -1 for a row like no other."""
+    rows, groups = np.arange(len(frame)), np.zeros(len(frame), np.int64)
+    # Numbers tell rows apart soonest, and only rows that still have a twin are looked at again.
+    for name in sorted(columns, key=lambda name: frame[name].dtype.kind != "f"):
+        codes, values = pd.factorize(frame[name].array[rows], use_na_sentinel=False)
+        groups = pd.factorize(groups * len(values) + codes)[0]
+        twinned = np.bincount(groups)[groups] > 1
+        rows, groups = rows[twinned], groups[twinned]
+        if not len(rows):
+            break
+    result = np.full(len(frame), -1)
+    result[rows] = groups
+    return result
+
+
+def _crossing(groups: np.ndarray, splits: Splits) -> int:
+    """How many groups have rows on both sides of some split."""
+    crossed = np.zeros(groups.max() + 2, bool)  # The last place takes the rows in no group.
+    if len(crossed) == 1:
+        return 0
+    for train, test in splits:
+        trained = np.zeros_like(crossed)
+        trained[groups[train]] = True
+        crossed[groups[test]] |= trained[groups[test]]
+    return int(crossed[:-1].sum())
+
+
+def _sample(y: pd.Series, by_class: bool) -> np.ndarray:
+    """Rows in random order, with enough of each class that a rare one is not lost."""
+    order = np.random.default_rng(0).permutation(len(y))
+    if not by_class or len(y) <= _SAMPLE:
+        return order[:_SAMPLE]
+    codes = pd.Series(pd.factorize(y)[0][order])
+    return order[codes.groupby(codes).cumcount().to_numpy() < _SAMPLE / (codes.max() + 1)]
+
+
+def _gives_away(column: pd.Series, y: np.ndarray, by_class: bool) -> bool:
+    """Whether rows that are neighbours in `column` all but always agree on the target.
+
+    `y` holds class codes or ranks. This needs no model, and sees any shape of relation.
+    """
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    key = column.cat.codes.to_numpy() if is_category else column.to_numpy()
+    order = np.argsort(key, kind="stable")
+    key, y = key[order], y[order]
+    pairs = key[1:] == key[:-1] if is_category else np.ones(len(y) - 1, bool)
+    if pairs.sum() < len(y) / 2:
+        return False
+    steps = np.diff(y)[pairs]
+    if not by_class:
+        return bool(np.mean(steps**2) < _UNEXPLAINED * 2 * y.var())
+    shares = np.bincount(y) / len(y)
+    by_chance = len(steps) * (1 - np.sum(shares**2))
+    unavoidable = 0 if is_category else np.count_nonzero(shares) - 1
+    changes = np.count_nonzero(steps) - unavoidable
+    return bool(by_chance - unavoidable >= _FEWEST_CHANGES and changes <= _UNEXPLAINED * by_chance)
+
+
+def _telling_columns(dataset: Dataset) -> list[str]:
+    training = dataset.frame.iloc[: len(dataset.frame) - dataset.test_rows]
+    if dataset.task == "clustering" or not dataset.target or len(training) < _FEWEST_ROWS:
+        return []
+    by_class = dataset.task == "classification"
+    sample = training.iloc[_sample(training[dataset.target], by_class)]
+    target = sample[dataset.target]
+    y = pd.factorize(target)[0] if by_class else target.rank().to_numpy()
+    usable = [name for name in dataset.predictors if dataset.kinds[name] != "text"]
+    return [name for name in usable if _gives_away(sample[name], y, by_class)]
+
+
+def _repeated_identifiers(dataset: Dataset, splits: Splits) -> Iterator[str]:
+    if dataset.roles.group or dataset.roles.time:
+        return
+    for name, rule in dataset.reading["columns"].items():
+        if name == dataset.roles.id or (named_like_an_id(name) and name != dataset.target):
+            column = dataset.frame[name].iloc[: len(dataset.frame) - dataset.test_rows]
+            if (
+                column.nunique() < max(10, len(column) / 100)
+                or rule.get("left_out") == "row counter"
+            ):
+                continue
+            groups = np.append(pd.factorize(column)[0], np.full(dataset.test_rows, -1))
+            if count := _crossing(groups, splits):
+                yield (
+                    f"{counted(count, 'value')} of {quoted(name)} would be in both training and "
+                    f"test rows. If the model is for new ones, set dataset.group to {quoted(name)}."
+                )
+
+
+def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
+    """One line for each suspected leak, with what to do. `splits` holds row positions."""
+    lines = []
+    if telling := _telling_columns(dataset):
+        one = len(telling) == 1
+        lines.append(
+            f"{listed(telling)} all but {'gives' if one else 'each give'} away the target. If "
+            f"{'it is' if one else 'they are'} not known at the time of prediction, "
+            f"list {'it' if one else 'them'} in dataset.drop."
+        )
+    compared = [*dataset.predictors, *filter(None, [dataset.target])]
+    groups = copy_groups(dataset.frame, compared)
+    if count := _crossing(groups, splits):
+        lines.append(
+            f"{counted(count, 'row')} would be tested with an exact copy among the training rows. "
+            "If the copies are one record, set dataset.deduplicate=true."
+        )
+    return [*lines, *_repeated_identifiers(dataset, splits)]

@@ -1,0 +1,194 @@
+"""How a text file lays out its table, and the splitting of its lines into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from runner.data import limits, names
+from runner.data.cells import STRING
+from runner.data.header import ROWS_SEARCHED, Header, check_header, find_header
+from runner.data.table import REMARK, Request
+from runner.errors import DataError
+
+_SEPARATORS = ",;\t| "
+_CELLS_SEARCHED = 20_000
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    separator: str
+    header: list[str]
+    """A name, maybe empty, for every cell of a row."""
+    skipped: int
+    """The lines before the first row of data."""
+    titles: int
+    """How many of those, besides the header, hold text."""
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The first rows, split at one separator."""
+
+    separator: str
+    rows: list[list[str]]
+    ends: list[int]
+    header: Header
+
+    @property
+    def names(self) -> list[str]:
+        return self.rows[self.header.row]
+
+    @property
+    def body(self) -> list[list[str]]:
+        return [row for row in self.rows[self.header.row + 1 :] if "".join(row).strip()]
+
+    def merit(self) -> tuple[bool, bool, float, bool, int]:
+        width, body = len(self.names), self.body
+        even = sum(len(row) >= width and not "".join(row[width:]).strip() for row in body)
+        share = round(even / len(body), 1) if body else 1
+        splits = width > 1 and (self.separator != " " or (share == 1 and len(body) > 1))
+        return self.header.hits > 0, splits, share, self.separator != " ", width
+
+
+def _reader(text: str, separator: str, strict: bool) -> "csv._reader":
+    lines = io.StringIO(text)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _Trial | None:
+    reader = _reader(head, separator, strict=False)
+    rows: list[list[str]] = []
+    ends, cells = [], 0
+    try:
+        for row in islice(reader, ROWS_SEARCHED):
+            limits.check_shape(1, len(row), "The table")
+            rows.append([] if hinted and not rows else row)
+            ends.append(reader.line_num)
+            cells += len(row)
+            if cells > _CELLS_SEARCHED and len(rows) > 12:
+                break
+    except csv.Error:
+        return None
+    header = find_header(rows, wanted)
+    return header and _Trial(separator, rows, ends, header)
+
+
+def sniff(head: str, name: str, request: Request) -> Dialect:
+    """Choose the separator under which the header holds the wanted names and the rows are even."""
+    hint = re.match(r'"?sep=(.)"?[,;\t]*\n', head)
+    given = request.options.separator or (hint and hint[1] in _SEPARATORS and hint[1])
+    head = "\n".join(head.split("\n", 10 * ROWS_SEARCHED)[: 10 * ROWS_SEARCHED])
+    trials: list[_Trial] = []
+    usual = dict.fromkeys((request.separator or "").strip(" ") + _SEPARATORS)
+    for separator in given or [one for one in usual if one == "," or one in head]:
+        if separator == " " and any(len(trial.names) > 1 for trial in trials):
+            break
+        if trial := _try(head, separator, request.wanted, bool(hint)):
+            trials.append(trial)
+    if not trials:
+        raise DataError(f"{name} holds no table: it is blank.")
+    best = max(trials, key=_Trial.merit)
+    skipped = best.ends[best.header.row]
+    check_header(best.names, best.header.hits, f"line {skipped} of {name}")
+    titles = sum(bool("".join(row).strip()) for row in best.rows[: best.header.row])
+    return Dialect(name, best.separator, _padded(best, head), skipped, titles)
+
+
+def _padded(trial: _Trial, head: str) -> list[str]:
+    """The header, as wide as the rows where they differ only by unnamed columns."""
+    header, body = trial.names, trial.body
+    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)
+    extra = width - len(header)
+    lines = head.split("\n", trial.ends[trial.header.row] + 1)[trial.ends[trial.header.row] - 1 :]
+    if extra == 1 and all(line.startswith('"') for line in lines[:2]) and body[0][-1].strip():
+        row_names = [row[0] for row in body]  # R's write.table gives them no header cell.
+        if len(set(row_names)) == len(body) and lines[0].count('"') == 2 * len(header):
+            return ["", *header]
+    if extra < 0 and not "".join(header[width:]).strip():
+        return header[:width]
+    if extra > 0 and not any("".join(row[len(header) :]).strip() for row in body):
+        return header + [""] * extra
+    return header
+
+
+def is_aside(row: Sequence[str], width: int) -> bool:
+    """Whether a line of the wrong width is blank or a remark, rather than a broken row."""
+    if len(row) == width:
+        return False
+    return not "".join(row).strip() or (len(row) < width and bool(REMARK.match(row[0])))
+
+
+def records(block: str, dialect: Dialect, line: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the number of its first line. Slow, but it can say what is wrong and where."""
+    separator, width = dialect.separator, len(dialect.header)
+    named = max((at + 1 for at, name in enumerate(dialect.header) if name.strip()), default=1)
+    if '" ' in block and separator != " ":
+        mark = re.escape(separator)
+        cell = rf'(?<![^\n{mark}])( *"[^"]*(?:""[^"]*)*") *(?![^\n{mark}])'
+        block = re.sub(cell, r"\1", block)
+    reader, start = _reader(block, separator, strict=True), line
+    try:
+        for row in reader:
+            if len(row) == width:
+                yield start, row
+            elif not is_aside(row, width):
+                if len(row) < named or "".join(row[width:]).strip():
+                    raise _uneven(row, named, f"Line {start:,} of {dialect.name}")
+                yield start, (row + [""] * width)[:width]
+            start = line + reader.line_num
+    except csv.Error as error:
+        raise DataError(
+            f"Line {start:,} of {dialect.name} opens a quote that is not properly closed.",
+            'Check that the file is complete. Inside a quoted cell, write a quote twice: "".',
+        ) from error
+
+
+def _uneven(row: Sequence[str], width: int, where: str) -> DataError:
+    return DataError(
+        f"{where} has {names.counted(len(row), 'cell')} where the header has {width}: "
+        f"{names.listed(row)}.",
+        "Put quotes around a cell that holds the separator, or set dataset.separator."
+        if len(row) > width
+        else "Complete or remove the line. If it is the last one, the file may be cut short.",
+    )
+
+
+def split(block: str, dialect: Dialect, line: int) -> list[pa.Array]:
+    """The block's cells, column by column. `line` is the number of its first line."""
+    width = len(dialect.header)
+    if (columns := _split_quickly(block, dialect)) is not None:
+        return columns
+    cells = [cell for _, row in records(block, dialect, line) for cell in row]
+    return [pa.array(cells[position::width], STRING) for position in range(width)]
+
+
+def _split_quickly(block: str, dialect: Dialect) -> list[pa.Array] | None:
+    """Arrow's split, or None where its lenient way with quotes could hide a fault."""
+    separator, has_quotes = dialect.separator, '"' in block
+    if separator == " " or (has_quotes and (block.count('"') % 2 or f'{separator} "' in block)):
+        return None
+    data = (block if block.endswith("\n") else block + "\n").encode()
+    labels = [str(position) for position in range(len(dialect.header))]
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(data),
+            pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=labels),
+            pa.csv.ParseOptions(delimiter=separator, quote_char=has_quotes and '"'),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if has_quotes and (table.num_rows != data.count(b"\n") or '\n "' in block):
+        return None
+    return [
+        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table
+    ]

@@ -1,0 +1,143 @@
+"""The task, the classes and the positive class that a target column implies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data import cells, levels, limits, names
+from runner.data.options import Options
+from runner.errors import ConfigError, DataError, nearest
+from runner.spec import Task
+
+_MOST_WHOLE_CLASSES = 10
+_PAIRS = ({"1", "0"}, {"1", "-1"}, {"true", "false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})
+_POSITIVE = {"1", "true", "yes", "y", "t"}
+
+
+@dataclass(frozen=True)
+class Target:
+    task: Task
+    values: pd.Series
+    classes: tuple[Any, ...] = ()
+    positive: Any = None
+    note: str = ""
+
+
+def label_type(values: pd.Series) -> str:
+    """How a typed column's values serve as labels: as text, integers or booleans."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return "boolean" if set(values.cat.categories) <= {"False", "True"} else "text"
+    return "integer" if _is_whole(values) else "text"
+
+
+def _is_whole(values: pd.Series) -> bool:
+    numbers = values.dropna().to_numpy()
+    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < cells.EXACT_INTEGERS)).all())
+
+
+def as_labels(values: pd.Series, kind: str) -> pd.Series:
+    """A typed column as labels. Gaps, which only new rows can have, need a nullable dtype."""
+    whole = not values.hasnans
+    if kind == "boolean" and label_type(values) == kind:
+        truth = values == "True"
+        return truth if whole else truth.astype("boolean").mask(values.isna())
+    if kind == "integer" and _is_whole(values):
+        return values.astype("int64" if whole else "Int64")
+    return pd.Series(cells.as_text(cells.from_series(values)).strings(), values.index)
+
+
+def _is_classes(known: pd.Series, options: Options, hint: Task | None, stored: bool) -> bool:
+    """Whether the target holds classes, by the user's word or else by its values."""
+    name = str(known.name)
+    numeric = known.dtype == "float64" or label_type(known) == "boolean"
+    if options.task in ("classification", "regression"):
+        if options.task == "regression" and not numeric:
+            raise DataError(
+                f"dataset.task=regression needs numbers, but the target {names.quoted(name)} "
+                f"holds labels: {names.listed(known.unique())}.",
+                "If they are numbers with leading zeros, give it the type numeric in dataset.types.",
+            )
+        return options.task == "classification"
+    if not numeric or options.types.get(name) in ("categorical", "text"):
+        return True
+    if hint == "regression" or options.types.get(name) == "numeric":
+        return False
+    if known.dtype != "float64" or stored or name in options.levels or hint == "classification":
+        return known.dtype != "float64" or _is_whole(known) or known.nunique() <= 2 or stored
+    if known.iloc[:1000].nunique() > _MOST_WHOLE_CLASSES:
+        return False
+    distinct = known.nunique()
+    return distinct <= 2 or (distinct <= _MOST_WHOLE_CLASSES and _is_whole(known))
+
+
+def _positive(counts: pd.Series, classes: Sequence[Any], given: str | None) -> tuple[Any, str]:
+    """The positive class, and the reason for it."""
+    spelled = [cells.spell(label) for label in classes]
+    if given is not None:
+        match = levels.match([given], spelled)[0]
+        if match is None and given in ("True", "False"):  # YAML reads yes and no as booleans.
+            match = levels.match(["yes" if given == "True" else "no"], spelled)[0]
+        if match is None:
+            raise ConfigError(
+                f'dataset.positive "{given}" is not a class of the target.', nearest(given, spelled)
+            )
+        return classes[spelled.index(match)], ""
+    folded = [label.casefold() for label in spelled]
+    if set(folded) in _PAIRS:
+        return classes[folded[1] in _POSITIVE], ""
+    first, second = (counts[label] for label in classes)
+    reason = "the later in order" if first == second else "the rarer"
+    return classes[int(second <= first)], f", {reason}; dataset.positive changes it"
+
+
+def _check_classes(name: str, counts: pd.Series) -> None:
+    rows = int(counts.sum())
+    if len(counts) > limits.MAX_CLASSES or (len(counts) > 20 and len(counts) * 2 > rows):
+        raise DataError(
+            f"The target {name} has {len(counts):,} different labels in {rows:,} rows, such as "
+            f"{names.listed(counts.index[:3])}: too many to be classes "
+            f"(the limit is {limits.MAX_CLASSES:,}, and half of the rows).",
+            "Check dataset.target. If it holds quantities, write them as plain numbers.",
+        )
+
+
+def settle(
+    values: pd.Series, train: int, options: Options, hint: Task | None, stored: bool
+) -> Target:
+    """Settle the task from the first `train` rows. `stored`: the source calls it a category."""
+    name, known = names.quoted(values.name), values.iloc[:train]
+    clustering = (options.task or hint) == "clustering"
+    if not _is_classes(known, options, hint, stored):
+        numbers = values if values.dtype == "float64" else (values == "True").astype(float)
+        if options.positive is not None:
+            raise ConfigError(f"dataset.positive is set, but the target {name} is a quantity.")
+        task: Task = "clustering" if clustering else "regression"
+        return Target(task, numbers, note=f"Task: {task}, with the target {name}.")
+    labels = as_labels(values, label_type(values))
+    counts = labels.iloc[:train].value_counts()
+    _check_classes(name, counts)
+    classes = tuple(sorted(counts.index.tolist()))
+    if unseen := sorted(set(labels.iloc[train:].unique().tolist()) - set(classes)):
+        raise DataError(
+            f"The test rows' target has classes that no training row has: {names.listed(unseen)}.",
+            "Correct them, or leave them out with dataset.query.",
+        )
+    if clustering:
+        return Target(
+            "clustering", labels, classes, note=f"Task: clustering; {name} only scores it."
+        )
+    note = f"Task: classification of {name}, {len(classes):,} classes"
+    if len(classes) != 2:
+        if options.positive is not None:
+            raise ConfigError(
+                f"dataset.positive needs two classes, but {name} has {names.listed(classes)}."
+            )
+        other = " (dataset.task=regression if it is a quantity)" if labels.dtype == "int64" else ""
+        return Target("classification", labels, classes, note=f"{note}{other}.")
+    positive, reason = _positive(counts, classes, options.positive)
+    share = f"{counts[positive] / train:.1%} of rows{reason}"
+    note += f". Positive class: {names.quoted(positive)} ({share})."
+    return Target("classification", labels, classes, positive, note)
