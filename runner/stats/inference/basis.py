@@ -14,6 +14,11 @@ NEGLIGIBLE = 1e-6
 _BLOCK_ROWS = 8192
 
 
+def upper(X: np.ndarray) -> np.ndarray:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(X, mode="r"))
+
+
 def triangle(
     X: np.ndarray, centre: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +32,7 @@ def triangle(
         block = X[start : start + step] - centre
         if weights is not None:
             block *= np.sqrt(weights[start : start + step, None])
-        R = np.linalg.qr(np.vstack([R, block]), mode="r")
+        R = upper(np.vstack([R, block]))
     length = np.linalg.norm(R, axis=0)
     total = len(X) if weights is None else weights.sum()
     flat = length <= 1e-11 * np.sqrt(total) * np.abs(centre)  # only the mean's rounding is left
@@ -84,7 +89,7 @@ class Basis:
     @property
     def entangled(self) -> np.ndarray:
         """The columns that take part in a dependence, whether aliased or kept."""
-        return self.null.any(axis=1)
+        return np.count_nonzero(self.null, axis=1) > 0
 
     def determines(self, rows: np.ndarray) -> np.ndarray:
         """Whether each new row's prediction is the same whichever aliased columns are dropped."""

@@ -1,0 +1,1 @@
+"""Classical hypothesis tests, computed as R computes them."""

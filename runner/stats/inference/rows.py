@@ -1,0 +1,74 @@
+"""The rows that all formulas of one call are fitted on, so that their fits can be compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from runner.errors import ConfigError, DataError, nearest
+from runner.stats.wording import counted, listed
+
+_MIN_ROWS = 3
+
+
+def complete_rows(
+    frame: pd.DataFrame, needed: Sequence[str], weight: str | None
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The rows without a gap in the needed columns, and how many gaps each of those has.
+
+    Dates become days since 1970, text becomes categories, and unused levels go.
+    """
+    table = pd.DataFrame({name: _modelled(frame[name]) for name in dict.fromkeys(needed)})
+    missing = table.isna()
+    gaps = {name: int(n) for name, n in missing.sum().sort_values(ascending=False).items() if n}
+    kept = ~missing.any(axis=1)
+    if weight:
+        if table[weight].dtype.kind not in "iuf" or (table[weight] < 0).any():
+            raise DataError(f'dataset.weight needs numbers from 0, which "{weight}" does not hold.')
+        kept &= table[weight] > 0
+    if kept.sum() < _MIN_ROWS:
+        raise DataError(
+            f"Only {counted(kept.sum(), 'row')} of {len(frame):,} can be used"
+            + (f": there are gaps in {describe_gaps(gaps)}." if gaps else "."),
+            "Leave the columns with most gaps out of the formula, or out with dataset.drop.",
+        )
+    rows = frame[kept].copy()
+    for name, column in table[kept].items():
+        rows[name] = column.cat.remove_unused_categories() if column.dtype == "category" else column
+    return rows, gaps
+
+
+def describe_gaps(gaps: dict[str, int]) -> str:
+    return listed((f"{name} ({count:,})" for name, count in gaps.items()), 5)
+
+
+def with_references(rows: pd.DataFrame, references: Sequence[str]) -> pd.DataFrame:
+    """Put the level of each `column:level` first, which makes it the baseline."""
+    rows = rows.copy(deep=False)
+    for reference in references:
+        names = [name for name in rows if reference.startswith(f"{name}:")]
+        if not names:
+            raise ConfigError(
+                f'reference="{reference}" does not start with a column and a colon.',
+                f"Write reference=COLUMN:LEVEL. {nearest(reference.partition(':')[0], rows)}",
+            )
+        name = max(names, key=len)
+        level = reference[len(name) + 1 :]
+        if rows[name].dtype != "category":
+            raise ConfigError(
+                f'reference names "{name}", which is not a column of levels.',
+                f"In the formula, write C({name}, Treatment({level})).",
+            )
+        levels = {str(label): label for label in rows[name].cat.categories}
+        if level not in levels:
+            raise ConfigError(f'"{name}" has no level "{level}" in use.', nearest(level, levels))
+        rows[name] = rows[name].cat.reorder_categories([levels.pop(level), *levels.values()])
+    return rows
+
+
+def _modelled(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "M":
+        return (column.dt.tz_localize(None) - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    if column.dtype.kind in "iuf":
+        return column.astype(float).where(np.isfinite)
+    return column.astype("category")
