@@ -23,10 +23,14 @@ DATE = "datetime64[us]"
 EXACT_INTEGERS = 2**53
 
 # Nobody names a level so: these are gaps in any column.
-NEVER_LEVELS = frozenset(
-    ["?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!", "#SPILL!", "#CALC!"]
-)
-_GAP_WORDS = ["na", "n.a.", "n.a", "n/a", "nan", "null", "none", "nil", "missing", "unknown", "(blank)", "(null)", "n/d", "nd", "-", "--", "---", "–", "—", ".", "..", "...", "0000-00-00"]
+NEVER_LEVELS = frozenset({
+    "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", "#N/A", "#NA", "#NV",
+    "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#WERT!", "#SPILL!", "#CALC!",
+})  # fmt: skip
+_GAP_WORDS = (
+    "na", "n.a.", "n.a", "n/a", "nan", "null", "none", "nil", "missing", "unknown", "(blank)",
+    "(null)", "n/d", "-", "--", "---", "–", "—", ".", "..", "...", "0000-00-00",
+)  # fmt: skip
 # These are gaps among numbers, dates and booleans, and may be levels in text.
 GAPS = NEVER_LEVELS | {
     form for word in [*_GAP_WORDS, ""] for form in (word, word.upper(), word.title())
@@ -51,7 +55,7 @@ class Text:
 
     def spread(self, values: np.ndarray, gap: Any) -> np.ndarray:
         """From a value per word to a value per row."""
-        return np.concatenate([values, np.array([gap], values.dtype)])[self.codes]
+        return np.concatenate([values, np.array([gap], values.dtype)]).take(self.codes)
 
     def keep(self, mask: np.ndarray) -> "Text":
         """Empty the cells of the words that `mask` leaves out."""
@@ -92,6 +96,16 @@ class Place:
         return f"Column {quoted(self.name)} holds {quoted(value)} on {self.locate(row)}"
 
 
+def code_type(words: int) -> np.dtype:
+    """The smallest integer type that can number so many words."""
+    return np.min_scalar_type(-words - 1)
+
+
+def offsets(words: pa.Array) -> np.ndarray:
+    """Where each word starts in the array's buffer of bytes, and where the last one ends."""
+    return np.frombuffer(words.buffers()[1], np.int64, len(words) + 1, 8 * words.offset)
+
+
 def flags(array: pa.Array) -> np.ndarray:
     return array.fill_null(False).to_numpy(zero_copy_only=False, writable=True)
 
@@ -118,9 +132,11 @@ def gaps(column: Column) -> np.ndarray:
 def from_words(words: pa.Array, codes: np.ndarray, stored: Iterable[str] = ()) -> Text:
     """Text from words that may be padded, empty or repeated."""
     encoded = pc.utf8_trim_whitespace(words.cast(STRING).fill_null("")).dictionary_encode()
-    smallest = np.min_scalar_type(-len(encoded.dictionary) - 1)
-    codes = Text(words, codes).spread(encoded.indices.to_numpy().astype(smallest), -1)
-    return Text(encoded.dictionary, codes, frozenset(stored)).without([""])
+    words, smallest = encoded.dictionary, code_type(len(encoded.dictionary))
+    if len(words) < len(encoded):
+        codes = Text(words, codes).spread(encoded.indices.to_numpy().astype(smallest), -1)
+    text = Text(words, codes.astype(smallest, copy=False), frozenset(stored))
+    return text.keep(np.diff(offsets(words)) > 0)
 
 
 def from_strings(strings: pa.Array) -> Text:
@@ -139,7 +155,8 @@ def spell(value: Any) -> str:
     if value is None or pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if abs(value) < 1e21 and value == int(value) else repr(float(value))
+        value = float(value)
+        return str(int(value)) if abs(value) < 1e21 and value == int(value) else repr(value)
     if isinstance(value, datetime.timedelta):
         return spell(value.total_seconds())
     if isinstance(value, bytes):
@@ -150,9 +167,9 @@ def spell(value: Any) -> str:
 def from_values(values: Sequence[Any]) -> Column:
     """A column from Python objects of any mix of types."""
     types = set(map(type, values))
-    if types <= {float, type(None)}:
-        return np.array(values, dtype=float)
-    if types <= {float, int, type(None)} and all(not v or abs(v) < EXACT_INTEGERS for v in values):
+    if types <= {float, int, type(None)} and (
+        int not in types or all(abs(v) < EXACT_INTEGERS for v in values if isinstance(v, int))
+    ):
         return np.array(values, dtype=float)
     words = [spell(value) for value in values]
     fractions = float | np.floating | decimal.Decimal
@@ -205,7 +222,7 @@ def join(parts: Sequence[Column]) -> Column:
         return np.concatenate(arrays)
     texts = [as_text(part) for part in parts]
     encoded = pa.concat_arrays([text.words for text in texts]).dictionary_encode()
-    merged = encoded.indices.to_numpy().astype(np.min_scalar_type(-len(encoded.dictionary) - 1))
+    merged = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)))
     ends = np.cumsum([len(text.words) for text in texts])
     codes = [text.spread(own, -1) for text, own in zip(texts, np.split(merged, ends), strict=False)]
     stored = frozenset[str]().union(*(text.stored for text in texts))

@@ -9,158 +9,156 @@ so the result is the same either way.
 from collections import deque
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data import cells, limits, names, numerals
+from runner.data import cells, limits, lines, names, numerals
 from runner.data.cells import Column, Text
-from runner.data.dialect import Dialect, records, sniff, split
+from runner.data.dialect import Dialect, sniff
+from runner.data.lines import Block
 from runner.data.streams import TextFile
 from runner.data.table import Request, Table, trim
+from runner.errors import DataError
 
-BLOCK = 2 * 2**20
-_BLOCK_PER_COLUMN = 4096
-_THREADS = 2
+_MOST_THREADS = 4
+_WORDS = pa.dictionary(pa.int32(), cells.STRING)
+
+_Parts = dict[int, Column | None]
 
 
 @dataclass(frozen=True)
 class _Plan:
-    """Which columns are read as numbers, by position, and with what sign or unit."""
-
-    units: dict[int, str]
+    units: dict[int, str] = field(default_factory=dict)
+    """The columns that are read as numbers, by position, each with its sign or unit."""
+    plain: Collection[int] = ()
+    """Those that Arrow can convert as it splits."""
     mark: str | None = None
     missing: Collection[str] = ()
+
+    def types(self, width: int) -> pa.csv.ConvertOptions:
+        types = dict.fromkeys(range(width), _WORDS) | dict.fromkeys(self.units, cells.STRING)
+        types |= dict.fromkeys(self.plain, pa.float64())
+        return pa.csv.ConvertOptions(
+            column_types={str(position): kind for position, kind in types.items()},
+            null_values=[pad + word for word in (*cells.GAPS, *self.missing) for pad in ("", " ")],
+            decimal_point=self.mark or ".",
+        )
 
     def read(self, position: int, words: pa.Array) -> Column | None:
         """One block of a column; None if it was to be numbers and is not."""
         if position not in self.units:
-            return cells.from_strings(words)
-        if self.mark is None and numerals.contains(words, ".,"):
-            return None
+            encoded = words.dictionary_encode()
+            codes = encoded.indices.to_numpy().astype(cells.code_type(len(encoded.dictionary)))
+            return Text(encoded.dictionary, codes)  # Trimmed once the column is whole.
+        if words.type == pa.float64():
+            return words.to_numpy(zero_copy_only=False)
         unit = self.units[position]
-        if unit and not _all_carry(words, unit):
+        if (self.mark is None and numerals.contains(words, ".,")) or not _all_carry(words, unit):
             return None
         numbers = numerals.parse(words, self.mark or ".", unit, self.missing)
-        if numbers.strays.any() or _has_codes(words, numbers.values):
+        if numbers.strays.any() or numerals.are_codes(words, numbers.values):
             return None
         return numbers.values
 
 
 def _all_carry(words: pa.Array, unit: str) -> bool:
+    if not unit:
+        return True
     bare = words.filter(pc.invert(pc.match_substring(words, unit)))
     return bool(cells.among(pc.utf8_trim_whitespace(bare), cells.GAPS).all())
 
 
-def _has_codes(words: pa.Array, values: np.ndarray) -> bool:
-    if (np.abs(values - np.rint(values)) > 0).any():
-        return False
-    words = pc.utf8_trim_whitespace(words)
-    suspect = cells.flags(pc.starts_with(words, "0")) | (np.abs(values) >= 9e15)
-    return numerals.is_code(pc.unique(words.filter(suspect)))
-
-
-def _blocks(file: TextFile, dialect: Dialect) -> Iterator[tuple[str, int]]:
-    """The text below the header in pieces of whole rows, each with its first line's number."""
-    line, skip, held = dialect.skipped + 1, dialect.skipped, ""
-    for block in file.blocks(max(BLOCK, len(dialect.header) * _BLOCK_PER_COLUMN)):
-        if skip:
-            *above, block = (block if block.endswith("\n") else block + "\n").split("\n", skip)
-            skip -= len(above)
-        held += block
-        # An odd number of quotes may mean that the piece ends inside a cell.
-        if '"' not in held or held.count('"') % 2 == 0 or len(held) > limits.MAX_LINE_BYTES:
-            yield held, line
-            line, held = line + held.count("\n"), ""
-    if held:
-        yield held, line
-
-
-def _plan(sample: list[pa.Array], dialect: Dialect, request: Request) -> _Plan:
+def _plan(block: Block, dialect: Dialect, request: Request) -> _Plan:
     options = request.options
-    texts = [cells.from_strings(words[:2000]).without(options.missing) for words in sample]
+    sample = lines.split(block, dialect)
+    texts = [cells.from_strings(words).without(options.missing) for words in sample]
     votes = [numerals.evidence(text) for text in texts]
     mark = options.decimal or numerals.settle(votes, dialect.separator)
     if not options.decimal and {".", ","} <= set(votes):
-        return _Plan({})
-    units = {}
-    for position, (name, text) in enumerate(
-        zip(names.distinct(dialect.header), texts, strict=True)
-    ):
+        return _Plan()
+    units, plain = {}, set()
+    for position, name in enumerate(names.distinct(dialect.header)):
+        text = texts[position]
+        if not request.numeric(name) or (mark is None and numerals.contains(text.words, ".,")):
+            continue
         numbers = numerals.read(text, mark or ".")
-        if request.numeric(name) and not numbers.strays.any() and np.isfinite(numbers.values).any():
+        if numbers.strays.any() or np.isnan(numbers.values).all():
+            continue
+        if not numerals.are_codes(text.words, numbers.values):
             units[position] = numbers.unit
-    plan = _Plan(units, mark, options.missing)
-    sound = {at: unit for at, unit in units.items() if plan.read(at, sample[at]) is not None}
-    return _Plan(sound, mark, options.missing)
+            grouped = numerals.contains(text.words, numerals.separators(mark or "."))
+            if not (numbers.unit or grouped or numerals.are_whole(numbers.values)):
+                plain.add(position)
+    return _Plan(units, plain, mark, options.missing)
 
 
-def _in_order(
-    blocks: Iterator[tuple[str, int]], dialect: Dialect, plan: _Plan, positions: Collection[int]
-) -> Iterator[dict[int, Column | None]]:
-    """Each block's columns, converted on threads that stay only a little ahead."""
+def _converted(
+    blocks: Iterator[Block], dialect: Dialect, plan: _Plan, positions: Collection[int]
+) -> Iterator[_Parts]:
+    """Each block's columns in order, from threads that stay only a little ahead."""
+    types, threads = plan.types(len(dialect.header)), min(pa.cpu_count(), _MOST_THREADS)
 
-    def convert(block: str, line: int) -> dict[int, Column | None]:
-        with np.errstate(invalid="ignore"):
-            words = split(block, dialect, line)
-            return {position: plan.read(position, words[position]) for position in positions}
+    def convert(block: Block) -> _Parts:
+        words = lines.split(block, dialect, types)
+        return {position: plan.read(position, words[position]) for position in positions}
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        waiting: deque[Future[dict[int, Column | None]]] = deque()
-        for block, line in blocks:
-            waiting.append(pool.submit(convert, block, line))
-            if len(waiting) > _THREADS:
+    with ThreadPoolExecutor(max(2, threads)) as pool:
+        waiting: deque[Future[_Parts]] = deque()
+        for block in blocks:
+            waiting.append(pool.submit(convert, block))
+            if len(waiting) > max(2, threads):
                 yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        while waiting:
+            yield waiting.popleft().result()
 
 
-def _gather(parts: Iterator[dict[int, Column | None]], dialect: Dialect) -> dict[int, Column]:
-    """Whole columns, less those that failed as numbers."""
-    # A bytearray grows in place, so the numbers are never held twice.
-    numbers: dict[int, bytearray] = {}
+def _gather(parts: Iterator[_Parts], dialect: Dialect, expected: int) -> dict[int, Column]:
+    """Whole columns, less those that failed as numbers. About `expected` rows will come."""
+    numbers: dict[int, np.ndarray] = {}
     texts: dict[int, list[Text]] = {}
-    failed, rows = set(), 0
+    failed, start = set(), 0
     for part in parts:
+        end = start + max(0 if column is None else len(column) for column in part.values())
+        limits.check_shape(end, len(dialect.header), dialect.name)
         for position, column in part.items():
             if column is None:
                 failed.add(position)
             elif isinstance(column, Text):
                 texts.setdefault(position, []).append(column)
-            else:
-                numbers.setdefault(position, bytearray()).extend(column.data)
-        rows += max(0 if column is None else len(column) for column in part.values())
-        limits.check_shape(rows, len(dialect.header), dialect.name)
-    columns = {position: cells.join(texts.pop(position)) for position in list(texts)}
-    return columns | {at: np.frombuffer(data) for at, data in numbers.items() if at not in failed}
+            elif position not in failed:
+                if position not in numbers:
+                    numbers[position] = np.empty(expected * 5 // 4)  # Costs nothing until used.
+                if end > len(numbers[position]):
+                    numbers[position].resize(end * 5 // 4, refcheck=False)
+                numbers[position][start:end] = column
+        start = end
+    columns: dict[int, Column] = {at: numbers[at][:start] for at in numbers if at not in failed}
+    for position in list(texts):
+        text = cells.as_text(cells.join(texts.pop(position)))
+        columns[position] = cells.from_words(text.words, text.codes)
+    return columns
 
 
-def _read_columns(file: TextFile, dialect: Dialect, request: Request) -> tuple[list[Column], _Plan]:
+def _read_columns(
+    file: TextFile, dialect: Dialect, request: Request, expected: int
+) -> tuple[list[Column], _Plan]:
     positions = range(len(dialect.header))
-    blocks = _blocks(file, dialect)
+    blocks = lines.blocks(file, dialect)
     first = list(islice(blocks, 2))
-    sample = split(first[0][0], dialect, first[0][1])
+    if not first:
+        raise DataError(f"{file.name} has a header but no rows.")
     if len(first) == 1:
-        return [cells.from_strings(words) for words in sample], _Plan({})
-    with np.errstate(invalid="ignore"):
-        plan = _plan(sample, dialect, request)
-    del sample
-    found = _gather(_in_order(chain(first, blocks), dialect, plan, positions), dialect)
+        return [cells.from_strings(words) for words in lines.split(first[0], dialect)], _Plan()
+    plan = _plan(next(lines.blocks(file, dialect, share=1 / 16)), dialect, request)
+    found = _gather(_converted(chain(first, blocks), dialect, plan, positions), dialect, expected)
     if again := [position for position in positions if position not in found]:
-        found |= _gather(_in_order(_blocks(file, dialect), dialect, _Plan({}), again), dialect)
+        parts = _converted(lines.blocks(file, dialect), dialect, _Plan(), again)
+        found |= _gather(parts, dialect, expected)
     return [found[position] for position in positions], plan
-
-
-def _line_of(file: TextFile, dialect: Dialect, row: int) -> str:
-    for block, line in _blocks(file, dialect):
-        count = len(split(block, dialect, line)[0])
-        if row < count:
-            start, _ = next(islice(records(block, dialect, line), row, None))
-            break
-        row -= count
-    return f"line {start:,} of {file.name}"
 
 
 def read_delimited(file: TextFile, head: str, size: int, request: Request) -> Table:
@@ -168,15 +166,16 @@ def read_delimited(file: TextFile, head: str, size: int, request: Request) -> Ta
     dialect = sniff(head, file.name, request)
     width = len(dialect.header)
     per_byte = (head.count(dialect.separator) + head.count("\n")) / len(head.encode())
-    limits.check_shape(int(size * per_byte / width), width, file.name)
-    columns, plan = _read_columns(file, dialect, request)
+    expected = int(size * per_byte / width)
+    limits.check_shape(expected, width, file.name)
+    columns, plan = _read_columns(file, dialect, request, expected)
     labels = names.distinct(dialect.header)
     units = {labels[at]: u for at, u in plan.units.items() if not isinstance(columns[at], Text)}
     table = Table(
         file.name,
         dialect.header,
         dict(zip(labels, columns, strict=True)),
-        lambda row: _line_of(file, dialect, row),
+        lambda row: lines.line_of(file, dialect, row),
         {
             "format": "text",
             "encoding": file.encoding or "utf-8",

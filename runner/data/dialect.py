@@ -4,21 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.csv
-
-from runner.data import limits, names
-from runner.data.cells import STRING
+from runner.data import limits
 from runner.data.header import ROWS_SEARCHED, Header, check_header, find_header
-from runner.data.table import REMARK, Request
+from runner.data.table import Request
 from runner.errors import DataError
 
 _SEPARATORS = ",;\t| "
-_CELLS_SEARCHED = 20_000
+_CELLS_SEARCHED = 4_000
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
@@ -59,13 +56,13 @@ class _Trial:
         return self.header.hits > 0, splits, share, self.separator != " ", width
 
 
-def _reader(text: str, separator: str, strict: bool) -> "csv._reader":
+def reader_of(text: str, separator: str, strict: bool) -> Any:
     lines = io.StringIO(text)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _Trial | None:
-    reader = _reader(head, separator, strict=False)
+    reader = reader_of(head, separator, strict=False)
     rows: list[list[str]] = []
     ends, cells = [], 0
     try:
@@ -79,7 +76,7 @@ def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _Tri
     except csv.Error:
         return None
     header = find_header(rows, wanted)
-    return header and _Trial(separator, rows, ends, header)
+    return _Trial(separator, rows, ends, header) if header else None
 
 
 def sniff(head: str, name: str, request: Request) -> Dialect:
@@ -118,77 +115,3 @@ def _padded(trial: _Trial, head: str) -> list[str]:
     if extra > 0 and not any("".join(row[len(header) :]).strip() for row in body):
         return header + [""] * extra
     return header
-
-
-def is_aside(row: Sequence[str], width: int) -> bool:
-    """Whether a line of the wrong width is blank or a remark, rather than a broken row."""
-    if len(row) == width:
-        return False
-    return not "".join(row).strip() or (len(row) < width and bool(REMARK.match(row[0])))
-
-
-def records(block: str, dialect: Dialect, line: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the number of its first line. Slow, but it can say what is wrong and where."""
-    separator, width = dialect.separator, len(dialect.header)
-    named = max((at + 1 for at, name in enumerate(dialect.header) if name.strip()), default=1)
-    if '" ' in block and separator != " ":
-        mark = re.escape(separator)
-        cell = rf'(?<![^\n{mark}])( *"[^"]*(?:""[^"]*)*") *(?![^\n{mark}])'
-        block = re.sub(cell, r"\1", block)
-    reader, start = _reader(block, separator, strict=True), line
-    try:
-        for row in reader:
-            if len(row) == width:
-                yield start, row
-            elif not is_aside(row, width):
-                if len(row) < named or "".join(row[width:]).strip():
-                    raise _uneven(row, named, f"Line {start:,} of {dialect.name}")
-                yield start, (row + [""] * width)[:width]
-            start = line + reader.line_num
-    except csv.Error as error:
-        raise DataError(
-            f"Line {start:,} of {dialect.name} opens a quote that is not properly closed.",
-            'Check that the file is complete. Inside a quoted cell, write a quote twice: "".',
-        ) from error
-
-
-def _uneven(row: Sequence[str], width: int, where: str) -> DataError:
-    return DataError(
-        f"{where} has {names.counted(len(row), 'cell')} where the header has {width}: "
-        f"{names.listed(row)}.",
-        "Put quotes around a cell that holds the separator, or set dataset.separator."
-        if len(row) > width
-        else "Complete or remove the line. If it is the last one, the file may be cut short.",
-    )
-
-
-def split(block: str, dialect: Dialect, line: int) -> list[pa.Array]:
-    """The block's cells, column by column. `line` is the number of its first line."""
-    width = len(dialect.header)
-    if (columns := _split_quickly(block, dialect)) is not None:
-        return columns
-    cells = [cell for _, row in records(block, dialect, line) for cell in row]
-    return [pa.array(cells[position::width], STRING) for position in range(width)]
-
-
-def _split_quickly(block: str, dialect: Dialect) -> list[pa.Array] | None:
-    """Arrow's split, or None where its lenient way with quotes could hide a fault."""
-    separator, has_quotes = dialect.separator, '"' in block
-    if separator == " " or (has_quotes and (block.count('"') % 2 or f'{separator} "' in block)):
-        return None
-    data = (block if block.endswith("\n") else block + "\n").encode()
-    labels = [str(position) for position in range(len(dialect.header))]
-    try:
-        table = pa.csv.read_csv(
-            pa.BufferReader(data),
-            pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=labels),
-            pa.csv.ParseOptions(delimiter=separator, quote_char=has_quotes and '"'),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if has_quotes and (table.num_rows != data.count(b"\n") or '\n "' in block):
-        return None
-    return [
-        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table
-    ]

@@ -75,6 +75,6 @@ def read_file(path: Path, request: Request) -> Table:
         return read_records(file, size, is_list=bool(json_start[1]))
     with closing(file.blocks(_HEAD)) as blocks:
         head = next(blocks)
-        if head.count("\n") < 8:  # A very wide table.
-            head += next(blocks, "") + next(blocks, "")
-    return read_delimited(file, head, size, request)
+        if head.count(b"\n") < 8:  # A very wide table.
+            head += next(blocks, b"") + next(blocks, b"")
+    return read_delimited(file, file.decode(head), size, request)

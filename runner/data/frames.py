@@ -42,7 +42,7 @@ def with_index(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 def read_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
     frame, index = with_index(frame)
-    limits.check_shape(*frame.shape, name)
+    limits.check_shape(len(frame), len(frame.columns), name)
     header = list(frame.columns)
     table = Table(name, header, {}, numbered(name), {"format": "frame"}, index=index)
     for label, (_, series) in zip(names.distinct(header), frame.items(), strict=True):

@@ -20,7 +20,7 @@ class Header:
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _numbers(row: Sequence[str]) -> int:

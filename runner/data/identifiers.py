@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from runner.data.cells import Text
+from runner.data.numerals import are_whole
 
 _THINGS = (
     "row|record|serial|account|customer|client|user|member|patient|subject|employee|student|"
@@ -28,8 +29,8 @@ def named_like_an_id(name: str) -> bool:
 
 def among_numbers(name: str, values: np.ndarray) -> str | None:
     """Why a column of numbers is left out, if it is."""
-    rows, start = len(values), values[:100]
-    if (np.abs(start - np.rint(start)) > 0).any() or rows < 3:
+    rows = len(values)
+    if rows < 3 or not are_whole(values[:100]):
         return None
     low, high, named = values.min(), values.max(), named_like_an_id(name)
     if high - low == rows - 1 and (np.diff(values) == 1).all():
@@ -41,14 +42,14 @@ def among_numbers(name: str, values: np.ndarray) -> str | None:
         return None
     present = values[~np.isnan(values)]
     distinct = np.unique(present)
-    if len(distinct) < _NEARLY_ALL * len(present) or (distinct != np.rint(distinct)).any():
+    if len(distinct) < _NEARLY_ALL * len(present) or not are_whole(distinct):
         return None
     return "identifier" if named else "row counter"
 
 
 def among_words(name: str, text: Text) -> str | None:
     """Why a column of text is left out, if it is."""
-    distinct, filled = len(text.words), int((text.codes >= 0).sum())
+    distinct, filled = len(text.words), np.count_nonzero(text.codes >= 0)
     varied = distinct > filled / 2 and distinct >= _ENOUGH_ROWS / 2
     if varied or distinct > 200:
         spaces = pc.mean(pc.count_substring(text.words[:2000], " ")).as_py()

@@ -91,11 +91,12 @@ def _left_out(column: _Column, why: str) -> Typed:
 
 def _from_numbers(column: _Column, values: np.ndarray, mark: str, unit: str) -> Typed:
     remarks = {}
-    if infinite := int(np.isinf(values).sum()):
+    if infinite := np.count_nonzero(np.isinf(values)):
         remarks["infinite"] = f"{infinite:,}"
     if unit:
         remarks["unit"] = unit
-    values = with_gaps(values, column.options.missing, mark)
+    if infinite or column.options.missing:
+        values = with_gaps(values, column.options.missing, mark)
     typed = Typed({"type": "numeric", "decimal": mark, "unit": unit}, values, remarks=remarks)
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         typed.left_out = "empty"
@@ -191,13 +192,12 @@ def _try_numbers(column: _Column, text: Text) -> Typed | None:
         if not lenient and (odd := _in_mixed_units(text)) is not None:
             raise stray_error(text, odd, column.place, "a number in the unit of its neighbours")
         return None
-    if not insist and numerals.is_code(text.words):
+    if not insist and numerals.are_codes(text.words, numbers.values):
         return None
     _check_numbers(column, text, numbers, mark)
     typed = _from_numbers(column, text.spread(numbers.values, np.nan), mark, numbers.unit)
-    if column.marks.votes.get(column.name) == "?" and not column.marks.mark:
-        if numerals.contains(text.words, ","):
-            typed.remarks["thousands"] = ""
+    if not column.marks.mark and mark == "." and numerals.contains(text.words, ","):
+        typed.remarks["thousands"] = ""
     return typed
 
 
@@ -296,7 +296,7 @@ def infer(name: str, table: Table, options: Options, marks: Marks, asked_for: bo
         if source.dtype.kind == "f" and declared != "categorical":
             return _from_numbers(column, source, marks.mark or ".", table.units.get(name, ""))
     text = cells.as_text(source).without(options.missing)
-    if name == options.target and options.types.get(name) in ("categorical", "text"):
-        if numerals.read(text, ".").strays.any():
-            return _categories(column, text, text.without(GAPS))
+    labels = name == options.target and options.types.get(name) in ("categorical", "text")
+    if labels and numerals.read(text, ".").strays.any():
+        return _categories(column, text, text.without(GAPS))
     return _from_words(column, text)

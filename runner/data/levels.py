@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from runner.data.cells import GAPS, Text
+from runner.data.cells import GAPS, Text, code_type
 from runner.data.names import tidy
 
 # Other one- and two-letter codes can differ by case alone, as the genotypes AA, Aa and aa do.
@@ -34,17 +34,21 @@ def is_boolean(words: Iterable[str]) -> bool:
 
 def learn(text: Text) -> tuple[list[str], list[list[str]], list[list[str]]]:
     """The sorted levels, the groups of spellings merged, and those kept apart."""
-    words, counts = text.words.to_pylist(), text.counts()
+    words = text.words.to_pylist()
     if is_boolean(words):
         return sorted({word.capitalize() for word in words}), [], []
+    tidied = [tidy(word) for word in words]
+    keys = [fold(word) for word in tidied]
+    if len(set(keys)) == len(keys):
+        return sorted(filter(None, tidied)), [], []
     groups: dict[str, list[str]] = {}
+    counts = text.counts()
     for position in sorted(range(len(words)), key=lambda at: (-counts[at], words[at])):
-        word = tidy(words[position])
-        spellings = groups.setdefault(fold(word), [])
+        word, spellings = tidied[position], groups.setdefault(keys[position], [])
         if word and word not in spellings:
             spellings.append(word)
     coded = any(len(key) <= 2 and key.isalpha() and key not in _SHORT_WORDS for key in groups)
-    levels, merged, apart = [], [], []
+    levels, merged, apart = [], list[list[str]](), list[list[str]]()
     for key, spellings in groups.items():
         distinct = coded and len(key) <= 2 and key.isalpha()
         levels += spellings if distinct else spellings[:1]
@@ -77,7 +81,7 @@ def categorical(text: Text, levels: Sequence[str], ordered: bool) -> pd.Categori
     ]
     categories = widened(levels, filter(None, meant), ordered)
     position = {level: at for at, level in enumerate(categories)} | {"": -1}
-    codes = np.array([position[level] for level in meant], np.min_scalar_type(-len(categories) - 1))
+    codes = np.array([position[level] for level in meant], code_type(len(categories)))
     dtype = pd.CategoricalDtype(pd.Index(categories, dtype="str"), ordered)
     return pd.Categorical.from_codes(text.spread(codes, -1), dtype=dtype, validate=False)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from runner.data.table import Request, Table
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import Task
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def _request(options: Options) -> Request:
@@ -106,7 +106,7 @@ def _settle_target(
     rows: Rows, options: Options, hint: Task | None, reading: dict[str, Any], need_target: bool
 ) -> target.Target:
     name = str(options.target)
-    values, rule = rows.frame[name], reading["columns"][name]
+    values, rule = pd.Series(rows.values[name], name=name, copy=False), reading["columns"][name]
     if rule["type"] == "date":
         raise DataError(f"The target {names.quoted(name)} holds dates, not numbers or labels.")
     if need_target and (values.iloc[: rows.training] == values.iloc[0]).all():
@@ -166,7 +166,8 @@ def load(
         needed = [name for name in columns.used if name != options.roles.id]
         _append_test(rows, test, reading, columns, list(dict.fromkeys([*needed, *queried])))
     _choose_rows(rows, options, query, columns)
-    check_roles(rows.frame, options.roles, rows.locate)
+    if options.role_columns:
+        check_roles(rows.frame, options.roles, rows.locate)
     settled = None
     if options.target:
         settled = _settle_target(rows, options, task_hint, reading, need_target)
@@ -184,7 +185,7 @@ def _assemble(
 ) -> Dataset:
     frame, training = rows.frame, rows.training
     lines = [
-        notes.overview(rows.train.name, frame.iloc[:training], columns.predictors, reading),
+        notes.overview(rows.train.name, rows.values, training, columns.predictors, reading),
         *rows.train.notes,
         *rows.notes,
         *notes.about_left_out(columns.left_out),

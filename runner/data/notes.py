@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from runner.data.infer import Typed
@@ -23,13 +24,17 @@ _TOPICS = {
 
 
 def overview(
-    source: str, frame: pd.DataFrame, predictors: Sequence[str], reading: Mapping[str, Any]
+    source: str,
+    values: Mapping[str, Any],
+    rows: int,
+    predictors: Sequence[str],
+    reading: Mapping[str, Any],
 ) -> str:
     kinds = Counter(reading["columns"][name]["kind"] for name in predictors)
     mix = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
-    gaps = sum(int(pd.isna(frame[name].array).sum()) for name in predictors)
+    gaps = sum(np.count_nonzero(pd.isna(values[name][:rows])) for name in predictors)
     parts = [
-        counted(len(frame), "row"),
+        counted(rows, "row"),
         counted(len(predictors), "predictor") + f" ({mix})" * bool(mix),
     ]
     if gaps:

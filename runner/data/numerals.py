@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.cells import GAPS, STRING, Text, among, fits, flags
+from runner.data.cells import EXACT_INTEGERS, GAPS, STRING, Text, among, fits, flags, offsets
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f\u2009'’"
@@ -48,10 +48,16 @@ def _cast(words: pa.Array) -> np.ndarray | None:
 
 
 def contains(words: pa.Array, letters: str) -> str:
-    """Those of `letters` that may occur in the words, by a search of their common buffer."""
-    buffer = words.buffers()[2]
-    data = b"" if buffer is None else buffer.to_pybytes()
-    return "".join(letter for letter in letters if letter.encode() in data)
+    """Those of `letters` that occur in the words, by one search of their common buffer."""
+    buffer, ends = words.buffers()[2], offsets(words)
+    data = b"" if buffer is None else buffer[ends[0] : ends[-1]].to_pybytes()
+    plain = data.isascii()
+    return "".join(x for x in letters if (x.isascii() or not plain) and x.encode() in data)
+
+
+def separators(mark: str) -> str:
+    """What may set off thousands where `mark` sets off decimals."""
+    return OTHER_MARK[mark] + _SPACES
 
 
 def _plain(words: pa.Array, mark: str, groups: str = "") -> pa.Array:
@@ -74,13 +80,13 @@ def _respell(word: str, unit: str) -> str:
 
 def parse(words: pa.Array, mark: str, unit: str = "", missing: Collection[str] = ()) -> Numbers:
     """Read each word with one decimal mark, and with or without `unit` beside it."""
-    values = _cast(words) if mark == "." else None
+    values = _cast(words) if mark == "." or not contains(words, ".") else None
     if values is None:
         bare = pc.utf8_trim_whitespace(words)
         bare = pc.if_else(among(bare, [*GAPS, *missing]), None, bare)
         if unit:
             bare = pc.utf8_trim_whitespace(pc.replace_substring(bare, unit, "", max_replacements=1))
-        groups = contains(bare, OTHER_MARK[mark] + _SPACES)
+        groups = contains(bare, separators(mark))
         values = None if groups else _cast(_plain(bare, mark))
         if values is None:
             return _parse_checked(bare, mark, unit, groups)
@@ -96,7 +102,7 @@ def _parse_checked(bare: pa.Array, mark: str, unit: str, groups: str) -> Numbers
         if odd.any():
             respelled = [_respell(word, unit) for word in bare.filter(odd).to_pylist()]
             bare = pc.replace_with_mask(bare, odd, pa.array(respelled, STRING))
-            good, groups = fits(bare, number), OTHER_MARK[mark] + _SPACES
+            good, groups = fits(bare, number), separators(mark)
     values = _plain(pc.if_else(good, bare, None), mark, groups).cast(pa.float64())
     return Numbers(values.to_numpy(zero_copy_only=False, writable=True), strays & ~good, unit)
 
@@ -131,9 +137,20 @@ def _unit_of(words: pa.Array, numbers: Numbers) -> str:
     return units[0] if units[0].lower() in _MEASURES.split() or len(sample) > _FEW_VALUES else ""
 
 
-def is_code(words: pa.Array) -> bool:
-    """Whether some cell would lose digits as a number: 007, or 17 digits in a row."""
-    return bool(fits(words, r"0\d+|-?\d{17,}|9\d{15}").any())
+def are_whole(values: np.ndarray) -> bool:
+    """Whether no number has a fraction. Gaps don't count."""
+    start = values[:100]
+    return not (np.floor(start) < start).any() and not (np.floor(values) < values).any()
+
+
+def are_codes(words: pa.Array, values: np.ndarray) -> bool:
+    """Whether whole numbers would lose digits as such: 007, or 17 digits in a row."""
+    if not are_whole(values):
+        return False
+    words = pc.ascii_trim_whitespace(words) if contains(words, " ") else words
+    padded = flags(pc.starts_with(words, "0")) & (np.diff(offsets(words)) > 1)
+    suspect = padded | (np.abs(values) >= EXACT_INTEGERS)
+    return bool(suspect.any() and fits(words.filter(suspect), r"-?\d+").any())
 
 
 def evidence(text: Text) -> str | None:

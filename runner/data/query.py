@@ -26,7 +26,9 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.FloorDiv: np.floor_divide, ast.Mod: np.mod, ast.Pow: np.power,
 }  # fmt: skip
 _FUNCTIONS = {"abs": np.abs, "log": np.log, "log10": np.log10, "exp": np.exp, "sqrt": np.sqrt}
-_METHODS = ["isna", "notna", "isnull", "notnull", "abs", "mean", "median", "std", "min", "max", "quantile"]
+_METHODS = (
+    "isna", "notna", "isnull", "notnull", "abs", "mean", "median", "std", "min", "max", "quantile"
+)  # fmt: skip
 _TEXT_METHODS = ("contains", "startswith", "endswith", "len", "lower", "upper")
 _DATE_PARTS = ("year", "quarter", "month", "day", "dayofweek", "hour")
 _EXAMPLE = "Write a condition such as: `Living Area` < 4000 and Zone in ['A', 'B']"
@@ -178,7 +180,7 @@ def _number(value: Any) -> Any:
 def _truth(value: Any) -> pd.Series:
     if isinstance(value, pd.Series) and value.dtype == bool:
         return value
-    if isinstance(value, pd.Series) and _is_category(value):
-        if levels.is_boolean(value.cat.categories):
-            return value == "True"
+    is_category = isinstance(value, pd.Series) and _is_category(value)
+    if is_category and levels.is_boolean(value.cat.categories):
+        return value == "True"
     raise TypeError("it is not true or false for each row")

@@ -28,10 +28,10 @@ def _decode(text: str, line: int, name: str) -> Any:
 
 def _batches(file: TextFile, is_list: bool) -> Iterator[list[Any]]:
     if is_list:
-        yield _decode("".join(file.blocks(_BLOCK)), 1, file.name)
+        yield _decode(file.decode(b"".join(file.blocks(_BLOCK))), 1, file.name)
         return
     first = 1
-    for block in file.blocks(_BLOCK):
+    for block in map(file.decode, file.blocks(_BLOCK)):
         lines = enumerate(block.split("\n"), first)
         yield [_decode(text, line, file.name) for line, text in lines if text.strip()]
         first += block.count("\n")

@@ -58,18 +58,28 @@ class TextFile:
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
         """The text, with every kind of line end as a line feed."""
+        with (
+            self._decoding(),
+            self._bytes() as (stream, _),
+            io.TextIOWrapper(stream, self.encoding or "utf-8-sig") as text,
+        ):
+            yield text
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
-            with (
-                self._bytes() as (stream, _),
-                io.TextIOWrapper(stream, self.encoding or "utf-8-sig") as text,
-            ):
-                yield text
+            yield
         except UnicodeError as error:
             raise EncodingError(
                 f"{self.name} is not {self.encoding or 'UTF-8'} text.",
                 "If it is a table in another encoding, name that: dataset.encoding=cp1252 "
                 "(Western Windows), utf-16, shift_jis, ...",
             ) from error
+
+    def decode(self, block: bytes) -> str:
+        """One of `blocks` as text, with every kind of line end as a line feed."""
+        with self._decoding():
+            return io.TextIOWrapper(io.BytesIO(block), "utf-8-sig").read()
 
     def size(self) -> int:
         """The bytes after decompression; for a large compressed file, estimated from its start."""
@@ -84,28 +94,38 @@ class TextFile:
                 seen += piece
             return seen * stored // raw.tell()
 
-    def blocks(self, size: int) -> Generator[str, None, None]:
-        """The text in pieces of whole lines."""
+    def blocks(self, size: int) -> Generator[bytes, None, None]:
+        """The content in pieces of whole lines, meant to be UTF-8 but not yet checked."""
+        with self._bytes() as (stream, _):
+            has_line_feeds = b"\n" in stream.read(2**16)
         seen = 0
-        with self.open() as text:
-            while block := text.read(size):
-                rest = text.readline(limits.MAX_LINE_BYTES)
+        with ExitStack() as stack:
+            # Decoding takes a good part of the time to read a file, so it's spared where it can be.
+            source: IO[Any]
+            if has_line_feeds and not self.encoding:
+                source, _ = stack.enter_context(self._bytes())
+            else:
+                source = stack.enter_context(self.open())
+            while block := source.read(size):
+                rest = source.readline(limits.MAX_LINE_BYTES)
                 if len(rest) == limits.MAX_LINE_BYTES:
                     raise DataError(
                         f"{self.name} has a line longer than the limit of "
                         f"{limits.MAX_LINE_BYTES >> 20} MiB, so it can't be a table."
                     )
-                seen += len(block) + len(rest)
+                block += rest
+                seen += len(block)
                 limits.check_bytes(seen, self.name)
-                yield block + rest
+                yield block if isinstance(block, bytes) else block.encode(errors="replace")
 
 
 @contextmanager
 def damage_named(name: str, *more: type[BaseException]) -> Iterator[None]:
     """Turn a library's complaint about a file's bytes into one sentence."""
+    faults: tuple[type[BaseException], ...] = (*_DAMAGE, *more)
     try:
         yield
-    except (*_DAMAGE, *more) as error:
+    except faults as error:
         cause = names.quoted(error, 100)[1:-1].rstrip(".")
         raise DataError(f"{name} is damaged or cut short ({cause}).") from error
 

@@ -69,8 +69,10 @@ class Table:
     def keep_rows(self, keep: np.ndarray) -> None:
         if keep.all():
             return
+        kept = int(keep.sum())
+        rows = slice(kept) if keep[:kept].all() else keep  # A slice needs no copy.
         for name, column in self.columns.items():
-            self.columns[name] = column[keep]
+            self.columns[name] = column[rows]
         dropped, locate = np.flatnonzero(~keep), self.locate
         kept_before = dropped - np.arange(len(dropped))
         self.locate = lambda row: locate(row + int(np.searchsorted(kept_before, row, "right")))
@@ -82,21 +84,22 @@ def numbered(name: str, noun: str = "row", first: int = 1) -> Callable[[int], st
 
 def trim(table: Table, keep_blank: bool) -> None:
     """Remove what surrounds the data in a sheet: blank rows and columns, remarks, totals."""
-    filled = np.zeros(len(table), np.int32)
+    blank = np.ones(len(table), bool)
     for (name, column), given in zip(list(table.columns.items()), table.header, strict=True):
-        present = ~gaps(column)
-        filled += present
-        if not given.strip() and not present.any():
+        if not given.strip() and gaps(column).all():
             del table.columns[name]
-    if not filled.any():
+        elif blank.any():
+            blank &= gaps(column)
+    if blank.all():
         raise DataError(f"{table.name} has a header but no rows.")
-    keep = (filled > 0) | (keep_blank or len(table.columns) == 1)
-    keep[np.flatnonzero(filled)[-1] + 1 :] = len(table.columns) == 1
-    if len(table.columns) > 1:
-        _skip(table, keep, _repeated_headers(table), "a repeat of the header")
-        _skip(table, keep, _remarks(table, filled), "a remark")
+    if len(table.columns) == 1:
+        return
+    keep = ~blank | keep_blank
+    keep[len(table) - int(blank[::-1].argmin()) :] = False
+    _skip(table, keep, _repeated_headers(table), "a repeat of the header")
+    _skip(table, keep, _remarks(table, blank), "a remark")
     table.keep_rows(keep)
-    if len(table) > 2 and len(table.columns) > 1:
+    if len(table) > 2:
         keep = np.ones(len(table), bool)
         _skip(table, keep, [len(table) - 1] if _ends_in_totals(table) else [], "totals")
         table.keep_rows(keep)
@@ -127,11 +130,11 @@ def _cell(column: Column, row: int) -> str:
     return "" if code < 0 else text.words[code].as_py()
 
 
-def _remarks(table: Table, filled: np.ndarray) -> list[int]:
+def _remarks(table: Table, blank: np.ndarray) -> list[int]:
     """The last rows, while they hold nothing but a remark in their first cell."""
-    first, rows = next(iter(table.columns.values())), []
-    for row in np.flatnonzero(filled)[:0:-1]:
-        if filled[row] > 1 or not REMARK.match(_cell(first, row)):
+    (first, *others), rows = table.columns.values(), []
+    for row in (row for row in range(len(table) - 1, 0, -1) if not blank[row]):
+        if not REMARK.match(_cell(first, row)) or any(_cell(other, row) for other in others):
             break
         rows.append(int(row))
     return rows[::-1]
@@ -146,8 +149,11 @@ def _summarises(column: Column) -> tuple[bool, bool] | None:
         column = column.spread(
             numerals.read(column, "," if numerals.evidence(column) == "," else ".").values, np.nan
         )
-    above = column[:-1][np.isfinite(column[:-1])]
-    if column.dtype.kind != "f" or not np.isfinite(column[-1]) or np.count_nonzero(above) < 2:
+    if column.dtype.kind != "f" or not np.isfinite(column[-1]):
+        return None
+    finite = np.isfinite(column[:-1])
+    above = column[:-1] if finite.all() else column[:-1][finite]
+    if np.count_nonzero(above) < 2:
         return None
     with np.errstate(over="ignore", invalid="ignore"):
         total, size = above.sum(), np.abs(above).sum()

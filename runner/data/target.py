@@ -58,7 +58,7 @@ def _is_classes(known: pd.Series, options: Options, hint: Task | None, stored: b
             raise DataError(
                 f"dataset.task=regression needs numbers, but the target {names.quoted(name)} "
                 f"holds labels: {names.listed(known.unique())}.",
-                "If they are numbers with leading zeros, give it the type numeric in dataset.types.",
+                "If they are numbers, give the target the type numeric in dataset.types.",
             )
         return options.task == "classification"
     if not numeric or options.types.get(name) in ("categorical", "text"):

@@ -57,7 +57,7 @@ def _look_at(book: calamine.CalamineWorkbook, name: str, request: Request) -> _S
     rows = source.to_python(nrows=ROWS_SEARCHED) if source.start else []
     top = [[cells.spell(value) for value in row] for row in rows]
     header = find_header(top, request.wanted)
-    return header and _Sheet(source, top, header)
+    return _Sheet(source, top, header) if header else None
 
 
 def _choose(book: calamine.CalamineWorkbook, request: Request, file: str) -> _Sheet:

@@ -1,0 +1,119 @@
+"""Time and peak memory of reading a large CSV, against `pandas.read_csv` on the clean file.
+
+    python benchmarks/reading.py [--rows 1000000] [--repeats 3] [--folder DIR]
+
+Each read runs in a fresh process, and only the read itself is measured.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from runner.data.load import load
+
+TIME_TARGETS = {"clean": 1, "numbers": 1, "untidy": 3, "padded": 3}
+MEMORY_TARGET = 3
+
+
+def make_table(rows: int, categories: int) -> pd.DataFrame:
+    """30 columns: decimals, whole numbers, categories and a target."""
+    rng = np.random.default_rng(0)
+    columns = {f"x{i}": rng.normal(0, 10 ** (i % 4), rows).round(4) for i in range(25 - categories)}
+    columns |= {f"n{i}": rng.integers(0, 10 ** (i + 1), rows) for i in range(4)}
+    for i in range(categories):
+        names = np.array([f"level {k}" for k in range(3 * 2**i)], dtype=object)
+        columns[f"c{i}"] = rng.choice(names, rows)
+    return pd.DataFrame(columns | {"y": rng.normal(size=rows).round(4)})
+
+
+def write_files(folder: Path, rows: int) -> None:
+    make_table(rows, 0).to_csv(folder / "numbers.csv", index=False)
+    table = make_table(rows, 8)
+    table.to_csv(folder / "clean.csv", index=False)
+    quoted = {name: "'" + table[name] + "'" for name in table if name.startswith("c")}
+    text = table.assign(**quoted).to_csv(index=False)
+    (folder / "padded.csv").write_text(text.replace(",", ", ").replace("'", '"'))
+    table.loc[::50, "x1"] = np.nan
+    table["x3"] = table["x3"].map("{:,.2f} €".format).str.translate(str.maketrans(",.", ".,"))
+    table["n1"] = table["n1"].map(" {}% ".format)
+    with (folder / "untidy.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        file.write("Quarterly export\r\n\r\n")
+        dialect = {"sep": ";", "decimal": ",", "na_rep": "n/a", "lineterminator": "\r\n"}
+        table.assign(**{"": ""}).to_csv(file, index=False, **dialect)
+        file.write(";" * 30 + "\r\n\r\n")
+
+
+def measure(reader: str, path: str) -> dict[str, float]:
+    before, wall, cpu = psutil.Process().memory_info().rss, time.perf_counter(), time.process_time()
+    frame = pd.read_csv(path) if reader == "pandas" else load({"path": path, "target": "y"}).frame
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    table = int(frame.memory_usage(deep=True).sum())
+    return {"wall": wall, "cpu": cpu, "memory": (peak - before) / table}
+
+
+def in_new_process(*arguments: object) -> dict[str, float]:
+    command = [sys.executable, __file__, *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def compare(folder: Path, repeats: int) -> bool:
+    print("file     pandas s   ours s   wall ratio (target)   CPU ratio   peak / table (target)")
+    met = True
+    for name, target in TIME_TARGETS.items():
+        reference = folder / ("numbers.csv" if name == "numbers" else "clean.csv")
+        pairs = [
+            (in_new_process("--measure", "pandas", reference),
+             in_new_process("--measure", "ours", folder / f"{name}.csv"))
+            for _ in range(repeats)
+        ]  # fmt: skip
+        theirs, ours = (
+            {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+            for runs in zip(*pairs, strict=True)
+        )
+        ratio = ours["wall"] / theirs["wall"]
+        met &= ratio <= target and ours["memory"] <= MEMORY_TARGET
+        print(
+            f"{name:8} {theirs['wall']:8.2f} {ours['wall']:8.2f} {ratio:12.2f} ({target}) "
+            f"{ours['cpu'] / theirs['cpu']:16.2f} {ours['memory']:14.2f} ({MEMORY_TARGET})"
+        )
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="keep the generated files here, for reuse")
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--write", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.measure or args.write:
+        print(
+            json.dumps(
+                measure(*args.measure) if args.measure else write_files(args.folder, args.rows)
+            )
+        )
+        return 0
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = args.folder or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / "untidy.csv").exists():
+            # In a child, as a process passes its peak memory on to those that it starts.
+            in_new_process("--write", "--folder", folder, "--rows", args.rows)
+        return 0 if compare(folder, args.repeats) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
