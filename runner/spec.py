@@ -2,11 +2,58 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Task = Literal["classification", "regression", "clustering"]
 Kind = Literal["numeric", "categorical", "date", "text", "ignored"]
+
+FORMAT = 1
+"""The version of a run's folder and of the configs saved in it."""
+
+PIPELINE_GROUPS = (
+    "filter",
+    "features",
+    "imputer",
+    "outliers",
+    "transform",
+    "scaler",
+    "reducer",
+    "encoder",
+    "resampling",
+    "selector",
+    "model",
+)
+WRAPPER_GROUPS = ("target_transform", "calibration", "threshold")
+STEP_GROUPS = PIPELINE_GROUPS + WRAPPER_GROUPS
+"""The groups that tell candidates apart. Every other key belongs to the run as a whole."""
+
+GROUP_TASKS: Mapping[str, tuple[Task, ...]] = {
+    "resampling": ("classification",),
+    "calibration": ("classification",),
+    "threshold": ("classification",),
+    "target_transform": ("regression",),
+}
+"""The groups whose options serve only one task."""
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of JSON values. It tells 1 from 1.0, as estimators do."""
+    text = json.dumps(parts, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _sorted(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _sorted(value[key]) for key in sorted(value, key=str)}
+    return [_sorted(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
@@ -18,3 +65,127 @@ class Roles:
     time: str | None = None
     coordinates: tuple[str, ...] = ()
     weight: str | None = None
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A continuous range that a random or Optuna search draws from."""
+
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+
+    def __str__(self) -> str:
+        text = f"interval({self.low!r}, {self.high!r})"
+        text = f"int({text})" if self.integer else text
+        return f"tag(log, {text})" if self.log else text
+
+
+Values = Sequence[Any] | Interval
+"""What one key takes in a sweep."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One option of one group, with its class chosen for the task and its parameters settled."""
+
+    group: str
+    name: str
+    target: str
+    params: Mapping[str, Any]
+    columns: Any = None
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    defaulted: frozenset[str] = frozenset()
+    """The parameters that only repeat the constructor's default, and so don't change the key."""
+
+    @cached_property
+    def key(self) -> str:
+        return self.key_without(None)
+
+    def key_without(self, parameter: str | None) -> str:
+        """The key that this step shares with those that differ only in `parameter`."""
+        ignored = self.defaulted | {parameter}
+        params = {name: value for name, value in self.params.items() if name not in ignored}
+        wiring = [self.meta.get(name) for name in ("kinds", "categories")]
+        return digest(self.group, self.target, _sorted([params, self.columns, wiring]))
+
+    def __str__(self) -> str:
+        return f"{self.group}={self.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One pipeline of a sweep."""
+
+    steps: tuple[Step, ...]
+    """In the order of fitting; `none` options leave no step."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The swept keys that apply to it, named as typed."""
+    skipped: str | None = None
+
+    @cached_property
+    def id(self) -> str:
+        # A leading letter keeps spreadsheets and CSV readers from taking an id for a number.
+        return "c" + digest([step.key for step in self.steps])[:9]
+
+    def of(self, group: str) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.group == group)
+
+    @property
+    def model(self) -> Step:
+        return self.of("model")[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Positions of training and test rows in the data set's frame."""
+
+    train: np.ndarray
+    test: np.ndarray
+    repeat: int = 1
+    fold: int = 1
+    part: str = "cv"
+    """`cv` for the leaderboard's folds, `holdout`, or a part of nested validation."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.part}/{self.repeat}/{self.fold}"
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What a model says of some rows."""
+
+    values: np.ndarray
+    """Numbers on the target's own scale, or positions in the sorted classes."""
+    scores: np.ndarray | None = None
+    """A column per class: probabilities, or else decision values."""
+    probabilities: bool = False
+    features: int = 0
+    """How many columns the model was fitted on."""
+
+
+def join_predictions(parts: Sequence[Prediction]) -> Prediction:
+    """The predictions of several folds, one after the other."""
+    import numpy as np
+
+    scores = [part.scores for part in parts if part.scores is not None]
+    values = np.concatenate([part.values for part in parts])
+    return replace(parts[0], values=values, scores=np.concatenate(scores) if scores else None)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """One candidate on one split. A failure is a value: `error` holds its cause."""
+
+    candidate: str
+    split: str
+    scores: Mapping[str, float | None] = field(default_factory=dict)
+    prediction: Prediction | None = None
+    seconds: float = 0.0
+    """What the candidate's own pipeline would have cost, with nothing shared."""
+    notes: tuple[str, ...] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values that steps record, such as class counts or a chosen threshold."""
+    error: str | None = None

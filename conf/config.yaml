@@ -1,0 +1,44 @@
+# The root config of a run. `runner list` shows each group's options.
+defaults:
+  - _dataset
+  - dataset: breast_cancer
+  # The pipeline
+  - filter: none
+  - features: none
+  - imputer: median
+  - outliers: none
+  - transform: none
+  - scaler: standard
+  - reducer: none
+  - encoder: onehot
+  - resampling: none
+  - selector: none
+  - model: random_forest
+  # Around the whole pipeline
+  - target_transform: none
+  - calibration: none
+  - threshold: none
+  # The run
+  - metric: auto
+  - validation: kfold
+  - diagnostics: none
+  - search: grid
+  - executor: local
+  - tracker: none
+  - _self_
+
+# The order of the pipeline's groups. The model comes last.
+steps: [filter, features, imputer, outliers, transform, scaler, reducer, encoder, resampling, selector, model]
+
+validation:
+  outer: null      # folds of nested validation, which scores the whole search
+metrics: null      # further metrics to report; null reports the task's usual ones
+costs:             # the price of each error, for metric=cost and threshold=cost
+  false_positive: null
+  false_negative: null
+tune: false        # sweep each model's own search space, for the parameters left unset
+holdout: 0.2       # a share of rows, 0 for none, or the path of a test file
+seed: 0            # seeds the folds, and is every step's random_state unless that is set
+refit: true        # fit, test and save the winner; `all` then trains the saved model on all rows
+report: true       # write the analysis and the report
+output_dir: null   # null makes outputs/DATE/TIME

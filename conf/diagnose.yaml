@@ -1,0 +1,17 @@
+# The root config of `runner diagnose`.
+defaults:
+  - _dataset
+  - _study
+  - dataset: diabetes
+  - _self_
+
+formula: null      # a Wilkinson formula, or a list of them; null is the target on all predictors
+family: auto       # gaussian, binomial, poisson, negative_binomial or gamma
+link: null         # probit for binomial, inverse for gamma; null takes the usual one
+errors: auto       # classical, robust, or hc0 to hc3; auto clusters by dataset.group if there is one
+cluster: null      # a column: clustered standard errors
+reference: null    # COLUMN:LEVEL, or a list of them; otherwise the first level
+level: 0.95        # of the intervals
+mixed:
+  group: null      # a column: a random intercept for each of its values
+  slopes: []       # columns whose slope also varies by group

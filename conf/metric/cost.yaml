@@ -1,0 +1,7 @@
+_target_: runner.stats.metrics.classification.cost
+_meta_:
+  about: The mean cost per row, at the prices in costs.
+  tasks: [classification]
+  better: lower
+  binary: true
+  inject: [costs]

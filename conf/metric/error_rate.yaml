@@ -1,0 +1,5 @@
+_target_: runner.stats.metrics.classification.error_rate
+_meta_:
+  about: The share of rows labelled wrongly.
+  tasks: [classification]
+  better: lower

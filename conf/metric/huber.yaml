@@ -1,0 +1,6 @@
+_target_: runner.stats.metrics.regression.huber
+delta: 1.0
+_meta_:
+  about: Squared error up to delta, and absolute error beyond it.
+  tasks: [regression]
+  better: lower

@@ -1,0 +1,6 @@
+_target_: runner.stats.metrics.classification.log_loss
+_meta_:
+  about: The mean negative log probability of the true class.
+  tasks: [classification]
+  better: lower
+  needs: probabilities

@@ -1,0 +1,6 @@
+_target_: runner.stats.metrics.regression.mape
+_meta_:
+  about: Mean absolute error as a share of the target.
+  tasks: [regression]
+  better: lower
+  undefined: a target is 0

@@ -1,0 +1,6 @@
+_target_: runner.stats.metrics.classification.precision
+_meta_:
+  about: Of the rows called positive, the share that are.
+  tasks: [classification]
+  better: higher
+  undefined: a class was never predicted in a fold

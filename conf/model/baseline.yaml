@@ -1,0 +1,6 @@
+_target_:
+  classification: sklearn.dummy.DummyClassifier
+  regression: sklearn.dummy.DummyRegressor
+_meta_:
+  about: Ignore the predictors, and give the mean or the class shares.
+  gaps: true

@@ -1,0 +1,14 @@
+_target_:
+  classification: sklearn.ensemble.HistGradientBoostingClassifier
+  regression: sklearn.ensemble.HistGradientBoostingRegressor
+max_iter: 100
+learning_rate: 0.1
+early_stopping: false  # its random validation rows would ignore groups, time and copied rows
+_meta_:
+  about: Histogram gradient boosting.
+  argmax: true
+  inner_validation: early_stopping
+  space:
+    max_iter: [50, 100, 200, 400]
+    learning_rate: [0.03, 0.1]
+    max_leaf_nodes: [7, 31]

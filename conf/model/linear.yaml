@@ -1,0 +1,4 @@
+_target_: runner.steps.linear.LeastSquares
+_meta_:
+  about: Ordinary least squares.
+  tasks: [regression]

@@ -1,0 +1,11 @@
+# The root config of `runner profile`.
+defaults:
+  - _dataset
+  - _study
+  - dataset: iris
+  - _self_
+
+by: null             # split by this column; null splits by the target's classes
+plots: 12            # how many columns each figure shows; tables hold all
+pca:
+  standardise: true  # false keeps the columns' own units

@@ -1,0 +1,2 @@
+_meta_:
+  about: Leave this step out.

@@ -1,0 +1,3 @@
+_target_: runner.engine.search.grid.Grid
+_meta_:
+  about: Every candidate on every fold.

@@ -1,0 +1,3 @@
+name: anova
+_meta_:
+  about: "Several means."

@@ -1,0 +1,3 @@
+name: auto
+_meta_:
+  about: "Chosen by the data: t, welch, paired_t, anova, repeated_anova or chi2."

@@ -1,0 +1,3 @@
+name: kruskal
+_meta_:
+  about: "Several groups, by ranks."

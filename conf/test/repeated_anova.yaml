@@ -1,0 +1,3 @@
+name: repeated_anova
+_meta_:
+  about: "Several means of the same subjects."

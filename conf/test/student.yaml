@@ -1,0 +1,5 @@
+name: student
+mu: 0  # the first mean minus the second under the null hypothesis
+alternative: two_sided  # or less, greater
+_meta_:
+  about: "Two means, with equal variances."

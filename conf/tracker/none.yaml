@@ -1,0 +1,3 @@
+name: none
+_meta_:
+  about: Keep results in the run's folder only.

@@ -1,0 +1,7 @@
+_target_: runner.data.splitters.KFold
+folds: 5
+repeats: 1
+shuffle: true
+stratify: true  # by class, or by quantiles of a numeric target
+_meta_:
+  about: K folds, shuffled and stratified.

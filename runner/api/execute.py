@@ -1,0 +1,157 @@
+"""Carry a prepared sweep through, in its folder. A new run and a resumed one take the same path."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from runner.api import finish
+from runner.api.run_folder import Run
+from runner.api.session import FoldTrials, Session, pooled_split
+from runner.api.setup import Setup
+from runner.config.files import Node, anchored, merge, nest, select
+from runner.config.saved import sweep_config
+from runner.data.folds import rows_of
+from runner.data.leaks import find_leaks
+from runner.data.load import save_frame
+from runner.engine.executors.base import Executor
+from runner.errors import StoreError
+from runner.report.progress import Progress
+from runner.store import manifest
+from runner.store.database import Store
+from runner.store.files import replacing, write_json, write_yaml
+from runner.targets import instantiate
+
+_SAVED_TABLES = {"dataset.path": "data.parquet", "holdout": "test.parquet"}
+
+
+def make_executor(setup: Setup) -> Executor:
+    return instantiate(setup.settings["executor"])
+
+
+def saved_config(setup: Setup) -> Node:
+    settings = {
+        **anchored(setup.settings, Path.cwd()),
+        "metric": setup.workspace.metric_nodes[0],
+        "metrics": list(setup.workspace.metric_nodes[1:]),
+        "output_dir": None,
+    }
+    return sweep_config(setup.space, settings)
+
+
+def describe(setup: Setup, command: str) -> dict[str, Any]:
+    splits = [setup.folds.holdout, *setup.splits]
+    own_folders = setup.space.sweep.library.folders.paths[:-1]
+    config_dir = next(iter(own_folders), None)
+    found = manifest.make_manifest(setup.dataset, splits, saved_config(setup), command, config_dir)
+    return {**found, "varied": setup.space.sweep.varied}
+
+
+def write_inputs(setup: Setup, folder: Path, description: dict[str, Any]) -> Node:
+    """The config and the manifest; and the tables that have no file of their own to stay in."""
+    config = saved_config(setup)
+    frames = (setup.request.frame, setup.request.test_frame)
+    for (key, name), frame in zip(_SAVED_TABLES.items(), frames, strict=True):
+        source = Path(str(select(config, key)))
+        if frame is not None or (source.name == name and (source.parent / "config.yaml").is_file()):
+            if not (folder / name).exists():
+                with replacing(folder / name) as draft:
+                    shutil.copyfile(source, draft) if frame is None else save_frame(frame, draft)
+            config = merge(config, nest(key, name))
+    write_yaml(config, folder / "config.yaml")
+    write_json(description, folder / manifest.FILE)
+    return config
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / ".lock", timeout=2)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise StoreError(
+            f"another process is writing to {folder}.", "Wait for it, or stop it."
+        ) from error
+    except OSError as error:
+        raise StoreError(f"can't write to {folder}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def execute(
+    setup: Setup, folder: Path, config: Node, executor: Executor, progress: Progress
+) -> Run:
+    """The caller holds the folder's lock."""
+    again = f"Nothing that finished is lost. To go on: runner resume {shlex.quote(str(folder))}"
+    try:
+        with Store(folder, write=True) as store:
+            _begin(setup, store, config)
+            try:
+                _work(Session(setup, store, executor, progress), executor)
+            except KeyboardInterrupt:
+                finish.write_tables(store)
+                raise
+            finish.write_outputs(store)
+        run = Run(folder)
+        finish.conclude(run, setup.settings, progress)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"Interrupted. {again}") from None
+    except StoreError as error:
+        raise StoreError(str(error), again) from error
+    return run
+
+
+def _begin(setup: Setup, store: Store, config: Node) -> None:
+    folds, rows = setup.folds, rows_of(setup.dataset)
+    if store.meta("config") is None:
+        pooled = [pooled_split(folds.splits)] if folds.pooled else []
+        store.add_splits([folds.holdout, *folds.splits, *pooled])
+        arrays = {"file_row": setup.dataset.rows, "target": rows.target, **rows.roles}
+        if "group" in arrays:
+            arrays["group"] = np.unique(rows.roles["group"], return_inverse=True)[1]
+        store.set_arrays({name: values for name, values in arrays.items() if values is not None})
+    store.set_meta(
+        config=config,
+        metrics=list(setup.workspace.metric_nodes),
+        keys=setup.space.keys,
+        scored_part="pooled" if folds.pooled else "cv",
+        finished=False,
+    )
+    store.set_eliminated(dict.fromkeys(store.eliminated()))  # a race decides again, by replay
+
+
+def _work(session: Session, executor: Executor) -> None:
+    setup, store, progress = session.setup, session.store, session.progress
+    pairs = [(split.train, split.test) for split in setup.splits]
+    leaks = find_leaks(setup.dataset, pairs) if store.meta("leaks") is None else store.meta("leaks")
+    store.set_meta(leaks=leaks)
+    for line in (*setup.dataset.notes, *(f"warning: {leak}" for leak in leaks), _outline(setup)):
+        session.say(line)
+    session.total = sum(not c.skipped for c in setup.preview) * len(setup.splits)
+    try:
+        executor.open(setup.workspace, setup.shipped())
+        progress.start(session.done, session.total)
+        setup.search.run(setup, FoldTrials(session, setup.splits))
+        progress.stop()
+        finish.diagnose_designs(session)
+        finish.refit_winner(session)
+    finally:
+        executor.close()
+        progress.stop()
+
+
+def _outline(setup: Setup) -> str:
+    count, skipped = len(setup.preview), sum(bool(c.skipped) for c in setup.preview)
+    holdout = setup.folds.holdout
+    return (
+        f"{count:,} candidate{'s' * (count != 1)}{f' ({skipped:,} skipped)' * bool(skipped)} on "
+        f"{len(setup.splits):,} folds of {len(holdout.train):,} rows; "
+        f"{f'{len(holdout.test):,} rows' if len(holdout.test) else 'none'} held out."
+    )

@@ -1,0 +1,125 @@
+"""What follows the search: diagnostics, the winner's refit and holdout score, and the files."""
+
+from typing import Any
+
+import numpy as np
+
+from runner.api.run_folder import Run
+from runner.api.session import Session
+from runner.config.files import Node
+from runner.config.saved import candidate_config
+from runner.engine.divide import divide
+from runner.engine.events import Lost
+from runner.engine.jobs import RefitJob
+from runner.engine.plan import grow
+from runner.report.progress import Progress
+from runner.spec import Candidate, FoldResult, Split
+from runner.store.database import Store
+from runner.store.files import replacing, write_csv, write_json, write_yaml
+from runner.store.tables import metric_names, results_table, scores_table
+
+MODEL_FILE = "model.joblib"
+
+
+def diagnose_designs(session: Session) -> None:
+    setup, store = session.setup, session.store
+    kind = setup.settings["diagnostics"]["name"]
+    if kind == "none":
+        return
+    from runner.engine.designs import DesignJob
+
+    known = store.diagnostics()
+    wanted = [c for c in store.candidates() if not c.skipped and c.id not in known]
+    if not wanted:
+        return
+    tree = grow(map(setup.workspace.registry.recipe, wanted))
+    # Models cost nothing here, so the tree is cut only between designs.
+    designs = {keys[:-1]: family.key for keys, family in tree.leaves()}
+    costs = {family.key: float(designs[keys[:-1]] == family.key) for keys, family in tree.leaves()}
+    parts = divide(tree, session.scheduler.executor.slots, costs)
+    jobs = [DesignJob(part, setup.folds.holdout, kind == "regression") for part in parts]
+    for job, found in zip(jobs, session.scheduler.run(jobs), strict=True):
+        if isinstance(found, Lost):
+            found = {c.id: {"note": f"diagnostics {found.cause}"} for c in job.candidates}
+        store.set_diagnostics(found)
+
+
+def _winner(store: Store) -> Candidate | None:
+    table = results_table(store)
+    ranked = table["id"][table["rank"].notna()]
+    return next((c for c in store.candidates() if len(ranked) and c.id == ranked.iloc[0]), None)
+
+
+def refit_winner(session: Session) -> None:
+    """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
+    setup, store = session.setup, session.store
+    refit, holdout = setup.settings["refit"], setup.folds.holdout
+    winner = _winner(store) if refit else None
+    wanted = winner and {"id": winner.id, "refit": refit}
+    if winner is None or (store.meta("model") == wanted and (store.folder / MODEL_FILE).exists()):
+        return
+    splits = [holdout]
+    if refit == "all" and len(holdout.test):
+        splits.append(Split(np.union1d(holdout.train, holdout.test), holdout.test[:0], part="all"))
+    outcomes = session.scheduler.run([RefitJob(winner, split) for split in splits])
+    for split, outcome in zip(splits, outcomes, strict=True):
+        lost = isinstance(outcome, Lost)
+        result, model = (
+            (FoldResult(winner.id, split.key, error=f"the refit {outcome.cause}"), None)
+            if lost
+            else outcome
+        )
+        store.add_results([result])
+        if result.error:
+            session.say(f"warning: {result.error}")
+    store.set_meta(model=None)
+    (store.folder / MODEL_FILE).unlink(missing_ok=True)
+    if model is not None:
+        with replacing(store.folder / MODEL_FILE) as draft:
+            draft.write_bytes(model)
+        store.set_meta(model=wanted)
+
+
+def write_tables(store: Store) -> Any:
+    results = results_table(store)
+    write_csv(results, store.folder / "results.csv")
+    write_csv(scores_table(store), store.folder / "scores.csv")
+    return results
+
+
+def write_outputs(store: Store) -> None:
+    results, names = write_tables(store), metric_names(store)
+    summary: dict[str, Any] = dict.fromkeys(
+        ["best", "metric", "cv", "holdout", "corrected", "tied"]
+    )
+    summary["metric"] = names[0]
+    if results["rank"].notna().any():
+        top = results.iloc[0]
+        winner = next(c for c in store.candidates() if c.id == top["id"])
+        summary |= {"best": winner.id, "cv": top[names[0]], "cv_std": top[f"{names[0]}_std"]}
+        summary |= {
+            "settings": dict(winner.settings),
+            **_holdout_summary(store, winner.id, names[0]),
+        }
+        write_yaml(candidate_config(store.meta("config"), winner.steps), store.folder / "best.yaml")
+    summary["candidates"] = results["status"].value_counts().to_dict()
+    write_json(summary, store.folder / "summary.json")
+    store.set_meta(finished=True)
+
+
+def _holdout_summary(store: Store, winner: str, metric: str) -> dict[str, Any]:
+    looks = store.results("holdout")
+    fits = [result for result in (*looks, *store.results("all")) if result.candidate == winner]
+    if not fits:
+        return {}
+    return {
+        "holdout": fits[0].scores.get(metric),
+        "holdout_scores": dict(fits[0].scores),
+        "holdout_looks": sum(bool(result.scores) for result in looks),
+        "refit_error": next((result.error for result in fits if result.error), None),
+        "winner": dict(fits[-1].facts),
+    }
+
+
+def conclude(run: Run, settings: Node, progress: Progress) -> None:
+    """What is made from the finished folder alone."""

@@ -1,0 +1,36 @@
+"""examples:
+runner reproduce outputs/2027-01-02/10-15-00
+runner reproduce outputs/2027-01-02/10-15-00/best.yaml dataset.path=moved/churn.csv
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from runner.cli.arguments import add_overrides
+from runner.cli.terminal import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="RUN_OR_YAML", help="a run's folder, or a saved config")
+    add_overrides(parser)
+    parser.add_argument("--candidate", metavar="ID", help="run only this candidate")
+
+
+def execute(args: Namespace) -> int:
+    from runner.api.reproduce import reproduce
+    from runner.cli.leaderboard import show
+
+    found = reproduce(
+        args.source, args.overrides, candidate=args.candidate, config_dir=args.config_dir
+    )
+    show(found.run)
+    if found.matches and found.compared:
+        say(f"\nReproduced: all {found.compared:,} fold scores match those of {args.source}.")
+    elif not found.matches:
+        say(
+            f"\nNot reproduced: {'; '.join(found.differences) or 'the scores match, but not the input'}."
+        )
+        if not found.changes:
+            say("Data, config and package versions are the same. Does a step ignore its seed?")
+    for change in found.changes:
+        say(f"  Since that run, {change}.")
+    return int(not found.matches or found.run.failed)

@@ -1,0 +1,93 @@
+"""The `runner` command: pick a subcommand, run it, and turn mistakes into exit status 2."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from runner.engine.executors.processes import allow_fork
+from runner.errors import ConfigError, RunnerError, nearest
+
+# Each has a module of the same name in runner.cli.commands.
+COMMANDS = {
+    "run": "Evaluate one candidate, or with -m a sweep. The word `run` can be left out.",
+    "plan": "Show the candidates and the fits they need. Fits nothing.",
+    "list": "List the groups and their options.",
+    "compare": "One table over one or more runs.",
+    "reproduce": "Run a saved config again, and check the scores.",
+    "resume": "Finish an interrupted run, or widen it.",
+    "profile": "Describe a data set, and suggest overrides.",
+    "diagnose": "Fit an explanatory model, with its inference tables and checks.",
+    "hypothesis": "Run one statistical test.",
+}
+
+_EXAMPLES = """examples:
+  runner dataset=iris model=logistic
+  runner -m dataset.path=churn.csv dataset.target=Churn \\
+      model=logistic,random_forest model.C=0.1,1,10 resampling=none,smote
+  runner -m +experiment=compare_models dataset.path=houses.csv 'dataset.target=Sale Price'
+  runner list model
+  runner COMMAND --help
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        _own_the_process()
+    try:
+        return _dispatch(words)
+    except RunnerError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt as interrupt:
+        print(str(interrupt) or "Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _own_the_process() -> None:
+    """What a program may do and a library may not."""
+    allow_fork()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0] in ("-h", "--help", "help"):
+        print(_overview())
+        return 0
+    if words[0] == "--version":
+        from importlib.metadata import version
+
+        print(f"runner {version('tabular-runner')}")
+        return 0
+    name = words.pop(0) if words[0] in COMMANDS else "run"
+    if name == "run" and words and words[0].isalpha():
+        raise ConfigError(f'there is no command "{words[0]}".', nearest(words[0], COMMANDS))
+    command = importlib.import_module(f"runner.cli.commands.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"runner {name}",
+        description=COMMANDS[name],
+        epilog=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    command.add_arguments(parser)
+    try:
+        parsed = parser.parse_intermixed_args(words)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return command.execute(parsed)
+
+
+def _overview() -> str:
+    lines = "\n".join(f"  {name:<11} {about}" for name, about in COMMANDS.items())
+    return (
+        "usage: runner [COMMAND] [-m] KEY=VALUE ...\n\n"
+        "Compare machine learning pipelines on a table.\n\n"
+        f"commands:\n{lines}\n\n{_EXAMPLES}"
+    )

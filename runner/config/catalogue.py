@@ -1,0 +1,65 @@
+"""Describe the options in the config folders, without importing any of their classes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from runner.config.files import Folders, Node, read_yaml
+from runner.errors import ConfigError, nearest
+from runner.spec import GROUP_TASKS, STEP_GROUPS
+
+
+class Entry(NamedTuple):
+    group: str
+    option: str
+    default: bool
+    tasks: str
+    parameters: str
+    about: str
+
+
+def catalogue(group: str | None = None, config_dir: str | Path | None = None) -> list[Entry]:
+    """Groups in the root config's order, and each one's options by name."""
+    folders = Folders(config_dir)
+    root = read_yaml(folders.paths[-1] / "config.yaml")["defaults"]
+    defaults = {
+        key: name for entry in root if isinstance(entry, dict) for key, name in entry.items()
+    }
+    groups = list(dict.fromkeys([*defaults, *folders.groups()]))
+    if group is not None and group not in groups:
+        raise ConfigError(f'there is no group "{group}".', nearest(group, groups))
+    return [
+        _entry(name, option, defaults.get(name), read_yaml(folders.find(f"{name}/{option}"), name))  # type: ignore[arg-type]
+        for name in ([group] if group else groups)
+        for option in folders.options(name)
+    ]
+
+
+def _entry(group: str, option: str, default: str | None, node: Node) -> Entry:
+    meta, target = node.get("_meta_", {}), node.get("_target_")
+    tasks = meta.get("tasks") or (target if isinstance(target, dict) else GROUP_TASKS.get(group))
+    unknown = tasks is None and (group == "model" or group not in STEP_GROUPS)
+    hidden = ("name", "defaults", "hydra")
+    parameters = [f"{k}={_typed(v)}" for k, v in node.items() if k[0] != "_" and k not in hidden]
+    extra = f" Needs the {meta['extra']} extra." if "extra" in meta else ""
+    return Entry(
+        group,
+        option,
+        option == default,
+        ""
+        if unknown
+        else "any"
+        if not tasks or not target and group in STEP_GROUPS
+        else ", ".join(sorted(tasks)),
+        "" if group == "experiment" else " ".join(parameters),
+        meta.get("about", target if isinstance(target, str) else "") + extra,
+    )
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_typed, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
+    return (
+        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )

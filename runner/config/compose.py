@@ -1,0 +1,148 @@
+"""Settle the keys that belong to a run as a whole: everything but the candidates' steps."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from runner.config.draft import Draft, gather
+from runner.config.files import Node, merge, nest, select
+from runner.config.interpolation import interpolations, resolve
+from runner.config.overrides import DELETED
+from runner.data.limits import check_candidates
+from runner.errors import ConfigError, nearest
+from runner.spec import STEP_GROUPS, Interval
+
+
+def compose_single(
+    overrides: Sequence[str],
+    *,
+    config_name: str,
+    config_dir: str | Path | None = None,
+    has_frame: bool = False,
+    saved: str | Path | None = None,
+) -> Node:
+    """One resolved config from the packaged root `config_name`, with a `saved` file over it."""
+    draft = gather(
+        overrides,
+        root=config_name,
+        config_name=None if saved is None else str(Path(saved).resolve()),
+        config_dir=config_dir,
+    )
+    for key, values in draft.values.items():
+        if isinstance(values, Interval) or len(values) > 1:
+            raise ConfigError(f"{key} takes one value here.", f"For a list, write {key}=[a,b].")
+    _, settings = next(each_settings(draft, has_frame))
+    return without_meta(resolve(settings, "", settings))
+
+
+def without_meta(node: Node) -> Node:
+    return {
+        key: {k: v for k, v in value.items() if k != "_meta_"} if isinstance(value, dict) else value
+        for key, value in node.items()
+    }
+
+
+def group_of(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def each_settings(draft: Draft, has_frame: bool) -> Iterator[tuple[Node, Node]]:
+    """For each combination of the run-wide values: those that vary, and all the settings."""
+    axes: dict[str, Sequence[Any]] = {}
+    count = 1
+    for key, values in draft.values.items():
+        if group_of(key) in STEP_GROUPS and group_of(key) in draft.schema:
+            continue
+        if isinstance(values, Interval):
+            raise ConfigError(f"{key} can't take an interval: only a step's parameters can.")
+        if key == "metric" and len(values) > 1:
+            names = ",".join(map(str, values))
+            raise ConfigError(
+                "one metric ranks the candidates.", f"Report more with metrics=[{names}]."
+            )
+        axes[key] = values
+        count *= len(values)
+    check_candidates(count)
+    for combination in product(*axes.values()):
+        chosen = dict(zip(axes, combination, strict=True))
+        varied = {key: value for key, value in chosen.items() if len(axes[key]) > 1}
+        yield varied, _settings(draft, chosen, has_frame)
+
+
+def _settings(draft: Draft, chosen: Node, has_frame: bool) -> Node:
+    settings = {key: value for key, value in draft.tree.items() if key not in STEP_GROUPS}
+    known = dict(draft.schema)
+    for group in draft.choices.keys() - set(STEP_GROUPS):
+        option, overlay = _option(draft, group, chosen, has_frame)
+        known[group] = merge(draft.schema[group], option)
+        settings[group] = merge(known[group], overlay)
+    for key, value in chosen.items():
+        if key not in draft.choices:
+            default = select(known, key)
+            settings = merge(settings, nest(key, default if value is DELETED else value))
+    references = " ".join(interpolations([draft.tree, *map(_listed, draft.values.values())]))
+    _check_keys(settings, known, references)
+    return {key: settings[key] for key in [*draft.schema, *settings] if key in settings}
+
+
+def _listed(values: Any) -> list[Any]:
+    return [] if isinstance(values, Interval) else list(values)
+
+
+def _option(draft: Draft, group: str, chosen: Node, has_frame: bool) -> tuple[Node, Node]:
+    """The chosen option of a run-wide group, and what the files lay over it."""
+    overlay = draft.tree.get(group) or {}
+    name = chosen.get(group, draft.choices[group])
+    if isinstance(overlay, str):
+        name, overlay = chosen.get(group, overlay), {}
+    if not isinstance(overlay, dict) or isinstance(name, list | dict) or name is DELETED:
+        raise ConfigError(f"{group} takes one option.", nearest("", draft.library.options(group)))
+    inline = overlay.get("_meta_", {}).get("name", overlay.get("name"))
+    if inline is not None or "_target_" in overlay:
+        if chosen.get(group, inline) == inline and not (
+            group == "dataset" and inline != "file" and "dataset.path" in chosen
+        ):
+            return merge({"_meta_": {"name": inline or "custom"}}, overlay), {}
+        overlay = {}
+    if group == "dataset" and (has_frame or chosen.get("dataset.path", overlay.get("path"))):
+        if chosen.get(group, "file") != "file":
+            raise ConfigError(
+                f"dataset={name} is built in, so it can't also be read from your table."
+            )
+        name = "file"
+    return draft.library.option(group, name), overlay
+
+
+def _check_keys(settings: Node, known: Node, references: str) -> None:
+    """Refuse a key that nothing reads. A root key of the user's own may feed an interpolation."""
+    names = [*known, *(f"{a}.{b}" for a in known if isinstance(known[a], dict) for b in known[a])]
+    names = [name for name in names if not name.endswith("_")]
+    for key, value in settings.items():
+        if key not in known:
+            if "${" + key in references:
+                continue
+            typed = f"{key}.{next(iter(value))}" if isinstance(value, dict) and value else key
+            guess = nearest(key, known) if typed != key else _nearest_key(key, names)
+            raise ConfigError(f'there is no key "{typed}".', guess)
+        if not isinstance(known[key], dict) or not known[key]:
+            if isinstance(value, dict) and isinstance(known[key], bool | int | float | str):
+                raise ConfigError(f"{key} takes a plain value, and has no keys under it.")
+            continue
+        if not isinstance(value, dict):
+            raise ConfigError(f"{key} has keys under it.", nearest("", known[key]))
+        for name in value.keys() - known[key].keys():
+            owner = known[key].get("_meta_", {}).get("name")
+            where = f" in {key}={owner}" if owner else ""
+            remedy = nearest(name, (item for item in known[key] if not item.endswith("_")))
+            raise ConfigError(f'there is no key "{key}.{name}"{where}.', remedy)
+
+
+def _nearest_key(key: str, names: Sequence[str]) -> str:
+    """`target=y` most likely means `dataset.target`."""
+    inside = [name for name in names if name.endswith(f".{key}")]
+    return (
+        f'Did you mean "{inside[0]}"?'
+        if inside
+        else nearest(key, [n for n in names if "." not in n])
+    )

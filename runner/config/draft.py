@@ -1,0 +1,180 @@
+"""Gather the config files and the overrides into one draft, with no option merged in yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from runner.config.files import Node, flatten, merge, nest, read_saved, read_yaml
+from runner.config.library import Layer, Library, unserved
+from runner.config.overrides import DELETED, parse_overrides, parse_values
+from runner.errors import ConfigError
+from runner.spec import FORMAT, Interval, Values
+
+
+@dataclass
+class Draft:
+    library: Library
+    schema: Node = field(default_factory=dict)
+    """The packaged root config: the keys that exist."""
+    tree: Node = field(default_factory=dict)
+    """Root keys; and for each group, what files lay over whichever option is chosen."""
+    choices: dict[str, Any] = field(default_factory=dict)
+    """The option that the files choose for each group."""
+    values: dict[str, Values] = field(default_factory=dict)
+    """The overrides, over `hydra.sweeper.params`."""
+    given: frozenset[str] = frozenset()
+    """The keys among them that came from the command line."""
+
+
+def gather(
+    overrides: Sequence[str],
+    *,
+    root: str = "config",
+    config_name: str | Node | None = None,
+    config_dir: str | Path | None = None,
+    multirun: bool = True,
+) -> Draft:
+    """`config_name` is a config in the folders, the path of a YAML file, or a saved config."""
+    draft = Draft(Library(config_dir))
+    library = draft.library
+    given = parse_overrides(overrides, library.options)
+    draft.schema = _schema(library, root)
+    added = _added_configs(given, library, draft.schema)
+    if isinstance(config_name, dict):
+        _lay_file(draft, dict(config_name), "the saved config", root, added)
+    elif config_name is not None and (file := _standalone(config_name, library)):
+        _lay_file(draft, read_saved(file), str(file), root, added)
+    elif config_name in (None, root):
+        _lay(draft, library.layers(root, added))
+    else:
+        _lay(draft, library.layers(root))
+        _lay(draft, library.layers(str(config_name), added))
+    draft.tree = merge(
+        {k: v for k, v in draft.schema.items() if k not in draft.choices}, draft.tree
+    )
+    multirun = _take_hydra_keys(draft, given, multirun)
+    for key, values in given.items():
+        if not multirun and (isinstance(values, Interval) or len(values) > 1):
+            raise ConfigError(
+                f"{key} has several values, but this is not a sweep.",
+                f"Add -m to sweep it, or write {key}=[a,b] for one list.",
+            )
+    draft.values.update(given)
+    draft.given = frozenset(given)
+    return draft
+
+
+def _schema(library: Library, root: str) -> Node:
+    folder = library.folders.paths[-1]
+    schema = read_yaml(folder / f"{root}.yaml")
+    for entry in schema.pop("defaults", []):
+        if isinstance(entry, dict):
+            schema = merge({group: {} for group in entry}, schema)
+        elif entry != "_self_":
+            schema = merge(read_yaml(folder / f"{entry}.yaml"), schema)
+    return schema
+
+
+def _added_configs(given: dict[str, Values], library: Library, schema: Node) -> list[str]:
+    """Take out the choices that only Hydra can apply: experiments, and the user's own groups."""
+    lines = []
+    for key in [key for key in given if key not in schema and library.folders.options(key)]:
+        values = given.pop(key)
+        if isinstance(values, Interval) or len(values) > 1:
+            raise ConfigError(f"{key} can't be swept.", "Run each, then use runner compare.")
+        names = values[0] if isinstance(values[0], list) else [values[0]]
+        for name in names:
+            library.folders.option_file(key, str(name))
+        lines.append(f"+{key}=[{','.join(map(str, names))}]")
+    return lines
+
+
+def _standalone(config_name: str, library: Library) -> Path | None:
+    """The file, if it is one that Hydra needn't compose: a saved config, or one outside the folders."""
+    found = None if Path(config_name).is_absolute() else library.folders.find(config_name)
+    if found is not None:
+        return found if "format" in read_yaml(found) else None
+    return Path(config_name) if Path(config_name).is_file() else None
+
+
+def _lay_file(draft: Draft, content: Node, file: str, root: str, added: list[str]) -> None:
+    if "format" not in content or added:
+        _lay(draft, draft.library.layers(root, added))
+    else:
+        draft.choices = dict.fromkeys(
+            group for group in draft.library.folders.groups() if group in draft.schema
+        )
+    for entry in content.pop("defaults", []):
+        if entry == "_self_" or entry == root:
+            continue
+        pairs = entry.items() if isinstance(entry, dict) else [(entry, None)]
+        for key, name in pairs:
+            group = key.removeprefix("override").strip(" /")
+            if group not in draft.choices:
+                raise ConfigError(
+                    f'{file} has "{key}" in its defaults list, which needs its config folder.',
+                    "Run it with --config-dir and --config-name.",
+                )
+            draft.choices[group] = name
+    _lay(draft, [Layer(file, "", content)])
+
+
+def _lay(draft: Draft, layers: Sequence[Layer]) -> None:
+    chosen: dict[str, list[str]] = {}
+    for layer in layers:
+        group, _, name = layer.name.partition("/")
+        if name and group == layer.package and group in draft.schema:
+            chosen.setdefault(group, []).append(name)
+        elif layer.name != "_dataset":
+            content = _take_saved(draft, dict(layer.content), layer.name)
+            draft.tree = merge(draft.tree, nest(layer.package, content))
+    for group, names in chosen.items():
+        # An option that extends another is listed after it, and stands for both.
+        extends = "defaults" in read_yaml(draft.library.folders.option_file(group, names[-1]))
+        draft.choices[group] = names[-1] if extends or len(names) == 1 else names
+
+
+def _take_saved(draft: Draft, content: Node, name: str) -> Node:
+    """Read what a saved config adds: its format, its sweep and the options it was run with."""
+    content.pop("_meta_", None)
+    version = content.pop("format", FORMAT)
+    if not isinstance(version, int) or version > FORMAT:
+        raise ConfigError(
+            f"{name} has format {version}; this release reads up to {FORMAT}.",
+            "Upgrade tabular-runner.",
+        )
+    draft.library.saved = merge(draft.library.saved, content.pop("options", None) or {})
+    for key, values in (content.pop("sweep", None) or {}).items():
+        listed = isinstance(values, list)
+        draft.values[key] = (
+            values if listed else parse_values(key, str(values), draft.library.options)
+        )
+    return content
+
+
+def _take_hydra_keys(draft: Draft, given: dict[str, Values], multirun: bool) -> bool:
+    """Turn the keys of Hydra's own that we serve into ours, and refuse the rest."""
+    node = draft.tree.pop("hydra", None) or {}
+    for key in [key for key in given if key.startswith(("hydra.", "hydra/"))]:
+        values = given.pop(key)
+        if "/" in key or isinstance(values, Interval) or values[0] is DELETED:
+            raise unserved(key)
+        swept = key.startswith("hydra.sweeper.params.")
+        node = merge(node, nest(key.removeprefix("hydra."), list(values) if swept else values[0]))
+        if key in ("hydra.run.dir", "hydra.sweep.dir"):
+            given.setdefault("output_dir", values)
+    keys = dict(flatten(node))
+    multirun |= str(keys.pop("mode", "")).upper() == "MULTIRUN"
+    folders = [keys.pop(key, None) for key in ("run.dir", "sweep.dir")]
+    draft.tree["output_dir"] = (
+        draft.tree.get("output_dir") or folders[multirun] or folders[not multirun]
+    )
+    for key, text in keys.items():
+        if not key.startswith("sweeper.params."):
+            raise unserved(f"hydra.{key}")
+        key = key.removeprefix("sweeper.params.").lstrip("+")
+        text = "null" if text is None else text
+        listed = isinstance(text, list)
+        draft.values[key] = text if listed else parse_values(key, str(text), draft.library.options)
+    return multirun

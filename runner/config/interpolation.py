@@ -1,0 +1,67 @@
+"""Resolve `${...}` with OmegaConf. In the user's own text, what doesn't resolve stays as typed."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import InterpolationToMissingValueError, OmegaConfBaseException
+
+from runner.config.typed import holds_text
+from runner.errors import ConfigError
+
+PENDING = "???"
+"""In a context, the value of a swept key. What refers to it is resolved per candidate."""
+
+
+def interpolations(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and "${" in value:
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from interpolations(item)
+
+
+def resolve(value: Any, key: str, context: Mapping[str, Any]) -> Any:
+    """`value`, which lies at `key`, with its interpolations looked up in `context`."""
+    if not any(interpolations(value)):
+        return value
+    if not OmegaConf.has_resolver("now"):
+        OmegaConf.register_new_resolver("now", lambda pattern: datetime.now().strftime(pattern))
+    root = OmegaConf.create(_map_texts(context, "", _parsable))
+
+    def look_up(text: str, at: str) -> Any:
+        # A sibling of the key, so that a relative ${.name} finds its neighbours.
+        probe = ".".join([*at.split(".")[:-1], "_probe_"])
+        parent = OmegaConf.select(root, probe.rpartition(".")[0], default=None)
+        probe = probe if OmegaConf.is_dict(parent) else "_probe_"
+        try:
+            OmegaConf.update(root, probe, text, merge=False, force_add=True)
+            found = OmegaConf.select(root, probe)
+            return (
+                OmegaConf.to_container(found, resolve=True) if OmegaConf.is_config(found) else found
+            )
+        except InterpolationToMissingValueError:
+            return text
+        except OmegaConfBaseException as error:
+            if holds_text(at):
+                return text
+            raise ConfigError(f"can't resolve {at}={text}: {str(error).splitlines()[0]}") from error
+
+    return _map_texts(value, key, look_up)
+
+
+def _parsable(text: str, _: str) -> str:
+    try:
+        OmegaConf.create([text])
+    except OmegaConfBaseException:
+        return text.replace("${", "\\${")
+    return text
+
+
+def _map_texts(value: Any, key: str, function: Callable[[str, str], Any]) -> Any:
+    if isinstance(value, Mapping):
+        return {k: _map_texts(v, f"{key}.{k}".strip("."), function) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(item, key, function) for item in value]
+    return function(value, key) if isinstance(value, str) and "${" in value else value

@@ -1,0 +1,105 @@
+"""Resolve defaults lists with Hydra, and load each option once."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# The compose API would merge an experiment's values into one option, where a sweep needs them
+# apart, and it sets global state in a program that may use Hydra itself. Its loader does neither.
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from runner.config.files import Folders, Node, merge, nest, read_yaml
+from runner.errors import ConfigError, nearest
+
+
+class Layer(NamedTuple):
+    """One file of a defaults list."""
+
+    name: str
+    package: str
+    content: Node
+
+
+class Library:
+    """The options within reach: those saved with a config first, then the config folders."""
+
+    def __init__(self, config_dir: str | Path | None = None) -> None:
+        self.folders = Folders(config_dir)
+        self.saved: dict[str, dict[str, Node]] = {}
+        self.used: dict[str, dict[str, Node]] = {}
+
+    def options(self, group: str) -> list[str]:
+        return sorted({*self.folders.options(group), *self.saved.get(group, ())})
+
+    def option(self, group: str, name: Any) -> Node:
+        """An option's definition. Its `_meta_.name` remembers what it was called."""
+        name = "none" if name is None else str(name)
+        used = self.used.setdefault(group, {})
+        if name not in used:
+            node = self.saved.get(group, {}).get(name) or self._read_option(group, name)
+            used[name] = merge(node, {"_meta_": {"name": name}})
+        return used[name]
+
+    def _read_option(self, group: str, name: str) -> Node:
+        node = read_yaml(self.folders.option_file(group, name), group)
+        if "defaults" not in node:
+            return node
+        tree: Node = {}
+        for layer in self.layers(f"{group}/{name}"):
+            tree = merge(tree, nest(layer.package, layer.content))
+        return tree[group]
+
+    def layers(self, config_name: str, choices: Sequence[str] = ()) -> list[Layer]:
+        """The files that make up a config, in the order in which Hydra would merge them."""
+        if self.folders.find(config_name) is None:
+            known = [file.stem for root in self.folders.paths for file in root.glob("[!_]*.yaml")]
+            raise ConfigError(f'there is no config "{config_name}".', nearest(config_name, known))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # Hydra's notes on its own earlier versions
+                found = self._loader.compute_defaults_list(config_name, list(choices), RunMode.RUN)
+        except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
+            cause = str(error).split("Config search path")[0].strip()
+            raise ConfigError(f"can't compose the config: {cause}") from error
+        for key, choice in found.overrides.known_choices.items():
+            if key in ("hydra/launcher", "hydra/sweeper") and choice != "basic":
+                raise unserved(key)
+        files = ((entry, self.folders.find(str(entry.config_path))) for entry in found.defaults)
+        return [_layer(entry, file) for entry, file in files if file is not None]
+
+    @cached_property
+    def _loader(self) -> ConfigLoaderImpl:
+        Plugins.instance()  # registers the file:// and pkg:// sources
+        path = ConfigSearchPathImpl()
+        path.append("hydra", "pkg://hydra.conf")
+        for folder in self.folders.paths:
+            path.append("runner", f"file://{folder}")
+        path.append("schema", "structured://")
+        return ConfigLoaderImpl(path)
+
+
+def _layer(entry: Any, file: Path) -> Layer:
+    content = read_yaml(file, entry.package)
+    content.pop("defaults", None)
+    return Layer(entry.config_path, entry.package, content)
+
+
+_OURS: Mapping[str, str] = {
+    "launcher": "Use executor=local (all cores, the default) or executor=dask.",
+    "sweeper": "Use search=grid, search=random, search=race or search=optuna.",
+}
+
+
+def unserved(key: str) -> ConfigError:
+    """The refusal of a Hydra feature that has no effect here."""
+    served = "Of Hydra's own keys, hydra.run.dir, hydra.sweep.dir, hydra.mode and hydra.sweeper.params work."
+    remedy = next((text for word, text in _OURS.items() if word in key), served)
+    return ConfigError(f"{key} is not supported.", remedy)

@@ -1,0 +1,113 @@
+"""A sweep, or one candidate, as a config that runs again whatever becomes of the config folders."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from runner.config.compose import group_of, without_meta
+from runner.config.files import Node
+from runner.config.overrides import DELETED
+from runner.config.space import Space
+from runner.config.sweep import Sweep, set_parameter
+from runner.spec import FORMAT, STEP_GROUPS, Interval, Step
+
+
+def sweep_config(space: Space, settings: Node) -> Node:
+    """Unswept groups are written out in place; swept ones under `sweep` and `options`."""
+    sweep = space.sweep
+    config: Node = {"format": FORMAT, **settings}
+    swept: Node = {}
+    for group in space.groups:
+        choices = sweep.choices[group]
+        params = {
+            key: values
+            for key, values in sweep.params.items()
+            if group_of(key) == group and any(any(space.applies(key, c)) for c in choices)
+        }
+        nodes = [list(choice.nodes) for choice in choices]
+        for key, values in params.items():
+            fixed = not isinstance(values, Interval) and len(values) == 1
+            tuned = group == "model" and (
+                settings["tune"] or settings["search"]["_meta_"].get("samples")
+            )
+            if isinstance(values, Interval):
+                swept[key] = str(values)
+            elif fixed and (values[0] is DELETED or (len(choices) == 1 and not tuned)):
+                nodes = [
+                    _with(held, space.applies(key, choice), key, values[0])
+                    for held, choice in zip(nodes, choices, strict=True)
+                ]
+            else:
+                swept[key] = list(values)
+        written = [
+            n if isinstance(c.value, list) else n[0] for n, c in zip(nodes, choices, strict=True)
+        ]
+        if len(choices) == 1:
+            config[group] = written[0]
+        else:
+            swept[group] = [
+                _by_name(config, group, choice.value, node)
+                for choice, node in zip(choices, written, strict=True)
+            ]
+    _keep_inner_models(config, space)
+    order = [key for key in sweep.order if key in swept]
+    return {**config, "sweep": {key: swept[key] for key in [*order, *swept]}}
+
+
+def composed(sweep: Sweep) -> Node:
+    """As Hydra would print it: each group with its option's keys; and then what is swept."""
+    config = without_meta(sweep.settings)
+    swept: Node = {}
+    for group, choices in sweep.choices.items():
+        nodes = [{k: v for k, v in node.items() if k != "_meta_"} for node in choices[0].nodes]
+        config[group] = {} if len(choices) > 1 else nodes if len(nodes) > 1 else nodes[0]
+        if len(choices) > 1:
+            swept[group] = [choice.label for choice in choices]
+    for key, values in sweep.params.items():
+        group, _, name = key.partition(".")
+        if isinstance(values, Interval) or len(values) > 1 or isinstance(config[group], list):
+            swept[key] = str(values) if isinstance(values, Interval) else list(values)
+        else:
+            config[group] = set_parameter(config[group], name, values[0])
+    return {**config, "sweep": swept} if swept else config
+
+
+def _with(nodes: list[Node], hits: list[bool], key: str, value: Any) -> list[Node]:
+    name = key.partition(".")[2]
+    return [set_parameter(n, name, value) if hit else n for n, hit in zip(nodes, hits, strict=True)]
+
+
+def _by_name(config: Node, group: str, value: Any, written: Any) -> Any:
+    if not isinstance(value, str):
+        return written
+    config.setdefault("options", {}).setdefault(group, {})[value] = written
+    return value
+
+
+def _keep_inner_models(config: Node, space: Space) -> None:
+    """The models that an ensemble names are part of its definition."""
+    choices = space.sweep.choices["model"]
+    if any("models" in choice.nodes[0]["_meta_"] for choice in choices):
+        options = config.setdefault("options", {})
+        options["model"] = space.sweep.library.used["model"] | options.get("model", {})
+
+
+def step_nodes(steps: Sequence[Step]) -> Node:
+    """A candidate's pipeline as config: each group with its step, or its list of steps."""
+    nodes: Node = {}
+    for group in STEP_GROUPS:
+        held = [_node(step) for step in steps if step.group == group]
+        nodes[group] = held if len(held) > 1 else held[0] if held else {"_meta_": {"name": "none"}}
+    return nodes
+
+
+def _node(step: Step) -> Node:
+    columns = {} if step.columns is None else {"columns": step.columns}
+    return {"_target_": step.target, **step.params, **columns, "_meta_": dict(step.meta)}
+
+
+def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
+    """One candidate alone, under the settings of the run that it came from."""
+    left_out = ("sweep", "options", *STEP_GROUPS)
+    settings = {key: value for key, value in run_config.items() if key not in left_out}
+    grid = {"_target_": "runner.engine.search.grid.Grid", "_meta_": {"name": "grid"}}
+    return {**settings, "tune": False, "search": grid, **step_nodes(steps)}

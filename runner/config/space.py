@@ -1,0 +1,201 @@
+"""The candidates of a sweep: all of them in a grid, or one at a time for a search.
+
+A parameter applies only to the options that have it, so each group is expanded on its own and
+the groups are then combined.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Any
+
+from runner.config.compose import group_of
+from runner.config.files import Node
+from runner.config.interpolation import interpolations, resolve
+from runner.config.options import make_step, parameter_names, why_skipped
+from runner.config.overrides import DELETED
+from runner.config.sweep import Choice, Sweep, set_parameter
+from runner.data.limits import check_candidates
+from runner.errors import ConfigError, nearest
+from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Task, Values
+
+_LOG_SCALE_RATIO = 50
+
+
+@dataclass(frozen=True, eq=False)
+class _Variant:
+    """One group's share of a candidate."""
+
+    group: str
+    nodes: list[Node]
+    settings: Node
+    skipped: str | None
+    steps: tuple[Step, ...] | None
+    """None while an interpolation waits for the other groups."""
+
+
+class Space:
+    def __init__(self, sweep: Sweep, task: Task) -> None:
+        self.sweep, self.task = sweep, task
+        self.groups = self._order()
+        self._names = {
+            choice: [parameter_names(group, node, task) for node in choice.nodes]
+            for group in self.groups
+            for choice in sweep.choices[group]
+        }
+        self._check_parameters()
+        self._axes = {c: self._axes_of(g, c) for g in self.groups for c in sweep.choices[g]}
+
+    @property
+    def keys(self) -> list[str]:
+        """The swept keys: those that were typed, in their order, then those that `tune` adds."""
+        swept = [group for group in self.groups if len(self.sweep.choices[group]) > 1]
+        swept += [key for axes in self._axes.values() for key in axes if self._is_swept(key, axes)]
+        return [key for key in dict.fromkeys([*self.sweep.order, *swept]) if key in swept]
+
+    @property
+    def size(self) -> float:
+        """How many combinations there are; infinite with an interval."""
+        return prod(
+            sum(prod(map(_count, self._axes[c].values())) for c in self.sweep.choices[group])
+            for group in self.groups
+        )
+
+    def grid(self) -> list[Candidate]:
+        for axes in self._axes.values():
+            for key, values in axes.items():
+                if isinstance(values, Interval):
+                    raise ConfigError(
+                        f"{key}={values} has no end of values, so a grid can't cover it.",
+                        "List the values, or use search=random or search=optuna.",
+                    )
+        check_candidates(int(self.size))
+        variants = [list(self._variants(group)) for group in self.groups]
+        distinct: dict[str, Candidate] = {}
+        for parts in product(*variants):
+            candidate = self._combine(parts)
+            distinct.setdefault(candidate.id, candidate)
+        return list(distinct.values())
+
+    def draw(self, pick: Callable[[str, Values], Any]) -> Candidate:
+        """One candidate. `pick(name, values)` is asked for each choice that leads to it."""
+        parts = []
+        for group in self.groups:
+            choices = self.sweep.choices[group]
+            choice = pick(group, choices) if len(choices) > 1 else choices[0]
+            chosen = {
+                key: pick(f"{choice.label}/{key}", values) if _count(values) > 1 else _only(values)
+                for key, values in self._axes[choice].items()
+            }
+            parts.append(self._variant(group, choice, chosen))
+        return self._combine(parts)
+
+    def applies(self, key: str, choice: Choice) -> list[bool]:
+        """For each step of the choice, whether it has the parameter."""
+        return [key.split(".")[1] in names for names in self._names[choice]]
+
+    def _order(self) -> list[str]:
+        order = [group for group in self.sweep.settings["steps"] if group != "model"]
+        order += ["model", *WRAPPER_GROUPS]
+        for group, choices in self.sweep.choices.items():
+            if group not in order and any("_target_" in n for c in choices for n in c.nodes):
+                raise ConfigError(
+                    f"{group}={choices[0].label} is chosen, but steps leaves {group} out.",
+                    f"Add {group} to steps, or set {group}=none.",
+                )
+        return order
+
+    def _check_parameters(self) -> None:
+        for key in self.sweep.params.keys() - self.sweep.optional:
+            choices = self.sweep.choices[group_of(key)]
+            if not any(c in self._names and any(self.applies(key, c)) for c in choices):
+                known = {
+                    name for c in choices for names in self._names.get(c, ()) for name in names
+                }
+                raise _unknown(key, ", ".join(choice.label for choice in choices), known)
+        for group in self.groups:
+            for choice in self.sweep.choices[group]:
+                for node, added, names in zip(
+                    choice.nodes, choice.added, self._names[choice], strict=True
+                ):
+                    for name in added - names - {"_meta_", "_target_"}:
+                        raise _unknown(f"{group}.{name}", node["_meta_"]["name"], names)
+
+    def _axes_of(self, group: str, choice: Choice) -> dict[str, Values]:
+        given = {key: values for key, values in self.sweep.params.items() if group_of(key) == group}
+        axes = {key: values for key, values in given.items() if any(self.applies(key, choice))}
+        samples = self.sweep.settings["search"]["_meta_"].get("samples", False)
+        nothing_swept = all(_count(values) == 1 for values in given.values())
+        if group == "model" and (self.sweep.settings["tune"] or (samples and nothing_swept)):
+            for name, values in choice.nodes[0]["_meta_"].get("space", {}).items():
+                key = f"model.{name}"
+                if any(self.applies(key, choice)) and name not in choice.added[0]:
+                    axes.setdefault(key, _widened(values) if samples else values)
+        return axes
+
+    def _is_swept(self, key: str, axes: dict[str, Values]) -> bool:
+        return _count(axes[key]) > 1
+
+    def _variants(self, group: str) -> Iterable[_Variant]:
+        for choice in self.sweep.choices[group]:
+            axes: dict[str, Any] = self._axes[choice]
+            for values in product(*axes.values()):
+                yield self._variant(group, choice, dict(zip(axes, values, strict=True)))
+
+    def _variant(self, group: str, choice: Choice, chosen: Node) -> _Variant:
+        nodes = list(choice.nodes)
+        for key, value in chosen.items():
+            name, hits = key.partition(".")[2], self.applies(key, choice)
+            nodes = [
+                set_parameter(n, name, value) if hit else n
+                for n, hit in zip(nodes, hits, strict=True)
+            ]
+        settings = {group: choice.label} if len(self.sweep.choices[group]) > 1 else {}
+        axes = self._axes[choice]
+        settings |= {
+            k: v for k, v in chosen.items() if self._is_swept(k, axes) and v is not DELETED
+        }
+        reasons = (why_skipped(group, node, self.task) for node in nodes)
+        steps = None if any(interpolations(nodes)) else self._steps(group, nodes)
+        return _Variant(group, nodes, settings, next(filter(None, reasons), None), steps)
+
+    def _steps(self, group: str, nodes: Iterable[Node]) -> tuple[Step, ...]:
+        steps = (make_step(group, node, self.task, self.sweep.library) for node in nodes)
+        return tuple(step for step in steps if step is not None)
+
+    def _combine(self, parts: Sequence[_Variant]) -> Candidate:
+        steps: list[Step] = []
+        for part in parts:
+            if part.steps is None:
+                context = self.sweep.settings | {p.group: p.nodes[0] for p in parts}
+                steps += self._steps(part.group, resolve(part.nodes, part.group, context))
+            else:
+                steps += part.steps
+        settings = {key: value for part in parts for key, value in part.settings.items()}
+        return Candidate(
+            tuple(steps), settings, next((p.skipped for p in parts if p.skipped), None)
+        )
+
+
+def _unknown(key: str, options: str, known: set[str]) -> ConfigError:
+    group, name = key.split(".")[:2]
+    remedy = nearest(name, sorted(known)) if known else f"Choose another {group} first."
+    return ConfigError(f'no chosen {group} ({options}) has the parameter "{key}".', remedy)
+
+
+def _count(values: Values) -> float:
+    return float("inf") if isinstance(values, Interval) else len(values)
+
+
+def _only(values: Any) -> Any:
+    return values[0]
+
+
+def _widened(values: list[Any]) -> Values:
+    """A search space's numbers as the interval that they span."""
+    kinds = {type(value) for value in values}
+    if len(values) < 2 or kinds not in ({int}, {float}):
+        return values
+    low, high = min(values), max(values)
+    return Interval(low, high, low > 0 and high / low >= _LOG_SCALE_RATIO, kinds == {int})

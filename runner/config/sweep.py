@@ -1,0 +1,152 @@
+"""A sweep: the run-wide settings, each step group's options, and the parameters' values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from runner.config.compose import each_settings, group_of
+from runner.config.draft import Draft, gather
+from runner.config.files import Node, merge, nest
+from runner.config.interpolation import PENDING, resolve
+from runner.config.library import Library
+from runner.config.overrides import DELETED
+from runner.config.settings import check_settings
+from runner.errors import ConfigError
+from runner.spec import STEP_GROUPS, Interval, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One value of a step group: an option, or a list of them."""
+
+    value: Any
+    """As it was written: a name, or a list of names and `{use: name, ...}` mappings."""
+    nodes: tuple[Node, ...]
+    added: tuple[frozenset[str], ...]
+    """For each node, the keys that were written beside its `use`."""
+
+    @property
+    def label(self) -> str:
+        names = [node["_meta_"]["name"] for node in self.nodes]
+        return f"[{','.join(names)}]" if isinstance(self.value, list) else names[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    settings: Node
+    choices: dict[str, list[Choice]]
+    params: dict[str, Values]
+    """`group.parameter` to its values. Each applies to the options that have it."""
+    optional: frozenset[str]
+    """Parameters that a file set for options which the command line has since replaced."""
+    order: tuple[str, ...]
+    """The keys that were given, as they were given."""
+    varied: Node
+    """The run-wide keys that set this sweep apart from the others of the same command."""
+    library: Library
+
+
+def compose_sweeps(
+    overrides: Sequence[str],
+    *,
+    config_name: str | Node | None = None,
+    config_dir: str | Path | None = None,
+    multirun: bool = True,
+    has_frame: bool = False,
+) -> list[Sweep]:
+    """One sweep, or one for each value of a swept run-wide key such as `dataset` or `seed`."""
+    draft = gather(overrides, config_name=config_name, config_dir=config_dir, multirun=multirun)
+    choices, params = {}, {}
+    for group in STEP_GROUPS:
+        choices[group], laid_over = _choices(draft, group)
+        params.update(laid_over)
+    params.update({k: v for k, v in draft.values.items() if "." in k and group_of(k) in choices})
+    optional = frozenset(k for k in params if k not in draft.given and group_of(k) in draft.given)
+    order = tuple(draft.values)
+    return [
+        _resolved(Sweep(settings, choices, params, optional, order, varied, draft.library))
+        for varied, settings in each_settings(draft, has_frame)
+    ]
+
+
+def _choices(draft: Draft, group: str) -> tuple[list[Choice], dict[str, Values]]:
+    """The group's options, and the parameters that the files lay over them."""
+    chosen, overlay = draft.choices.get(group), draft.tree.get(group)
+    if isinstance(overlay, dict) and ("_target_" in overlay or "_meta_" in overlay):
+        chosen = overlay.get("_meta_", {}).get("name", "custom")
+        draft.library.saved.setdefault(group, {})[chosen] = overlay
+        overlay = None
+    elif isinstance(overlay, dict) and "use" in overlay:
+        chosen, overlay = overlay["use"], {k: v for k, v in overlay.items() if k != "use"}
+    elif isinstance(overlay, list | str):
+        chosen, overlay = overlay, None
+    elif not isinstance(overlay, dict | None):
+        raise ConfigError(f"{group} takes an option or a list of steps, not {overlay!r}.")
+    values = draft.values.get(group, [chosen])
+    if isinstance(values, Interval):
+        raise ConfigError(f"{group} takes the names of options, not an interval.")
+    params: dict[str, Values] = {f"{group}.{k}": [v] for k, v in (overlay or {}).items()}
+    return [_choice(draft.library, group, value) for value in values], params
+
+
+def _choice(library: Library, group: str, value: Any) -> Choice:
+    value = "none" if value is None or value is DELETED or value == [] else value
+    items = value if isinstance(value, list) else [value]
+    if len(items) > 1 and group in ("model", "target_transform", "calibration", "threshold"):
+        raise ConfigError(f"{group} holds one step.", f"To compare several, write -m {group}=a,b.")
+    added = tuple(frozenset(item) - {"use"} if _uses(item) else frozenset() for item in items)
+    return Choice(value, tuple(expand_use(library, group, item) for item in items), added)
+
+
+def _uses(item: Any) -> bool:
+    return isinstance(item, dict) and "use" in item
+
+
+def expand_use(library: Library, group: str, item: Any) -> Node:
+    """The definition behind a name, a `{use: name, ...}`, or a `{_target_: ...}` written out."""
+    if _uses(item):
+        return merge(library.option(group, item["use"]), {k: item[k] for k in item if k != "use"})
+    if not isinstance(item, dict):
+        return library.option(group, item)
+    if "_target_" not in item and "_meta_" not in item:
+        raise ConfigError(f"a step of {group} names no option: {item}.", "Add use: NAME to it.")
+    return merge({"_meta_": {"name": "custom"}}, item)
+
+
+def set_parameter(node: Node, name: str, value: Any) -> Node:
+    if value is DELETED:
+        return {key: item for key, item in node.items() if key != name}
+    head = name.partition(".")[0]
+    if "." in name and isinstance(node.get(head), str):
+        node = {**node, head: {"use": node[head]}}
+    return {**node, name: value} if name == "columns" else merge(node, nest(name, value))
+
+
+def _resolved(sweep: Sweep) -> Sweep:
+    """Resolve every interpolation that doesn't depend on a swept key."""
+    context = dict(sweep.settings)
+    for group, choices in sweep.choices.items():
+        context[group] = {k: v for choice in choices for n in choice.nodes for k, v in n.items()}
+        if len(choices) > 1:
+            context[group] = dict.fromkeys(context[group], PENDING)
+    for key, values in sweep.params.items():
+        group, _, name = key.partition(".")
+        value = PENDING if isinstance(values, Interval) or len(values) > 1 else values[0]
+        context[group] = set_parameter(context[group], name, value)
+    settings = resolve(sweep.settings, "", context)
+    check_settings(settings)
+    return replace(
+        sweep,
+        settings=settings,
+        params={
+            key: values if isinstance(values, Interval) else resolve(list(values), key, context)
+            for key, values in sweep.params.items()
+        },
+        choices={
+            group: [
+                replace(c, nodes=tuple(resolve(list(c.nodes), group, context))) for c in choices
+            ]
+            for group, choices in sweep.choices.items()
+        },
+    )

@@ -1,0 +1,34 @@
+"""Which keys hold the user's own text (paths, column names, labels, formulas), taken as typed.
+
+Hydra's grammar and YAML would both rewrite such text: `2023_01` into 202301, `yes` into true.
+"""
+
+TEXT_KEYS = frozenset(
+    [
+        *(f"dataset.{name}" for name in ("path", "target", "positive", "query", "sheet")),
+        *(f"dataset.{name}" for name in ("id", "group", "time", "weight")),
+        *(f"dataset.{name}" for name in ("encoding", "separator", "decimal", "date_format")),
+        *("validation.path", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
+        *("executor.address", "tracker.uri", "tracker.experiment"),
+        *("by", "cluster", "mixed.group", "test.value", "test.by", "test.subject"),
+    ]
+)
+"""One piece of text each. A comma in it is a comma."""
+
+TEXT_LIST_KEYS = frozenset(
+    [
+        *(f"dataset.{name}" for name in ("drop", "missing", "coordinates", "types", "levels")),
+        *("formula", "reference", "mixed.slopes", "test.levels"),
+    ]
+)
+"""Text, or lists and mappings of it. So is every key that ends in `columns` or `column`."""
+
+
+def holds_text(key: str) -> bool:
+    parts = key.split(".")
+    return (
+        key in TEXT_KEYS
+        or key in TEXT_LIST_KEYS
+        or ".".join(parts[:2]) in TEXT_LIST_KEYS
+        or not {"columns", "column"}.isdisjoint(parts)
+    )

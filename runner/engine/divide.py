@@ -1,0 +1,44 @@
+"""Cut a job in parts when workers would otherwise idle. Pure."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from runner.engine.plan import Family, Node
+from runner.spec import Candidate
+
+_LEAST_GAIN_SECONDS = 0.15
+"""Both parts repeat the steps that they share, so a cut has to earn more than this."""
+
+Leaf = tuple[tuple[str, ...], Family]
+
+
+def divide(root: Node, parts: int, costs: Mapping[str, float]) -> list[list[Candidate]]:
+    """At most `parts` groups of whole branches, the longest first.
+
+    `costs` holds the seconds that each fit took on another fold, where it has run before.
+    """
+    pieces = [list(root.leaves())]
+    while len(pieces) < parts:
+        longest = max(pieces, key=lambda piece: (len(piece) > 1, _running_costs(piece, costs)[-1]))
+        if (at := _best_cut(longest, costs)) is None:
+            break
+        pieces = [*(p for p in pieces if p is not longest), longest[:at], longest[at:]]
+    pieces.sort(key=lambda piece: -_running_costs(piece, costs)[-1])
+    return [[r.candidate for _, family in piece for r in family.recipes] for piece in pieces]
+
+
+def _running_costs(leaves: Sequence[Leaf], costs: Mapping[str, float]) -> list[float]:
+    """The cost of the first leaf, of the first two, and so on. An untimed model counts a second."""
+    seen: set[str] = set()
+    added = []
+    for keys, family in leaves:
+        added.append(sum(costs.get(key, float(key == family.key)) for key in set(keys) - seen))
+        seen.update(keys)
+    return list(accumulate(added))
+
+
+def _best_cut(leaves: Sequence[Leaf], costs: Mapping[str, float]) -> int | None:
+    heads, tails = _running_costs(leaves, costs), _running_costs(leaves[::-1], costs)[::-1]
+    longer = {at: max(heads[at - 1], tails[at]) for at in range(1, len(leaves))}
+    at = min(longer, key=longer.__getitem__, default=None)
+    return at if at is not None and heads[-1] - longer[at] > _LEAST_GAIN_SECONDS else None

@@ -1,0 +1,202 @@
+"""Evaluate a tree of steps on one split: depth first, each fit once, finished branches freed."""
+
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from runner.engine.events import Begin, Done, Emit
+from runner.engine.plan import Family, Node, grow
+from runner.errors import RunnerError
+from runner.spec import Prediction
+from runner.steps.model import Model
+from runner.steps.registry import Recipe, Stage
+from runner.steps.table import Table
+from runner.steps.wrappers import TargetScale
+
+_LONGEST_MESSAGE = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The side effects of the fits so far. A failure flows down to everything that follows."""
+
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    error: str | None = None
+
+    def then(self, other: "Trace") -> "Trace":
+        notes = tuple(dict.fromkeys(self.notes + other.notes))
+        facts = {**self.facts, **other.facts}
+        return Trace(self.seconds + other.seconds, notes, facts, self.error or other.error)
+
+
+def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
+    """Run code that may be anyone's, and keep its warnings, its time and its failure as values."""
+    start, value, cause = time.perf_counter(), None, None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            value = work()
+        except MemoryError:
+            cause = f"{label} ran out of memory."
+        except Exception as error:
+            kind = "" if isinstance(error, RunnerError) else f"{type(error).__name__}: "
+            cause = f"{label} failed: {kind}{' '.join(str(error).split())[:_LONGEST_MESSAGE]}"
+    said = (str(warning.message).strip().partition("\n")[0] for warning in caught)
+    notes = tuple(dict.fromkeys(f"{label}: {text[:_LONGEST_MESSAGE].rstrip(':')}" for text in said))
+    return value, Trace(time.perf_counter() - start, notes, {}, cause)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    train: Table
+    target: Any
+    test: Table
+    scale: TargetScale | None = None
+    trace: Trace = field(default_factory=Trace)
+
+
+@dataclass(frozen=True, eq=False)
+class Answered:
+    """A model's prediction, on the target's own scale, for the recipes that share the model."""
+
+    recipes: Sequence[Recipe]
+    prediction: Prediction | None
+    trace: Trace
+
+
+class Walk:
+    def __init__(self, recipes: Sequence[Recipe], emit: Emit, seed: int) -> None:
+        self.root, self.emit, self.seed = grow(recipes), emit, seed
+        self._uses = Counter(node.key for node in self.root.below())
+        self._kept: dict[str, tuple[Any, Trace]] = {}
+
+    def states(self, state: State, node: Node | None = None) -> Iterator[tuple[Node, State]]:
+        """Each node that has models under it, with the rows as its steps left them."""
+        node = node or self.root
+        if node.families:
+            yield node, state
+        for child in node.children.values():
+            yield from self.states(state if state.trace.error else self._step(child, state), child)
+
+    def answers(self, state: State) -> Iterator[tuple[str, float, list[Answered]]]:
+        """For each model fit: its key, its time, and what it answered."""
+        for node, reached in self.states(state):
+            for family in node.families.values():
+                start = time.perf_counter()
+                for answered in self._family(family, reached):
+                    yield family.key, time.perf_counter() - start, answered
+
+    def _attempt(
+        self,
+        stage: Stage,
+        recipes: Sequence[Recipe],
+        work: Callable[[], Any],
+        divisible: bool = False,
+    ) -> tuple[Any, Trace]:
+        self.emit(Begin(str(stage.step), tuple(r.candidate.id for r in recipes), divisible))
+        np.random.seed(self.seed)  # for estimators that have no random_state
+        return attempt(str(stage.step), work)
+
+    def _step(self, node: Node, state: State) -> State:
+        stage = node.stage
+        assert stage is not None
+        if node.key not in self._kept:
+            self._kept[node.key] = self._attempt(stage, node.recipes, lambda: _fit(stage, state))
+            self.emit(Done(node.key, self._kept[node.key][1].seconds))
+        self._uses[node.key] -= 1
+        output, trace = self._kept[node.key] if self._uses[node.key] else self._kept.pop(node.key)
+        if trace.error:
+            return replace(state, trace=state.trace.then(trace))
+        advance, facts = output
+        return replace(advance(state), trace=state.trace.then(replace(trace, facts=facts)))
+
+    def _family(self, family: Family, state: State) -> Iterator[list[Answered]]:
+        groups = list(family.members.values())
+        if state.trace.error:
+            yield [Answered(family.recipes, None, state.trace)]
+            return
+        if len(groups) > 1 and (answered := self._shortcut(family, state)) is not None:
+            yield answered
+            return
+        for recipes in groups:
+            model = recipes[0].model
+            prediction, trace = self._attempt(model, recipes, lambda: _predict(model, state))  # noqa: B023
+            yield [Answered(recipes, prediction, state.trace.then(trace))]
+
+    def _shortcut(self, family: Family, state: State) -> list[Answered] | None:
+        """None if it can't be used on these rows: the separate fits then say why, if they fail."""
+        shortcut = family.shortcut
+        assert shortcut is not None
+        groups = sorted(
+            family.members.values(), key=lambda g: g[0].model.step.params[shortcut.parameter]
+        )
+        settings = [group[0].model.step.params[shortcut.parameter] for group in groups]
+        largest = groups[-1][0].model
+
+        def work() -> list[Prediction]:
+            model: Model = clone(largest.estimator)
+            fit = model.prepare(state.train, state.target)
+            answers = shortcut.run(model, fit, model.matrix(state.test), settings)
+            return [_finish(model.read(*answer), state) for answer in answers]
+
+        predictions, trace = self._attempt(largest, family.recipes, work, divisible=True)
+        if trace.error:
+            return None
+        shares = [s / settings[-1] if shortcut.proportional else 1.0 for s in settings]
+        return [
+            Answered(
+                group, prediction, state.trace.then(replace(trace, seconds=trace.seconds * share))
+            )
+            for group, prediction, share in zip(groups, predictions, shares, strict=True)
+        ]
+
+
+def _fit(stage: Stage, state: State) -> tuple[Callable[[State], State], Mapping[str, Any]]:
+    """Fit a step on the parts that it reads. The result moves on any state with the same parts."""
+    estimator = clone(stage.estimator)
+    if isinstance(estimator, TargetScale):
+        scaled = estimator.fit_forward(state.target)
+        return lambda before: replace(before, target=scaled, scale=estimator), {}
+    if hasattr(estimator, "fit_resample"):
+        rows, target = estimator.fit_resample(state.train, state.target)
+        return lambda before: replace(before, train=rows, target=target), getattr(
+            estimator, "facts_", {}
+        )
+    train = estimator.fit_transform(state.train.only(stage.reads), state.target)
+    test = estimator.transform(state.test.only(stage.reads))
+
+    def advance(before: State) -> State:
+        return replace(
+            before,
+            train=before.train.without(stage.reads).join(train.blocks),
+            test=before.test.without(stage.reads).join(test.blocks),
+        )
+
+    return advance, {}
+
+
+def _predict(stage: Stage, state: State) -> Prediction:
+    model: Model = clone(stage.estimator)
+    return _finish(model.fit(state.train, state.target).prediction(state.test), state)
+
+
+def _finish(prediction: Prediction, state: State) -> Prediction:
+    if state.scale is not None:
+        prediction = state.scale.back(prediction)
+    if len(prediction.values) != len(state.test):
+        raise RunnerError(
+            f"it gave {len(prediction.values)} predictions for {len(state.test)} rows."
+        )
+    if not all(
+        np.isfinite(a).all() for a in (prediction.values, prediction.scores) if a is not None
+    ):
+        raise RunnerError("some of its predictions are not finite numbers.")
+    return prediction

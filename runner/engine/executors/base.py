@@ -1,0 +1,26 @@
+"""What the scheduler needs of an executor."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from runner.engine.events import Event
+from runner.engine.jobs import Job
+from runner.engine.workspace import Workspace
+
+
+class Executor(Protocol):
+    def open(self, workspace: Workspace, shipped: Mapping[str, Any]) -> None:
+        """`shipped` holds the user's own classes by their `_target_`."""
+
+    @property
+    def slots(self) -> int:
+        """How many jobs can run at once."""
+
+    def submit(self, job: Job) -> None:
+        """Only called while a slot is free."""
+
+    def events(self) -> list[tuple[Job, Event]]:
+        """Wait for news. Each job's last event is `Finished` or `Lost`."""
+
+    def close(self) -> None:
+        """Stop at once, leaving no process behind."""

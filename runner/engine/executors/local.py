@@ -1,0 +1,51 @@
+"""`executor=local`: a worker process for each core, started when there is work for it."""
+
+import time
+from collections.abc import Mapping
+from multiprocessing import connection
+from typing import Any
+
+from runner.engine.events import Event
+from runner.engine.executors.processes import usable_cores
+from runner.engine.executors.worker import Worker
+from runner.engine.jobs import Job
+from runner.engine.workspace import Workspace
+from runner.errors import ConfigError
+
+
+def check_limits(workers: Any, timeout: Any) -> None:
+    if workers is not None and (type(workers) is not int or workers < 1):
+        raise ConfigError(f"executor.workers must be a whole number from 1, not {workers!r}.")
+    if timeout is not None and (type(timeout) not in (int, float) or timeout <= 0):
+        raise ConfigError(f"executor.timeout must be a number of seconds, not {timeout!r}.")
+
+
+class LocalExecutor:
+    def __init__(self, workers: int | None = None, timeout: float | None = None) -> None:
+        check_limits(workers, timeout)
+        self.slots = workers or usable_cores()
+        self.timeout = timeout
+        self._workers: list[Worker] = []
+
+    def open(self, workspace: Workspace, shipped: Mapping[str, Any]) -> None:
+        self._workspace, self._shipped = workspace, shipped
+
+    def submit(self, job: Job) -> None:
+        self._workers = [worker for worker in self._workers if worker.alive]
+        if all(worker.job is not None for worker in self._workers):
+            self._workers.append(Worker(self._workspace, self._shipped, self.timeout))
+        next(worker for worker in self._workers if worker.job is None).start(job)
+
+    def events(self) -> list[tuple[Job, Event]]:
+        busy = {worker: worker.job for worker in self._workers if worker.job is not None}
+        deadlines = [worker.deadline for worker in busy if worker.deadline is not None]
+        wait = max(0.0, min(deadlines) - time.monotonic()) if deadlines else None
+        ready = connection.wait([worker.pipe for worker in busy], wait)
+        due = (worker for worker in busy if worker.pipe in ready or worker.deadline is not None)
+        return [(busy[worker], event) for worker in due for event in worker.receive()]
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.process.kill()
+        while self._workers:
+            self._workers.pop().stop()

@@ -1,0 +1,58 @@
+"""How worker processes start. Light to import, so that they can start before anything else."""
+
+import multiprocessing
+import os
+import sys
+import types
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_PRELOADED = ["runner.engine.executors.worker", "sklearn.ensemble"]
+_forking = False
+
+
+def allow_fork() -> None:
+    """For a process that is ours alone, as the command line's is: on Linux its workers can be
+    forks of it, which import nothing and share its data. A user's program may hold threads or a
+    GPU that a fork would break."""
+    global _forking
+    _forking = sys.platform == "linux"
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        from joblib import cpu_count  # also honours a container's CPU quota
+
+        return cpu_count()
+    return os.cpu_count() or 1
+
+
+def context() -> Any:
+    if _forking:
+        return multiprocessing.get_context("fork")
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    server = multiprocessing.get_context("forkserver")
+    server.set_forkserver_preload(_PRELOADED)
+    return server
+
+
+def warm_up() -> None:
+    """Let the fork server import scikit-learn while this process does."""
+    if context().get_start_method() == "forkserver":
+        from multiprocessing import forkserver
+
+        with hidden_main():
+            forkserver.ensure_running()
+
+
+@contextmanager
+def hidden_main() -> Iterator[None]:
+    """A new process imports the `__main__` that it sees, which would run a script's top level again."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main

@@ -1,0 +1,122 @@
+"""One worker process, and the handle that watches it.
+
+Each worker has a pipe of its own and says which fit it is in. So a crash or a time limit is put
+down to the right candidates, and killing a worker can't leave a lock held for the others.
+"""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Mapping
+from multiprocessing import connection, parent_process
+from typing import Any
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+from runner import targets
+from runner.engine.events import Begin, Event, Finished, Lost
+from runner.engine.executors import processes
+from runner.engine.jobs import Job
+from runner.engine.workspace import Workspace
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Worker:
+    def __init__(
+        self, workspace: Workspace, shipped: Mapping[str, Any], timeout: float | None
+    ) -> None:
+        context = processes.context()
+        self.pipe, theirs = context.Pipe()
+        classes = shipped if context.get_start_method() == "fork" else cloudpickle.dumps(shipped)
+        self.process = context.Process(target=_serve, args=(theirs, workspace, classes))
+        with processes.hidden_main(), warnings.catch_warnings():
+            # The only threads at a fork are the progress bar's and idle pools of our libraries.
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+            self.process.start()
+        theirs.close()
+        self.timeout = timeout
+        self.job: Job | None = None
+        self.deadline: float | None = None
+        self._during: Begin | None = None
+
+    @property
+    def alive(self) -> bool:
+        return not self.pipe.closed
+
+    def start(self, job: Job) -> None:
+        self.job = job
+        try:
+            self.pipe.send(job)
+        except OSError:
+            self.process.kill()  # already dead: `receive` reports it
+
+    def receive(self) -> list[Event]:
+        """The job's news so far, without waiting."""
+        events: list[Event] = []
+        try:
+            while self.job is not None and self.pipe.poll():
+                event = self.pipe.recv()
+                self._during = event if isinstance(event, Begin) else None
+                limited = self._during is not None and self.timeout is not None
+                self.deadline = time.monotonic() + (self.timeout or 0) if limited else None
+                if isinstance(event, Finished):
+                    self.job = None
+                if not isinstance(event, Begin):
+                    events.append(event)
+        except (EOFError, OSError):
+            self.process.join(1)
+            return [*events, self._lose(_cause_of_death(self.process.exitcode), False)]
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            events.append(
+                self._lose(f"took longer than executor.timeout={self.timeout:g} s.", True)
+            )
+        return events
+
+    def _lose(self, cause: str, timed_out: bool) -> Lost:
+        self.stop()
+        self.job = self.deadline = None
+        return Lost(cause, self._during, timed_out)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+def _cause_of_death(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"crashed its process (exit status {code})."
+    name = signal.Signals(-code).name
+    if name == "SIGKILL":
+        return "had its process killed (SIGKILL), most likely for running out of memory."
+    return f"crashed its process ({name})."
+
+
+def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    sys.stdout = sys.stderr = sys.__stderr__  # a chatty estimator must not print among the tables
+    # Thread counts change how ties fall. The variables reach the libraries that load later.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    targets.SHIPPED.update(cloudpickle.loads(classes) if isinstance(classes, bytes) else classes)
+    threadpool_limits(1)
+    gc.freeze()  # or each collection would walk, and so copy, everything that was imported
+    try:
+        while True:
+            job: Job = pipe.recv()
+            pipe.send(Finished(job.run(workspace, pipe.send)))
+    except (EOFError, BrokenPipeError, ConnectionResetError):
+        return
+
+
+def _die_with_parent() -> None:
+    parent = parent_process()
+    assert parent is not None
+    connection.wait([parent.sentinel])
+    os._exit(1)

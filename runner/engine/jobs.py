@@ -1,0 +1,147 @@
+"""The pieces of work that a worker can be given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import cloudpickle
+import numpy as np
+
+from runner.engine.evaluate import Answered, State, Trace, Walk, attempt
+from runner.engine.events import Done, Emit
+from runner.engine.workspace import Workspace
+from runner.spec import Candidate, FoldResult, Prediction, Split
+from runner.stats.metrics.scoring import score
+from runner.steps.registry import Recipe
+from runner.steps.wrappers import apply_rules, learn_rules, predict, unwrap
+
+
+class Job(Protocol):
+    def run(self, workspace: Workspace, emit: Emit) -> Any: ...
+
+
+def scored(
+    workspace: Workspace, candidate: str, split: Split, prediction: Prediction | None, trace: Trace
+) -> FoldResult:
+    """Every metric from the one prediction."""
+    scores: dict[str, float | None] = {}
+    metrics = workspace.metrics_for(split)
+    if prediction is not None and trace.error is None and workspace.truth is not None and metrics:
+        outcome = workspace.truth.outcome(split.test, prediction)
+        found, scoring = attempt("scoring", lambda: score(metrics, outcome))
+        scores, blanks = found or ({}, [])
+        trace = trace.then(replace(scoring, seconds=0.0, notes=(*scoring.notes, *blanks)))
+    return FoldResult(
+        candidate,
+        split.key,
+        scores,
+        prediction,
+        trace.seconds,
+        trace.notes,
+        trace.facts,
+        trace.error,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreJob:
+    """A branch of the tree on one split. Results are reported as each model finishes."""
+
+    candidates: Sequence[Candidate]
+    split: Split
+    suspected: bool = False
+    """Whether a process has already died under these candidates."""
+
+    def run(self, workspace: Workspace, emit: Emit) -> None:
+        recipes = [workspace.registry.recipe(candidate) for candidate in self.candidates]
+        state = workspace.state(self.split)
+        inner = self._inner_answers(workspace, recipes, state, emit)
+        for key, seconds, answers in Walk(recipes, emit, workspace.context.seed).answers(state):
+            results = (
+                self._result(workspace, recipe, answered, inner.pop(recipe.candidate.id, []), state)
+                for answered in answers
+                for recipe in answered.recipes
+            )
+            emit(Done(key, seconds, tuple(results)))
+
+    def _inner_answers(
+        self, workspace: Workspace, recipes: Sequence[Recipe], state: State, emit: Emit
+    ) -> dict[str, list[tuple[np.ndarray, Answered]]]:
+        """For calibration and thresholds: the same tree, on folds of the training rows."""
+        learning = [r for r in recipes if any(rule.estimator.learns for rule in r.rules)]
+        found: dict[str, list[tuple[np.ndarray, Answered]]] = {r.candidate.id: [] for r in learning}
+        if not learning or workspace.truth is None:
+            return found
+        truth = workspace.truth.values[self.split.train]
+        folds, trace = attempt(
+            "inner folds", lambda: workspace.registry.inner(truth, state.train.roles)
+        )
+        if trace.error:
+            return {name: [(truth[:0], Answered([], None, trace))] for name in found}
+        for train, test in folds:
+            part = State(state.train.take(train), state.target[train], state.train.take(test))
+            for *_, answers in Walk(learning, emit, workspace.context.seed).answers(part):
+                for answered in answers:
+                    for recipe in answered.recipes:
+                        found[recipe.candidate.id].append((test, answered))
+        return found
+
+    def _result(
+        self,
+        workspace: Workspace,
+        recipe: Recipe,
+        answered: Answered,
+        inner: Sequence[tuple[np.ndarray, Answered]],
+        state: State,
+    ) -> FoldResult:
+        prediction, trace = answered.prediction, answered.trace
+        for _, part in inner:
+            trace = trace.then(replace(part.trace, facts={}))
+        if recipe.rules and prediction is not None and not trace.error and workspace.truth:
+            truth, raw = workspace.truth.values[self.split.train], prediction
+            seen = [(rows, part.prediction) for rows, part in inner if part.prediction is not None]
+            facts: dict[str, Any] = {}
+
+            def decide() -> Prediction:
+                rules = learn_rules(
+                    [r.estimator for r in recipe.rules], seen, truth, state.train.roles
+                )
+                facts.update(_facts(rules))
+                return apply_rules(rules, raw)
+
+            prediction, deciding = attempt(" ".join(str(r.step) for r in recipe.rules), decide)
+            trace = trace.then(replace(deciding, facts=facts))
+        return scored(workspace, recipe.candidate.id, self.split, prediction, trace)
+
+
+def _facts(estimators: Sequence[Any]) -> dict[str, Any]:
+    return {k: v for estimator in estimators for k, v in vars(estimator).get("facts_", {}).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class RefitJob:
+    """Fit a candidate's plain pipeline, and score it if the split has test rows."""
+
+    candidate: Candidate
+    split: Split
+
+    def run(self, workspace: Workspace, emit: Emit) -> tuple[FoldResult, bytes | None]:
+        """The result, and the pickled pipeline."""
+        frame, split = workspace.frame, self.split
+        facts: dict[str, Any] = {}
+
+        def work() -> tuple[Prediction | None, bytes]:
+            np.random.seed(workspace.context.seed)
+            pipeline = workspace.registry.pipeline(self.candidate)
+            pipeline.fit(frame.iloc[split.train], workspace.target(split.train))
+            steps = unwrap(pipeline)
+            facts.update(_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())]))
+            facts["removed"] = {n: s.removed_ for n, s in steps if vars(s).get("removed_")}
+            prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
+            return prediction, cloudpickle.dumps(pipeline)
+
+        made, trace = attempt("the refit", work)
+        prediction, model = made or (None, None)
+        return scored(
+            workspace, self.candidate.id, split, prediction, replace(trace, facts=facts)
+        ), model

@@ -1,0 +1,93 @@
+"""Candidates as a tree of steps keyed by content. Pure: nothing here sees a row.
+
+Candidates that begin alike share a branch. Besides, a step's key depends only on the kinds of
+column that it reads, so the encoder under two different scalers has one key, and one fit.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from runner.spec import digest
+from runner.steps.registry import EVERYTHING, Recipe, Stage
+from runner.steps.shortcuts.table import Shortcut, shortcut_for
+
+
+@dataclass(eq=False)
+class Family:
+    """Candidates that one model fit serves."""
+
+    key: str
+    shortcut: Shortcut | None
+    members: dict[str, list[Recipe]] = field(default_factory=dict)
+    """By their model's key. Those that share one differ in calibration or threshold."""
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [recipe for alike in self.members.values() for recipe in alike]
+
+
+@dataclass(eq=False)
+class Node:
+    stage: Stage | None
+    """None at the root."""
+    key: str
+    """The same for two nodes whose step would be fitted on the same values."""
+    lineage: Mapping[str, str]
+    """For each part of the table after this step, the key of the last step that changed it."""
+    children: dict[str, "Node"] = field(default_factory=dict)
+    families: dict[str, Family] = field(default_factory=dict)
+
+    def child(self, stage: Stage) -> "Node":
+        if stage.key not in self.children:
+            key = digest(stage.key, [self.lineage[part] for part in sorted(stage.reads | {"rows"})])
+            changed = {part: digest(key, self.lineage[part]) for part in stage.writes}
+            self.children[stage.key] = Node(stage, key, {**self.lineage, **changed})
+        return self.children[stage.key]
+
+    def below(self) -> Iterator["Node"]:
+        for child in self.children.values():
+            yield child
+            yield from child.below()
+
+    def leaves(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Family]]:
+        """Each family in the order of evaluation, with the keys of every fit that it needs."""
+        for family in self.families.values():
+            yield (*path, family.key), family
+        for child in self.children.values():
+            yield from child.leaves((*path, child.key))
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [recipe for _, family in self.leaves() for recipe in family.recipes]
+
+
+def grow(recipes: Iterable[Recipe]) -> Node:
+    root = Node(None, "", dict.fromkeys(sorted(EVERYTHING), ""))
+    shared: dict[Stage, tuple[str, Shortcut | None]] = {}
+    for recipe in recipes:
+        node, model = root, recipe.model
+        for stage in recipe.stages:
+            node = node.child(stage)
+        if model not in shared:
+            shortcut = shortcut_for(model.step)
+            shared[model] = (
+                model.step.key_without(shortcut.parameter) + "*" if shortcut else model.key,
+                shortcut,
+            )
+        key, shortcut = shared[model]
+        if key not in node.families:
+            node.families[key] = Family(digest(key, node.lineage), shortcut)
+        node.families[key].members.setdefault(model.key, []).append(recipe)
+    return root
+
+
+def count_fits(recipes: Iterable[Recipe]) -> list[tuple[str, int, int]]:
+    """For each kind of step, its fits per fold: as independent jobs, and with sharing."""
+    recipes = list(recipes)
+    root = grow(recipes)
+    separate = Counter(stage.name for r in recipes for stage in (*r.stages, r.model))
+    shared = Counter(name for _, name in {(n.key, n.stage.name) for n in root.below() if n.stage})
+    shared["model"] = sum(1 for _ in root.leaves())
+    order = sorted(separate, key=lambda name: name == "model")
+    return [(name, separate[name], shared[name]) for name in order]

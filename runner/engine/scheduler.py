@@ -1,0 +1,128 @@
+"""Keep the workers busy, hand on results as they arrive, and recover from lost processes."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from runner.engine.divide import divide
+from runner.engine.evaluate import Trace
+from runner.engine.events import Done, Finished, Lost
+from runner.engine.executors.base import Executor
+from runner.engine.jobs import Job, ScoreJob, scored
+from runner.engine.plan import grow
+from runner.engine.workspace import Workspace
+from runner.errors import RunnerError
+from runner.spec import Candidate, FoldResult, Split
+
+_ATTEMPTS = 3
+
+
+class Scheduler:
+    """`record` gets every new result. `known` holds earlier ones, which are never computed again."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        workspace: Workspace,
+        record: Callable[[Sequence[FoldResult]], None],
+        known: Mapping[tuple[str, str], float | None],
+    ) -> None:
+        self.executor, self.workspace, self._record = executor, workspace, record
+        self.metric = workspace.metrics[0]
+        self._scores = dict(known)
+        """The ranking metric by candidate and split; None for a failure or a blank."""
+        self._costs: dict[str, float] = {}
+        self._fatal: dict[str, str] = {}
+        """The candidates that hung or crashed. They get no further folds."""
+        self._strays = 0
+
+    def missing(self, candidates: Sequence[Candidate], split: Split) -> list[Candidate]:
+        key = split.key
+        return [c for c in candidates if (c.id, key) not in self._scores]
+
+    def evaluate(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> np.ndarray:
+        """Candidates x splits of the ranking metric, signed so that higher is better, or NaN."""
+        queue = deque(ScoreJob(candidates, split) for split in splits)
+        running = 0
+        while queue or running:
+            while queue and running < self.executor.slots:
+                if job := self._next(queue):
+                    self.executor.submit(job)
+                    running += 1
+            if running:
+                running -= self._collect(queue)
+        keys = [split.key for split in splits]
+        scores = [[self._scores[c.id, key] for key in keys] for c in candidates]
+        return self.metric.sign * np.array(scores, dtype=float).reshape(len(candidates), len(keys))
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        """Each job's value, or the `Lost` event that ended it."""
+        values: dict[int, Any] = {}
+        for start in range(0, len(jobs), self.executor.slots):
+            for job in (batch := jobs[start : start + self.executor.slots]):
+                self.executor.submit(job)
+            while len(values) < start + len(batch):
+                for job, event in self.executor.events():
+                    if isinstance(event, Finished | Lost):
+                        values[id(job)] = event.value if isinstance(event, Finished) else event
+        return [values[id(job)] for job in jobs]
+
+    def keep(self, results: Sequence[FoldResult]) -> None:
+        if results:
+            self._record(results)
+        for result in results:
+            self._scores[result.candidate, result.split] = result.scores.get(self.metric.name)
+
+    def _next(self, queue: deque[ScoreJob]) -> ScoreJob | None:
+        job = queue.popleft()
+        wanted = self.missing(job.candidates, job.split)
+        self._fail({c.id: self._fatal[c.id] for c in wanted if c.id in self._fatal}, job.split)
+        wanted = [candidate for candidate in wanted if candidate.id not in self._fatal]
+        parts = -(-self.executor.slots // (len(queue) + 1))
+        if parts > 1 and len(wanted) > 1:
+            tree = grow(map(self.workspace.registry.recipe, wanted))
+            wanted, *others = divide(tree, parts, self._costs)
+            queue.extendleft(replace(job, candidates=other) for other in reversed(others))
+        return replace(job, candidates=wanted) if wanted else None
+
+    def _collect(self, queue: deque[ScoreJob]) -> int:
+        """Wait for news, and say how many jobs ended."""
+        events = self.executor.events()
+        done = [event for _, event in events if isinstance(event, Done)]
+        self._costs.update((event.key, event.seconds) for event in done)
+        self.keep([result for event in done for result in event.results])
+        for job, event in events:
+            if isinstance(event, Lost) and isinstance(job, ScoreJob):
+                queue.extendleft(self._recover(job, event))
+        return len(events) - len(done)
+
+    def _recover(self, job: ScoreJob, lost: Lost) -> list[ScoreJob]:
+        """The jobs that replace a lost one. A crash may be bad luck, so it gets a second try."""
+        left = self.missing(job.candidates, job.split)
+        if lost.during is None:
+            self._strays += 1
+            if self._strays > _ATTEMPTS * self.executor.slots:
+                raise RunnerError(f"workers keep dying outside any fit: the last {lost.cause}")
+            return [job]
+        blamed = set(lost.during.candidates)
+        suspects = [candidate for candidate in left if candidate.id in blamed]
+        others = ScoreJob([c for c in left if c.id not in blamed], job.split)
+        if lost.during.divisible:
+            return [others, *(ScoreJob([candidate], job.split) for candidate in suspects)]
+        if not lost.timed_out and not job.suspected:
+            return [others, ScoreJob(suspects, job.split, suspected=True)]
+        causes = dict.fromkeys((c.id for c in suspects), f"{lost.during.label} {lost.cause}")
+        self._fatal.update(causes)
+        self._fail(causes, job.split)
+        return [others]
+
+    def _fail(self, causes: Mapping[str, str], split: Split) -> None:
+        self.keep(
+            [
+                scored(self.workspace, name, split, None, Trace(error=cause))
+                for name, cause in causes.items()
+            ]
+        )

@@ -1,0 +1,1 @@
+"""Strategies that decide which candidates are scored on which folds."""

@@ -1,0 +1,89 @@
+"""What every worker holds: the data, sent once, and the means to build and score pipelines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data.dataset import Dataset
+from runner.data.folds import role_columns, rows_of
+from runner.engine.evaluate import State
+from runner.spec import Split
+from runner.stats.metrics.scoring import Metric, Truth, make_metric
+from runner.steps.model import label_array
+from runner.steps.registry import Context, Registry
+from runner.steps.table import Table
+
+
+@dataclass(eq=False)
+class Workspace:
+    frame: pd.DataFrame
+    """The predictors and the roles."""
+    truth: Truth | None
+    context: Context
+    metric_nodes: Sequence[Mapping[str, Any]]
+
+    def __reduce__(self) -> Any:
+        """What is derived is cheaper to make again than to send."""
+        return Workspace, (self.frame, self.truth, self.context, self.metric_nodes)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.context)
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        return [make_metric(node, self.context.costs) for node in self.metric_nodes]
+
+    def metrics_for(self, split: Split) -> list[Metric]:
+        """Folds that are pooled get no scores of their own, and their pool none that rank rows:
+        scores from different models can't be ranked against each other."""
+        if split.part.startswith("pooled"):
+            return [metric for metric in self.metrics if metric.needs != "scores"]
+        is_fold = split.part == "cv" or split.part.startswith("inner")
+        return [] if is_fold and self.registry.inner.splitter.pooled else self.metrics
+
+    @cached_property
+    def table(self) -> Table:
+        """Every row, coded once. Codes tell the steps nothing but the levels' order."""
+        return self.registry.reader().fit_transform(self.frame)
+
+    def target(self, rows: np.ndarray) -> np.ndarray | None:
+        """As the user would pass it: numbers, or their own labels."""
+        if self.truth is None or self.context.task == "clustering":
+            return None
+        values = self.truth.values[rows]
+        return label_array(self.context.classes)[values] if self.context.classes else values
+
+    def state(self, split: Split) -> State:
+        return State(
+            self.table.take(split.train), self.target(split.train), self.table.take(split.test)
+        )
+
+
+def make_workspace(
+    dataset: Dataset, settings: Mapping[str, Any], metric_nodes: Sequence[Mapping[str, Any]]
+) -> Workspace:
+    rows = rows_of(dataset)
+    positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
+    context = Context(
+        task=rows.task,
+        kinds={name: dataset.kinds[name] for name in dataset.predictors},
+        reading=dataset.reading,
+        validation=settings["validation"],
+        roles=dataset.roles,
+        classes=dataset.classes,
+        positive=positive,
+        seed=settings["seed"],
+        metric=metric_nodes[0],
+        costs=settings["costs"],
+    )
+    weights = rows.roles.get("weight")
+    truth = (
+        None if rows.target is None else Truth(rows.target, weights, len(dataset.classes), positive)
+    )
+    columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles)]))
+    return Workspace(dataset.frame[columns], truth, context, metric_nodes)

@@ -1,0 +1,78 @@
+"""Show a sweep's progress: a bar on a terminal or in a notebook, and plain lines elsewhere."""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_LINE_SECONDS = 5.0
+_BAR_SECONDS = 0.2
+
+
+class Progress:
+    """On standard error. With `shown` false it says nothing."""
+
+    def __init__(self, shown: bool = True) -> None:
+        self.shown = shown
+        self._bar: Any = None
+        self._last = self._start = time.monotonic()
+        self._first = 0
+
+    def notice(self, text: str) -> None:
+        if not self.shown:
+            return
+        text = _CONTROL.sub(" ", text)
+        if self._bar is None:
+            print(text, file=sys.stderr, flush=True)
+        else:
+            self._bar.console.print(text, markup=False, highlight=False, emoji=False)
+
+    def start(self, done: int, total: int) -> None:
+        self._last = self._start = time.monotonic()
+        self._first = done
+        if self.shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            self._bar = _bar()
+            self._bar.add_task("", total=total, completed=done)
+            self._bar.start()
+
+    def update(self, done: int, total: int, leader: Callable[[], str]) -> None:
+        now = time.monotonic()
+        waited = now - self._last >= (_LINE_SECONDS if self._bar is None else _BAR_SECONDS)
+        if not self.shown or not (waited or done >= total) or done == self._first:
+            return
+        self._last = now
+        left = (now - self._start) * (total - done) / (done - self._first)
+        parts = [f"{timedelta(seconds=round(left))} left" if done < total else "", leader()]
+        text = _CONTROL.sub(" ", ", ".join(filter(None, parts)))
+        if self._bar is None:
+            self.notice(f"{done:,}/{total:,} folds scored{text and ', '}{text}")
+        else:
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=text)
+
+    def stop(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+
+def _bar() -> Any:
+    from rich import progress
+    from rich.console import Console
+    from rich.table import Column
+
+    return progress.Progress(
+        progress.BarColumn(bar_width=14),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn(
+            "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)
+        ),
+        console=Console(stderr=True),
+        transient=True,
+        expand=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

@@ -1,0 +1,56 @@
+"""What a metric is given: the truth, a prediction, and one or many weightings of the rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from runner.spec import Prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A metric maps this to one value per weighting, with NaN where it is undefined."""
+
+    truth: np.ndarray
+    """Numbers, or positions in the sorted classes."""
+    prediction: Prediction
+    weights: np.ndarray
+    """Weightings x rows. A bootstrap is a matrix of draw counts."""
+    classes: int = 0
+    positive: int | None = None
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        return self.weights.sum(axis=1)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """NaN if a row that has weight has no finite value."""
+        finite = np.isfinite(values)
+        if finite.all():
+            return self.weights @ values / self.total
+        spoiled = self.weights[:, ~finite].any(axis=1)
+        return np.where(spoiled, np.nan, self.weights @ np.where(finite, values, 0) / self.total)
+
+    def _per_class(self, labels: np.ndarray, rows: np.ndarray | bool = True) -> np.ndarray:
+        if len(self.weights) == 1:
+            return np.bincount(labels, self.weights[0] * rows, self.classes)[None]
+        return self.weights @ (np.eye(self.classes)[labels] * np.reshape(rows, (-1, 1)))
+
+    @cached_property
+    def actual(self) -> np.ndarray:
+        """Weightings x classes: the weight of each class's rows."""
+        return self._per_class(self.truth)
+
+    @cached_property
+    def called(self) -> np.ndarray:
+        return self._per_class(self.prediction.values)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self._per_class(self.truth, self.truth == self.prediction.values)
+
+    @property
+    def reported(self) -> list[int]:
+        """The classes that a per-class metric averages: the positive one, or else all."""
+        return list(range(self.classes)) if self.positive is None else [self.positive]

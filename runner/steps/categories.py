@@ -1,0 +1,61 @@
+"""Fill the gaps in categories."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from runner.steps.table import Block, Table
+
+
+class FillCategories(TransformerMixin, BaseEstimator):
+    """With each column's mode (the first level, of equals), or with a `level` of their own.
+
+    It works on a table's codes: `SimpleImputer` can't add a level to them.
+    """
+
+    def __init__(self, level: str | None = None, add_indicator: bool = False) -> None:
+        self.level = level
+        self.add_indicator = add_indicator
+
+    def fit(self, X: Table, y: Any = None) -> Self:
+        block = X.blocks["categorical"]
+        gaps = np.isnan(block.values)
+        self.indicated_ = np.flatnonzero(gaps.any(axis=0) & self.add_indicator)
+        self.known_ = [len(levels.categories) for levels in block.levels]
+        if self.level is None:
+            # Gaps are counted as code 0 and then left out; a column with nothing else stays empty.
+            shifted = np.where(gaps, 0, block.values + 1).astype(int)
+            counts = [np.bincount(codes, minlength=2)[1:] for codes in shifted.T]
+            self.modes_ = np.array([c.argmax() if c.any() else np.nan for c in counts])
+        return self
+
+    def transform(self, X: Table) -> Table:
+        block = X.blocks["categorical"]
+        gaps = np.isnan(block.values)
+        if self.level is None:
+            blocks = {
+                "categorical": replace(block, values=np.where(gaps, self.modes_, block.values))
+            }
+        else:
+            blocks = {"categorical": self._with_level(block, gaps, self.level)}
+        names = tuple(f"missingindicator_{block.names[i]}" for i in self.indicated_)
+        blocks["encoded"] = Block(gaps[:, self.indicated_].astype(float), names, names)
+        return replace(X, blocks=blocks)
+
+    def _with_level(self, block: Block, gaps: np.ndarray, level: str) -> Block:
+        """The level's code follows the known ones, ahead of those of any levels met since."""
+        values, dtypes = block.values.copy(), []
+        for column, (known, dtype) in enumerate(zip(self.known_, block.levels, strict=True)):
+            old = dtype.categories
+            new = (
+                old
+                if level in old[:known]
+                else old.drop(level, errors="ignore").insert(known, level)
+            )
+            codes = np.append(new.get_indexer(old), new.get_loc(level))
+            values[:, column] = codes[np.where(gaps[:, column], -1, values[:, column]).astype(int)]
+            dtypes.append(pd.CategoricalDtype(new, dtype.ordered))
+        return replace(block, values=values, levels=tuple(dtypes))

@@ -1,0 +1,40 @@
+"""Least squares whose answer doesn't depend on the columns' units."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LinearRegression
+from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
+from sklearn.utils.validation import validate_data
+
+
+class LeastSquares(LinearRegression):
+    """`LinearRegression` drops directions whose singular value is small beside the largest, so a
+    column in millions hides one in fractions. This solves on columns of equal spread instead."""
+
+    def __init__(
+        self, *, fit_intercept: bool = True, positive: bool = False, tol: float = 1e-11
+    ) -> None:
+        super().__init__(fit_intercept=fit_intercept, positive=positive, tol=tol)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
+        scale = _scales(X)
+        solver = LinearRegression(**self.get_params(), copy_X=False)
+        solver.fit(
+            X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else X / scale, y, sample_weight
+        )
+        self.coef_, self.intercept_ = solver.coef_ / scale, solver.intercept_
+        return self
+
+
+def _scales(X: Any) -> np.ndarray:
+    """Standard deviations; but indicators keep their scale, and constants their size."""
+    if sparse.issparse(X):
+        (low, high), spread = min_max_axis(X, 0), np.sqrt(mean_variance_axis(X, 0)[1])
+    else:
+        low, high, spread = X.min(axis=0), X.max(axis=0), X.std(axis=0)
+    size = np.maximum(np.abs(low), np.abs(high))
+    scale = np.where((spread <= 1e-13 * size) | ((low == 0) & (high == 1)), size, spread)
+    return np.where(scale > 0, scale, 1.0)

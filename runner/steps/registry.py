@@ -1,0 +1,209 @@
+"""The registry: from a candidate's steps to estimators, and from those to its pipeline.
+
+The engine and the saved model are both built from the same `Recipe`, so neither has any logic of
+its own for a step.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from imblearn.pipeline import Pipeline
+from sklearn.base import clone
+
+from runner.data.folds import InnerFolds, make_splitter
+from runner.spec import Candidate, Roles, Step, Task, digest
+from runner.steps.categories import FillCategories
+from runner.steps.columns import ColumnStep
+from runner.steps.frames import ReadColumns
+from runner.steps.model import Model
+from runner.steps.sampling import Resample
+from runner.steps.selection import parse_selection
+from runner.steps.table import ENCODED_FROM, KINDS, NUMBER_KINDS
+from runner.steps.wrappers import Decided, TargetScale, TransformedTarget
+from runner.targets import instantiate
+
+EVERYTHING = frozenset([*KINDS, ENCODED_FROM, "target", "rows"])
+
+_ANY_KIND = ("filter", "features")
+_UNSUPERVISED = ("imputer", "transform", "scaler")
+_LEFTOVERS = {
+    "date": Step("features", "dates", "runner.steps.dates.DateParts", {}, meta={"kinds": ["date"]}),
+    "text": Step("features", "tfidf", "runner.steps.text.Tfidf", {}, meta={"kinds": ["text"]}),
+}
+"""For the dates and text that no `features` step has turned into numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the steps may know about a run. It holds no rows."""
+
+    task: Task
+    kinds: Mapping[str, str]
+    """The predictors."""
+    reading: Mapping[str, Any]
+    validation: Mapping[str, Any]
+    roles: Roles = Roles()
+    classes: tuple[Any, ...] = ()
+    positive: int | None = None
+    """The positive class's position in `classes`."""
+    seed: int = 0
+    metric: Mapping[str, Any] = field(default_factory=dict)
+    costs: Mapping[str, float | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """An unfitted estimator, with the parts of a table that it reads and those it may change."""
+
+    step: Step
+    name: str
+    estimator: Any
+    key: str
+    reads: frozenset[str] = EVERYTHING
+    writes: frozenset[str] = EVERYTHING
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    candidate: Candidate
+    stages: tuple[Stage, ...]
+    """Before the model: the target's transform if there is one, then transformers and samplers."""
+    model: Stage
+    rules: tuple[Stage, ...]
+
+
+class Registry:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._built: dict[tuple[str, bool], list[Stage]] = {}
+
+    @cached_property
+    def inner(self) -> InnerFolds:
+        context = self.context
+        return InnerFolds(make_splitter(context.validation), context.task, context.seed)
+
+    def reader(self) -> ReadColumns:
+        return ReadColumns(self.context.kinds, self.context.roles, self.context.reading)
+
+    def recipe(self, candidate: Candidate) -> Recipe:
+        stages: list[Stage] = []
+        encoded = False
+        for step in self._with_leftovers(candidate.steps):
+            if (step.key, encoded) not in self._built:
+                self._built[step.key, encoded] = self._stages(step, encoded)
+            stages += self._built[step.key, encoded]
+            encoded |= step.group == "encoder"
+        at = next(index for index, stage in enumerate(stages) if stage.step.group == "model")
+        scales = [stage for stage in stages[at:] if stage.step.group == "target_transform"]
+        rules = [stage for stage in stages[at + 1 :] if stage not in scales]
+        return Recipe(candidate, (*scales, *stages[:at]), stages[at], tuple(rules))
+
+    def pipeline(self, candidate: Candidate) -> Pipeline:
+        """The candidate as a plain pipeline: raw columns in, the user's labels out."""
+        recipe = self.recipe(candidate)
+        seen: Counter[str] = Counter()
+        steps = []
+        for stage in (*recipe.stages, recipe.model):
+            seen[stage.name] += 1
+            suffix = f"_{seen[stage.name]}" if seen[stage.name] > 1 else ""
+            steps.append((stage.name + suffix, clone(stage.estimator)))
+        if isinstance(steps[0][1], TargetScale):
+            steps = [("model", TransformedTarget(Pipeline(steps[1:]), steps[0][1]))]
+        if recipe.rules:
+            rules = [clone(stage.estimator) for stage in recipe.rules]
+            steps = [("model", Decided(Pipeline(steps), rules, self.inner, self.context.classes))]
+        return Pipeline([("columns", self.reader()), *steps])
+
+    def _with_leftovers(self, steps: tuple[Step, ...]) -> list[Step]:
+        added = [step for kind, step in _LEFTOVERS.items() if kind in self._kinds]
+        features = [index + 1 for index, step in enumerate(steps) if step.group == "features"]
+        at = max(features, default=next(i for i, s in enumerate(steps) if s.group != "filter"))
+        return [*steps[:at], *added, *steps[at:]]
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return set(self.context.kinds.values())
+
+    def _make(self, step: Step, **changed: Any) -> Any:
+        given = {name: getattr(self.context, name) for name in step.meta.get("inject", ())}
+        node = {"_target_": step.target, **step.params, **changed}
+        return instantiate(node, seed=self.context.seed, **given)
+
+    def _stages(self, step: Step, encoded: bool) -> list[Stage]:
+        context = self.context
+        if step.group == "imputer" and "categories" in step.meta:
+            return self._imputer(step, encoded)
+        if step.group == "model":
+            inner = self.inner if step.meta.get("inner_folds") else None
+            estimator = Model(self._make(step), context.task, context.classes, step.meta, inner)
+        elif step.group == "resampling":
+            estimator = Resample(self._make(step), step.meta.get("input", "array"))
+        elif step.group == "target_transform":
+            scale = TargetScale(self._make(step))
+            return [Stage(step, step.group, scale, step.key, *[frozenset(["target"])] * 2)]
+        elif step.group in ("calibration", "threshold"):
+            estimator = self._make(step)
+        else:
+            return [
+                self._column_stage(step, step.group, self._make(step), usual_kinds(step, encoded))
+            ]
+        return [Stage(step, step.group, estimator, step.key)]
+
+    def _imputer(self, step: Step, encoded: bool) -> list[Stage]:
+        """Categories and numbers are filled apart, so that each chain is shared on its own."""
+        fill = step.params.get("fill_value")
+        named = isinstance(fill, str)
+        level = (fill if named else "missing") if step.meta["categories"] == "constant" else None
+        indicate = step.params.get("add_indicator", False)
+        categories = Step(
+            "imputer",
+            step.name,
+            "runner.steps.categories.FillCategories",
+            {"level": level, "add_indicator": indicate},
+            step.columns,
+            {"input": "table"},
+        )
+        numbers = self._make(step, fill_value=0) if named else self._make(step)
+        return [
+            self._column_stage(
+                categories, "imputer_categories", FillCategories(level, indicate), ("categorical",)
+            ),
+            self._column_stage(step, "imputer", numbers, NUMBER_KINDS[: 1 + encoded]),
+        ]
+
+    def _column_stage(
+        self, step: Step, name: str, transformer: Any, kinds: tuple[str, ...]
+    ) -> Stage:
+        meta = step.meta
+        into = meta.get("into", "encoded" if kinds == ("categorical",) else "numeric")
+        supervised = meta.get("supervised", step.group not in _UNSUPERVISED)
+        estimator = ColumnStep(
+            transformer,
+            kinds,
+            parse_selection(step.columns, f"{step.group}.columns"),
+            meta.get("input", "frame"),
+            into,
+            supervised,
+            meta.get("declared"),
+            self.inner if meta.get("inner_folds") else None,
+        )
+        reads = frozenset([*kinds, *["target"] * supervised])
+        outputs = {into, "encoded", ENCODED_FROM} if into == "encoded" else {into}
+        # A frame can come back with columns of any kind, and a sparse matrix counts as encoded.
+        anything = estimator.input == "frame" or step.group in _ANY_KIND
+        writes = EVERYTHING - {"target", "rows"} if anything else frozenset([*kinds, *outputs])
+        return Stage(step, name, estimator, digest(step.key, kinds), reads, writes)
+
+
+def usual_kinds(step: Step, encoded: bool) -> tuple[str, ...]:
+    """The kinds of column that a step takes. Encoded ones count as numbers after the encoder."""
+    if "kinds" in step.meta:
+        return tuple(step.meta["kinds"])
+    if step.group in _ANY_KIND:
+        return KINDS
+    if step.group == "encoder":
+        return ("categorical",)
+    return NUMBER_KINDS if encoded or step.group == "selector" else ("numeric",)

@@ -1,0 +1,158 @@
+"""Class balancing on a table's training rows. Roles follow the rows that are copied or dropped."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.class_weight import compute_sample_weight
+
+from runner.steps.model import by_label, encode_labels
+from runner.steps.table import ENCODED_FROM, Block, Table
+
+
+class Resample(BaseEstimator):
+    """Any imbalanced-learn sampler as a step.
+
+    `input` is what the sampler is given: an `array`, only the `labels`, or the `table` itself.
+    """
+
+    def __init__(self, sampler: Any, input: str = "array") -> None:
+        self.sampler = sampler
+        self.input = input
+
+    def fit_resample(self, X: Table, y: Any) -> tuple[Table, np.ndarray]:
+        sampler = clone(self.sampler, safe=False)
+        if self.input == "table":
+            return sampler.fit_resample(X, y)
+        classes, before = encode_labels(y, ())
+        if isinstance(strategy := getattr(sampler, "sampling_strategy", None), dict):
+            sampler.sampling_strategy = by_label(strategy, classes)
+        table, after = self._resample(sampler, X, before)
+        counts = [np.bincount(codes, minlength=len(classes)).tolist() for codes in (before, after)]
+        self.facts_ = {
+            f"rows_{when}": dict(zip(map(str, classes), sizes, strict=True))
+            for when, sizes in zip(("before", "after"), counts, strict=True)
+        }
+        if counts[0] == counts[1]:
+            warnings.warn("resampling found no rows to add or drop", stacklevel=1)
+        return table, classes[after]
+
+    def _resample(self, sampler: Any, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+        if type(sampler) is SMOTE:
+            return _smote(sampler, X, y)
+        given = np.zeros((len(X), 1)) if self.input == "labels" else X.matrix()
+        made, labels = sampler.fit_resample(given, y)
+        if hasattr(sampler, "sample_indices_"):
+            return X.take(sampler.sample_indices_), labels
+        view = _Levels(X)
+        return view.table(made[:, view.free], view.nearest_codes(given, made)), labels
+
+
+def _smote(sampler: SMOTE, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+    """On the categories themselves rather than on their encoding, as if it came before that."""
+    view = _Levels(X)
+    width, params = view.numbers.shape[1], sampler.get_params(deep=False)
+    if view.codes.shape[1]:
+        categorical = list(range(width, width + view.codes.shape[1]))
+        sampler = SMOTENC(categorical, **params) if width else SMOTEN(**params)
+    made, labels = sampler.fit_resample(np.hstack([view.numbers, view.codes]), y)
+    # The given rows come back first. They stay as they are, each with its own encoding.
+    new = view.table(made[len(X) :, :width], made[len(X) :, width:].astype(int))
+    blocks = {kind: _above(block, new.blocks[kind]) for kind, block in X.blocks.items()}
+    return Table(len(made), blocks, {}, X.known), labels
+
+
+def _above(top: Block, bottom: Block) -> Block:
+    parts = [top.values, bottom.values]
+    if sparse.issparse(top.values):
+        return replace(top, values=sparse.vstack(list(map(sparse.csr_array, parts)), "csr"))
+    return replace(top, values=np.vstack(parts))
+
+
+class _Levels:
+    """A table seen as free numbers and categories, whatever the categories were encoded into."""
+
+    def __init__(self, X: Table) -> None:
+        self.X = X
+        self.category: dict[str, int] = {}
+        columns: list[np.ndarray] = []
+        for kind in (ENCODED_FROM, "categorical"):
+            for index, name in enumerate(X.blocks[kind].names if kind in X.blocks else ()):
+                if name in X.sources:
+                    self.category[name] = len(columns)
+                    columns.append(X.blocks[kind].values[:, index])
+        found = [np.unique(c, return_index=True, return_inverse=True)[1:] for c in columns]
+        self.examples = [first for first, _ in found]
+        """For each category and each of its codes, a row that has it."""
+        self.codes = np.column_stack([codes for _, codes in found] or [np.empty((len(X), 0), int)])
+        self.owners = np.array(
+            [
+                -1 if kind == "numeric" else self.category.get(source, -1)
+                for kind, source in zip(X.kinds, X.sources, strict=True)
+            ]
+        )
+        self.free = self.owners < 0
+        self.numbers = X.split(set(np.array(X.columns)[self.free]))[0].matrix()
+
+    def nearest_codes(self, given: np.ndarray, made: np.ndarray) -> np.ndarray:
+        """For rows made in the encoded space, the level of each category that lies nearest."""
+        codes = np.zeros((len(made), len(self.examples)), dtype=int)
+        for category, rows in enumerate(self.examples):
+            owned = self.owners == category
+            levels = given[np.ix_(rows, owned)]
+            codes[:, category] = np.argmin(
+                (levels**2).sum(axis=1) - 2 * made[:, owned] @ levels.T, axis=1
+            )
+        return codes
+
+    def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:
+        """New rows, whose categories are encoded as they are in a row with the same level."""
+        donors = [rows[codes[:, category]] for category, rows in enumerate(self.examples)]
+        blocks, start = {}, 0
+        for kind, block in self.X.predictors():
+            owners = self.owners[start : start + len(block.names)]
+            first = int(self.free[:start].sum())
+            blocks[kind] = _fill(
+                block, owners, numbers[:, first : first + (owners < 0).sum()], donors
+            )
+            start += len(block.names)
+        if ENCODED_FROM in self.X.blocks:
+            block = self.X.blocks[ENCODED_FROM]
+            owners = np.array([self.category.get(name, -1) for name in block.names])
+            unknown = np.full((len(numbers), (owners < 0).sum()), np.nan)
+            blocks[ENCODED_FROM] = _fill(block, owners, unknown, donors)
+        return Table(len(numbers), blocks, {}, self.X.known)
+
+
+def _fill(block: Block, owners: np.ndarray, numbers: np.ndarray, donors: list[np.ndarray]) -> Block:
+    groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
+    parts = [
+        numbers if owners[columns[0]] < 0 else block.values[:, columns][donors[owners[columns[0]]]]
+        for columns in groups
+    ]
+    is_sparse = sparse.issparse(block.values)
+    values = (
+        sparse.hstack(list(map(sparse.csr_array, parts)), "csr") if is_sparse else np.hstack(parts)
+    )
+    return replace(block, values=values[:, np.argsort(np.concatenate(groups))])
+
+
+class ClassWeights(BaseEstimator):
+    """Balance the classes through the rows' weights, on top of any that they have."""
+
+    def __init__(self, weights: Any = "balanced") -> None:
+        self.weights = weights
+
+    def fit_resample(self, X: Table, y: Any) -> tuple[Table, Any]:
+        classes, codes = encode_labels(y, ())
+        given = X.roles.get("weight", np.ones(len(X)))
+        if self.weights == "balanced":
+            totals = np.bincount(codes, given)
+            factors = (totals.mean() / totals)[codes]
+        else:
+            factors = compute_sample_weight(by_label(self.weights, classes), codes)
+        return replace(X, roles={**X.roles, "weight": given * factors}), y

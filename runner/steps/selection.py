@@ -1,0 +1,58 @@
+"""`GROUP.columns`: narrow a step by names, a pattern or a kind."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runner.errors import ConfigError, nearest
+from runner.steps.table import KINDS
+
+_KEYS = ("names", "matches", "kind", "exclude")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns that meet every condition given."""
+
+    names: tuple[str, ...] | None = None
+    matches: str | None = None
+    kinds: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+
+    def holds(self, name: str, source: str, kind: str) -> bool:
+        """A category's name also selects the columns that it was encoded into."""
+        return (
+            (self.names is None or name in self.names or source in self.names)
+            and (self.matches is None or re.search(self.matches, name) is not None)
+            and (self.kinds is None or kind in self.kinds)
+            and name not in self.exclude
+            and source not in self.exclude
+        )
+
+
+def parse_selection(columns: Any, key: str) -> Selection:
+    """A name, a list of names, a kind, `all`, or a mapping of conditions."""
+    if columns is None:
+        return Selection()
+    if isinstance(columns, str) and columns in (*KINDS, "all"):
+        columns = {"kind": columns}
+    if not isinstance(columns, Mapping):
+        return Selection(_listed(columns))
+    for name in columns.keys() - set(_KEYS):
+        raise ConfigError(f'{key} has no condition "{name}".', nearest(name, _KEYS))
+    names, pattern, kinds = (columns.get(name) for name in _KEYS[:3])
+    try:
+        re.compile(pattern or "")
+    except re.error as error:
+        raise ConfigError(f'{key}: "{pattern}" is not a regular expression: {error}.') from error
+    kinds = None if kinds is None else KINDS if kinds == "all" else _listed(kinds)
+    for kind in set(kinds or ()) - set(KINDS):
+        raise ConfigError(f'{key} has no kind "{kind}".', nearest(kind, KINDS))
+    exclude = _listed(columns.get("exclude") or [])
+    return Selection(None if names is None else _listed(names), pattern, kinds, exclude)
+
+
+def _listed(value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Sequence) and not isinstance(value, str)
+    return tuple(map(str, value if several else [value]))

@@ -1,0 +1,129 @@
+"""Make a run's folder, and write its files whole: a reader never sees half of one."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from runner.errors import StoreError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!$|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|inf$)")
+
+
+def new_folder(output_dir: str | Path | None) -> Path:
+    """The folder asked for, which must hold nothing yet; or else a new outputs/DATE/TIME."""
+    try:
+        if output_dir is not None:
+            folder = Path(output_dir).expanduser()
+            folder.mkdir(parents=True, exist_ok=True)
+            if any(folder.iterdir()):
+                raise StoreError(
+                    f'the folder "{folder}" is not empty, and a run is never overwritten.',
+                    "Choose another output_dir, or continue a run with runner resume.",
+                )
+            return folder
+        stem = f"outputs/{datetime.now():%Y-%m-%d/%H-%M-%S}"
+        for attempt in count(1):
+            folder = Path(stem if attempt == 1 else f"{stem}-{attempt}")
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            break
+        return folder
+    except OSError as error:
+        raise StoreError(f"can't make the folder {error.filename}: {error.strerror}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path, renamed to `path` once it has been written."""
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StoreError(f"can't write {path}: {error.strerror or error}.") from error
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(value: Any, path: Path) -> None:
+    write_text(json.dumps(plain(value), indent=2, ensure_ascii=False) + "\n", path)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+# Text such as "1e3" is a number to the config reader, so it has to be written in quotes.
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def yaml_text(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def write_yaml(value: Any, path: Path) -> None:
+    write_text(yaml_text(value), path)
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """CSV at full precision. Text that a spreadsheet would run as a formula gets a leading '."""
+    safe = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            cells = frame.iloc[:, position].astype(object).to_numpy()
+            safe.isetitem(position, _object_column([_as_text(cell) for cell in cells], frame))
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def _object_column(cells: list[Any], frame: pd.DataFrame) -> pd.Series:
+    import pandas as pd
+
+    return pd.Series(cells, index=frame.index, dtype=object)
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    write_text(csv_text(frame), path)
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def plain(value: Any) -> Any:
+    """A value as strict JSON holds it: NumPy's types become Python's, and NaN becomes null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return str(value) if isinstance(value, Path) else value
