@@ -45,16 +45,19 @@ def print_figures(figures: Mapping[str, str]) -> None:
 def print_table(table: pd.DataFrame, most: int, file: str) -> None:
     """The first rows. The first column is cut to make the table fit, but not below 16 wide."""
     from runner.report.figures import shorten
+    from runner.report.formats import format_value, numeric_columns
 
-    shown = table.head(most).astype(object)
-    others = sum(
-        max(len(str(name)), *(len(terminal.cell(value)) for value in column)) + 2
-        for name, column in shown.iloc[:, 1:].items()
-    )
-    room = max(WIDTH - others, 16)
-    shown.isetitem(0, [shorten(name, room) for name in shown.iloc[:, 0]])
+    shown, header, columns = table.head(most), [], []
+    for (name, values), numeric in zip(shown.items(), numeric_columns(shown), strict=True):
+        cells = [shorten(name, 32), *map(format_value, values)]
+        width = max(map(len, cells)) if numeric else 0
+        header.append(cells[0].rjust(width))
+        columns.append([cell.rjust(width) for cell in cells[1:]])
+    pairs = list(zip(header, columns, strict=True))[1:]
+    others = sum(max(map(len, [name, *cells])) + 2 for name, cells in pairs)
+    columns[0] = [shorten(cell, max(WIDTH - others, 16)) for cell in columns[0]]
     terminal.say()
-    terminal.print_frame(shown)
+    terminal.print_rows(header, zip(*columns, strict=True))
     if len(table) > most:
         terminal.say(f"... and {len(table) - most:,} more in {file}")
 

@@ -28,6 +28,7 @@ from markupsafe import Markup, escape
 from runner.report.figures import FULL_WIDTH, Chart, render
 from runner.report.formats import format_value, is_number, numeric_columns
 from runner.stats.verdict import Verdict
+from runner.store.files import replacing, write_text
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ def write_page(page: Page, folder: Path, formats: Sequence[str] = ("svg",)) -> P
         images[id(chart)] = base64.b64encode(files["svg"]).decode("ascii")
         stem = _free_stem(chart.name, stems)
         for extension in formats:
-            (folder / "figures").mkdir(exist_ok=True)
-            (folder / "figures" / f"{stem}.{extension}").write_bytes(files[extension])
+            with replacing(folder / "figures" / f"{stem}.{extension}") as draft:
+                draft.write_bytes(files[extension])
     sections = [section for section in page.sections if any(section.blocks)]
     template = _environment().get_template("page.html")
     html = template.render(page=page, sections=sections, image=lambda chart: images[id(chart)])
-    (folder / "report.html").write_text(html, encoding="utf-8")
+    write_text(html, folder / "report.html")
     return folder / "report.html"
 
 

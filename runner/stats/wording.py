@@ -17,3 +17,8 @@ def counted(count: int, noun: str) -> str:
 
 def p_text(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.3g}"
+
+
+def label_text(value: object) -> str:
+    """A value as a level's name: 3.0 is "3"."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -51,6 +51,8 @@ TESTS = {
 def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None) -> Result:
     """`weight` names a column of counts, which only chi2 can use."""
     table, question = samples.long_table(frame, question)
+    if question.name == "auto":
+        question = replace(question, name=_usual_test(table))
     if question.name == "chi2":
         return _count_test(table, question, frame[weight] if weight else None)
     if question.name not in TESTS:
@@ -60,6 +62,11 @@ def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None)
     test, value = TESTS[question.name], str(question.value)
     table["value"] = samples.as_numbers(table["value"], value, test.by_ranks is None)
     matched = test.matched and (test.fewest > 1 or "by" in table)
+    if question.subject and not matched and not question.columns:
+        raise ConfigError(
+            f"test={question.name} takes its rows as independent, so it can't use test.subject.",
+            "Use test=paired_t, wilcoxon, repeated_anova or friedman, with test.by.",
+        )
     groups = (samples.matched_samples if matched else samples.independent_samples)(table, question)
     _check_groups(groups, test, question)
     outcome = test.compute(list(groups.values()), question)
@@ -79,6 +86,15 @@ def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None)
     )
 
 
+def _usual_test(table: pd.DataFrame) -> str:
+    if table["value"].dtype.kind not in "iuf":
+        return "chi2"
+    if "by" not in table:
+        return "t"
+    pair, more = ("paired_t", "repeated_anova") if "subject" in table else ("welch", "anova")
+    return pair if table["by"].nunique() <= 2 else more
+
+
 def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Result:
     if question.expected and question.by:
         raise ConfigError("test.expected is for one column alone.", "Leave out test.by.")
@@ -96,7 +112,14 @@ def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | No
     reading, dropped = _reading(claim, outcome, question), len(table) - len(used)
     value = str(question.value)
     return Result(
-        question, outcome, reading, int(counts.sum()), dropped, value, cells, verdicts=verdicts
+        question,
+        outcome,
+        reading,
+        int(counts.sum()),
+        dropped,
+        value,
+        cells.reset_index(names=value, allow_duplicates=True),
+        verdicts=verdicts,
     )
 
 

@@ -8,37 +8,43 @@ import pandas as pd
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.hypothesis.values import Question
-from runner.stats.wording import counted
+from runner.stats.wording import counted, label_text
 
 MAX_GROUPS = 1000
 
 
 def long_table(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Question]:
-    """The columns `value`, `by` and `subject`, as far as the question names them.
-
-    Several value columns are the groups, and each row of the table is then a subject.
-    """
-    values = [question.value] if isinstance(question.value, str) else list(question.value or [])
-    if not values:
+    """The columns `value`, `by` and `subject`, as far as the question names them."""
+    if question.columns:
+        return _stacked(frame, question)
+    if not question.value:
         raise ConfigError(f"test={question.name} needs a column to test.", "Set test.value=COLUMN.")
-    others = {"by": question.by, "subject": question.subject}
-    for key, name in [*(("value", name) for name in values), *others.items()]:
-        if name is not None and name not in frame:
-            raise ConfigError(
-                f'test.{key} names "{name}", which is not a column.', nearest(name, frame)
-            )
-    if len(values) == 1:
-        columns = {key: frame[name] for key, name in {"value": values[0], **others}.items() if name}
-        return _chosen_levels(pd.DataFrame(columns), question), replace(question, value=values[0])
-    if question.by or question.subject or question.name == "chi2":
+    named = {"value": question.value, "by": question.by, "subject": question.subject}
+    table = pd.DataFrame({key: _column(frame, name, key) for key, name in named.items() if name})
+    return _chosen_levels(table, question), question
+
+
+def _column(frame: pd.DataFrame, name: str, key: str) -> pd.Series:
+    if name not in frame:
         raise ConfigError(
-            "Several columns in test.value are themselves the groups to compare.",
-            "Give one column, or leave out test.by and test.subject.",
+            f'test.{key} names "{name}", which is not a column.', nearest(name, frame)
+        )
+    return frame[name]
+
+
+def _stacked(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Question]:
+    """The columns become the groups, and each row a subject."""
+    names = list(dict.fromkeys(map(str, np.atleast_1d(np.array(question.columns)))))
+    if question.by or question.subject or question.levels or question.name == "chi2":
+        raise ConfigError(
+            "test.columns are themselves the groups of numbers to compare.",
+            "Use either test.columns, or test.value with test.by.",
         )
     table = pd.concat(
-        pd.DataFrame({"value": frame[name], "by": name, "subject": frame.index}) for name in values
+        pd.DataFrame({"value": _column(frame, name, "columns"), "by": name, "subject": frame.index})
+        for name in names
     )
-    table["by"] = pd.Categorical(table["by"], list(dict.fromkeys(values)))
+    table["by"] = pd.Categorical(table["by"], names)
     return table.reset_index(drop=True), replace(
         question, value="value", by="column", subject="row"
     )
@@ -54,7 +60,7 @@ def _chosen_levels(table: pd.DataFrame, question: Question) -> pd.DataFrame:
         return table
     known = table["by"].cat.categories
     given = question.levels if isinstance(question.levels, list | tuple) else [question.levels]
-    chosen = list(dict.fromkeys(map(_label, given)))
+    chosen = list(dict.fromkeys(map(label_text, given)))
     for level in chosen:
         if level not in known:
             raise ConfigError(f'"{question.by}" has no level "{level}".', nearest(level, known))
@@ -68,11 +74,7 @@ def labelled(column: pd.Series, name: str) -> pd.Series:
         raise DataError(
             f'"{name}" has {column.nunique():,} values; at most {MAX_GROUPS:,} can be groups.'
         )
-    return column.astype("category").cat.rename_categories(_label)
-
-
-def _label(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return column.astype("category").cat.rename_categories(label_text)
 
 
 def as_numbers(column: pd.Series, name: str, ranks_suffice: bool) -> pd.Series:
@@ -98,14 +100,14 @@ def matched_samples(table: pd.DataFrame, question: Question) -> dict[str, np.nda
     if "subject" not in table or "by" not in table:
         raise ConfigError(
             f"test={question.name} needs to know which values belong together.",
-            "Set test.by=CONDITION and test.subject=COLUMN, or test.value=[BEFORE,AFTER].",
+            "Set test.by=CONDITION and test.subject=COLUMN, or test.columns=[BEFORE,AFTER].",
         )
     table = table.dropna()
     repeated = table[table.duplicated(["subject", "by"])]
     if len(repeated):
         subject, group = repeated.iloc[0][["subject", "by"]]
         raise DataError(
-            f'{question.subject} {_label(subject)} has several rows for {question.by} "{group}".',
+            f'{question.subject} {label_text(subject)} has several rows in "{group}".',
             "Keep one row for each subject and condition, or use runner diagnose mixed.group=.",
         )
     wide = table.pivot(index="subject", columns="by", values="value").sort_index(axis=1).dropna()

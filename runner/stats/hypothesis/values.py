@@ -18,10 +18,11 @@ class Question:
     """The keys under `test`."""
 
     name: str
-    value: str | Sequence[str] | None = None
+    value: str | None = None
     by: str | None = None
     subject: str | None = None
     levels: Sequence[Any] | None = None
+    columns: Sequence[str] | None = None
     mu: float = 0.0
     sigma: float | Sequence[float] | None = None
     expected: Sequence[float] | None = None

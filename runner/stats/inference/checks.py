@@ -60,9 +60,8 @@ def collinearity(table: pd.DataFrame) -> Verdict:
     return Verdict(
         "problem" if high.iloc[0] >= VIF_PROBLEM else "warning",
         "Collinearity",
-        f"VIF is above {VIF_WARNING} for {named}: their separate effects are hard to tell apart.",
-        "Drop or combine one of them, and center() columns in powers and interactions. "
-        "Predictions are not harmed.",
+        f"VIF is above {VIF_WARNING} for {named}: the other terms nearly repeat them.",
+        "To read them apart, drop or combine such terms. Predictions are not harmed.",
     )
 
 

@@ -32,6 +32,8 @@ class Request:
     group: str | None = None
     slopes: Sequence[str] = ()
     roles: Roles = Roles()
+    without_target: int = 0
+    """Rows that the reader has already dropped for a gap in the target."""
 
 
 def diagnose(frame: pd.DataFrame, request: Request, positive: PositiveRule) -> list[Model]:
@@ -62,10 +64,12 @@ def diagnose(frame: pd.DataFrame, request: Request, positive: PositiveRule) -> l
         found = responses(values, request.family, request.link, positive, bool(weight))
         design = build_design(formula, rows, weights)
         models += [explain(design, response, inference) for response in found]
+    given = len(frame) + request.without_target
+    gaps |= {str(request.target): request.without_target} if request.without_target else {}
     for model in models:
-        model.statistics["rows_dropped"] = len(frame) - len(rows)
-        if len(rows) < len(frame):
-            model.verdicts.insert(0, _dropped(len(frame), len(rows), gaps))
+        model.statistics["rows_dropped"] = given - len(rows)
+        if len(rows) < given:
+            model.verdicts.insert(0, _dropped(given, len(rows), gaps))
     return models
 
 

@@ -11,6 +11,7 @@ from statsmodels.genmod import families
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.inference.residuals import gaussian_log_likelihood
+from runner.stats.wording import label_text
 
 MAX_CLASSES = 10
 _LINKS = {
@@ -96,13 +97,9 @@ def responses(
     else:
         labels = _classes(values, family)
     return [
-        Response(f"{name} = {_text(label)}", (values == label).to_numpy(float), family, link)
+        Response(f"{name} = {label_text(label)}", (values == label).to_numpy(float), family, link)
         for label in labels
     ]
-
-
-def _text(label: Any) -> str:
-    return f"{label:g}" if isinstance(label, float) else str(label)
 
 
 def _link(family: str, link: str | None) -> str:

@@ -1,0 +1,85 @@
+"""What profile, diagnose and hypothesis share: a config, a table, and a folder of results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from runner.api.request import Request
+from runner.config.compose import compose_single
+from runner.data.dataset import Dataset
+from runner.data.load import load, save_frame
+from runner.errors import ConfigError
+from runner.report.figures import check_formats
+from runner.report.page import Page, write_page
+from runner.store.files import new_folder, write_csv, write_json, write_text, write_yaml
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def configure(
+    command: str, request: Request, config_dir: str | Path | None, saved: str | Path | None
+) -> dict[str, Any]:
+    if saved is not None and not Path(saved).is_file():
+        raise ConfigError(f'there is no config file "{saved}".')
+    config = compose_single(
+        request.overrides,
+        config_name=command,
+        config_dir=config_dir,
+        has_frame=request.frame is not None,
+        saved=saved,
+    )
+    check_formats(as_list(config["figures"]))
+    return config
+
+
+def read_table(config: Mapping[str, Any], request: Request) -> tuple[Dataset, pd.DataFrame]:
+    """The data set, and its rows under their positions in the file."""
+    dataset = load(config["dataset"], request.frame, need_target=False)
+    frame = dataset.frame.set_axis(dataset.rows)
+    for name, rule in dataset.reading["columns"].items():
+        if rule.get("left_out") == "row counter":  # no predictor by default, but it can be named
+            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
+    return dataset, frame
+
+
+def reading_notes(dataset: Dataset) -> tuple[str, ...]:
+    """The reader's notes but for the task, which only a sweep has."""
+    return tuple(note for note in dataset.notes if not note.startswith("Task:"))
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    folder: Path
+    notes: tuple[str, ...]
+    """How the table was read."""
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+
+def save(config: Mapping[str, Any], request: Request, files: Mapping[str, Any], page: Page) -> Path:
+    """Write the files that have content, the page, and a config that runs again from anywhere."""
+    folder = new_folder(config["output_dir"])
+    source = config["dataset"].get("path")
+    if request.frame is not None:
+        source = folder / "data.parquet"
+        save_frame(request.frame, source)
+    path = source and str(Path(source).expanduser().resolve())
+    saved = {**config, "dataset": {**config["dataset"], "path": path}, "output_dir": None}
+    write_yaml(saved, folder / "config.yaml")
+    for name, content in files.items():
+        if isinstance(content, str):
+            write_text(content, folder / name)
+        elif isinstance(content, dict):
+            write_json(content, folder / name)
+        elif content is not None:
+            write_csv(content, folder / name)
+    if config["report"]:
+        write_page(page, folder, as_list(config["figures"]))
+    return folder

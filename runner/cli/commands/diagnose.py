@@ -1,0 +1,89 @@
+"""examples:
+runner diagnose dataset=diabetes errors=robust
+runner diagnose dataset.path=cars.csv 'formula=log(price) ~ s(year) + fuel*engine'
+runner diagnose dataset.path=cars.csv 'formula=[price ~ year, log(price) ~ year]'
+runner diagnose dataset.path=visits.csv 'formula=visits ~ age' family=poisson
+runner diagnose dataset=grunfeld 'formula=invest ~ value' mixed.group=firm
+runner diagnose outputs/my_run
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from runner.cli import findings, terminal
+
+if TYPE_CHECKING:
+    from runner.api.diagnose import Diagnosis
+    from runner.stats.inference.model import Model
+
+_ROWS = 30
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    findings.add_study_arguments(parser)
+    parser.add_argument(
+        "--format",
+        choices=["table", "markdown", "latex"],
+        default="table",
+        help="markdown and latex print only the models, side by side",
+    )
+
+
+def execute(args: Namespace) -> int:
+    from runner.api.diagnose import diagnose
+    from runner.report.formats import to_latex, to_markdown
+
+    done = diagnose(*args.overrides, **findings.config_options(args))
+    findings.print_notes(done)
+    if args.format != "table":
+        terminal.say({"markdown": to_markdown, "latex": to_latex}[args.format](done.comparison))
+        terminal.notice(f"Saved in {done.folder}")
+        return 0
+    if len(done.models) == 1:
+        _print_model(done.models[0])
+    else:
+        _print_comparison(done)
+    findings.print_folder(done)
+    return 0
+
+
+def _print_model(model: Model) -> None:
+    from runner.report.diagnose import tables
+
+    findings.paragraph(model.statistics["formula"])
+    findings.paragraph(tables.method(model.statistics))
+    findings.print_figures(tables.key_figures(model.statistics))
+    if note := tables.scale_note(model.statistics):
+        findings.paragraph(note)
+    table = model.coefficients
+    if table["estimate"].notna().any():
+        ratio = next((name for name in ("odds_ratio", "ratio") if name in table), None)
+        ends = {f"{ratio or 'ci'}_{end}": end for end in ("low", "high")}
+        shown = table[["term", "estimate", ratio or "se", *ends, "p"]].rename(columns=ends)
+        findings.print_table(shown, _ROWS, "coefficients.csv")
+    if smooths := model.statistics.get("edf"):
+        findings.print_table(model.terms[model.terms["term"].isin(smooths)], _ROWS, "terms.csv")
+    if model.random:
+        random = tables.random_effects_table(model)
+        shown = random.iloc[:, [0, 1, 2, 4]] if random.shape[1] > 3 else random
+        findings.print_table(shown, _ROWS, "random_effects.csv")
+    findings.print_verdicts(model.verdicts)
+
+
+def _print_comparison(done: Diagnosis) -> None:
+    from runner.report.diagnose import tables
+
+    table = done.comparison
+    figures = table.index >= table.index[table["term"] == "Response"][-1]
+    cut = ~figures & (table.index >= _ROWS)
+    findings.print_table(table[~cut], len(table), "")
+    findings.paragraph(
+        tables.STARS + f" {cut.sum()} more terms are in models.md." * bool(cut.any())
+    )
+    for number, model in enumerate(done.models, 1):
+        terminal.say()
+        findings.paragraph(model.statistics["formula"], f"({number}) ")
+        findings.paragraph(tables.method(model.statistics), "    ")
+        findings.print_verdicts(verdict for verdict in model.verdicts if verdict.status != "ok")

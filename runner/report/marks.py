@@ -1,0 +1,85 @@
+"""Ways of drawing that several pages share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from runner.report.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten
+
+MOST_POINTS = 3000
+
+
+def colours(labels: Sequence[Any]) -> dict[Any, str]:
+    return {label: PALETTE[index % len(PALETTE)] for index, label in enumerate(labels)}
+
+
+def thinned(frame: pd.DataFrame, count: int = MOST_POINTS) -> pd.DataFrame:
+    return frame.sample(count, random_state=0) if len(frame) > count else frame
+
+
+def points(axes: Axes, x: Any, y: Any, colour: Any = MAIN) -> None:
+    """A scatter whose points get smaller and fainter as they get more."""
+    crowd = np.clip(np.log10(max(len(x), 1)) - 1.5, 0, 2) / 2
+    axes.scatter(x, y, s=20 - 15 * crowd, c=colour, alpha=0.8 - 0.45 * crowd, linewidths=0)
+
+
+def trend(axes: Axes, x: Any, y: Any) -> None:
+    """The mean of y in up to 15 slices of x that hold equally many rows."""
+    frame = pd.DataFrame({"x": np.asarray(x), "y": np.asarray(y)}).dropna()
+    if len(frame) >= 24:
+        slices = frame["x"].rank(method="min").sub(1) * min(len(frame) // 8, 15) // len(frame)
+        means = frame.groupby(slices).mean()
+        axes.plot(means["x"], means["y"], color=ACCENT)
+
+
+def boxes(axes: Axes, summaries: Mapping[str, Any], fill: Mapping[str, str] | None = None) -> None:
+    """A horizontal box for each label, from the top down."""
+    positions = np.arange(len(summaries))
+    tones = [(fill or {}).get(label, MAIN) for label in summaries]
+    box = pd.DataFrame(list(summaries.values()))
+    axes.hlines(positions, box["whislo"], box["whishi"], color=MUTED, linewidth=1, zorder=1)
+    axes.barh(positions, box["q3"] - box["q1"], 0.6, box["q1"], color=tones, zorder=2)
+    axes.vlines(box["med"], positions - 0.3, positions + 0.3, color=INK, zorder=3)
+    fliers = np.concatenate(list(box["fliers"]))
+    rows = np.repeat(positions, box["fliers"].map(len))
+    axes.scatter(fliers, rows, s=7, c=[tones[row] for row in rows], alpha=0.6, linewidths=0)
+    axes.use_sticky_edges = False
+    level_axis(axes, list(summaries))
+
+
+def level_axis(axes: Axes, labels: Sequence[Any], width: int = 18) -> None:
+    """Label rows 0, 1, ... from the top down."""
+    axes.set_yticks(range(len(labels)), [shorten(label, width) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def stacked_bars(axes: Axes, table: pd.DataFrame, fill: Mapping[Any, str]) -> None:
+    """A horizontal bar for each row, with a part for each column."""
+    left = np.zeros(len(table))
+    for label, widths in table.items():
+        axes.barh(range(len(table)), widths, 0.7, left, color=fill.get(label, MUTED))
+        left = left + widths.to_numpy()
+    level_axis(axes, list(table.index))
+
+
+def colour_legend(figure: Figure, fill: Mapping[Any, str], title: object) -> None:
+    """Above the whole figure. A single colour needs none."""
+    if len(fill) > 1:
+        handles = [Patch(color="none"), *(Patch(color=colour) for colour in fill.values())]
+        labels = [f"{shorten(title, 24)}:", *(shorten(label, 20) for label in fill)]
+        columns = max(int(figure.get_figwidth() * 12 // (max(map(len, labels)) + 5)), 1)
+        figure.legend(
+            handles,
+            labels,
+            loc="outside upper center",
+            ncols=min(columns, len(labels)),
+            handlelength=1,
+            handletextpad=0.4,
+            columnspacing=1.2,
+        )

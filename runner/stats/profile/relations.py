@@ -1,0 +1,129 @@
+"""How columns vary together: covariance, correlation, principal components and association."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+_BLOCK_CELLS = 500_000
+
+
+def _blocks(frame: pd.DataFrame) -> Iterator[np.ndarray]:
+    step = max(_BLOCK_CELLS // frame.shape[1], 1000)
+    for start in range(0, len(frame), step):
+        yield frame.iloc[start : start + step].to_numpy(float)
+
+
+def covariance_and_correlation(
+    frame: pd.DataFrame, means: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each pair over the rows where both have a value."""
+    count, sums, squares, products = np.zeros((4, len(means), len(means)))
+    for block in _blocks(frame):
+        block = block - means
+        present = np.isfinite(block)
+        if present.all():
+            count += len(block)
+            sums += block.sum(axis=0)[:, None]
+            squares += np.einsum("ij,ij->j", block, block)[:, None]
+        else:
+            block[~present] = 0
+            mask = present.astype(float)
+            count += mask.T @ mask
+            sums += block.T @ mask
+            squares += (block * block).T @ mask
+        products += block.T @ block
+    with np.errstate(all="ignore"):
+        cross, own = products - sums * sums.T / count, squares - sums**2 / count
+        own[own <= 1e-12 * squares] = np.nan  # constant on the rows that the pair shares
+        covariance = np.where(count > 1, cross / (count - 1), np.nan)
+        correlation = np.clip(cross / (np.sqrt(own) * np.sqrt(own.T)), -1, 1)
+    np.fill_diagonal(correlation, np.round(np.diag(correlation)))
+    names = list(frame)
+    return pd.DataFrame(covariance, names, names), pd.DataFrame(correlation, names, names)
+
+
+def strongest_pairs(correlation: pd.DataFrame, count: int) -> pd.DataFrame:
+    first, second = np.triu_indices(len(correlation), 1)
+    r, names = correlation.to_numpy()[first, second], correlation.index
+    top = np.argsort(-np.abs(r), kind="stable")[:count]
+    pairs = pd.DataFrame({"first": names[first[top]], "second": names[second[top]], "r": r[top]})
+    return pairs.dropna()
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The same as imputer=median scaler=standard reducer=pca would find."""
+
+    variances: pd.DataFrame
+    """component, eigenvalue, share and cumulative_share."""
+    loadings: pd.DataFrame
+    """Unit eigenvectors: a row per column, and a column per component."""
+    scores: pd.DataFrame
+    """The first two components of the sampled rows."""
+
+    def needed_for(self, share: float) -> int:
+        return int((self.variances["cumulative_share"] < share).sum()) + 1
+
+
+def principal_components(
+    frame: pd.DataFrame, medians: np.ndarray, sample: pd.DataFrame, standardise: bool
+) -> Components:
+    def shifted(block: np.ndarray) -> np.ndarray:
+        return np.where(np.isfinite(block), block - medians, 0)
+
+    n, sums, products = len(frame), np.zeros(len(medians)), np.zeros((len(medians),) * 2)
+    for block in map(shifted, _blocks(frame)):
+        sums += block.sum(axis=0)
+        products += block.T @ block
+    cross = products - np.outer(sums, sums) / n
+    scale = np.sqrt(np.diag(cross) / n) if standardise else np.ones(len(cross))
+    values, vectors = np.linalg.eigh(cross / np.outer(scale, scale) / (n - 1))
+    values, vectors = np.maximum(values[::-1], 0)[: max(n - 1, 2)], vectors[:, ::-1]
+    vectors = vectors[:, : len(values)]
+    vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+    names, shares = [f"PC{index + 1}" for index in range(len(values))], values / values.sum()
+    scores = (shifted(sample[list(frame)].to_numpy(float)) - sums / n) / scale @ vectors[:, :2]
+    variances = {"eigenvalue": values, "share": shares, "cumulative_share": shares.cumsum()}
+    return Components(
+        pd.DataFrame({"component": names, **variances}),
+        pd.DataFrame(vectors, list(frame), names),
+        pd.DataFrame(scores, sample.index, names[:2]),
+    )
+
+
+def association(first: pd.Series, second: pd.Series) -> float:
+    """From 0 to 1: |r| of two numbers, eta of a number and a category, or else Cramér's V.
+
+    The last two are corrected for the share that so many levels would explain by chance.
+    """
+    pair = sorted([first, second], key=lambda column: column.dtype != "category")
+    levels = [column.dtype == "category" for column in pair]
+    a, b = (c.cat.codes.to_numpy() if c.dtype == "category" else c.to_numpy(float) for c in pair)
+    both = (a >= 0 if levels[0] else np.isfinite(a)) & (b >= 0 if levels[1] else np.isfinite(b))
+    a, b = (a, b) if both.all() else (a[both], b[both])
+    if len(a) < 3 or np.ptp(a) == 0 or np.ptp(b) == 0:
+        return np.nan
+    if not levels[0]:
+        a, b = a - a.mean(), b - b.mean()
+        return float(abs(a @ b) / np.sqrt(a @ a) / np.sqrt(b @ b))
+    return _cramers_v(a, b) if levels[1] else _eta(a, b - b.mean())
+
+
+def _eta(codes: np.ndarray, centred: np.ndarray) -> float:
+    sizes, sums, n = np.bincount(codes), np.bincount(codes, centred), len(codes)
+    k = np.count_nonzero(sizes)
+    unexplained = 1 - (sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred)
+    return float(np.sqrt(max(1 - unexplained * (n - 1) / (n - k), 0))) if n > k else np.nan
+
+
+def _cramers_v(a: np.ndarray, b: np.ndarray) -> float:
+    """With Bergsma's correction."""
+    n, width = len(a), int(b.max()) + 1
+    cells = pd.Series(a.astype(np.int64) * width + b).value_counts(sort=False)
+    rows, columns, where = np.bincount(a), np.bincount(b), cells.index.to_numpy()
+    phi2 = (cells.to_numpy(float) ** 2 / rows[where // width] / columns[where % width]).sum() - 1
+    r, c = np.count_nonzero(rows) - 1, np.count_nonzero(columns) - 1
+    most = min(r - r**2 / (n - 1), c - c**2 / (n - 1))
+    return float(np.sqrt(min(max(phi2 - r * c / (n - 1), 0) / most, 1))) if most > 0 else np.nan
