@@ -116,36 +116,29 @@ def _converted(
             yield waiting.popleft().result()
 
 
-def _gather(parts: Iterator[_Parts], dialect: Dialect, expected: int) -> dict[int, Column]:
-    """Whole columns, less those that failed as numbers. About `expected` rows will come."""
-    numbers: dict[int, np.ndarray] = {}
+def _gather(parts: Iterator[_Parts], dialect: Dialect) -> dict[int, Column]:
+    """Whole columns, less those that failed as numbers."""
+    numbers: dict[int, bytearray] = {}  # These grow in place, so nothing is held twice.
     texts: dict[int, list[Text]] = {}
-    failed, start = set(), 0
+    failed, rows = set(), 0
     for part in parts:
-        end = start + max(0 if column is None else len(column) for column in part.values())
-        limits.check_shape(end, len(dialect.header), dialect.name)
+        rows += max(0 if column is None else len(column) for column in part.values())
+        limits.check_shape(rows, len(dialect.header), dialect.name)
         for position, column in part.items():
             if column is None:
                 failed.add(position)
             elif isinstance(column, Text):
                 texts.setdefault(position, []).append(column)
-            elif position not in failed:
-                if position not in numbers:
-                    numbers[position] = np.empty(expected * 5 // 4)  # Costs nothing until used.
-                if end > len(numbers[position]):
-                    numbers[position].resize(end * 5 // 4, refcheck=False)
-                numbers[position][start:end] = column
-        start = end
-    columns: dict[int, Column] = {at: numbers[at][:start] for at in numbers if at not in failed}
+            else:
+                numbers.setdefault(position, bytearray()).extend(column.data)
+    columns: dict[int, Column] = {at: np.frombuffer(numbers[at]) for at in numbers.keys() - failed}
     for position in list(texts):
         text = cells.as_text(cells.join(texts.pop(position)))
         columns[position] = cells.from_words(text.words, text.codes)
     return columns
 
 
-def _read_columns(
-    file: TextFile, dialect: Dialect, request: Request, expected: int
-) -> tuple[list[Column], _Plan]:
+def _read_columns(file: TextFile, dialect: Dialect, request: Request) -> tuple[list[Column], _Plan]:
     positions = range(len(dialect.header))
     blocks = lines.blocks(file, dialect)
     first = list(islice(blocks, 2))
@@ -154,10 +147,10 @@ def _read_columns(
     if len(first) == 1:
         return [cells.from_strings(words) for words in lines.split(first[0], dialect)], _Plan()
     plan = _plan(next(lines.blocks(file, dialect, share=1 / 16)), dialect, request)
-    found = _gather(_converted(chain(first, blocks), dialect, plan, positions), dialect, expected)
+    found = _gather(_converted(chain(first, blocks), dialect, plan, positions), dialect)
     if again := [position for position in positions if position not in found]:
         parts = _converted(lines.blocks(file, dialect), dialect, _Plan(), again)
-        found |= _gather(parts, dialect, expected)
+        found |= _gather(parts, dialect)
     return [found[position] for position in positions], plan
 
 
@@ -166,9 +159,8 @@ def read_delimited(file: TextFile, head: str, size: int, request: Request) -> Ta
     dialect = sniff(head, file.name, request)
     width = len(dialect.header)
     per_byte = (head.count(dialect.separator) + head.count("\n")) / len(head.encode())
-    expected = int(size * per_byte / width)
-    limits.check_shape(expected, width, file.name)
-    columns, plan = _read_columns(file, dialect, request, expected)
+    limits.check_shape(int(size * per_byte / width), width, file.name)
+    columns, plan = _read_columns(file, dialect, request)
     labels = names.distinct(dialect.header)
     units = {labels[at]: u for at, u in plan.units.items() if not isinstance(columns[at], Text)}
     table = Table(

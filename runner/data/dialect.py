@@ -53,6 +53,7 @@ class _Trial:
         even = sum(len(row) >= width and not "".join(row[width:]).strip() for row in body)
         share = round(even / len(body), 1) if body else 1
         splits = width > 1 and (self.separator != " " or (share == 1 and len(body) > 1))
+        splits &= not (self.header.row and all(map(str.isdecimal, self.names)))
         return self.header.hits > 0, splits, share, self.separator != " ", width
 
 
@@ -86,7 +87,7 @@ def sniff(head: str, name: str, request: Request) -> Dialect:
     head = "\n".join(head.split("\n", 10 * ROWS_SEARCHED)[: 10 * ROWS_SEARCHED])
     trials: list[_Trial] = []
     usual = dict.fromkeys((request.separator or "").strip(" ") + _SEPARATORS)
-    for separator in given or [one for one in usual if one == "," or one in head]:
+    for separator in given or [one for one in usual if one in ",;" or one in head]:
         if separator == " " and any(len(trial.names) > 1 for trial in trials):
             break
         if trial := _try(head, separator, request.wanted, bool(hint)):

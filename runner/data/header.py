@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from runner.data import names
+from runner.data.cells import GAPS
 from runner.errors import DataError
 
 ROWS_SEARCHED = 200
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
-_WIDE_ROWS_TRIED = 4
+_WIDE_ROWS_TRIED = 12
 
 
 @dataclass(frozen=True)
@@ -27,39 +29,47 @@ def _numbers(row: Sequence[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell.strip()[:40])) for cell in row)
 
 
-def _is_above_header(row: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether `row` is a title or a row of group names: the next is fuller, and all words."""
-    return _filled(row[1:]) < _filled(below[1:]) and not _numbers(below)
+def _is_above_header(rows: Sequence[Sequence[str]], upper: int, lower: int) -> bool:
+    """Whether the upper row is a title, export details or group names, and the lower one words."""
+    row, below, data = rows[upper], rows[lower], rows[lower + 1 : lower + 3]
+    if row[0].startswith("# ") and len(row) != len(below):
+        return True
+    if _numbers(below) or GAPS.intersection(filter(None, map(str.strip, below))):
+        return False
+    set_apart = not _filled(rows[lower - 1]) and any(map(_numbers, data))
+    return _filled(row[1:]) < _filled(below[1:]) + set_apart
+
+
+def _wide_rows(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The first few rows that are over half as full as the data."""
+    sizes = [_filled(row) for row in rows]
+    filled = sorted(filter(None, sizes))
+    usual = filled[len(filled) * 3 // 4] if filled else 1
+    wide: list[int] = []
+    for position, (row, size) in enumerate(zip(rows, sizes, strict=True)):
+        if size * 2 > usual or (size * 2 == usual and not row[0].strip()):
+            in_data = wide and min(_numbers(row), _numbers(rows[wide[-1]])) * 2 > size
+            if in_data or len(wide) == _WIDE_ROWS_TRIED:
+                break
+            wide.append(position)
+    return wide
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header | None:
     """The first row about as full as the data, or a nearby one that holds the wanted names."""
-    sizes = [_filled(row) for row in rows]
-    typical = sorted(size for size in sizes if size)
-    if not typical:
+    if not (wide := _wide_rows(rows)):
         return None
-    usual = typical[len(typical) * 3 // 4]
+    first = wide[0]
+    for upper, lower in pairwise(wide):
+        apart = not _filled(rows[lower - 1])
+        if (first == upper or apart) and _is_above_header(rows, upper, lower):
+            first = lower
     keys = {names.loose(name) for name in wanted}
-    tried: list[Header] = []
-    for position, (row, size) in enumerate(zip(rows, sizes, strict=True)):
-        if size * 2 > usual or (size * 2 == usual and not row[0].strip()):
-            if tried and _numbers(row) * 2 > size and _numbers(rows[tried[-1].row]) * 2 > size:
-                break
-            hits = len(keys & {names.loose(cell) for cell in row}) if keys else 0
-            tried.append(Header(position, hits))
-            if len(tried) == _WIDE_ROWS_TRIED:
-                break
-    first = 0
-    while first + 1 < len(tried) and (
-        rows[tried[first].row][0].startswith("# ")
-        and len(rows[tried[first].row]) != len(rows[tried[-1].row])
-        or _is_above_header(rows[tried[first].row], rows[tried[first + 1].row])
-    ):
-        first += 1
+    headers = [Header(at, len(keys & set(map(names.loose, rows[at])))) for at in (first, *wide)]
     # A row of data that happens to hold a wanted name is no header.
-    plain = _numbers(rows[tried[first].row])
-    fit = [header for header in tried if _numbers(rows[header.row]) <= max(plain, header.hits)]
-    return max([tried[first], *fit], key=lambda header: header.hits)
+    plain = _numbers(rows[first])
+    fit = [header for header in headers if _numbers(rows[header.row]) <= max(plain, header.hits)]
+    return max(fit, key=lambda header: header.hits)
 
 
 def check_header(cells: Sequence[str], hits: int, where: str) -> None:

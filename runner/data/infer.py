@@ -17,6 +17,7 @@ from runner.data.table import Table
 from runner.errors import DataError, nearest
 
 _FEW = 10
+_MANY = 100
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|dob)($|[\W_])|(?-i:[a-z]Date)", re.IGNORECASE)
 _YES_AND_NO = {"true", "false", "yes", "no", "y", "n"}
 
@@ -187,6 +188,7 @@ def _try_numbers(column: _Column, text: Text) -> Typed | None:
     insist = column.declared == "numeric"
     if numbers.strays.any():
         lenient = identifiers.named_like_an_id(column.name) or column.declared == "date"
+        lenient |= column.name in (column.options.roles.group, column.options.roles.id)
         if insist or (not lenient and _is_spoiled(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
         if not lenient and (odd := _in_mixed_units(text)) is not None:
@@ -235,6 +237,8 @@ def _categories(column: _Column, text: Text, solid: Text) -> Typed:
             typed.remarks[topic] = " and ".join(map(quoted, groups[0][:3])) + more
     if kept := [level for level in found if level in GAPS]:
         typed.remarks["gap word"] = ", ".join(map(quoted, kept))
+    if len(found) > _MANY and column.name not in column.options.role_columns:
+        typed.remarks["many"] = f"{len(found):,}"
     digits = sum(level.isdecimal() for level in found)
     if digits * 2 > len(found) and not column.declared:
         example = next((x for x in found if not x.isdecimal() or x[0] == "0" != x), found[0])

@@ -70,11 +70,11 @@ def line_of(file: TextFile, dialect: Dialect, row: int) -> str:
     raise DataError(f"{file.name} changed while it was being read.")
 
 
-def is_aside(row: Sequence[str], width: int) -> bool:
+def _is_aside(row: Sequence[str], width: int, after_aside: bool) -> bool:
     """Whether a line of the wrong width is blank or a remark, rather than a broken row."""
-    if len(row) == width:
-        return False
-    return not "".join(row).strip() or (len(row) < width and bool(REMARK.match(row[0])))
+    if not "".join(row).strip() or (after_aside and len(row) == 1 and " " in row[0]):
+        return True
+    return len(row) < width and bool(REMARK.match(row[0]))
 
 
 def records(block: Block, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
@@ -87,11 +87,13 @@ def records(block: Block, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
         cell = rf'(?<![^\n{mark}])( *"[^"]*(?:""[^"]*)*") *(?![^\n{mark}])'
         text = re.sub(cell, r"\1", text)
     reader, start = reader_of(text, separator, strict=True), 0
+    aside = False
     try:
         for row in reader:
+            aside = len(row) != width and _is_aside(row, width, aside)
             if len(row) == width:
                 yield start, row
-            elif not is_aside(row, width):
+            elif not aside:
                 if len(row) < named or "".join(row[width:]).strip():
                     raise _uneven(row, named, block.line(start))
                 yield start, (row + [""] * width)[:width]

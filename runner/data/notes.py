@@ -17,6 +17,7 @@ _TOPICS = {
     "infinite": "Infinite values are treated as gaps: {}.",
     "date": "Date formats: {}.",
     "codes": "Read as categories, though they look like numbers: {}.",
+    "many": "Categories with many levels: {}.",
     "merged": "Spellings of one label were merged into the commonest: {}.",
     "apart": "Short codes that differ only in case were kept apart: {}.",
     "gap word": "Kept as levels, unless dataset.missing lists them: {}.",

@@ -148,7 +148,8 @@ def are_codes(words: pa.Array, values: np.ndarray) -> bool:
     if not are_whole(values):
         return False
     words = pc.ascii_trim_whitespace(words) if contains(words, " ") else words
-    padded = flags(pc.starts_with(words, "0")) & (np.diff(offsets(words)) > 1)
+    ends, letters = offsets(words), np.frombuffer(words.buffers()[2] or b" ", np.uint8)
+    padded = (letters.take(ends[:-1], mode="clip") == ord("0")) & (np.diff(ends) > 1)
     suspect = padded | (np.abs(values) >= EXACT_INTEGERS)
     return bool(suspect.any() and fits(words.filter(suspect), r"-?\d+").any())
 

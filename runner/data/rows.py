@@ -40,6 +40,8 @@ class Rows:
 
     @property
     def in_own_table(self) -> np.ndarray:
+        if self.test is None:
+            return self.positions
         return self.positions - np.where(self.positions < self._in_train, 0, self._in_train)
 
     def locate(self, row: int) -> str:

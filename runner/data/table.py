@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from runner.data import names, numerals
-from runner.data.cells import Column, Place, Text, as_text, fits, gaps
+from runner.data.cells import GAPS, Column, Place, Text, fits, gaps, spell
 from runner.data.options import Options
 from runner.errors import DataError
 
-_TOTAL = r"(?i:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|average|mean)(?: ?:)?"
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?total[se]?|sum(?:me|a)?|gesamt|average|mean)\b(?: ?:)?", re.IGNORECASE
+)
+_NUMBER = "[^\\w]{0,3}[0-9][0-9., \u00a0]*(?:[eE][-+]?[0-9]+)?[^\\w]{0,3}"
 REMARK = re.compile(
     r"#( |$)|```|\(\d+ rows?\b|(sources?|notes?|generated|exported|printed)\b.{0,12}[: ]", re.I
 )
@@ -97,6 +100,7 @@ def trim(table: Table, keep_blank: bool) -> None:
     keep = ~blank | keep_blank
     keep[len(table) - int(blank[::-1].argmin()) :] = False
     _skip(table, keep, _repeated_headers(table), "a repeat of the header")
+    _skip(table, keep, [0] if _starts_with_units(table) else [], "units")
     _skip(table, keep, _remarks(table, blank), "a remark")
     table.keep_rows(keep)
     if len(table) > 2:
@@ -125,62 +129,84 @@ def _repeated_headers(table: Table) -> list[int]:
 
 
 def _cell(column: Column, row: int) -> str:
-    text = column if isinstance(column, Text) else as_text(column[row : row + 1])
-    code = int(text.codes[row if text is column else 0])
-    return "" if code < 0 else text.words[code].as_py()
+    if not isinstance(column, Text):
+        return spell(column[row].item())
+    code = int(column.codes[row])
+    return "" if code < 0 else column.words[code].as_py()
+
+
+def _starts_with_units(table: Table) -> bool:
+    """Whether the first row has no number, and words atop two or more columns of numbers."""
+    topped = 0
+    for column in table.columns.values():
+        first = _cell(column, 0)
+        if re.fullmatch(_NUMBER, first):
+            return False
+        if isinstance(column, Text) and first not in GAPS and len(table) > 3:
+            below = column[1:200].without(GAPS).words
+            topped += bool(len(below) and fits(below, _NUMBER).all())
+    return topped > 1
 
 
 def _remarks(table: Table, blank: np.ndarray) -> list[int]:
-    """The last rows, while they hold nothing but a remark in their first cell."""
-    (first, *others), rows = table.columns.values(), []
-    for row in (row for row in range(len(table) - 1, 0, -1) if not blank[row]):
-        if not REMARK.match(_cell(first, row)) or any(_cell(other, row) for other in others):
+    """The last rows that hold only a phrase in their first cell, and stand apart or read so."""
+    (first, *others), rows, remarks = table.columns.values(), [], 0
+    for row in range(len(table) - 1, 0, -1):
+        if blank[row]:
+            remarks = len(rows)
+            continue
+        cell = _cell(first, row)
+        if any(_cell(other, row) for other in others) or not (" " in cell or REMARK.match(cell)):
             break
-        rows.append(int(row))
-    return rows[::-1]
+        rows.append(row)
+        if REMARK.match(cell):
+            remarks = len(rows)
+    return rows[:remarks][::-1]
 
 
-def _summarises(column: Column) -> tuple[bool, bool] | None:
-    """Whether the last number is the sum, and the mean, of those above. None for no number."""
-    if isinstance(column, Text):
-        last = _cell(column, len(column) - 1)
-        if not re.fullmatch(r"\W{0,3}[\d., \u00a0]+\W{0,3}", last):
-            return None
-        column = column.spread(
-            numerals.read(column, "," if numerals.evidence(column) == "," else ".").values, np.nan
-        )
-    if column.dtype.kind != "f" or not np.isfinite(column[-1]):
+def _numbers(column: Column) -> np.ndarray | None:
+    """The column's numbers, if its last cell is one."""
+    if not isinstance(column, Text):
+        return column if column.dtype.kind == "f" and np.isfinite(column[-1]) else None
+    if not re.fullmatch(_NUMBER, _cell(column, len(column) - 1)):
         return None
-    finite = np.isfinite(column[:-1])
-    above = column[:-1] if finite.all() else column[:-1][finite]
+    comma = numerals.contains(column.words, ",") and numerals.evidence(column) == ","
+    return column.spread(numerals.read(column, "," if comma else ".").values, np.nan)
+
+
+def _relation(values: np.ndarray, labelled: bool) -> str:
+    """What the last number is to those above: their sum beyond doubt, their sum, or their mean."""
+    last, above = values[-1], values[:-1]
+    if not labelled and (np.abs(above[:1000]) >= abs(last)).any():
+        return "nothing"
+    above = above[np.isfinite(above)]
     if np.count_nonzero(above) < 2:
-        return None
+        return "nothing"
     with np.errstate(over="ignore", invalid="ignore"):
-        total, size = above.sum(), np.abs(above).sum()
-        # A centred column sums to nothing, which proves nothing.
-        is_sum = abs(total) > size / 100 and abs(column[-1] - total) <= abs(total) / 1000
-        return bool(is_sum), bool(abs(column[-1] * len(above) - total) <= abs(total) / 200)
+        if abs(last - above.sum()) < abs(last) / 1000:
+            clear = len(above) >= 8 and abs(last) > 3 * np.abs(above).max()
+            return "clear sum" if clear else "sum"
+        return "mean" if abs(last - above.mean()) < abs(last) / 200 else "nothing"
 
 
 def _ends_in_totals(table: Table) -> bool:
-    last = len(table) - 1
-    texts = [column for column in table.columns.values() if isinstance(column, Text)]
-    labelled = any(
-        re.fullmatch(_TOTAL, _cell(text, last)) and (text.codes == text.codes[last]).sum() == 1
-        for text in texts
-    )
-    has_gap = any(_cell(column, last) == "" for column in table.columns.values())
-    if labelled and has_gap:
+    last, columns = len(table) - 1, table.columns.values()
+    row = [_cell(column, last) for column in columns]
+    labels = [
+        label
+        for column, cell in zip(columns, row, strict=True)
+        if (label := _TOTAL.match(cell))
+        and isinstance(column, Text)
+        and (column.codes == column.codes[last]).sum() == 1
+    ]
+    if "" in row and any(label.end() == len(label.string) for label in labels):
         return True
-    sums = means = others = 0
-    for column in table.columns.values():
-        if (found := _summarises(column)) is not None:
-            sums, means, others = sums + found[0], means + found[1], others + (not found[0])
-            if not labelled and others > (2 if has_gap else 0):
-                return False
-    if labelled:
-        return sums + means > 0
-    return len(table) > 5 and sums >= (1 if has_gap and len(table) > 20 else 2)
+    numbers = (values for column in columns if (values := _numbers(column)) is not None)
+    found = [_relation(values, bool(labels)) for values in numbers]
+    if labels:
+        return any(relation != "nothing" for relation in found)
+    all_sums = len(found) > 1 and set(found) == {"sum"}
+    return "clear sum" in found or (all_sums and ("" in row or len(table) > 5))
 
 
 def _note_totals(table: Table) -> None:

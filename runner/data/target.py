@@ -65,7 +65,7 @@ def _is_classes(known: pd.Series, options: Options, hint: Task | None, stored: b
         return True
     if hint == "regression" or options.types.get(name) == "numeric":
         return False
-    if known.dtype != "float64" or stored or name in options.levels or hint == "classification":
+    if known.dtype != "float64" or stored or name in options.levels:
         return known.dtype != "float64" or _is_whole(known) or known.nunique() <= 2 or stored
     if known.iloc[:1000].nunique() > _MOST_WHOLE_CLASSES:
         return False
