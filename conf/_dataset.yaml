@@ -7,6 +7,7 @@ dataset:
   columns: null      # the predictors; null takes all that are usable
   drop: null         # columns to leave out
   query: null        # the rows to keep
+  deduplicate: null  # true keeps only the first of equal rows
   types: null        # column kinds, where the reader's are not what you want
   levels: null       # level orders of categories
   id: null           # the roles: not predictors, unless listed in `columns`
