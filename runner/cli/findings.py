@@ -39,7 +39,9 @@ def paragraph(text: str, start: str = "") -> None:
 
 def print_figures(figures: Mapping[str, str]) -> None:
     items = (f"{label} {value}".replace(" ", "\N{NBSP}") for label, value in figures.items())
-    terminal.say(textwrap.fill("   ".join(items), WIDTH).replace("\N{NBSP}", " "))
+    terminal.say(
+        textwrap.fill("   ".join(items), WIDTH, break_on_hyphens=False).replace("\N{NBSP}", " ")
+    )
 
 
 def print_table(table: pd.DataFrame, most: int, file: str) -> None:

@@ -16,7 +16,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext
+from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext, ScalarFormatter
 
 from runner.errors import ConfigError
 from runner.report.formats import format_value
@@ -40,6 +40,8 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "runner",
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
+    "figure.constrained_layout.wspace": 0.05,
+    "figure.constrained_layout.h_pad": 0.06,
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "text.color": INK,
@@ -122,12 +124,15 @@ def grid_size(count: int, columns: int, row_height: float = 2.3) -> tuple[float,
 
 
 def _finish(axes: Axes) -> None:
-    """Keep files small, and give logarithmic axes labels that need no mathtext."""
+    """Keep files small, and tick labels plain: the usual logarithmic ones are mathtext."""
     for points in axes.collections:
         if max(len(points.get_offsets()), len(points.get_paths())) > _RASTER_FROM:  # type: ignore[arg-type]
             points.set_rasterized(True)
     for axis in (axes.xaxis, axes.yaxis):
-        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+        formatter, reach = axis.get_major_formatter(), max(map(abs, axis.get_view_interval()))
+        # A common power of ten would be printed where the title is.
+        extreme = isinstance(formatter, ScalarFormatter) and not 1e-4 < reach < 1e7
+        if extreme or isinstance(formatter, LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: format_value(value)))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
             axis.set_minor_formatter(_PlainMinorLabels())

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from runner.report.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten
 
-MOST_POINTS = 3000
+MOST_POINTS = 20_000
 
 
 def colours(labels: Sequence[Any]) -> dict[Any, str]:
@@ -24,8 +24,8 @@ def thinned(frame: pd.DataFrame, count: int = MOST_POINTS) -> pd.DataFrame:
 
 def points(axes: Axes, x: Any, y: Any, colour: Any = MAIN) -> None:
     """A scatter whose points get smaller and fainter as they get more."""
-    crowd = np.clip(np.log10(max(len(x), 1)) - 1.5, 0, 2) / 2
-    axes.scatter(x, y, s=20 - 15 * crowd, c=colour, alpha=0.8 - 0.45 * crowd, linewidths=0)
+    crowd = np.clip(np.log10(max(len(x), 1)) - 1.5, 0, 2.5) / 2.5
+    axes.scatter(x, y, s=20 - 16 * crowd, c=colour, alpha=0.8 - 0.5 * crowd, linewidths=0)
 
 
 def trend(axes: Axes, x: Any, y: Any) -> None:
@@ -42,8 +42,9 @@ def boxes(axes: Axes, summaries: Mapping[str, Any], fill: Mapping[str, str] | No
     positions = np.arange(len(summaries))
     tones = [(fill or {}).get(label, MAIN) for label in summaries]
     box = pd.DataFrame(list(summaries.values()))
-    axes.hlines(positions, box["whislo"], box["whishi"], color=MUTED, linewidth=1, zorder=1)
-    axes.barh(positions, box["q3"] - box["q1"], 0.6, box["q1"], color=tones, zorder=2)
+    whiskers = np.r_[box["whislo"], box["q3"]], np.r_[box["q1"], box["whishi"]]
+    axes.hlines(np.tile(positions, 2), *whiskers, color=MUTED, linewidth=1)
+    axes.barh(positions, box["q3"] - box["q1"], 0.6, box["q1"], color=tones, alpha=0.6)
     axes.vlines(box["med"], positions - 0.3, positions + 0.3, color=INK, zorder=3)
     fliers = np.concatenate(list(box["fliers"]))
     rows = np.repeat(positions, box["fliers"].map(len))
@@ -71,14 +72,17 @@ def stacked_bars(axes: Axes, table: pd.DataFrame, fill: Mapping[Any, str]) -> No
 def colour_legend(figure: Figure, fill: Mapping[Any, str], title: object) -> None:
     """Above the whole figure. A single colour needs none."""
     if len(fill) > 1:
-        handles = [Patch(color="none"), *(Patch(color=colour) for colour in fill.values())]
-        labels = [f"{shorten(title, 24)}:", *(shorten(label, 20) for label in fill)]
-        columns = max(int(figure.get_figwidth() * 12 // (max(map(len, labels)) + 5)), 1)
+        handles = [Patch(color=colour) for colour in fill.values()]
+        labels, heading = [shorten(label, 20) for label in fill], shorten(title, 24)
+        room = int(figure.get_figwidth() * 14)
+        one_row = sum(len(text) + 5 for text in [heading, *labels]) <= room
         figure.legend(
-            handles,
-            labels,
+            [Patch(color="none")] * one_row + handles,
+            [f"{heading}:"] * one_row + labels,
+            title=None if one_row else heading,
+            title_fontsize=8,
             loc="outside upper center",
-            ncols=min(columns, len(labels)),
+            ncols=len(labels) + 1 if one_row else room // (max(map(len, labels)) + 5),
             handlelength=1,
             handletextpad=0.4,
             columnspacing=1.2,

@@ -13,3 +13,8 @@ class Verdict:
     """What was checked, in a word or two."""
     finding: str
     next_step: str = ""
+
+
+def urgency(verdict: Verdict) -> int:
+    """A key that sorts the gravest first."""
+    return ("problem", "warning", "note", "ok").index(verdict.status)

@@ -57,19 +57,28 @@ def _print_model(model: Model) -> None:
     findings.print_figures(tables.key_figures(model.statistics))
     if note := tables.scale_note(model.statistics):
         findings.paragraph(note)
-    table = model.coefficients
-    if table["estimate"].notna().any():
-        ratio = next((name for name in ("odds_ratio", "ratio") if name in table), None)
-        ends = {f"{ratio or 'ci'}_{end}": end for end in ("low", "high")}
-        shown = table[["term", "estimate", ratio or "se", *ends, "p"]].rename(columns=ends)
-        findings.print_table(shown, _ROWS, "coefficients.csv")
-    if smooths := model.statistics.get("edf"):
-        findings.print_table(model.terms[model.terms["term"].isin(smooths)], _ROWS, "terms.csv")
+    _print_estimates(model)
     if model.random:
         random = tables.random_effects_table(model)
         shown = random.iloc[:, [0, 1, 2, 4]] if random.shape[1] > 3 else random
         findings.print_table(shown, _ROWS, "random_effects.csv")
     findings.print_verdicts(model.verdicts)
+
+
+def _print_estimates(model: Model) -> None:
+    table = model.coefficients
+    if table["estimate"].isna().all():
+        return
+    if len(table) > _ROWS and len(model.terms):
+        findings.print_table(model.terms.sort_values("p"), 20, "terms.csv")
+        terminal.say(f"The {len(table):,} coefficients are in coefficients.csv.")
+        return
+    ratio = next((name for name in ("odds_ratio", "ratio") if name in table), None)
+    ends = {f"{ratio or 'ci'}_{end}": end for end in ("low", "high")}
+    shown = table[["term", "estimate", ratio or "se", *ends, "p"]].rename(columns=ends)
+    findings.print_table(shown, _ROWS, "coefficients.csv")
+    if smooths := model.statistics.get("edf"):
+        findings.print_table(model.terms[model.terms["term"].isin(smooths)], _ROWS, "terms.csv")
 
 
 def _print_comparison(done: Diagnosis) -> None:

@@ -12,7 +12,7 @@ from scipy import stats
 from runner.report import marks
 from runner.report.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
 from runner.stats.inference.checks import COOK_WARNING
-from runner.stats.inference.effects import Effect
+from runner.stats.inference.effects import MAX_EFFECTS, MAX_LEVELS, Effect
 from runner.stats.inference.model import Model
 
 _LABELLED = 3
@@ -20,9 +20,9 @@ _GROUPS_DRAWN = 40
 _CAPTIONS = {
     "residuals": "Residuals should scatter evenly about zero. The line is their local mean.",
     "scale_location": "A rising or falling line means unequal variance.",
-    "qq": "Normal residuals follow the line; the band holds each point 95% of the time.",
+    "qq": "Normal residuals follow the line, mostly within the 95% band.",
     "residual_histogram": "Standardised residuals against the normal curve.",
-    "influence": "Rows far right and far from zero pull the fit. Dashes: a Cook's distance of 0.5.",
+    "influence": "Rows beyond the dashes have a Cook's distance above 0.5.",
     "cooks_distance": "How far the fit moves when each row is left out. Rows count from 0.",
     "binned_residuals": "Mean residuals by fitted chance. About 95% should lie in the band.",
     "fitted": "The fitted chance, for rows with and without the event.",
@@ -52,16 +52,22 @@ def residual_charts(model: Model, prefix: str) -> list[Chart]:
 def _scatter(axes: Axes, x: pd.Series, y: pd.Series, notable: pd.Series) -> None:
     """A sample of the rows and all the most notable, of which the first few are numbered."""
     frame = pd.DataFrame({"x": x, "y": y}).dropna()
-    top = notable[frame.index].nlargest(200).index
+    top = notable[frame.index].nlargest(20).index
     shown = frame.loc[marks.thinned(frame).index.union(top)]
     marks.points(axes, shown["x"], shown["y"])
     _number(axes, frame.loc[top[:_LABELLED]])
 
 
 def _number(axes: Axes, rows: pd.DataFrame) -> None:
-    for row, x, y in rows.itertuples():
-        axes.annotate(str(row), (x, y), (3, 3), textcoords="offset points", fontsize=7)
+    """Mark these rows, and number those whose label has room."""
     axes.margins(0.07)
+    axes.plot(rows["x"], rows["y"], "o", color=MAIN, markersize=3.5)
+    room = np.array([np.ptp(axes.get_xlim()) / 10, np.ptp(axes.get_ylim()) / 20])
+    placed: list[np.ndarray] = []
+    for row, at in zip(rows.index, rows.to_numpy(float), strict=True):
+        if all((np.abs(at - other) > room).any() for other in placed):
+            axes.annotate(str(row), tuple(at), (3, 3), textcoords="offset points", fontsize=7)
+            placed.append(at)
 
 
 def _against_fitted(axes: Axes, rows: pd.DataFrame, kind: str) -> None:
@@ -133,7 +139,7 @@ def _binned(axes: Axes, rows: pd.DataFrame) -> None:
 def _chances(axes: Axes, rows: pd.DataFrame) -> None:
     for value, label in enumerate(["without the event", "with the event"]):
         fitted = rows["fitted"][rows["observed"] == value]
-        axes.hist(fitted, 20, (0, 1), alpha=0.55, histtype="stepfilled", label=label)
+        axes.hist(fitted, 20, range=(0, 1), alpha=0.55, histtype="stepfilled", label=label)
     axes.legend()
     axes.set(title="Fitted chances", xlabel="Fitted chance", ylabel="Rows")
 
@@ -150,6 +156,13 @@ def effects_chart(model: Model, prefix: str) -> Chart | None:
     )
     if any(effect.partial is not None for effect in effects):
         caption += " Grey points are partial residuals."
+    if len(effects) == MAX_EFFECTS:
+        caption += f" The {MAX_EFFECTS} most significant are drawn."
+    if any(
+        effect.curve["x"].dtype.kind == "O" and effect.curve["x"].nunique() == MAX_LEVELS
+        for effect in effects
+    ):
+        caption += f" A category shows its {MAX_LEVELS} commonest levels."
     size = grid_size(len(effects), columns, 2.7 if columns == 3 else 3.2)
     return Chart(
         prefix + "partial_effects", caption, partial(_effects, effects, columns, what), size

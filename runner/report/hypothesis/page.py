@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from runner.report import marks
-from runner.report.figures import ACCENT, INK, MAIN, Chart, shorten
+from runner.report.figures import ACCENT, INK, PALETTE, Chart, shorten
 from runner.report.formats import format_value
 from runner.report.page import Block, Facts, Page, Section, Table
-from runner.stats.hypothesis.values import Result
+from runner.stats.hypothesis.values import Outcome, Result
 from runner.stats.profile.numbers import box
 
 _GROUPS_DRAWN = 20
+_PALE = "#b3d5e8"
 
 
 def key_figures(result: Result) -> dict[str, str]:
@@ -65,7 +66,7 @@ def _groups(result: Result, figure: Figure) -> None:
     axes = figure.subplots()
     samples = dict(list(result.samples.items())[:_GROUPS_DRAWN])
     boxes = {label: box(np.sort(values)) for label, values in samples.items()}
-    marks.boxes(axes, boxes, dict.fromkeys(boxes, "#9cc7e2"))
+    marks.boxes(axes, boxes, dict.fromkeys(boxes, PALETTE[4]))
     rng = np.random.default_rng(0)
     for row, values in enumerate(samples.values()):
         shown = rng.permutation(values)[: 900 // len(samples)]
@@ -92,29 +93,30 @@ def _counts(result: Result, figure: Figure) -> None:
     axes.set(xlabel="Share of rows" if result.question.by else "Rows", ylabel=shorten(result.value))
 
 
-def _null(result: Result, figure: Figure) -> None:
-    axes, outcome = figure.subplots(), result.outcome
+def _density(axes: Axes, outcome: Outcome) -> None:
     null, (low, high) = outcome.null, outcome.critical
     start, end = null.ppf(0.002), null.isf(0.002)
-    step: Literal["mid"] | None
-    if hasattr(null.dist, "pdf"):
-        start = max(start, null.support()[0] + (end - start) / 100)
-        ends = [value for value in (low, high) if np.isfinite(value)]
-        start, end = min([start, *ends]), max([end, *ends])
-        x = np.union1d(np.linspace(start, end, 300), ends)
-        height, step = null.pdf(x), None
-    else:
-        x = np.arange(null.support()[1] + 1)
-        height, step = null.pmf(x), "mid"
-    axes.fill_between(x, height, step=step, color=MAIN, alpha=0.3, linewidth=0)
-    axes.fill_between(
-        x, height, where=(x <= low) | (x >= high), step=step, color=ACCENT, linewidth=0
-    )
+    if not hasattr(null.dist, "pdf"):
+        x = np.arange(start, end + 1)
+        axes.bar(x, null.pmf(x), 1, color=np.where((x <= low) | (x >= high), ACCENT, _PALE))
+        return
+    start = max(start, null.support()[0] + (end - start) / 100)
+    ends = [value for value in (low, high) if np.isfinite(value)]
+    x = np.union1d(np.linspace(min([start, *ends]), max([end, *ends]), 300), ends)
+    axes.fill_between(x, null.pdf(x), color=_PALE, linewidth=0)
+    axes.fill_between(x, null.pdf(x), where=(x <= low) | (x >= high), color=ACCENT, linewidth=0)
+
+
+def _null(result: Result, figure: Figure) -> None:
+    axes, outcome = figure.subplots(), result.outcome
+    _density(axes, outcome)
+    start, end = axes.dataLim.intervalx
     reach = end - start
     at = float(np.clip(outcome.statistic, start - reach / 2, end + reach / 2))
     beyond = "" if at == outcome.statistic else " (off the scale)"
     axes.axvline(at, color=INK, linestyle=":" if beyond else "-")
     side = -1 if at > (start + end) / 2 else 1
+    axes.set_yticks([])
     axes.annotate(
         f"observed {format_value(outcome.statistic)}{beyond}",
         (at, 0.95),
@@ -124,5 +126,5 @@ def _null(result: Result, figure: Figure) -> None:
         ha="right" if side < 0 else "left",
     )
     axes.set(
-        title="Under the null hypothesis", xlabel=outcome.symbol, ylim=(0, height.max() * 1.15)
+        title="Under the null hypothesis", xlabel=outcome.symbol, ylim=(0, axes.dataLim.ymax * 1.15)
     )

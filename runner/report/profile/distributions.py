@@ -39,18 +39,19 @@ def grid_chart(
     draw: Callable[[Axes, str], None],
     finish: Callable[[Figure], None] | None = None,
     widest: int = 4,
+    height: float = 2.0,
 ) -> Chart | None:
     """A titled panel for each column."""
-    columns = max(min(len(names), widest), 2)
+    columns = max(min(len(names), widest), 1)
 
     def whole(figure: Figure) -> None:
         for axes, column in zip(panels(figure, len(names), columns), names, strict=True):
             draw(axes, column)
-            axes.set_title(shorten(column, 96 // columns))
+            axes.set_title(shorten(column, 96 // max(columns, 2)))
         if finish:
             finish(figure)
 
-    size = grid_size(len(names), columns, 2.1 if columns == 4 else 2.5)
+    size = grid_size(len(names), columns, height)
     return Chart(name, caption, whole, size) if names else None
 
 
@@ -70,6 +71,7 @@ def shape_charts(profile: Profile) -> list[Chart | None]:
             list(profile.shapes),
             lambda axes, column, draw=draw: draw(axes, profile.shapes[column], fill),  # type: ignore[misc]
             partial(legend, profile),
+            height=min(0.8 + 0.25 * len(fill), 2.0) if draw is _box else 2.0,
         )
         for name, caption, draw in kinds
     ]
@@ -88,6 +90,7 @@ def _histogram(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
 def _box(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
     marks.boxes(axes, {level: shape.box for level, shape in shapes.items()}, fill)
     axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=4)
 
 
@@ -122,7 +125,9 @@ def levels_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
         axes.locator_params(axis="x", nbins=4)
 
     caption = f"Rows in each level, for up to {LEVELS_DRAWN} of the commonest."
-    return grid_chart("levels", caption, names, draw, partial(legend, profile), widest=3)
+    return grid_chart(
+        "levels", caption, names, draw, partial(legend, profile), widest=3, height=2.2
+    )
 
 
 def transforms_chart(profile: Profile) -> Chart | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from runner.report.figures import FULL_WIDTH
 from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.report.profile import distributions, relations
 from runner.stats.profile.findings import Finding
@@ -12,7 +13,8 @@ from runner.stats.profile.relations import strongest_pairs
 from runner.stats.profile.table import Profile
 
 Blocks = list[Block | None]
-_NUMBERS = ["column", "count", "missing", "distinct", "mean", "mean_ci_low", "mean_ci_high", "sd"]
+_NUMBERS = ["column", "missing", "mean", "mean_ci_low", "mean_ci_high", "sd"]
+_SHORT = {"mean_ci_low": "low", "mean_ci_high": "high"}
 _QUARTILES = ["min", "q1", "median", "q3", "max"]
 _OUTLIERS = ["skew", "kurtosis", "fence_low", "fence_high", "mild_outliers", "extreme_outliers"]
 _LEVELS = ["column", "kind", "count", "missing", "distinct", "mode", "mode_share"]
@@ -47,7 +49,7 @@ def _overview(profile: Profile) -> dict[str, Any]:
     return {
         "Rows": rows,
         **kinds,
-        "Empty cells": f"{gaps:,} ({gaps / (rows * len(table)):.1%})" if gaps else 0,
+        "Empty cells": f"{gaps:,} ({100 * gaps / (rows * len(table)):.2g}%)" if gaps else 0,
         "Target": profile.subject.target,
     }
 
@@ -69,11 +71,19 @@ def _numbers(profile: Profile) -> Blocks:
     )
     by_group = None
     if profile.groups is not None and len(profile.by_group):
-        shown = ["column", "group", "count", *_NUMBERS[4:], *_QUARTILES]
-        by_group = Details(f"By {profile.groups.name}", [Table(profile.by_group[shown])])
+        shown = ["column", "group", "count", *_NUMBERS[2:], *_QUARTILES]
+        by_group = Details(
+            f"By {profile.groups.name}", [Table(profile.by_group[shown].rename(columns=_SHORT))]
+        )
     return [
-        Table(table[_NUMBERS + _QUARTILES], "The mean's interval is at 95%."),
-        Details("Skew and outliers", [Table(table[["column", "iqr", *_OUTLIERS]], fences)]),
+        Table(
+            table[_NUMBERS + _QUARTILES].rename(columns=_SHORT),
+            "`low` and `high` bound the mean's 95% interval.",
+            digits=5,
+        ),
+        Details(
+            "Skew and outliers", [Table(table[["column", "distinct", "iqr", *_OUTLIERS]], fences)]
+        ),
         by_group,
         _leading(profile, len(profile.shapes), len(table)),
         histograms,
@@ -114,9 +124,8 @@ def _frequencies(profile: Profile) -> Blocks:
 
 
 def _target(profile: Profile) -> Blocks:
-    ranked = profile.columns.dropna(subset="association").sort_values(
-        "association", ascending=False
-    )
+    table = profile.columns.set_index("column").loc[profile.ranked("numeric", "categorical")]
+    ranked = table.dropna(subset="association").reset_index()
     if ranked.empty:
         return []
     about = (
@@ -128,7 +137,8 @@ def _target(profile: Profile) -> Blocks:
         _leading(profile, len(names), len(ranked)),
         relations.target_chart(profile, names),
         Details(
-            "Association with the target", [Table(ranked[["column", "kind", "association"]], about)]
+            "Association with the target",
+            [Table(ranked[["column", "kind", "count", "association"]], about)],
         ),
     ]
 
@@ -145,9 +155,11 @@ def _correlations(profile: Profile) -> Blocks:
     pairs = strongest_pairs(profile.correlations, 15)
     if pairs.empty:
         return []
+    heat = relations.correlation_chart(profile)
+    beside = 2 if heat and heat.size[0] == FULL_WIDTH else 1  # joint plots fill up the row
     return [
-        relations.correlation_chart(profile),
-        relations.joint_chart(profile, *pairs.iloc[0]),
+        heat,
+        *(relations.joint_chart(profile, *pair) for pair in pairs.head(beside).to_numpy()),
         relations.pairs_chart(profile),
         Details("Strongest pairs", [Table(pairs, digits=3)]),
         _matrix("Covariance matrix", profile.covariance),

@@ -74,7 +74,7 @@ def target_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
     caption = f"Predictors against {target}, the most strongly associated first."
     caption += "" if fill else f" Lines are local means.{_sampled(profile)}"
     return grid_chart(
-        "against_target", caption, names, draw, finish, widest=2 if len(names) == 4 else 3
+        "against_target", caption, names, draw, finish, 2 if len(names) == 4 else 3, 2.5
     )
 
 
@@ -149,7 +149,7 @@ def joint_chart(profile: Profile, x: str, y: str, r: float) -> Chart:
         side.set_axis_off()
         legend(profile, figure)
 
-    caption = f"The most correlated pair (r = {r:.2f}).{_sampled(profile)}"
+    caption = f"{shorten(x)} and {shorten(y)} correlate at {r:.2f}.{_sampled(profile)}"
     return Chart("joint", caption, draw, (5.0, 4.2))
 
 

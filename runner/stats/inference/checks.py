@@ -79,7 +79,7 @@ def _linearity(fit: Fit, q: np.ndarray) -> Check | None:
     for name, (values, powers) in candidates.items():
         if values.std() > 1e-10 * abs(values.mean()):
             extra = root * ((values - values.mean()) / values.std())[:, None] ** powers
-            if test := tests.added_terms(fit.pearson, q, extra):
+            if test := tests.added_terms(fit.pearson, q, extra, fit.response.is_yes_or_no):
                 found[name] = test.p
     if not found:
         return None
@@ -171,8 +171,6 @@ def _autocorrelation(fit: Fit, q: np.ndarray, roles: Roles, errors: str) -> Chec
 
 def _spatial(fit: Fit, q: np.ndarray, roles: Roles) -> Check:
     coordinates = fit.design.rows[list(roles.coordinates)].to_numpy(float)
-    if not np.isfinite(coordinates).all():
-        return Check(Verdict("note", "Spatial pattern", "Not checked: the coordinates have gaps."))
     test = tests.morans_i(fit.pearson, q, coordinates)
     numbers = {"morans_i": test.statistic, "morans_i_p": test.p}
     evidence = f"Moran's I {test.statistic:.3f}, {p_text(test.p)}"
@@ -193,7 +191,7 @@ def _overdispersion(fit: Fit, errors: str) -> Check | None:
     if family == "poisson":  # Dean and Lawless's score test, which also holds for small counts
         excess = fit.design.weights @ ((y - fit.mu) ** 2 - y + fit.leverage * fit.mu)
         p = stats.norm.sf(excess / np.sqrt(2 * fit.design.weights @ fit.mu**2))
-    elif family == "binomial" and (y % 1).any():
+    elif family == "binomial" and not fit.response.is_yes_or_no:
         p = stats.chi2.sf(fit.pearson @ fit.pearson, len(y) - fit.leverage.sum())
     else:
         return None

@@ -14,7 +14,7 @@ from runner.stats.inference.matrix import build_design, response_values
 from runner.stats.inference.model import Inference, Model, explain
 from runner.stats.inference.rows import complete_rows, describe_gaps, with_references
 from runner.stats.inference.tables import ERRORS
-from runner.stats.verdict import Verdict
+from runner.stats.verdict import Verdict, urgency
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ def diagnose(frame: pd.DataFrame, request: Request, positive: PositiveRule) -> l
         model.statistics["rows_dropped"] = given - len(rows)
         if len(rows) < given:
             model.verdicts.insert(0, _dropped(given, len(rows), gaps))
+        model.verdicts.sort(key=urgency)
     return models
 
 

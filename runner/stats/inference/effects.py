@@ -65,7 +65,7 @@ def _effect(fit: Fit, basis: Basis, column: str, moderator: str | None, level: f
     )
     varied = {column: curve["x"]} | ({moderator: curve["by"]} if moderator else {})
     X, curves = _grid_matrix(fit, varied)
-    known = fit.basis.determines(X * basis.kept) & (basis is not fit.basis or basis.determines(X))
+    known = fit.basis.determines(X if fit.basis is basis else X * basis.kept)
     full = np.hstack([X, curves])
     eta = np.where(known, full @ fit.beta + design.offset.mean(), np.nan)
     margin = np.linalg.norm(full @ fit.root, axis=1)

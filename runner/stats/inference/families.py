@@ -44,6 +44,10 @@ class Response:
         return self.family == "gaussian"
 
     @property
+    def is_yes_or_no(self) -> bool:
+        return self.family == "binomial" and not (self.y % 1).any()
+
+    @property
     def has_dispersion(self) -> bool:
         """Whether the variance has a scale to estimate, so that tests use t and not z."""
         return self.family in ("gaussian", "gamma")

@@ -71,8 +71,8 @@ class Fit:
 
     @property
     def cooks_distance(self) -> np.ndarray:
-        parameters = self.leverage.sum() if self.edf else self.basis.q.shape[1]
-        return (self.pearson / self.spare) ** 2 * self.leverage / (self.dispersion * parameters)
+        scale = self.dispersion * self.leverage.sum()  # the sum counts the effective parameters
+        return (self.pearson / self.spare) ** 2 * self.leverage / scale
 
 
 def exact_fit(response: Response) -> NoEstimate:

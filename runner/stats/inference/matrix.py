@@ -14,7 +14,7 @@ from formulaic.transforms import C
 
 from runner.errors import ConfigError, DataError
 from runner.stats.inference.formula import Formula
-from runner.stats.inference.smooth import MIN_SIZE, Smooth, natural_spline
+from runner.stats.inference.smooth import MIN_SIZE, Smooth, natural_spline, straight_part
 from runner.stats.wording import counted
 
 MAX_COLUMNS = 2000
@@ -27,7 +27,7 @@ _FUNCTIONS = {
     "factor": C,
     "ns": natural_spline,
     "offset": lambda x: x,
-    "s": lambda x, k=None: x,  # marks the column; `Smooth` adds its curves
+    "s": straight_part,
 }
 
 

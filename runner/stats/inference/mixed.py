@@ -18,6 +18,7 @@ from runner.stats.inference.families import Response
 from runner.stats.inference.fit import Fit, RandomEffects, criteria, exact_fit, not_converged
 from runner.stats.inference.matrix import INTERCEPT, Design
 from runner.stats.inference.residuals import is_exact
+from runner.stats.wording import label_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,9 @@ def fit_mixed(design: Design, response: Response, basis: Basis) -> Fit:
     spread = to_raw @ state.factor * np.sqrt(variance)
     random = RandomEffects(
         pd.DataFrame(spread @ spread.T, names, names),
-        pd.DataFrame(absorbed @ np.r_[-state.b, 1] @ to_raw.T, groups, names),
+        pd.DataFrame(
+            absorbed @ np.r_[-state.b, 1] @ to_raw.T, list(map(label_text, groups)), names
+        ),
         singular=bool(np.abs(np.diag(state.factor)).min() < 1e-3),
     )
     constant = -np.log(design.weights).sum()

@@ -68,8 +68,10 @@ def morans_i(residuals: np.ndarray, q: np.ndarray, coordinates: np.ndarray) -> T
     return _quadratic_ratio(residuals, q, (links + links.T) / 2)
 
 
-def added_terms(residuals: np.ndarray, q: np.ndarray, extra: np.ndarray) -> Test | None:
-    """The F test for adding the columns `extra`. None if they add nothing to the design."""
+def added_terms(
+    residuals: np.ndarray, q: np.ndarray, extra: np.ndarray, unit_variance: bool
+) -> Test | None:
+    """The F test, or score test, for adding `extra`. None if it adds nothing to the design."""
     extra = extra / np.linalg.norm(extra, axis=0)
     directions, singular, _ = np.linalg.svd(_remainder(extra, q), full_matrices=False)
     directions = directions[:, singular > 1e-6]
@@ -78,6 +80,8 @@ def added_terms(residuals: np.ndarray, q: np.ndarray, extra: np.ndarray) -> Test
         return None
     residuals = _remainder(residuals, q)
     explained = np.square(directions.T @ residuals).sum()
+    if unit_variance:
+        return Test(float(explained), float(stats.chi2.sf(explained, added)))
     unexplained = max(residuals @ residuals - explained, 1e-15 * explained)
     statistic = explained / added / (unexplained / left)
     return Test(float(statistic), float(stats.f.sf(statistic, added, left)))

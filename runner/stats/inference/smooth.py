@@ -59,6 +59,12 @@ class Smooth:
 
 
 @stateful_transform
+def straight_part(x: Any, k: int | None = None, _state: Any = None) -> Any:
+    """What s(x) puts in the design: x, centred. `Smooth` adds the curves."""
+    return x - _state.setdefault("mean", x.mean()) if x.dtype.kind in "iuf" else x
+
+
+@stateful_transform
 def natural_spline(x: Any, df: int = 3, _state: Any = None) -> Any:
     knots = _state.setdefault("inner", np.quantile(x, np.linspace(0, 1, df + 1)[1:-1]))
     return cubic_spline(x, knots=knots, constraints="center", _state=_state.setdefault("of", {}))

@@ -121,7 +121,10 @@ def _smooth_test(fit: Fit, index: int) -> tuple[float, float]:
 
 
 def term_tests(basis: Basis, fit: Fit) -> pd.DataFrame:
-    """A Wald test for each term as a whole, except those that are part of an interaction."""
+    """A Wald test for each term as a whole, except those that are part of an interaction.
+
+    A term that absorbs another's effect, or has an infinite coefficient, gets none.
+    """
     design, infinite, rows = fit.design, separated(basis, fit), []
     smooths = list(fit.edf)
     for term in design.terms:
@@ -129,7 +132,9 @@ def term_tests(basis: Basis, fit: Fit) -> pd.DataFrame:
             continue
         columns = term.columns[basis.kept[term.columns]]
         df, result = fit.edf.get(term.name, len(columns)), (np.nan, np.nan)
-        if len(columns) and not infinite[columns].any():
+        elsewhere = ~np.isin(np.flatnonzero(~basis.kept), term.columns)
+        absorbs = basis.null[columns][:, elsewhere].any()
+        if len(columns) and not absorbs and not infinite[columns].any():
             smooth = term.name in smooths
             result = _smooth_test(fit, smooths.index(term.name)) if smooth else wald(fit, columns)
         rows.append((term.name, df, *result))

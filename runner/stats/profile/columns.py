@@ -1,6 +1,7 @@
 """Each column on its own: its summary, its frequency table, and the same within groups."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,10 +40,16 @@ def describe(column: pd.Series, numeric: bool) -> Description:
     labels = [label_text(value) for value in values[: FEW_VALUES + 1]]
     if len(values) > FEW_VALUES:
         edges = numbers.bin_edges(ordered)
-        labels = [f"{low:.7g} to {high:.7g}" for low, high in zip(edges, edges[1:], strict=False)]
+        labels = _bin_labels(edges, numbers.is_whole(values))
         tally = numbers.bin_counts(ordered, edges)
     transform = suggest_transform(ordered, summary.get("skew", 0))
     return Description(summary, pd.Series(tally, labels), transform)
+
+
+def _bin_labels(edges: np.ndarray, whole: bool) -> list[str]:
+    if whole:
+        return [f"{low + 0.5:.0f} to {high - 0.5:.0f}" for low, high in pairwise(edges)]
+    return [f"{low:.14g} to under {high:.14g}" for low, high in pairwise(edges)]
 
 
 def _variety(values: Any, counts: np.ndarray, rows: int) -> dict[str, Any]:

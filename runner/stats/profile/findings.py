@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from runner.stats.profile.table import Profile
-from runner.stats.verdict import Status, Verdict
+from runner.stats.verdict import Status, Verdict, urgency
 from runner.stats.wording import counted, listed
 
 MOSTLY_MISSING = 0.5
@@ -27,13 +27,14 @@ class Finding:
 def findings(profile: Profile) -> list[Finding]:
     table = profile.columns.set_index("column")
     predictors = table[table["role"] == "predictor"]
-    return [
+    found = [
         *_target(profile, predictors),
         *_gaps(profile, predictors),
         *_redundancy(profile, predictors),
         *_shapes(profile, predictors),
         *_kinds(predictors),
     ]
+    return sorted(found, key=lambda finding: urgency(finding.verdict))
 
 
 def overrides(found: list[Finding]) -> list[str]:
@@ -62,13 +63,14 @@ def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
             f"{transform.skew_after:.2f} after {transform.name}."
         )
         yield _found("warning", "Skewed target", text, f"target_transform=none,{transform.name}")
-    if giveaways := list(predictors.index[predictors["association"] >= GIVEAWAY]):
+    filled = predictors[predictors["missing_share"] <= MOSTLY_MISSING]
+    if giveaways := list(filled.index[filled["association"] >= GIVEAWAY]):
         text = f"{target} follows almost exactly from {listed(giveaways)}."
         step = "If that is not known at the time of prediction, leave it out with `dataset.drop`."
         yield Finding(Verdict("problem", "Possible leak", text, step))
     if profile.repeated_rows:
-        text = f"{counted(profile.repeated_rows, 'row')} of the table can be found earlier in it."
-        step = "If they are copies and not coincidences, remove them."
+        text = f"An earlier row is repeated exactly in {counted(profile.repeated_rows, 'row')}."
+        step = "If that is no coincidence, use `dataset.deduplicate=true`."
         yield Finding(Verdict("note", "Repeated rows", text, step))
 
 
@@ -78,6 +80,8 @@ def _balance(counts: pd.Series) -> Finding:
         f'The rarest class, "{counts.index[-1]}", has {counted(rarest, "row")} '
         f"({rarest / counts.sum():.1%}); the commonest has {counts.iloc[0]:,}."
     )
+    if counts.iloc[0] == rarest:
+        text = f"Every class has {counted(rarest, 'row')}."
     if counts.iloc[0] < IMBALANCE * rarest:
         return Finding(Verdict("ok", "Class balance", text))
     metric = "average_precision" if len(counts) == 2 else "balanced_accuracy"

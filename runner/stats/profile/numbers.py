@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 LEVEL = 0.95
 _POINTS = 300
 _FINE_BINS = 256
-_MOST_BINS = 30
+_MOST_BINS = 45
 _OUTLIERS_SHOWN = 40
 
 
@@ -73,15 +73,21 @@ def _within(ordered: np.ndarray, low: float, high: float) -> np.ndarray:
     return ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, "right")]
 
 
+def is_whole(ordered: np.ndarray) -> bool:
+    return bool(np.abs(ordered[[0, -1]]).max() < 1e15 and (ordered == np.rint(ordered)).all())
+
+
 def bin_edges(ordered: np.ndarray) -> np.ndarray:
-    """Whole numbers get bins of whole width, so that no bin holds more of them than another."""
+    """Round edges. Those for whole numbers lie between them, so each bin can hold as many."""
     low, high = ordered[0], ordered[-1]
-    count = int(np.clip(np.sqrt(len(ordered)), 8, _MOST_BINS))
-    if (spaced(ordered, _POINTS) % 1 == 0).all() and high - low < 1e6 and abs(low) < 1e15:
-        width = np.ceil((high - low + 1) / (count if high - low > 20 else 21))
-        return low - 0.5 + width * np.arange((high - low + 0.5) // width + 2)
-    pad = 0 if high > low else max(abs(low), 1) / 2
-    return np.linspace(low - pad, high + pad, count + 1)
+    rough = (high - low) / np.clip(1.5 * np.sqrt(len(ordered)), 10, _MOST_BINS)
+    rough = max(rough, 1e-12 * abs(low)) if rough else max(abs(low), 1) / 10
+    whole = is_whole(ordered)
+    power = int(np.floor(np.log10(max(rough, whole))))
+    step = next(size for size in (1, 2, 5, 10) if size * 10.0**power >= rough) * 10.0**power
+    edges = np.round(np.arange(low // step - 1, high // step + 3) * step, -power) - whole / 2
+    first, last = np.searchsorted(edges, [low, high], "right")
+    return edges[first - 1 : last + 1]
 
 
 def bin_counts(ordered: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -140,9 +140,10 @@ def _column_table(subject: Subject, described: dict[str, columns.Description]) -
 
 
 def _ranked(table: pd.DataFrame, kinds: Sequence[str]) -> list[str]:
-    """The target, then the predictors by their association with it."""
+    """The target, then the predictors by their association with it, discounted for gaps."""
     table = table[table["kind"].isin(kinds) & (table["role"] != "other")]
-    strength = table["association"].mask(table["role"] == "target", 2)
+    strength = table["association"] * (1 - table["missing_share"])
+    strength = strength.mask(table["role"] == "target", 2)
     return list(table["column"][strength.sort_values(ascending=False, kind="stable").index])
 
 

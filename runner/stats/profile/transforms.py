@@ -8,7 +8,7 @@ from scipy import stats
 from runner.stats.profile.numbers import Shape, spaced, summarise, value_counts
 
 SKEWED = 1.0
-_EVEN = 0.5
+_EVEN = 0.75
 
 
 @dataclass(frozen=True, eq=False)
