@@ -1,0 +1,1 @@
+"""Compare candidates from their stored fold scores and out-of-fold predictions."""

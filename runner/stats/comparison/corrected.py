@@ -1,0 +1,141 @@
+"""The winner's score, corrected for its having been picked (Tsamardinos et al. 2018).
+
+Each bootstrap sample picks its own winner on the rows that it drew, and scores it on the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner.stats.comparison.out_of_fold import OutOfFold
+from runner.stats.comparison.paired import LEVEL
+from runner.stats.metrics.scoring import Metric
+
+DRAWS = (100, 1_000)
+MAX_WORK = 3_000_000_000
+"""Draws x candidates x scored rows."""
+
+_USUAL_WORK = 40_000_000
+_CHUNK_CELLS = 1_000_000
+_KEPT_CELLS = 8_000_000
+_FEWEST_UNITS = 10
+_PILOT_DRAWS = 16
+_PILOT_MARGIN = 6.0
+
+
+class NotApplicable(Exception):
+    """Why the method gives no number here, as the end of a sentence."""
+
+
+@dataclass(frozen=True)
+class Corrected:
+    estimate: float
+    low: float
+    high: float
+    draws: int
+
+
+class _Bootstrap:
+    """A row's repeats, and a group's rows, are drawn together."""
+
+    def __init__(self, data: OutOfFold, metric: Metric, draws: int, seed: int) -> None:
+        self.data, self.metric, self.draws = data, metric, draws
+        tested = np.concatenate([split.test for split in data.splits])
+        names = tested if data.groups is None else data.groups[tested]
+        distinct, units = np.unique(names, return_inverse=True)
+        if (count := len(distinct)) < _FEWEST_UNITS:
+            what = "rows" if data.groups is None else "groups"
+            raise NotApplicable(f"{count} scored {what} are too few to bootstrap")
+        self._units = np.split(units, np.cumsum([len(split.test) for split in data.splits])[:-1])
+        random = np.random.default_rng(seed)
+        self._counts = np.empty((draws, count), dtype=np.uint8)
+        for row in self._counts:
+            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
+        small = draws * len(tested) <= _KEPT_CELLS
+        self._kept = {side: list(self._weights(side)) for side in (True, False)} if small else {}
+
+    def _weights(self, drawn: bool) -> Iterator[tuple[int, slice, np.ndarray]]:
+        for fold, units in enumerate(self._units):
+            step = max(_CHUNK_CELLS // len(units), 1)
+            for start in range(0, self.draws, step):
+                counts = self._counts[start : start + step, units]
+                yield fold, slice(start, start + step), (counts if drawn else counts == 0) * 1.0
+
+    def scores(self, candidate: str, drawn: bool) -> np.ndarray:
+        """For each draw: the mean, higher being better, over the folds that can be scored."""
+        data, predictions = self.data, self.data.predictions(candidate)
+        found = np.empty((len(data.splits), self.draws))
+        for fold, draws, weights in self._kept.get(drawn) or self._weights(drawn):
+            outcome = data.truth.outcome(data.splits[fold].test, predictions[fold], weights)
+            found[fold, draws] = self.metric(outcome)
+        with np.errstate(invalid="ignore"):
+            return self.metric.sign * np.nansum(found, axis=0) / np.isfinite(found).sum(axis=0)
+
+
+def corrected_score(
+    data: OutOfFold,
+    metric: Metric,
+    candidates: Sequence[str],
+    means: np.ndarray,
+    *,
+    seed: int = 0,
+    call_cost: int = 0,
+    most_draws: int = DRAWS[1],
+) -> Corrected:
+    """`candidates` come in the sweep's order, which settles a draw's ties as it does the real ones.
+
+    `call_cost` is the work, counted in rows, of a metric that is called once per draw and fold.
+    """
+    raw = metric.sign * means
+    rows = sum(len(split.test) + call_cost for split in data.splits)
+    if len(candidates) > 1 and len(candidates) * rows * DRAWS[0] > _USUAL_WORK:
+        kept = _contenders(_Bootstrap(data, metric, _PILOT_DRAWS, seed + 1), candidates, raw)
+        candidates, raw = [candidates[index] for index in kept], raw[kept]
+    draws = int(np.clip(_USUAL_WORK // (len(candidates) * rows), DRAWS[0], most_draws))
+    if draws * len(candidates) * rows > MAX_WORK:
+        raise NotApplicable(
+            f"{len(candidates):,} candidates could each be the best, too many to bootstrap "
+            "on this many rows"
+        )
+    bootstrap = _Bootstrap(data, metric, draws, seed)
+    drawn = np.array([bootstrap.scores(name, True) for name in candidates])
+    # In single precision, scores that differ only by rounding are equal.
+    picks = np.nan_to_num(drawn, nan=-np.inf).astype(np.float32).argmax(axis=0)
+    found = metric.sign * _left_out(bootstrap, candidates, raw, picks, drawn)
+    estimate = metric.sign * min(metric.sign * found.mean(), raw.max())
+    low, high = np.quantile(found, [LEVEL / 2, 1 - LEVEL / 2])
+    return Corrected(float(estimate), float(min(low, estimate)), float(max(high, estimate)), draws)
+
+
+def _contenders(pilot: _Bootstrap, candidates: Sequence[str], raw: np.ndarray) -> np.ndarray:
+    """All but those so far behind that they would win no draw."""
+    drawn = np.array([pilot.scores(name, True) for name in candidates])
+    spread = (drawn - drawn[raw.argmax()]).std(axis=1, ddof=1)
+    return np.flatnonzero(~(raw.max() - raw > _PILOT_MARGIN * spread))
+
+
+def _left_out(
+    bootstrap: _Bootstrap,
+    candidates: Sequence[str],
+    raw: np.ndarray,
+    picks: np.ndarray,
+    drawn: np.ndarray,
+) -> np.ndarray:
+    """The score of each draw's pick on the rows that the draw left out.
+
+    Those are a third of each fold, and a metric such as RMSE or R2 runs lower on fewer rows. That
+    shift is measured over all draws, whoever won them, and taken off.
+    """
+    found, shifts = np.full((2, len(picks)), np.nan)
+    for pick in np.unique(picks):
+        scores, won = bootstrap.scores(candidates[pick], False), picks == pick
+        if np.isfinite(scores).any():
+            found[won], shifts[won] = scores[won], np.nanmean(scores) - raw[pick]
+    scored = np.isfinite(found)
+    noise = np.nanstd(drawn[raw.argmax()]) + 1e-6 * abs(raw.max())
+    if scored.mean() < 0.5 or abs(shifts[scored].mean()) > 2 * noise:
+        raise NotApplicable(
+            f"the folds are too small to give {bootstrap.metric.name} on a third of their rows"
+        )
+    return np.minimum(found - shifts, max(found[scored].max(), raw.max()))[scored]
