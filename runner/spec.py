@@ -18,6 +18,9 @@ Kind = Literal["numeric", "categorical", "date", "text", "ignored"]
 FORMAT = 1
 """The version of a run's folder and of the configs saved in it."""
 
+NOISE = -1
+"""The cluster of a row that is in none."""
+
 PIPELINE_GROUPS = (
     "filter",
     "features",

@@ -3,3 +3,4 @@ _meta_:
   usual:  # the first ranks the candidates
     classification: [roc_auc, accuracy, balanced_accuracy, f1, precision, recall, average_precision, log_loss]
     regression: [rmse, mae, r2]
+    clustering: [silhouette, adjusted_rand, nmi, calinski_harabasz, davies_bouldin]

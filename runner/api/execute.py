@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from runner.api import finish
+from runner.api import clusters, finish
+from runner.api.nested import validate_search
 from runner.api.run_folder import Run
 from runner.api.session import FoldTrials, Session, pooled_split
 from runner.api.setup import Setup
@@ -20,7 +21,8 @@ from runner.data.folds import rows_of
 from runner.data.leaks import find_leaks
 from runner.data.load import save_frame
 from runner.engine.executors.base import Executor
-from runner.errors import StoreError
+from runner.engine.search.base import Search
+from runner.errors import RunnerError, StoreError
 from runner.report.progress import Progress
 from runner.store import manifest
 from runner.store.database import Store
@@ -36,7 +38,7 @@ def make_executor(setup: Setup) -> Executor:
 
 def saved_config(setup: Setup) -> Node:
     settings = {
-        **anchored(setup.settings, Path.cwd()),
+        **anchored(merge(setup.settings, nest("dataset.task", setup.dataset.task)), Path.cwd()),
         "metric": setup.workspace.metric_nodes[0],
         "metrics": list(setup.workspace.metric_nodes[1:]),
         "output_dir": None,
@@ -48,7 +50,7 @@ def describe(setup: Setup, command: str) -> dict[str, Any]:
     splits = [setup.folds.holdout, *setup.splits]
     own_folders = setup.space.sweep.library.folders.paths[:-1]
     config_dir = next(iter(own_folders), None)
-    found = manifest.make_manifest(setup.dataset, splits, saved_config(setup), command, config_dir)
+    found = manifest.make_manifest(setup.dataset, splits, setup.versions, command, config_dir)
     return {**found, "varied": setup.space.sweep.varied}
 
 
@@ -103,8 +105,8 @@ def execute(
         finish.conclude(run, setup.settings, progress)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"Interrupted. {again}") from None
-    except StoreError as error:
-        raise StoreError(str(error), again) from error
+    except RunnerError as error:
+        raise type(error)(str(error), again) from error
     return run
 
 
@@ -120,7 +122,7 @@ def _begin(setup: Setup, store: Store, config: Node) -> None:
     store.set_meta(
         config=config,
         metrics=list(setup.workspace.metric_nodes),
-        keys=setup.space.keys,
+        keys=list(dict.fromkeys([*store.meta("keys", []), *setup.space.keys])),
         scored_part="pooled" if folds.pooled else "cv",
         finished=False,
     )
@@ -134,24 +136,48 @@ def _work(session: Session, executor: Executor) -> None:
     store.set_meta(leaks=leaks)
     for line in (*setup.dataset.notes, *(f"warning: {leak}" for leak in leaks), _outline(setup)):
         session.say(line)
-    session.total = sum(not c.skipped for c in setup.preview) * len(setup.splits)
+    for line in clusters.cautions(setup):
+        session.say(line)
+    timed = setup.settings["search"].get("seconds")
+    session.total = (
+        0 if timed else sum(not c.skipped for c in setup.preview) * len(setup.all_splits)
+    )
     try:
-        executor.open(setup.workspace, setup.shipped())
+        executor.open(setup.workspace, setup.shipped(), setup.versions)
         progress.start(session.done, session.total)
-        setup.search.run(setup, FoldTrials(session, setup.splits))
+        search = _search(session)
+        store.set_meta(nested=validate_search(session, search))
         progress.stop()
         finish.diagnose_designs(session)
         finish.refit_winner(session)
+        if setup.dataset.task == "clustering":
+            clusters.describe_clusters(session, finish.winner_of(store))
     finally:
         executor.close()
         progress.stop()
 
 
+def _search(session: Session) -> Search:
+    """Run the search. If it settles its own parameters, they go into the saved config."""
+    setup, store = session.setup, session.store
+    settled = setup.search.run(setup, FoldTrials(session, setup.splits))
+    if settled is None:
+        return setup.search
+    config = merge(store.meta("config"), {"search": settled})
+    write_yaml(config, store.folder / "config.yaml")
+    store.set_meta(config=config)
+    return instantiate(config["search"])
+
+
 def _outline(setup: Setup) -> str:
     count, skipped = len(setup.preview), sum(bool(c.skipped) for c in setup.preview)
-    holdout = setup.folds.holdout
+    holdout, seconds = setup.folds.holdout, setup.settings["search"].get("seconds")
+    what = f"{count:,} candidate{'s' * (count != 1)}{f' ({skipped:,} skipped)' * bool(skipped)}"
+    what = f"Searching for {seconds:g} s" if seconds else what
+    if setup.dataset.task == "clustering":
+        return f"{what} on all {len(holdout.train):,} rows; clustering has no folds or holdout."
     return (
-        f"{count:,} candidate{'s' * (count != 1)}{f' ({skipped:,} skipped)' * bool(skipped)} on "
+        f"{what} on "
         f"{len(setup.splits):,} folds of {len(holdout.train):,} rows; "
         f"{f'{len(holdout.test):,} rows' if len(holdout.test) else 'none'} held out."
     )

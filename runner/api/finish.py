@@ -44,7 +44,7 @@ def diagnose_designs(session: Session) -> None:
         store.set_diagnostics(found)
 
 
-def _winner(store: Store) -> Candidate | None:
+def winner_of(store: Store) -> Candidate | None:
     table = results_table(store)
     ranked = table["id"][table["rank"].notna()]
     return next((c for c in store.candidates() if len(ranked) and c.id == ranked.iloc[0]), None)
@@ -54,7 +54,7 @@ def refit_winner(session: Session) -> None:
     """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
     setup, store = session.setup, session.store
     refit, holdout = setup.settings["refit"], setup.folds.holdout
-    winner = _winner(store) if refit else None
+    winner = winner_of(store) if refit else None
     wanted = winner and {"id": winner.id, "refit": refit}
     if winner is None or (store.meta("model") == wanted and (store.folder / MODEL_FILE).exists()):
         return
@@ -102,6 +102,8 @@ def write_outputs(store: Store) -> None:
             **_holdout_summary(store, winner.id, names[0]),
         }
         write_yaml(candidate_config(store.meta("config"), winner.steps), store.folder / "best.yaml")
+    if (nested := store.meta("nested")) is not None:
+        summary["nested"] = nested
     summary["candidates"] = results["status"].value_counts().to_dict()
     write_json(summary, store.folder / "summary.json")
     store.set_meta(finished=True)

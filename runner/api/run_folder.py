@@ -67,9 +67,9 @@ class Run:
     def failed(self) -> bool:
         """Whether a candidate failed, or the run has no winner or no model where it should."""
         summary = self.summary
-        return bool(
-            "failed" in summary["candidates"] or not summary["best"] or summary.get("refit_error")
-        )
+        # Finding a single cluster is a result, though it can't be ranked.
+        unranked = not summary["best"] and self.manifest["task"] != "clustering"
+        return bool("failed" in summary["candidates"] or unranked or summary.get("refit_error"))
 
     def candidate(self, name: str | None = None) -> Candidate:
         """By its id, or the start of it; by default the winner."""

@@ -46,6 +46,7 @@ def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -
     listed = settings["metrics"]
     if listed is None:
         listed = library.option("metric", "auto")["_meta_"]["usual"][task]
+        listed = [n for n in listed if classes or not _needs_labels(library.option("metric", n))]
     chosen = {ranking["_meta_"]["name"]: ranking}
     for item in listed if isinstance(listed, list) else [listed]:
         node = item if isinstance(item, dict) else library.option("metric", item)
@@ -56,6 +57,11 @@ def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -
         if task not in meta.get("tasks", [task]):
             fitting = (n for n in library.options("metric") if _serves(library, n, task))
             raise ConfigError(f"metric={name} does not serve {task}.", nearest("", fitting))
+        if _needs_labels(node) and not classes:
+            raise ConfigError(
+                f"metric={name} compares the clusters with known labels, but there are none.",
+                "Set dataset.target to a column of classes, or try metric=silhouette.",
+            )
         if meta.get("binary") and classes != 2:
             raise ConfigError(f"metric={name} needs two classes, but the target has {classes}.")
         if meta.get("better") not in ("higher", "lower"):
@@ -64,6 +70,10 @@ def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -
                 "Add _meta_: {better: higher} or {better: lower} to its file.",
             )
     return list(chosen.values())
+
+
+def _needs_labels(metric: Node) -> bool:
+    return metric["_meta_"].get("needs") == "labels"
 
 
 def _serves(library: Library, metric: str, task: Task) -> bool:

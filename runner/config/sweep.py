@@ -7,7 +7,7 @@ from typing import Any
 
 from runner.config.compose import each_settings, group_of
 from runner.config.draft import Draft, gather
-from runner.config.files import Node, merge, nest
+from runner.config.files import Node, merge, nest, select
 from runner.config.interpolation import PENDING, resolve
 from runner.config.library import Library
 from runner.config.overrides import DELETED
@@ -57,6 +57,7 @@ def compose_sweeps(
 ) -> list[Sweep]:
     """One sweep, or one for each value of a swept run-wide key such as `dataset` or `seed`."""
     draft = gather(overrides, config_name=config_name, config_dir=config_dir, multirun=multirun)
+    _default_clusterer(draft)
     choices, params = {}, {}
     for group in STEP_GROUPS:
         choices[group], laid_over = _choices(draft, group)
@@ -68,6 +69,13 @@ def compose_sweeps(
         _resolved(Sweep(settings, choices, params, optional, order, varied, draft.library))
         for varied, settings in each_settings(draft, has_frame)
     ]
+
+
+def _default_clusterer(draft: Draft) -> None:
+    """The default model needs a target, so k-means stands in for it in a clustering run."""
+    task = draft.values.get("dataset.task", [select(draft.tree, "dataset.task")])
+    if task == ["clustering"] and draft.choices.get("model") == "random_forest":
+        draft.choices["model"] = "kmeans"
 
 
 def _choices(draft: Draft, group: str) -> tuple[list[Choice], dict[str, Values]]:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
+from runner.data.layouts import Rows
 from runner.data.predefined import Predefined
-from runner.data.splitters import Rows, Splitter
+from runner.data.split_notes import breaches, describe
+from runner.data.splitters import Splitter
 from runner.errors import DataError
 from runner.spec import Roles, Split, Task
 from runner.targets import instantiate
@@ -21,6 +23,8 @@ class Folds:
     """Its `train` is every row that the sweep may use. Its `test` is empty with holdout=0."""
     splits: list[Split]
     pooled: bool = False
+    notes: tuple[str, ...] = ()
+    """How the rows were split, for the user."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,13 @@ def rows_of(dataset: Dataset) -> Rows:
 
 def make_folds(dataset: Dataset, validation: Mapping[str, Any], holdout: Any, seed: int) -> Folds:
     """`holdout` is a share of the rows; rows that came from a test file are the holdout instead."""
+    if dataset.task == "clustering":
+        return _all_rows(dataset, validation)
     splitter, rows = make_splitter(validation), rows_of(dataset)
     own = np.arange(rows.count - dataset.test_rows)
     if isinstance(splitter, Predefined):
-        held, splits = splitter.read(dataset.rows[own])
+        dropped = sum(dataset.reading.get("dropped_rows", {}).values())
+        held, splits = splitter.read(dataset.rows[own], dropped)
         if not holdout:
             held = replace(held, test=own[:0])
     else:
@@ -94,7 +101,24 @@ def make_folds(dataset: Dataset, validation: Mapping[str, Any], holdout: Any, se
     if dataset.test_rows:
         held = replace(held, test=np.arange(len(own), rows.count))
     check_classes(dataset, rows, splits, tested=not splitter.pooled)
-    return Folds(held, splits, splitter.pooled)
+    if isinstance(splitter, Predefined):
+        notes = [*breaches(splitter.layout(rows), dataset.roles, [held, *splits], str(splitter.path))]
+    else:
+        notes = [*describe(splitter.layout(rows.take(held.train)), dataset.roles)]
+        if dataset.test_rows:
+            notes += breaches(splitter.layout(rows), dataset.roles, [held], "the holdout file")
+    return Folds(held, splits, splitter.pooled, tuple(notes))
+
+
+def _all_rows(dataset: Dataset, validation: Mapping[str, Any]) -> Folds:
+    """Most clustering methods can't place new rows, so all are scored where they were fitted."""
+    if dataset.test_rows or validation.get("outer"):
+        raise DataError(
+            "clustering fits and scores all rows, so it takes no holdout file or validation.outer.",
+            "To place new rows, use runner predict. To test the clusters, try metric=stability.",
+        )
+    rows = np.arange(len(dataset.frame))
+    return Folds(Split(rows, rows[:0], part="holdout"), [Split(rows, rows)])
 
 
 def cut(
@@ -102,7 +126,7 @@ def cut(
 ) -> list[Split]:
     """Folds of the `usable` rows, as positions in the whole data set."""
     folds = getattr(splitter, "folds", None)
-    if type(folds) is int:
+    if type(folds) is int and splitter.layout(rows).time is None:
         after = " to train on" if len(usable) < rows.count else ""
         _check_class_sizes(dataset, rows.take(usable), folds, f"{folds} folds", None, after)
     return [
@@ -140,5 +164,5 @@ def check_classes(dataset: Dataset, rows: Rows, splits: Sequence[Split], tested:
                 raise DataError(
                     f'class "{dataset.classes[counts.argmin()]}" ({total} rows in all) is absent '
                     f"from the {side} rows of fold {split.fold}.",
-                    "Use fewer folds, or merge the class with another, or drop it with dataset.query.",
+                    "Use fewer folds, merge the class with another, or drop it with dataset.query.",
                 )

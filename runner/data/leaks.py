@@ -78,7 +78,7 @@ def _gives_away(column: pd.Series, y: np.ndarray, by_class: bool) -> bool:
 
 def _telling_columns(dataset: Dataset) -> list[str]:
     training = dataset.frame.iloc[: len(dataset.frame) - dataset.test_rows]
-    if dataset.task == "clustering" or not dataset.target or len(training) < _FEWEST_ROWS:
+    if not dataset.target or len(training) < _FEWEST_ROWS:
         return []
     by_class = dataset.task == "classification"
     sample = training.iloc[_sample(training[dataset.target], by_class)]
@@ -91,13 +91,10 @@ def _telling_columns(dataset: Dataset) -> list[str]:
 def _repeated_identifiers(dataset: Dataset, splits: Splits) -> Iterator[str]:
     if dataset.roles.group or dataset.roles.time:
         return
-    for name, rule in dataset.reading["columns"].items():
+    for name in dataset.frame:
         if name == dataset.roles.id or (named_like_an_id(name) and name != dataset.target):
             column = dataset.frame[name].iloc[: len(dataset.frame) - dataset.test_rows]
-            if (
-                column.nunique() < max(10, len(column) / 100)
-                or rule.get("left_out") == "row counter"
-            ):
+            if column.nunique() < max(10, len(column) / 100) or column.is_unique:
                 continue
             groups = np.append(pd.factorize(column)[0], np.full(dataset.test_rows, -1))
             if count := _crossing(groups, splits):
@@ -108,7 +105,16 @@ def _repeated_identifiers(dataset: Dataset, splits: Splits) -> Iterator[str]:
 
 
 def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
-    """One line for each suspected leak, with what to do. `splits` holds row positions."""
+    """One line for each suspected leak, with what to do.
+
+    `splits` holds row positions. The rows that are in none of them are taken for the holdout.
+    """
+    if dataset.task == "clustering":
+        return []
+    held_out = np.ones(len(dataset.frame), bool)
+    for train, test in splits:
+        held_out[train] = held_out[test] = False
+    splits = [*splits, (np.flatnonzero(~held_out), np.flatnonzero(held_out))]
     lines = []
     if telling := _telling_columns(dataset):
         one = len(telling) == 1

@@ -85,10 +85,12 @@ def _append_test(
     rows.append(table, {name: values for name, (_, values) in typed.items()})
 
 
-def _choose_rows(rows: Rows, options: Options, query: Query | None, columns: Columns) -> None:
+def _choose_rows(
+    rows: Rows, options: Options, query: Query | None, columns: Columns, unlabelled: bool
+) -> None:
     if query:
         rows.keep(query.rows(rows.frame), "query", "that fail dataset.query")
-    if options.target:
+    if options.target and not unlabelled:
         rows.keep_with_target(options.target)
     if options.deduplicate:
         used = [name for name in columns.used if name != options.roles.id]
@@ -165,7 +167,7 @@ def load(
     if test is not None:
         needed = [name for name in columns.used if name != options.roles.id]
         _append_test(rows, test, reading, columns, list(dict.fromkeys([*needed, *queried])))
-    _choose_rows(rows, options, query, columns)
+    _choose_rows(rows, options, query, columns, unlabelled=task == "clustering")
     if options.role_columns:
         check_roles(rows.frame, options.roles, rows.locate)
     settled = None

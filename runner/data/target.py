@@ -108,7 +108,7 @@ def settle(
     values: pd.Series, train: int, options: Options, hint: Task | None, stored: bool
 ) -> Target:
     """Settle the task from the first `train` rows. `stored`: the source calls it a category."""
-    name, known = names.quoted(values.name), values.iloc[:train]
+    name, known = names.quoted(values.name), values.iloc[:train].dropna()
     clustering = (options.task or hint) == "clustering"
     if not _is_classes(known, options, hint, stored):
         numbers = values if values.dtype == "float64" else (values == "True").astype(float)

@@ -7,11 +7,13 @@ from typing import Any, Protocol
 import cloudpickle
 import numpy as np
 
+from runner.engine.clusters import scored_clusters
 from runner.engine.evaluate import Answered, State, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.stats.metrics.scoring import score
+from runner.steps.clustering.model import Clustering
 from runner.steps.registry import Recipe
 from runner.steps.wrappers import apply_rules, learn_rules, predict, unwrap
 
@@ -58,7 +60,9 @@ class ScoreJob:
         inner = self._inner_answers(workspace, recipes, state, emit)
         for key, seconds, answers in Walk(recipes, emit, workspace.context.seed).answers(state):
             results = (
-                self._result(workspace, recipe, answered, inner.pop(recipe.candidate.id, []), state)
+                self._result(
+                    workspace, recipe, answered, inner.pop(recipe.candidate.id, []), state, emit
+                )
                 for answered in answers
                 for recipe in answered.recipes
             )
@@ -93,8 +97,11 @@ class ScoreJob:
         answered: Answered,
         inner: Sequence[tuple[np.ndarray, Answered]],
         state: State,
+        emit: Emit,
     ) -> FoldResult:
         prediction, trace = answered.prediction, answered.trace
+        if isinstance(prediction, Clustering):
+            return scored_clusters(workspace, recipe, self.split, prediction, trace, emit)
         for _, part in inner:
             trace = trace.then(replace(part.trace, facts={}))
         if recipe.rules and prediction is not None and not trace.error and workspace.truth:
@@ -115,7 +122,7 @@ class ScoreJob:
 
 
 def _facts(estimators: Sequence[Any]) -> dict[str, Any]:
-    return {k: v for estimator in estimators for k, v in vars(estimator).get("facts_", {}).items()}
+    return {k: v for estimator in estimators for k, v in getattr(estimator, "facts_", {}).items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from runner.data.folds import role_columns, rows_of
 from runner.engine.evaluate import State
 from runner.spec import Split
 from runner.stats.metrics.scoring import Metric, Truth, make_metric
+from runner.steps.clustering.model import numbered
 from runner.steps.model import label_array
 from runner.steps.registry import Context, Registry
 from runner.steps.table import Table
@@ -49,7 +50,8 @@ class Workspace:
     @cached_property
     def table(self) -> Table:
         """Every row, coded once. Codes tell the steps nothing but the levels' order."""
-        return self.registry.reader().fit_transform(self.frame)
+        table = self.registry.reader().fit_transform(self.frame)
+        return numbered(table) if self.context.task == "clustering" else table
 
     def target(self, rows: np.ndarray) -> np.ndarray | None:
         """As the user would pass it: numbers, or their own labels."""

@@ -12,7 +12,9 @@ from sklearn.utils.validation import has_fit_parameter
 from runner.data.splitters import Rows
 from runner.errors import ConfigError, nearest
 from runner.spec import Split, Step
+from runner.steps.clustering import checks as clustering
 from runner.steps.columns import ColumnStep
+from runner.steps.networks import checks as networks
 from runner.steps.registry import Context, Recipe, Stage
 
 _MAKES_COLUMNS = ("features", "reducer", "encoder")
@@ -66,6 +68,10 @@ class Pairings:
     def _reasons(self, recipe: Recipe) -> Iterator[str]:
         candidate, model = recipe.candidate, recipe.model
         estimator = model.estimator.estimator
+        if self.context.task == "clustering":
+            before = [(stage.step, stage.estimator) for stage in recipe.stages]
+            yield from clustering.reasons(model.step, before, self.rows.count)
+        yield from networks.reasons(candidate, self.context.roles)
         samplers = candidate.of("resampling")
         weighted = "weight" in self.rows.roles
         for sampler in samplers:

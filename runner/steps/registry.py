@@ -15,7 +15,8 @@ from sklearn.base import clone
 
 from runner.data.folds import InnerFolds, make_splitter
 from runner.spec import Candidate, Roles, Step, Task, digest
-from runner.steps.categories import FillCategories
+from runner.steps.preprocessing.categories import FillCategories
+from runner.steps.clustering.model import Clusterer
 from runner.steps.columns import ColumnStep
 from runner.steps.frames import ReadColumns
 from runner.steps.model import Model
@@ -30,8 +31,8 @@ EVERYTHING = frozenset([*KINDS, ENCODED_FROM, "target", "rows"])
 _ANY_KIND = ("filter", "features")
 _UNSUPERVISED = ("imputer", "transform", "scaler")
 _LEFTOVERS = {
-    "date": Step("features", "dates", "runner.steps.dates.DateParts", {}, meta={"kinds": ["date"]}),
-    "text": Step("features", "tfidf", "runner.steps.text.Tfidf", {}, meta={"kinds": ["text"]}),
+    "date": Step("features", "dates", "runner.steps.preprocessing.dates.DateParts", {}, meta={"kinds": ["date"]}),
+    "text": Step("features", "tfidf", "runner.steps.preprocessing.text.Tfidf", {}, meta={"kinds": ["text"]}),
 }
 """For the dates and text that no `features` step has turned into numbers."""
 
@@ -138,7 +139,8 @@ class Registry:
             return self._imputer(step, encoded)
         if step.group == "model":
             inner = self.inner if step.meta.get("inner_folds") else None
-            estimator = Model(self._make(step), context.task, context.classes, step.meta, inner)
+            last = Clusterer if context.task == "clustering" else Model
+            estimator = last(self._make(step), context.task, context.classes, step.meta, inner)
         elif step.group == "resampling":
             estimator = Resample(self._make(step), step.meta.get("input", "array"))
         elif step.group == "target_transform":
@@ -161,7 +163,7 @@ class Registry:
         categories = Step(
             "imputer",
             step.name,
-            "runner.steps.categories.FillCategories",
+            "runner.steps.preprocessing.categories.FillCategories",
             {"level": level, "add_indicator": indicate},
             step.columns,
             {"input": "table"},

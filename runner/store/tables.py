@@ -44,6 +44,9 @@ def results_table(store: Store) -> pd.DataFrame:
         store.eliminated(),
         store.diagnostics(),
     )
+    for name, results in found.items():  # a clustering's numbers of clusters and of noise rows
+        if counts := results[0].facts.get("counts"):
+            diagnostics[name] = {**counts, **diagnostics.get(name, {})}
     rows = [
         _row(c, found[c.id], len(numbers), names, eliminated.get(c.id), diagnostics.get(c.id, {}))
         for c in candidates
@@ -56,6 +59,7 @@ def results_table(store: Store) -> pd.DataFrame:
         rows, columns=["id", "status", *scores, *measured, "folds", "fit_seconds", "note"]
     )
     table = table.astype(dict.fromkeys([*scores, "fit_seconds"], float))
+    table = table.astype({name: "Int64" for name in ("clusters", "noise") if name in measured})
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
     return _ranked(table, names[0], store.meta("metrics")[0]["_meta_"]["better"] == "higher")

@@ -1,5 +1,6 @@
 """Build metrics from their definitions, and score predictions with them."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 
 from runner.errors import ConfigError
 from runner.spec import Prediction
+from runner.stats.metrics.clustering import of_function
 from runner.stats.metrics.outcome import Outcome
 from runner.targets import instantiate
 
@@ -21,6 +23,8 @@ class Metric:
     needs: str = "values"
     """`values` (numbers or labels), `scores` to rank by, or `probabilities`."""
     undefined: str = "it has no finite value in a fold"
+    slow: bool = False
+    """Whether it is called once for each weighting, as a user's own function is."""
 
     @property
     def sign(self) -> int:
@@ -55,10 +59,14 @@ def make_metric(node: Mapping[str, Any], costs: Mapping[str, float | None]) -> M
     given: dict[str, Any] = {"costs": costs} if priced else {}
     function = instantiate({**node, "_partial_": True}, **given)
     needs = meta.get("needs", "values")
-    if not node["_target_"].startswith("runner.stats.metrics."):
-        function = partial(_each_weighting, function, needs)
+    if slow := not node["_target_"].startswith("runner.stats.metrics."):
+        function = (
+            partial(of_function, function, needs, meta["better"] == "higher")
+            if needs in ("points", "labels")
+            else partial(_each_weighting, function, needs)
+        )
     reason = meta.get("undefined", Metric.undefined)
-    return Metric(meta["name"], function, meta["better"] == "higher", needs, reason)
+    return Metric(meta["name"], function, meta["better"] == "higher", needs, reason, slow)
 
 
 def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome) -> np.ndarray:
@@ -72,9 +80,9 @@ def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome
         predicted = (
             (predicted == positive).astype(int) if needs == "values" else predicted[:, positive]
         )
-    values = []
+    values, weighs = [], "sample_weight" in inspect.signature(function).parameters
     for weights in outcome.weights:
-        if (weights == weights.round()).all() and weights.sum() <= 2 * len(weights):
+        if (weights == weights.round()).all() and (not weighs or weights.sum() <= 2 * len(weights)):
             rows = np.repeat(np.arange(len(weights)), weights.astype(int))
             values.append(function(truth[rows], predicted[rows]))
         else:

@@ -1,0 +1,7 @@
+_target_: runner.stats.metrics.clustering.davies_bouldin
+_meta_:
+  about: Each cluster's spread against its distance from the most similar one.
+  tasks: [clustering]
+  better: lower
+  needs: points
+  undefined: each row is a cluster of its own

@@ -1,0 +1,28 @@
+_target_:
+  classification: runner.steps.networks.sequences.RecurrentClassifier
+  regression: runner.steps.networks.sequences.RecurrentRegressor
+cell: rnn
+window: 10        # the row itself and the nine before it
+layers: 1         # a count, or a list of each layer's units
+units: 32
+activation: tanh  # or relu
+dropout: 0.0
+epochs: 50
+learning_rate: 0.01
+batch_size: 64
+weight_decay: 0.01
+early_stopping: true
+patience: 10
+device: auto
+_meta_:
+  about: A plain recurrent network over a window of earlier rows.
+  extra: deep
+  input: table
+  inject: [roles]
+  argmax: true
+  inner_folds: true
+  inner_validation: early_stopping
+  space:
+    window: [5, 20]
+    units: [16, 64]
+    learning_rate: [0.003, 0.01]

@@ -1,0 +1,96 @@
+"""Score a candidate's clusters, on the rows that it was fitted on."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from runner.engine.evaluate import State, Trace, Walk, attempt
+from runner.engine.events import Emit
+from runner.engine.workspace import Workspace
+from runner.errors import RunnerError
+from runner.spec import Candidate, FoldResult, Prediction, Split, Step
+from runner.stats.metrics.clustering import Grouping
+from runner.stats.metrics.scoring import score
+from runner.steps.clustering.model import Clustering
+from runner.steps.registry import Recipe
+from runner.steps.table import Table
+
+_COMMON_STEPS = (
+    Step("imputer", "median", "sklearn.impute.SimpleImputer", {"strategy": "median"}, meta={"categories": "most_frequent"}),
+    Step("scaler", "standard", "sklearn.preprocessing.StandardScaler", {}, meta={"input": "array"}),
+    Step("encoder", "onehot", "sklearn.preprocessing.OneHotEncoder", {}, meta={"input": "array"}),
+)  # fmt: skip
+"""The space of `common_silhouette`. It is fixed here, whatever the options of those names become."""
+
+
+def scored_clusters(
+    workspace: Workspace, recipe: Recipe, split: Split, found: Clustering, trace: Trace, emit: Emit
+) -> FoldResult:
+    facts = {**trace.facts, **found.facts}
+
+    def work() -> tuple[dict[str, float | None], list[str]]:
+        grouping = _grouping(workspace, recipe, emit, split.test, found)
+        counts = {"clusters": grouping.clusters, "noise": int(grouping.noise.sum())}
+        facts.update(counts=counts, inertia=grouping.inertia)
+        scores, blanks = score(workspace.metrics, grouping)
+        if grouping.clusters < 2:
+            what = "a single cluster" if grouping.clusters else "only noise"
+            lacking = ", ".join(name for name, value in scores.items() if value is None)
+            blanks = [f"found {what}" + f", so there is no {lacking}" * bool(lacking)]
+        return scores, blanks
+
+    made, scoring = attempt("scoring", work)
+    scores, blanks = made or ({}, [])
+    trace = trace.then(replace(scoring, seconds=0.0, notes=(*scoring.notes, *blanks)))
+    plain = Prediction(found.values, found.scores, found.probabilities, found.features)
+    return FoldResult(
+        recipe.candidate.id,
+        split.key,
+        scores,
+        plain,
+        trace.seconds,
+        trace.notes,
+        facts,
+        trace.error,
+    )
+
+
+def _grouping(
+    workspace: Workspace, recipe: Recipe, emit: Emit, rows: np.ndarray, found: Prediction | None
+) -> Grouping:
+    assert isinstance(found, Clustering) and found.points is not None
+    groups = found.points.roles.get("group")
+
+    def refit(positions: np.ndarray) -> Grouping:
+        table = workspace.table.take(rows[positions])
+        walk = Walk([recipe], emit, workspace.context.seed)
+        *_, (answered,) = next(walk.answers(State(table, None, table)))
+        if answered.trace.error:
+            raise RunnerError(f"on a subsample for stability, {answered.trace.error}")
+        return _grouping(workspace, recipe, emit, rows[positions], answered.prediction)
+
+    return Grouping(
+        rows[:0] if workspace.truth is None else workspace.truth.values[rows],
+        found,
+        np.ones((1, len(rows))),
+        points=found.points.matrix(),
+        seed=workspace.context.seed,
+        common_points=partial(_common_points, workspace, recipe.candidate.model, rows),
+        refit=refit,
+        units=np.arange(len(rows)) if groups is None else np.unique_inverse(groups)[1],
+    )
+
+
+def _common_points(workspace: Workspace, model: Step, rows: np.ndarray) -> np.ndarray:
+    table = workspace.table.take(rows)
+    return preprocessed(workspace, Candidate((*_COMMON_STEPS, model)), table).matrix()
+
+
+def preprocessed(workspace: Workspace, candidate: Candidate, table: Table) -> Table:
+    """The rows as a candidate's model would see them."""
+    walk = Walk([workspace.registry.recipe(candidate)], lambda event: None, workspace.context.seed)
+    _, state = next(walk.states(State(table, None, table)))
+    if state.trace.error:
+        raise RunnerError(state.trace.error)
+    return state.test

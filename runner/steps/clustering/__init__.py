@@ -1,0 +1,1 @@
+"""Clustering methods, and the last step of a pipeline that has no target."""

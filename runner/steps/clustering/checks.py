@@ -1,0 +1,37 @@
+"""Clustering candidates that can't work, known before any fitting."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sklearn.neighbors import BallTree
+from sklearn.utils import get_tags
+
+from runner.spec import Step
+
+MAX_PAIRWISE_ROWS = 20_000
+"""A distance for every pair of this many rows takes 3 GiB."""
+
+
+def reasons(model: Step, steps: Sequence[tuple[Step, Any]], rows: int) -> Iterator[str]:
+    """`steps` holds those before the model, each with its unfitted estimator."""
+    for step, estimator in steps:
+        inside = getattr(estimator, "transformer", None)
+        if hasattr(inside, "__sklearn_tags__") and get_tags(inside).target_tags.required:
+            yield f"{step} learns from a target, which clustering doesn't use."
+    asked, metric = model.params.get("n_clusters"), model.params.get("metric", "euclidean")
+    if asked is not None and (type(asked) is not int or not 1 <= asked <= rows):
+        yield f"model.n_clusters must be a whole number from 1 to the {rows:,} rows, not {asked!r}."
+    if model.params.get("linkage") == "ward" and metric not in ("euclidean", "l2"):
+        yield f"model.linkage=ward needs Euclidean distances, not {metric}. Try model.linkage=average."
+    if rows > MAX_PAIRWISE_ROWS and (instead := _scales_instead(model, metric)):
+        yield (
+            f"{model} keeps a distance for every pair of rows: {8 * rows**2 / 2**30:,.1f} GiB for "
+            f"{rows:,} rows, and its limit is {MAX_PAIRWISE_ROWS:,} rows. Try {instead}, which scales."
+        )
+
+
+def _scales_instead(model: Step, metric: str) -> str | None:
+    if model.target == "sklearn.cluster.HDBSCAN":
+        searchable = metric in BallTree.valid_metrics and model.params.get("algorithm") != "brute"
+        return None if searchable else "model.metric=euclidean with model.algorithm=auto"
+    return model.meta.get("quadratic")

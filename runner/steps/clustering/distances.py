@@ -1,0 +1,28 @@
+"""Distances by name, for the methods that can use any."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from runner.errors import DataError
+
+DISTANCES = (
+    "euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev", "cosine", "correlation",
+    "canberra", "braycurtis", "hamming", "jaccard",
+)  # fmt: skip
+"""Those that depend on two rows alone, so that a new row is measured as the fitted ones were."""
+
+
+def scipy_name(metric: str) -> str:
+    return "cityblock" if metric == "manhattan" else metric
+
+
+def distances(rows: Any, others: Any, metric: str) -> np.ndarray:
+    found = cdist(rows, others, scipy_name(metric))
+    if np.isnan(found.sum()):
+        raise DataError(
+            f"the {metric} distance is undefined for some rows, such as a row of zeros.",
+            "Try another model.metric.",
+        )
+    return found

@@ -1,0 +1,18 @@
+"""Candidates with a window that can't work, known before any fitting."""
+
+from collections.abc import Iterator
+
+from runner.spec import Candidate, Roles
+
+
+def reasons(candidate: Candidate, roles: Roles) -> Iterator[str]:
+    model = candidate.model
+    if "window" not in model.params or not model.target.startswith("runner.steps.networks."):
+        return
+    if roles.time is None:
+        yield f"{model} reads a window of earlier rows, so it needs their order. Set dataset.time=COLUMN."
+    for step in candidate.of("resampling"):
+        if step.meta.get("rows") != "weighted":
+            yield f"{step} adds or drops rows, which would break the windows of {model}. Try resampling=class_weight."
+    if model.params.get("cell") != "rnn" and model.params.get("activation", "tanh") != "tanh":
+        yield f"{model} has no activation but tanh."

@@ -1,0 +1,74 @@
+"""Recurrent networks that predict a row's target from its window."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from runner.errors import DataError
+from runner.spec import Roles
+from runner.steps.networks.base import (
+    COUNT,
+    Classifies,
+    Inputs,
+    Network,
+    Regresses,
+    complete,
+    widths,
+)
+from runner.steps.networks.windows import Series, Windows
+from runner.steps.table import Table
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Recurrent(Network):
+    """It keeps its training rows, which are the history of the rows that follow them."""
+
+    cell: str = "lstm"
+    window: int = 10
+    layers: Any = 1
+    units: int = 32
+    activation: str = "tanh"
+    roles: Roles = Roles()
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Network._parameter_constraints,
+        "cell": [StrOptions({"rnn", "lstm", "gru"})],
+        "window": [Interval(Integral, 1, 10_000, closed="both")],
+        "layers": [COUNT, list, tuple],
+        "units": [COUNT],
+        "activation": [StrOptions({"tanh", "relu"})],
+    }
+
+    def learn_inputs(self, X: Table) -> None:
+        self.history_ = self._series(X)
+
+    def inputs(self, X: Table) -> Inputs:
+        return Windows(self._series(X).after(self.history_), self.window)
+
+    def module(self) -> Any:
+        from runner.steps.networks.layers import ManyToOne
+
+        columns = self.history_.values.shape[1] + 1
+        return ManyToOne(self, columns, widths(self.layers, self.units))
+
+    def _series(self, X: Table) -> Series:
+        roles = getattr(X, "roles", {})
+        for role, column in (("time", self.roles.time), ("group", self.roles.group)):
+            if (column or role == "time") and role not in roles:
+                named = f'the column "{column}"' if column else "dataset.time"
+                raise DataError(f"model={self.cell} needs {named} to find a row's earlier rows.")
+        if pd.isna(roles["time"]).any():
+            raise DataError(f'model={self.cell} needs a "{self.roles.time}" in every row.')
+        return Series(complete(X.matrix()), roles["time"], roles.get("group", np.zeros(len(X))))
+
+
+class RecurrentClassifier(Classifies, Recurrent):
+    pass
+
+
+class RecurrentRegressor(Regresses, Recurrent):
+    pass
