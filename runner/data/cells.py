@@ -185,16 +185,16 @@ def from_series(series: pd.Series) -> Column:
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         words = pa.array([spell(level) for level in dtype.categories], STRING)
-        return from_words(words, series.cat.codes.to_numpy())[:]
+        return from_words(words, series.cat.codes.to_numpy(copy=True))[:]
     if isinstance(dtype, pd.StringDtype):
         return from_strings(pa.chunked_array(pa.array(series)).combine_chunks())
     if dtype.kind == "f" or (dtype.kind in "iu" and not series.abs().ge(EXACT_INTEGERS).any()):
-        return series.to_numpy(dtype=float, na_value=np.nan)
+        return series.to_numpy(dtype=float, na_value=np.nan, copy=True)
     if dtype.kind == "b":
         codes = series.to_numpy(dtype=np.int8, na_value=-1)
         return from_words(pa.array(["False", "True"]), codes)[:]
     if dtype.kind == "M":
-        return pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy(DATE)
+        return pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy(DATE, copy=True)
     if dtype.kind == "m":
         return series.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
     return from_values(series.astype(object).tolist())

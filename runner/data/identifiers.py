@@ -18,6 +18,7 @@ _ID_NAME = re.compile(
     rf"|({_THINGS})[\W_]*(code[\W_]*)?(id|key|no\.?|nr|num|number|#)$",
     re.IGNORECASE,
 )
+_QUANTITY = re.compile(r"t|time|age|dose|(year|month|week|day|hour|period)s?", re.IGNORECASE)
 _NEARLY_ALL = 0.9
 _ENOUGH_ROWS = 20
 _WORDS_OF_PROSE = 5
@@ -27,17 +28,18 @@ def named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.search(name[-60:]))
 
 
-def among_numbers(name: str, values: np.ndarray) -> str | None:
+def among_numbers(name: str, values: np.ndarray, is_first: bool) -> str | None:
     """Why a column of numbers is left out, if it is."""
     rows = len(values)
-    if rows < 3 or not are_whole(values[:100]):
+    if rows < 3 or not are_whole(values[:100]) or _QUANTITY.fullmatch(name):
         return None
     low, high, named = values.min(), values.max(), named_like_an_id(name)
     if high - low == rows - 1 and (np.diff(values) == 1).all():
         years = low >= 1500 and high <= 2200
         if named or (low in (0, 1) and rows >= 10) or (low > 99 and rows >= 20 and not years):
             return "row counter"
-    shuffled = low in (0, 1) and rows >= _ENOUGH_ROWS and _NEARLY_ALL * rows <= high <= rows
+    # Further right, the numbers 1 to n in another order are likelier to be ranks.
+    shuffled = is_first and low in (0, 1) and rows >= high >= _NEARLY_ALL * rows > _ENOUGH_ROWS
     if not named and not shuffled:
         return None
     present = values[~np.isnan(values)]

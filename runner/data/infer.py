@@ -75,6 +75,7 @@ class _Column:
     declared: str | None
     order: list[str] | None
     asked_for: bool
+    is_first: bool
 
     @property
     def name(self) -> str:
@@ -104,7 +105,7 @@ def _from_numbers(column: _Column, values: np.ndarray, mark: str, unit: str) -> 
     elif column.declared == "date" or (not column.declared and _DATE_NAME.search(column.name)):
         return _numbers_as_dates(column, values) or typed
     elif not column.asked_for:
-        typed.left_out = identifiers.among_numbers(column.name, values)
+        typed.left_out = identifiers.among_numbers(column.name, values, column.is_first)
     return typed
 
 
@@ -182,6 +183,12 @@ def _check_numbers(column: _Column, text: Text, numbers: numerals.Numbers, mark:
             raise stray_error(text, shares, place, "a number with %, like its neighbours,")
 
 
+def _are_bands(text: Text) -> bool:
+    """Whether the cells are labels such as 50- and 60-, which are no negative numbers."""
+    few = len(text.words) <= 2 * _FEW and numerals.contains(text.words, "-(")
+    return bool(few and cells.fits(text.words, r"\d+-|\(\d+\)").all())
+
+
 def _try_numbers(column: _Column, text: Text) -> Typed | None:
     mark = column.marks.of(text, column.place)
     numbers = numerals.read(text, mark)
@@ -191,10 +198,8 @@ def _try_numbers(column: _Column, text: Text) -> Typed | None:
         lenient |= column.name in (column.options.roles.group, column.options.roles.id)
         if insist or (not lenient and _is_spoiled(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
-        if not lenient and (odd := _in_mixed_units(text)) is not None:
-            raise stray_error(text, odd, column.place, "a number in the unit of its neighbours")
         return None
-    if not insist and numerals.are_codes(text.words, numbers.values):
+    if not insist and (numerals.are_codes(text.words, numbers.values) or _are_bands(text)):
         return None
     _check_numbers(column, text, numbers, mark)
     typed = _from_numbers(column, text.spread(numbers.values, np.nan), mark, numbers.unit)
@@ -261,6 +266,8 @@ def _from_words(column: _Column, text: Text) -> Typed:
             return _from_dates(column, solid, found)
         if column.declared == "date":
             raise _not_dates(column, solid)
+        if (odd := _in_mixed_units(solid)) is not None:
+            raise stray_error(solid, odd, column.place, "a number in the unit of its neighbours")
     if not column.declared and column.name != column.options.target:
         why = identifiers.among_words(column.name, solid)
         if why == "free text" and column.name not in column.options.role_columns:
@@ -290,7 +297,10 @@ def infer(name: str, table: Table, options: Options, marks: Marks, asked_for: bo
     if order and name not in options.levels:
         order = [level for level in order if level not in options.missing]
     source, declared = table.columns[name], _declared(name, table, options)
-    column = _Column(source, table.place(name), options, marks, declared, order, asked_for)
+    is_first = name == next(iter(table.columns))
+    column = _Column(
+        source, table.place(name), options, marks, declared, order, asked_for, is_first
+    )
     if declared == "text":
         return as_text(source, options.missing, column.place, None)
     if not isinstance(source, Text):

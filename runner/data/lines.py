@@ -45,7 +45,8 @@ def blocks(file: TextFile, dialect: Dialect, share: float = 1) -> Iterator[Block
     """The rows below the header, a few megabytes (or a `share` of that) at a time."""
     end, skip, held = 0, dialect.skipped, b""
     for data in file.blocks(int(share * max(BLOCK, len(dialect.header) * _BLOCK_PER_COLUMN))):
-        data += b"" if data.endswith(b"\n") else b"\n"
+        if not data.endswith(b"\n"):
+            data = data.removesuffix(b"\x1a") + b"\n"  # DOS programs end a file with Ctrl-Z.
         end += len(data)
         if skip:
             *above, data = re.split(rb"\r\n?|\n", data, maxsplit=skip)

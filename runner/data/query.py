@@ -30,7 +30,7 @@ _METHODS = (
     "isna", "notna", "isnull", "notnull", "abs", "mean", "median", "std", "min", "max", "quantile"
 )  # fmt: skip
 _TEXT_METHODS = ("contains", "startswith", "endswith", "len", "lower", "upper")
-_DATE_PARTS = ("year", "quarter", "month", "day", "dayofweek", "hour")
+_DATE_PARTS = ("year", "quarter", "month", "day", "day_of_week", "hour")
 _EXAMPLE = "Write a condition such as: `Living Area` < 4000 and Zone in ['A', 'B']"
 
 

@@ -22,6 +22,7 @@ class _Sheet:
     source: calamine.CalamineSheet
     top: list[list[str]]
     header: Header
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def _check_extent(xml: IO[bytes], name: str) -> None:
@@ -53,11 +54,15 @@ def _check_size(path: Path) -> None:
 
 
 def _look_at(book: calamine.CalamineWorkbook, name: str, request: Request) -> _Sheet | None:
-    source = book.get_sheet_by_name(name)
+    try:
+        source = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = source.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:  # OpenDocument
+        source, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows = source.to_python(nrows=ROWS_SEARCHED) if source.start else []
     top = [[cells.spell(value) for value in row] for row in rows]
     header = find_header(top, request.wanted)
-    return _Sheet(source, top, header) if header else None
+    return _Sheet(source, top, header, merged) if header else None
 
 
 def _choose(book: calamine.CalamineWorkbook, request: Request, file: str) -> _Sheet:
@@ -88,7 +93,7 @@ def _choose(book: calamine.CalamineWorkbook, request: Request, file: str) -> _Sh
 def _fill_merged(rows: list[list[Any]], sheet: _Sheet) -> None:
     """Give each row of a cell that is merged downwards the value that it shows."""
     first_row, first_column = sheet.source.start or (0, 0)
-    for (top, left), (bottom, _) in sheet.source.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged:
         top, left = top - first_row, left - first_column
         if 0 <= top < len(rows) and 0 <= left < len(rows[top]):
             for row in rows[top + 1 : bottom - first_row + 1]:
