@@ -24,6 +24,7 @@ from runner.engine.executors.base import Executor
 from runner.engine.search.base import Search
 from runner.errors import RunnerError, StoreError
 from runner.report.progress import Progress
+from runner.stats.wording import counted
 from runner.store import manifest
 from runner.store.database import Store
 from runner.store.files import replacing, write_json, write_yaml
@@ -124,8 +125,8 @@ def _begin(setup: Setup, store: Store, config: Node) -> None:
         metrics=list(setup.workspace.metric_nodes),
         keys=list(dict.fromkeys([*store.meta("keys", []), *setup.space.keys])),
         scored_part="pooled" if folds.pooled else "cv",
-        finished=False,
     )
+    (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished
     store.set_eliminated(dict.fromkeys(store.eliminated()))  # a race decides again, by replay
 
 
@@ -134,7 +135,8 @@ def _work(session: Session, executor: Executor) -> None:
     pairs = [(split.train, split.test) for split in setup.splits]
     leaks = find_leaks(setup.dataset, pairs) if store.meta("leaks") is None else store.meta("leaks")
     store.set_meta(leaks=leaks)
-    for line in (*setup.dataset.notes, *(f"warning: {leak}" for leak in leaks), _outline(setup)):
+    notes = (*setup.dataset.notes, *setup.folds.notes)
+    for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(setup)):
         session.say(line)
     for line in clusters.cautions(setup):
         session.say(line)
@@ -172,12 +174,12 @@ def _search(session: Session) -> Search:
 def _outline(setup: Setup) -> str:
     count, skipped = len(setup.preview), sum(bool(c.skipped) for c in setup.preview)
     holdout, seconds = setup.folds.holdout, setup.settings["search"].get("seconds")
-    what = f"{count:,} candidate{'s' * (count != 1)}{f' ({skipped:,} skipped)' * bool(skipped)}"
+    what = counted(count, "candidate") + f" ({skipped:,} skipped)" * bool(skipped)
     what = f"Searching for {seconds:g} s" if seconds else what
     if setup.dataset.task == "clustering":
         return f"{what} on all {len(holdout.train):,} rows; clustering has no folds or holdout."
     return (
         f"{what} on "
-        f"{len(setup.splits):,} folds of {len(holdout.train):,} rows; "
+        f"{counted(len(setup.splits), 'fold')} of {len(holdout.train):,} rows; "
         f"{f'{len(holdout.test):,} rows' if len(holdout.test) else 'none'} held out."
     )

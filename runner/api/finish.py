@@ -106,7 +106,6 @@ def write_outputs(store: Store) -> None:
         summary["nested"] = nested
     summary["candidates"] = results["status"].value_counts().to_dict()
     write_json(summary, store.folder / "summary.json")
-    store.set_meta(finished=True)
 
 
 def _holdout_summary(store: Store, winner: str, metric: str) -> dict[str, Any]:
@@ -120,6 +119,7 @@ def _holdout_summary(store: Store, winner: str, metric: str) -> dict[str, Any]:
         "holdout_looks": sum(bool(result.scores) for result in looks),
         "refit_error": next((result.error for result in fits if result.error), None),
         "winner": dict(fits[-1].facts),
+        "chosen_threshold": fits[-1].facts.get("threshold"),
     }
 
 

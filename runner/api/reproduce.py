@@ -12,13 +12,12 @@ from runner.api.reopen import own_config_dir
 from runner.api.request import make_request
 from runner.api.run_folder import Run
 from runner.api.sweep import start
-from runner.config.files import flatten
-from runner.config.saved import candidate_config
+from runner.config.saved import candidate_config, config_changes
 from runner.errors import ConfigError, StoreError
 from runner.store import manifest
 
 _TOLERANCE = 1e-8
-_NO_EFFECT = ("executor.", "tracker.", "report", "dataset.path", "validation.path")
+_NO_EFFECT = ("executor.", "tracker.", "report")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,11 @@ def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) ->
     both = before.merge(new.scores, on=keys, how="left", suffixes=("", " again"), indicator=True)
     differences = [*_score_differences(both, metrics), *_holdout_difference(old, new)]
     changed = manifest.changes(old.manifest, new.manifest)
-    edits = list(_config_changes(config, new.config))
+    edits = [
+        text
+        for key, text in config_changes(config, new.config).items()
+        if not key.startswith(_NO_EFFECT)
+    ]
     changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
     compared = int((both["_merge"] == "both").sum())
     return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
@@ -125,12 +128,3 @@ def _holdout_difference(old: Run, new: Run) -> Iterator[str]:
             ):
                 yield f"the holdout's {metric} was {then:.8g} and is {now:.8g}"
                 return
-
-
-def _config_changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
-    before, after = dict(flatten(old)), dict(flatten(new))
-    for key in dict.fromkeys([*before, *after]):
-        incidental = key.startswith(_NO_EFFECT) or ("._meta_." in key and not key.endswith(".name"))
-        if not incidental and before.get(key) != after.get(key):
-            name = key.removesuffix("._meta_.name").removeprefix("sweep.")
-            yield f"{name} from {before.get(key)} to {after.get(key)}"[:120]

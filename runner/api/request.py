@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from runner.config.overrides import render
 from runner.config.typed import TEXT_KEYS, holds_text
+from runner.errors import ConfigError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,5 +64,7 @@ def _text(key: str, value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list | range) or getattr(value, "ndim", 0) == 1:
-        return f"choice({','.join(map(render, value))})"
+        if not len(value):
+            raise ConfigError(f"{key} has no values, so there is nothing to run.")
+        return ",".join(map(render, value))
     return render(value)

@@ -106,7 +106,7 @@ class Run:
         return joblib.load(self.folder / "model.joblib")
 
     def design(self, candidate: str | None = None) -> tuple[pd.DataFrame, np.ndarray]:
-        """A candidate's training rows as its model sees them but for resampling, and their target."""
+        """The training rows as a candidate's model sees them (unresampled), and their target."""
         from runner.api.reopen import reopen
 
         state = reopen(self).design(self.candidate(candidate))

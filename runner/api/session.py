@@ -1,4 +1,4 @@
-"""A sweep at work: the scheduler on one side, and the store and the progress display on the other."""
+"""A sweep at work: the scheduler on one side, the store and the progress bar on the other."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -52,6 +52,7 @@ class Session:
 
     def _record(self, results: Sequence[FoldResult]) -> None:
         self.store.add_results(results)
+        before = self.done
         self._tally(results)
         lines = {
             f"{result.candidate}: {message}": None
@@ -62,7 +63,8 @@ class Session:
         if fresh := [line for line in lines if line not in self._logged]:
             self._logged.update(fresh)
             self.log(*fresh)
-        self.progress.update(self.done, max(self.done, self.total), self._leader)
+        if self.done > before:
+            self.progress.update(self.done, self.total, self._leader)
 
     def _tally(self, results: Sequence[FoldResult]) -> None:
         for result in results:
@@ -87,7 +89,7 @@ class Session:
 
 @dataclass(eq=False)
 class FoldTrials:
-    """The `Trials` of one search over one set of folds. Only those over `cv` reach the leaderboard."""
+    """The `Trials` of a search over one set of folds. Only `cv` folds reach the leaderboard."""
 
     session: Session
     splits: Sequence[Split]
@@ -107,7 +109,10 @@ class FoldTrials:
         if self.session.setup.folds.pooled and runnable:
             found[:] = self._pooled(list(runnable.values()))
         rows = dict(zip(runnable, found, strict=True))
-        return np.array([rows.get(c.id, np.full(len(splits), np.nan)) for c in candidates])
+        blank = np.full(len(splits), np.nan)
+        return np.reshape(
+            [rows.get(c.id, blank) for c in candidates], (len(candidates), len(splits))
+        )
 
     def eliminate(self, reasons: Mapping[str, str]) -> None:
         self.eliminated.update(reasons)

@@ -19,12 +19,14 @@ from runner.data.dataset import Dataset
 from runner.data.folds import Folds, make_folds, rows_of
 from runner.data.limits import check_predictions
 from runner.data.load import load
+from runner.data.nested import Nested, nested_folds
 from runner.engine.search.base import Search
 from runner.engine.workspace import Workspace, make_workspace
 from runner.errors import ConfigError, RunnerError
 from runner.spec import Candidate, Split, Values
 from runner.steps.checks import Pairings, check_columns
 from runner.targets import allow_imports_from, instantiate, locate
+from runner.versions import versions
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Setup:
     folds: Folds
     workspace: Workspace
     search: Search
+    outer: Nested
 
     @property
     def settings(self) -> Node:
@@ -53,6 +56,11 @@ class Setup:
     @property
     def splits(self) -> Sequence[Split]:
         return self.folds.splits
+
+    @property
+    def all_splits(self) -> list[Split]:
+        """Those of the leaderboard, and those inside the outer folds of nested validation."""
+        return [*self.splits, *(split for _, inner in self.outer for split in inner)]
 
     @cached_property
     def _grid(self) -> list[Candidate]:
@@ -72,7 +80,7 @@ class Setup:
     def _pairings(self) -> Pairings:
         context, frame = self.workspace.context, self.dataset.frame
         gaps = [n for n, kind in context.kinds.items() if kind == "numeric" and frame[n].hasnans]
-        return Pairings(context, rows_of(self.dataset), self.splits, gaps)
+        return Pairings(context, rows_of(self.dataset), self.all_splits, gaps)
 
     def _judged(self, candidate: Candidate) -> Candidate:
         if candidate.skipped:
@@ -88,14 +96,23 @@ class Setup:
         reason = self._pairings.why_skipped(recipe)
         return candidate if reason is None else replace(candidate, skipped=reason)
 
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of the libraries that this sweep uses."""
+        return versions(" ".join([*self._named(), *_texts(self.settings["search"])]))
+
     def shipped(self) -> dict[str, Any]:
         """The classes that the user defined in their script or notebook."""
+        return {name: locate(name) for name in self._named() if name.startswith("__main__.")}
+
+    def _named(self) -> Iterator[str]:
+        """Every piece of text that could be a `_target_` of something that workers run."""
         sweep = self.space.sweep
-        nodes = [[c.nodes for c in choices] for choices in sweep.choices.values()]
-        names = _texts(
-            [nodes, sweep.params, self.workspace.metric_nodes, self.settings["validation"]]
+        nodes = [[choice.nodes for choice in choices] for choices in sweep.choices.values()]
+        inner = sweep.library.used.get("model")
+        return _texts(
+            [nodes, inner, sweep.params, self.workspace.metric_nodes, self.settings["validation"]]
         )
-        return {name: locate(name) for name in names if name.startswith("__main__.")}
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -145,18 +162,23 @@ def prepare(sweep: Sweep, request: Request) -> Setup:
     metrics = choose_metrics(settings, sweep.library, dataset.task, len(dataset.classes))
     folds = make_folds(dataset, settings["validation"], settings["holdout"], settings["seed"])
     workspace = make_workspace(dataset, settings, metrics)
-    _check_pooling(workspace, folds)
-    setup = Setup(request, space, dataset, folds, workspace, instantiate(settings["search"]))
+    _check_pooling(workspace, folds, settings["search"])
+    outer = nested_folds(dataset, settings["validation"], folds, settings["seed"])
+    setup = Setup(request, space, dataset, folds, workspace, instantiate(settings["search"]), outer)
     reasons = [candidate.skipped for candidate in setup.preview]
     if all(reasons):
         raise ConfigError(("no candidate can run: " if len(reasons) > 1 else "") + str(reasons[0]))
-    tested = np.sum([len(split.test) for split in folds.splits])
+    tested = np.sum([len(split.test) for split in setup.all_splits])
     check_predictions(reasons.count(None) * int(tested) * (1 + len(dataset.classes)))
     return setup
 
 
-def _check_pooling(workspace: Workspace, folds: Folds) -> None:
+def _check_pooling(workspace: Workspace, folds: Folds, search: Node) -> None:
     ranking = workspace.metrics[0]
+    if folds.pooled and search["_meta_"].get("by_fold"):
+        raise ConfigError(
+            "a race compares fold scores, and leave-one-out has none.", "Try validation=kfold."
+        )
     if folds.pooled and ranking.needs == "scores":
         raise ConfigError(
             f"metric={ranking.name} ranks rows against each other, but under leave-one-out each "

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,11 +63,17 @@ def start(
         [root] if len(setups) == 1 else [new_folder(root / str(n)) for n in range(len(setups))]
     )
     descriptions = [execute.describe(setup, shlex.join(command)) for setup in setups]
-    configs = list(map(execute.write_inputs, setups, folders, descriptions))
-    runs = []
-    for setup, folder, config, executor in zip(setups, folders, configs, executors, strict=True):
-        with execute.locked(folder):
-            runs.append(execute.execute(setup, folder, config, executor, Progress(progress)))
+    with ExitStack() as locks:
+        for folder in folders:
+            locks.enter_context(execute.locked(folder))
+            new_folder(folder)  # still empty, now that no other process can start in it
+        configs = list(map(execute.write_inputs, setups, folders, descriptions))
+        runs = [
+            execute.execute(setup, folder, config, executor, Progress(progress))
+            for setup, folder, config, executor in zip(
+                setups, folders, configs, executors, strict=True
+            )
+        ]
     return runs[0] if len(runs) == 1 else Runs(root, runs)
 
 

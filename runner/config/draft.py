@@ -91,7 +91,7 @@ def _added_configs(given: dict[str, Values], library: Library, schema: Node) -> 
 
 
 def _standalone(config_name: str, library: Library) -> Path | None:
-    """The file, if it is one that Hydra needn't compose: a saved config, or one outside the folders."""
+    """The file, if Hydra needn't compose it: a saved config, or one outside the folders."""
     found = None if Path(config_name).is_absolute() else library.folders.find(config_name)
     if found is not None:
         return found if "format" in read_yaml(found) else None

@@ -12,6 +12,7 @@ from runner.config.typed import holds_text
 from runner.errors import ConfigError, nearest
 
 Node = dict[str, Any]
+FILE_KEYS = ("dataset.path", "dataset.levels", "validation.path", "holdout")
 PACKAGED = Path(str(resources.files("runner.conf")))
 
 
@@ -46,7 +47,7 @@ def read_saved(path: Path) -> Node:
 
 def anchored(config: Node, folder: Path) -> Node:
     """With every file that it names made absolute, from `folder`."""
-    for key in ("dataset.path", "dataset.levels", "validation.path", "holdout"):
+    for key in FILE_KEYS:
         if isinstance(path := select(config, key), str):
             config = merge(config, nest(key, str((folder / Path(path).expanduser()).resolve())))
     return config

@@ -100,6 +100,6 @@ _OURS: Mapping[str, str] = {
 
 def unserved(key: str) -> ConfigError:
     """The refusal of a Hydra feature that has no effect here."""
-    served = "Of Hydra's own keys, hydra.run.dir, hydra.sweep.dir, hydra.mode and hydra.sweeper.params work."
+    served = "Under hydra, only run.dir, sweep.dir, mode and sweeper.params have an effect."
     remedy = next((text for word, text in _OURS.items() if word in key), served)
     return ConfigError(f"{key} is not supported.", remedy)

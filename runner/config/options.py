@@ -66,6 +66,18 @@ def parameter_names(group: str, node: Node, task: Task) -> set[str]:
     return (names - set(node["_meta_"].get("inject", ()))) | ({"columns"} if narrowable else set())
 
 
+def default_of(node: Node, name: str, task: Task) -> Any:
+    """What a parameter is when the option's file doesn't set it."""
+    maker = _maker(node, task)
+    default = (
+        node["_meta_"]
+        .get("params", {})
+        .get(task, {})
+        .get(name, parameters(maker).get(name) if maker else None)
+    )
+    return list(default) if isinstance(default, tuple) else default
+
+
 def why_skipped(group: str, node: Node, task: Task) -> str | None:
     meta = node["_meta_"]
     if task not in (tasks := tasks_of(group, node)):

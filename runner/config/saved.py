@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from runner.config.compose import group_of, without_meta
-from runner.config.files import Node
+from runner.config.files import FILE_KEYS, Node, flatten
 from runner.config.overrides import DELETED
 from runner.config.space import Space
 from runner.config.sweep import Sweep, set_parameter
 from runner.spec import FORMAT, STEP_GROUPS, Interval, Step
+
+_LONGEST_PHRASE = 120
 
 
 def sweep_config(space: Space, settings: Node) -> Node:
@@ -111,3 +113,27 @@ def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     settings = {key: value for key, value in run_config.items() if key not in left_out}
     grid = {"_target_": "runner.engine.search.grid.Grid", "_meta_": {"name": "grid"}}
     return {**settings, "tune": False, "search": grid, **step_nodes(steps)}
+
+
+def config_changes(old: Node, new: Node) -> dict[str, str]:
+    """Each key whose value differs, with a phrase for it. A file that has moved is no change."""
+    before, after = (dict(flatten(_comparable(config))) for config in (old, new))
+    return {
+        key: f"{key.removeprefix('sweep.')} from {before.get(key)} to {after.get(key)}"[
+            :_LONGEST_PHRASE
+        ]
+        for key in dict.fromkeys([*before, *after])
+        if before.get(key) != after.get(key)
+    }
+
+
+def _comparable(value: Any, key: str = "") -> Any:
+    if key in FILE_KEYS and isinstance(value, str):
+        return "a file"
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    named = {"name": value["_meta_"].get("name")} if "_meta_" in value else {}
+    inside = {k: _comparable(v, f"{key}.{k}".strip(".")) for k, v in value.items() if k != "_meta_"}
+    return {**named, **inside}

@@ -91,6 +91,10 @@ class Space:
             parts.append(self._variant(group, choice, chosen))
         return self._combine(parts)
 
+    def axes(self, choice: Choice) -> dict[str, Values]:
+        """The keys that apply to a choice, with their values."""
+        return self._axes[choice]
+
     def applies(self, key: str, choice: Choice) -> list[bool]:
         """For each step of the choice, whether it has the parameter."""
         return [key.split(".")[1] in names for names in self._names[choice]]

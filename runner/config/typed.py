@@ -8,9 +8,18 @@ TEXT_KEYS = frozenset(
         *(f"dataset.{name}" for name in ("path", "target", "positive", "query", "sheet")),
         *(f"dataset.{name}" for name in ("id", "group", "time", "weight")),
         *(f"dataset.{name}" for name in ("encoding", "separator", "decimal", "date_format")),
-        *("validation.path", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
+        *("validation.path", "model.group", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
         *("executor.address", "tracker.uri", "tracker.experiment"),
-        *("by", "cluster", "mixed.group", "test.value", "test.by", "test.subject"),
+        *(
+            "run",
+            "candidate",
+            "by",
+            "cluster",
+            "mixed.group",
+            "test.value",
+            "test.by",
+            "test.subject",
+        ),
     ]
 )
 """One piece of text each. A comma in it is a comma."""
@@ -18,7 +27,7 @@ TEXT_KEYS = frozenset(
 TEXT_LIST_KEYS = frozenset(
     [
         *(f"dataset.{name}" for name in ("drop", "missing", "coordinates", "types", "levels")),
-        *("formula", "reference", "mixed.slopes", "test.levels"),
+        *("formula", "reference", "mixed.slopes", "model.slopes", "test.levels"),
     ]
 )
 """Text, or lists and mappings of it. So is every key that ends in `columns` or `column`."""

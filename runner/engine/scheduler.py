@@ -21,7 +21,7 @@ _ATTEMPTS = 3
 
 
 class Scheduler:
-    """`record` gets every new result. `known` holds earlier ones, which are never computed again."""
+    """`record` gets every new result. `known` holds earlier ones, never computed again."""
 
     def __init__(
         self,
@@ -61,13 +61,13 @@ class Scheduler:
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         """Each job's value, or the `Lost` event that ended it."""
         values: dict[int, Any] = {}
-        for start in range(0, len(jobs), self.executor.slots):
-            for job in (batch := jobs[start : start + self.executor.slots]):
-                self.executor.submit(job)
-            while len(values) < start + len(batch):
-                for job, event in self.executor.events():
-                    if isinstance(event, Finished | Lost):
-                        values[id(job)] = event.value if isinstance(event, Finished) else event
+        waiting = deque(jobs)
+        while len(values) < len(jobs):
+            while waiting and len(jobs) - len(waiting) - len(values) < self.executor.slots:
+                self.executor.submit(waiting.popleft())
+            for job, event in self.executor.events():
+                if isinstance(event, Finished | Lost):
+                    values[id(job)] = event.value if isinstance(event, Finished) else event
         return [values[id(job)] for job in jobs]
 
     def keep(self, results: Sequence[FoldResult]) -> None:
@@ -122,7 +122,7 @@ class Scheduler:
     def _fail(self, causes: Mapping[str, str], split: Split) -> None:
         self.keep(
             [
-                scored(self.workspace, name, split, None, Trace(error=cause))
+                scored(self.workspace, name, split, None, Trace(facts={"lost": True}, error=cause))
                 for name, cause in causes.items()
             ]
         )

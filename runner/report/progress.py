@@ -41,15 +41,17 @@ class Progress:
     def update(self, done: int, total: int, leader: Callable[[], str]) -> None:
         now = time.monotonic()
         waited = now - self._last >= (_LINE_SECONDS if self._bar is None else _BAR_SECONDS)
-        if not self.shown or not (waited or done >= total) or done == self._first:
+        if not self.shown or not (waited or done == total) or done == self._first:
             return
         self._last = now
         left = (now - self._start) * (total - done) / (done - self._first)
         parts = [f"{timedelta(seconds=round(left))} left" if done < total else "", leader()]
         text = _CONTROL.sub(" ", ", ".join(filter(None, parts)))
         if self._bar is None:
-            self.notice(f"{done:,}/{total:,} folds scored{text and ', '}{text}")
+            of = f"/{total:,}" if done <= total else ""
+            self.notice(f"{done:,}{of} folds scored{text and ', '}{text}")
         else:
+            total = max(done, total)
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=text)
 
     def stop(self) -> None:

@@ -25,13 +25,14 @@ CREATE TABLE IF NOT EXISTS splits (
     key TEXT PRIMARY KEY, part TEXT, repeat INTEGER, fold INTEGER, train BLOB, test BLOB);
 CREATE TABLE IF NOT EXISTS steps (key TEXT PRIMARY KEY, definition TEXT);
 CREATE TABLE IF NOT EXISTS candidates (
-    id TEXT PRIMARY KEY, steps TEXT, settings TEXT, skipped TEXT, eliminated TEXT, diagnostics TEXT);
+    id TEXT PRIMARY KEY, steps TEXT, settings TEXT,
+    skipped TEXT, eliminated TEXT, diagnostics TEXT);
 CREATE TABLE IF NOT EXISTS results (
     candidate TEXT, split TEXT, scores TEXT, seconds REAL, notes TEXT, facts TEXT, error TEXT,
     PRIMARY KEY (candidate, split));
 CREATE TABLE IF NOT EXISTS predictions (
-    candidate TEXT, split TEXT, probabilities INTEGER, features INTEGER, predicted BLOB, scores BLOB,
-    PRIMARY KEY (candidate, split));
+    candidate TEXT, split TEXT, probabilities INTEGER, features INTEGER,
+    predicted BLOB, scores BLOB, PRIMARY KEY (candidate, split));
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -156,7 +157,8 @@ class Store:
             ("INSERT OR IGNORE INTO steps VALUES (?, ?)", definitions),
             (
                 "INSERT INTO candidates (id, steps, settings, skipped) VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET settings = excluded.settings, skipped = excluded.skipped",
+                "ON CONFLICT (id) DO UPDATE "
+                "SET settings = excluded.settings, skipped = excluded.skipped",
                 rows,
             ),
         )
@@ -172,8 +174,10 @@ class Store:
         rows = self._read("SELECT id, diagnostics FROM candidates WHERE diagnostics NOT NULL")
         return {name: json.loads(text) for name, text in rows}
 
-    def set_diagnostics(self, found: Mapping[str, Mapping[str, Any]]) -> None:
-        rows = [(json.dumps(values, default=plain), name) for name, values in found.items()]
+    def set_diagnostics(self, found: Mapping[str, Mapping[str, Any] | None]) -> None:
+        rows = [
+            (values and json.dumps(values, default=plain), name) for name, values in found.items()
+        ]
         self._write(("UPDATE candidates SET diagnostics = ? WHERE id = ?", rows))
 
     def results(self, part: str | None = None) -> list[FoldResult]:
@@ -194,6 +198,10 @@ class Store:
                 query, f"{part or '*'}/*"
             )
         ]
+
+    def forget_lost(self) -> None:
+        """Drop the failures that came from a crash or a time limit, to have them tried again."""
+        self._write(("DELETE FROM results WHERE json_extract(facts, '$.lost')", [()]))
 
     def predictions(self, candidate: str, part: str) -> dict[str, Prediction]:
         """By the key of their split, for the rows of its `test`."""

@@ -29,7 +29,7 @@ def new_folder(output_dir: str | Path | None) -> Path:
         if output_dir is not None:
             folder = Path(output_dir).expanduser()
             folder.mkdir(parents=True, exist_ok=True)
-            if any(folder.iterdir()):
+            if any(not path.name.startswith(".") for path in folder.iterdir()):
                 raise StoreError(
                     f'the folder "{folder}" is not empty, and a run is never overwritten.',
                     "Choose another output_dir, or continue a run with runner resume.",

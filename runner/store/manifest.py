@@ -5,39 +5,20 @@ import json
 import platform
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from runner.data.dataset import Dataset
 from runner.errors import StoreError
 from runner.spec import FORMAT, Split
 from runner.store.database import check_format
+from runner.versions import version_changes
 
 FILE = "manifest.json"
-_CORE = (
-    "tabular-runner",
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "imbalanced-learn",
-    "statsmodels",
-)
-_OPTIONAL = ("lightgbm", "xgboost", "xgboost-cpu", "torch", "skorch", "optuna", "kmedoids")
-
-
-def versions(targets: str = "") -> dict[str, str]:
-    """Of the libraries that can change a score. An optional one counts if `targets` mention it."""
-    found = {"python": ".".join(platform.python_version_tuple()[:2])}
-    for name in (*_CORE, *(name for name in _OPTIONAL if name.split("-")[0] in targets.lower())):
-        with suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
-    return found
 
 
 def folds_digest(splits: Iterable[Split]) -> str:
@@ -51,7 +32,7 @@ def folds_digest(splits: Iterable[Split]) -> str:
 def make_manifest(
     dataset: Dataset,
     splits: Sequence[Split],
-    config: Mapping[str, Any],
+    versions: Mapping[str, str],
     command: str,
     config_dir: Any,
 ) -> dict[str, Any]:
@@ -60,7 +41,7 @@ def make_manifest(
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "command": command,
         "config_dir": config_dir and str(Path(config_dir).expanduser().resolve()),
-        "versions": versions(json.dumps({k: v for k, v in config.items() if k != "dataset"})),
+        "versions": dict(versions),
         "platform": f"{platform.system()} {platform.machine()}",
         "git_commit": _git_commit(),
         "task": dataset.task,
@@ -71,6 +52,7 @@ def make_manifest(
             "sha256": dataset.sha256,
             "rows": len(dataset.frame) - dataset.test_rows,
             "test_rows": dataset.test_rows,
+            "test_sha256": _test_digest(dataset),
             "columns": dict(dataset.kinds),
             "predictors": dataset.predictors,
             "reading": dataset.reading,
@@ -78,6 +60,13 @@ def make_manifest(
         },
         "folds_sha256": folds_digest(splits),
     }
+
+
+def _test_digest(dataset: Dataset) -> str | None:
+    if not dataset.test_rows:
+        return None
+    rows = pd.util.hash_pandas_object(dataset.frame.tail(dataset.test_rows), index=False)
+    return hashlib.sha256(rows.to_numpy().astype("<u8").tobytes()).hexdigest()
 
 
 def _git_commit() -> str | None:
@@ -128,11 +117,7 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
         found["data"] = f"the data changed ({what})"
     if old["folds_sha256"] != new["folds_sha256"]:
         found["folds"] = "the folds changed"
-    moved = [
-        f"{name} {version} to {new['versions'][name]}"
-        for name, version in old["versions"].items()
-        if new["versions"].get(name, version) != version
-    ]
+    moved = version_changes(old["versions"], new["versions"])
     if moved:
         found["versions"] = f"package versions changed ({', '.join(moved)})"
     return found

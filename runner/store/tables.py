@@ -47,6 +47,8 @@ def results_table(store: Store) -> pd.DataFrame:
     for name, results in found.items():  # a clustering's numbers of clusters and of noise rows
         if counts := results[0].facts.get("counts"):
             diagnostics[name] = {**counts, **diagnostics.get(name, {})}
+    for name, threshold in _thresholds(store, found if part == "cv" else None).items():
+        diagnostics[name] = {"chosen_threshold": threshold, **diagnostics.get(name, {})}
     rows = [
         _row(c, found[c.id], len(numbers), names, eliminated.get(c.id), diagnostics.get(c.id, {}))
         for c in candidates
@@ -63,6 +65,17 @@ def results_table(store: Store) -> pd.DataFrame:
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
     return _ranked(table, names[0], store.meta("metrics")[0]["_meta_"]["better"] == "higher")
+
+
+def _thresholds(store: Store, found: Mapping[str, list[FoldResult]] | None) -> dict[str, float]:
+    """The median of those that each candidate's folds chose."""
+    if found is None:
+        found = _by_candidate(store.results("cv"), store.split_numbers("cv"))
+    chosen = {
+        name: [result.facts["threshold"] for result in results if "threshold" in result.facts]
+        for name, results in found.items()
+    }
+    return {name: float(np.median(values)) for name, values in chosen.items() if values}
 
 
 def _by_candidate(

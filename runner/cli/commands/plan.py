@@ -1,21 +1,30 @@
 """example:
-runner plan dataset=wine model=knn,random_forest 'model.n_neighbors=range(1,20)' scaler=standard,minmax
+runner plan dataset=wine model=knn,tree 'model.n_neighbors=range(1,20)' scaler=standard,minmax
 """
 
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
 from runner.cli.terminal import notice, print_frame, say
+from runner.stats.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_sweep(parser)
+    parser.add_argument(
+        "--estimate", action="store_true", help="time a small pilot, and forecast time and memory"
+    )
 
 
 def execute(args: Namespace) -> int:
     from runner.api.plan import plan
 
-    found = plan(args.overrides, config_name=args.config_name, config_dir=args.config_dir)
+    found = plan(
+        args.overrides,
+        config_name=args.config_name,
+        config_dir=args.config_dir,
+        estimate=args.estimate,
+    )
     for note in found.notes:
         notice(note)
     table = found.candidates
@@ -27,7 +36,24 @@ def execute(args: Namespace) -> int:
     print_frame(found.fits)
     separate, needed = found.fits[["separate", "needed"]].sum()
     say(
-        f"\n{len(table):,} candidate{'s' * (len(table) != 1)} ({skipped:,} skipped) on {found.folds:,} folds: "
-        f"{needed:,} fits needed, {separate - needed:,} saved."
+        f"\n{counted(len(table), 'candidate')} ({skipped:,} skipped) on {counted(found.folds, 'fold')}:"
+        f" {needed:,} fits needed, {separate - needed:,} saved."
     )
+    for estimate in found.estimates:
+        say(
+            f"Forecast from a pilot on {estimate.pilot_rows:,} rows: "
+            f"about {_duration(estimate.seconds)} on {counted(estimate.workers, 'worker')}, "
+            f"{_size(estimate.worker_bytes)} of memory for each, "
+            f"and {_size(estimate.stored_bytes)} of stored predictions."
+        )
     return 0
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _size(size: float) -> str:
+    return f"{size / 2**30:.1f} GiB" if size >= 2**30 else f"{max(1, round(size / 2**20))} MiB"

@@ -26,9 +26,8 @@ def execute(args: Namespace) -> int:
     if found.matches and found.compared:
         say(f"\nReproduced: all {found.compared:,} fold scores match those of {args.source}.")
     elif not found.matches:
-        say(
-            f"\nNot reproduced: {'; '.join(found.differences) or 'the scores match, but not the input'}."
-        )
+        why = "; ".join(found.differences) or "the scores match, but not the input"
+        say(f"\nNot reproduced: {why}.")
         if not found.changes:
             say("Data, config and package versions are the same. Does a step ignore its seed?")
     for change in found.changes:

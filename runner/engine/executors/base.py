@@ -9,8 +9,11 @@ from runner.engine.workspace import Workspace
 
 
 class Executor(Protocol):
-    def open(self, workspace: Workspace, shipped: Mapping[str, Any]) -> None:
-        """`shipped` holds the user's own classes by their `_target_`."""
+    def open(
+        self, workspace: Workspace, shipped: Mapping[str, Any], needs: Mapping[str, str]
+    ) -> None:
+        """`shipped` holds the user's own classes by their `_target_`, and `needs` the versions
+        that a worker must have."""
 
     @property
     def slots(self) -> int:
@@ -20,7 +23,7 @@ class Executor(Protocol):
         """Only called while a slot is free."""
 
     def events(self) -> list[tuple[Job, Event]]:
-        """Wait for news. Each job's last event is `Finished` or `Lost`."""
+        """Wait a while for news. Each job's last event is `Finished` or `Lost`."""
 
     def close(self) -> None:
         """Stop at once, leaving no process behind."""

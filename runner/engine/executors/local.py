@@ -27,7 +27,9 @@ class LocalExecutor:
         self.timeout = timeout
         self._workers: list[Worker] = []
 
-    def open(self, workspace: Workspace, shipped: Mapping[str, Any]) -> None:
+    def open(
+        self, workspace: Workspace, shipped: Mapping[str, Any], needs: Mapping[str, str]
+    ) -> None:
         self._workspace, self._shipped = workspace, shipped
 
     def submit(self, job: Job) -> None:
@@ -44,8 +46,12 @@ class LocalExecutor:
         due = (worker for worker in busy if worker.pipe in ready or worker.deadline is not None)
         return [(busy[worker], event) for worker in due for event in worker.receive()]
 
-    def close(self) -> None:
+    def kill(self) -> None:
+        """Safe to call while another thread waits for events."""
         for worker in self._workers:
             worker.process.kill()
+
+    def close(self) -> None:
+        self.kill()
         while self._workers:
             self._workers.pop().stop()

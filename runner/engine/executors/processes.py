@@ -1,8 +1,8 @@
 """How worker processes start. Light to import, so that they can start before anything else."""
 
 import multiprocessing
-import os
 import sys
+import threading
 import types
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,22 +10,21 @@ from typing import Any
 
 _PRELOADED = ["runner.engine.executors.worker", "sklearn.ensemble"]
 _forking = False
+_swapping = threading.Lock()
 
 
-def allow_fork() -> None:
+def allow_fork(allowed: bool = True) -> None:
     """For a process that is ours alone, as the command line's is: on Linux its workers can be
     forks of it, which import nothing and share its data. A user's program may hold threads or a
     GPU that a fork would break."""
     global _forking
-    _forking = sys.platform == "linux"
+    _forking = allowed and sys.platform == "linux"
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        from joblib import cpu_count  # also honours a container's CPU quota
+    from joblib import cpu_count  # honours the process's affinity, and a container's quota
 
-        return cpu_count()
-    return os.cpu_count() or 1
+    return cpu_count()
 
 
 def context() -> Any:
@@ -49,10 +48,12 @@ def warm_up() -> None:
 
 @contextmanager
 def hidden_main() -> Iterator[None]:
-    """A new process imports the `__main__` that it sees, which would run a script's top level again."""
-    main = sys.modules["__main__"]
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
+    """A new process imports the `__main__` it sees, which would run a script's top level again."""
+    with _swapping:
+        main = sys.modules["__main__"]
+        if not _forking:
+            sys.modules["__main__"] = types.ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main

@@ -100,6 +100,7 @@ def _cause_of_death(code: int | None) -> str:
 
 def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     sys.stdout = sys.stderr = sys.__stderr__  # a chatty estimator must not print among the tables
     # Thread counts change how ties fall. The variables reach the libraries that load later.

@@ -43,4 +43,5 @@ class Search(Protocol):
     def preview(self, candidates: Candidates) -> list[Candidate]:
         """What it will try, as far as that can be known without a score."""
 
-    def run(self, candidates: Candidates, trials: Trials) -> None: ...
+    def run(self, candidates: Candidates, trials: Trials) -> dict[str, Any] | None:
+        """Any parameters that it returns replace its own in the saved config."""

@@ -1,0 +1,23 @@
+"""examples:
+runner resume outputs/2027-01-02/10-15-00
+runner resume outputs/2027-01-02/10-15-00 model.C=0.1,1,10,100
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from runner.cli.arguments import add_overrides
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="the run's folder")
+    add_overrides(parser)
+    parser.add_argument("--multirun", "-m", action="store_true", help="accepted, and not needed")
+
+
+def execute(args: Namespace) -> int:
+    from runner.api.resume import resume
+    from runner.cli.leaderboard import show
+
+    outcome = resume(args.run, args.overrides, config_dir=args.config_dir)
+    show(outcome)
+    return int(outcome.failed)

@@ -1,0 +1,50 @@
+"""Widen a saved sweep: new values join the ones that it has, so no candidate drops out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from runner.config.compose import group_of
+from runner.config.files import Node, select
+from runner.config.options import default_of
+from runner.config.overrides import DELETED, parse_overrides
+from runner.config.space import Space
+from runner.errors import ConfigError
+from runner.spec import STEP_GROUPS, Interval
+
+
+def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, list[str]]:
+    """The config with the steps' overrides taken in, and the overrides that are left.
+
+    `space` is the saved config's own.
+    """
+    swept, left = dict(saved.get("sweep") or {}), []
+    given = parse_overrides(overrides, space.sweep.library.options)
+    for line, (key, values) in zip(overrides, given.items(), strict=True):
+        if group_of(key) not in STEP_GROUPS:
+            left.append(line)
+        elif isinstance(values, Interval):
+            swept[key] = str(values)
+        elif values[0] is DELETED:
+            raise ConfigError(f"a run can only be widened, so {key} can't be removed.")
+        else:
+            distinct = {repr(value): value for value in (*_held(key, swept, space), *values)}
+            swept[key] = list(distinct.values())
+    return {**saved, "sweep": swept}, left
+
+
+def _held(key: str, swept: Node, space: Space) -> Iterator[Any]:
+    """The values that a key has in the saved sweep."""
+    group, _, name = key.partition(".")
+    if key in swept:
+        yield from swept[key] if isinstance(swept[key], list) else ()
+        return
+    for choice in space.sweep.choices[group] if group in space.groups else ():
+        if not name:
+            yield choice.value
+        elif isinstance(tuned := space.axes(choice).get(key), list):
+            yield from tuned
+        else:
+            for node, applies in zip(choice.nodes, space.applies(key, choice), strict=True):
+                if applies:
+                    written = name.partition(".")[0] in node
+                    yield select(node, name) if written else default_of(node, name, space.task)
