@@ -1,7 +1,8 @@
-_target_: sklearn.preprocessing.OneHotEncoder
+_target_: runner.steps.preprocessing.encoders.OneHot
 drop: first
-handle_unknown: infrequent_if_exist
-min_frequency: null
+min_frequency: null  # lump levels rarer than this count or share
+max_categories: null
 _meta_:
   about: An indicator column for every level but the first.
   input: array
+  supervised: false

@@ -1,6 +1,7 @@
-_target_: sklearn.preprocessing.OneHotEncoder
-handle_unknown: infrequent_if_exist
+_target_: runner.steps.preprocessing.encoders.OneHot
 min_frequency: null  # lump levels rarer than this count or share
+max_categories: null
 _meta_:
   about: An indicator column for every level.
   input: array
+  supervised: false

@@ -1,9 +1,7 @@
-_target_: sklearn.preprocessing.OrdinalEncoder
-handle_unknown: use_encoded_value
-unknown_value: -1
-encoded_missing_value: -1
-min_frequency: null
+_target_: runner.steps.preprocessing.encoders.Ordinal
+min_frequency: null  # lump levels rarer than this count or share
+max_categories: null
 _meta_:
   about: One whole number per level, in the declared order or else the sorted one.
   input: array
-  declared: categories
+  supervised: false

@@ -4,3 +4,4 @@ svd_solver: full    # exact, so the answer doesn't depend on the table's shape
 _meta_:
   about: Principal components of the numeric columns.
   input: array
+  supervised: false

@@ -24,7 +24,8 @@ from runner.engine.search.base import Search
 from runner.engine.workspace import Workspace, make_workspace
 from runner.errors import ConfigError, RunnerError
 from runner.spec import Candidate, Split, Values
-from runner.steps.checks import Pairings, check_columns
+from runner.steps.checks import Pairings
+from runner.steps.schema import check_columns
 from runner.targets import allow_imports_from, instantiate, locate
 from runner.versions import versions
 

@@ -86,9 +86,9 @@ def _by_name(config: Node, group: str, value: Any, written: Any) -> Any:
 
 
 def _keep_inner_models(config: Node, space: Space) -> None:
-    """The models that an ensemble names are part of its definition."""
-    choices = space.sweep.choices["model"]
-    if any("models" in choice.nodes[0]["_meta_"] for choice in choices):
+    """The models that an ensemble or a selector names are part of its definition."""
+    nodes = (n for choices in space.sweep.choices.values() for c in choices for n in c.nodes)
+    if any("models" in node["_meta_"] for node in nodes):
         options = config.setdefault("options", {})
         options["model"] = space.sweep.library.used["model"] | options.get("model", {})
 

@@ -9,6 +9,7 @@ TEXT_KEYS = frozenset(
         *(f"dataset.{name}" for name in ("id", "group", "time", "weight")),
         *(f"dataset.{name}" for name in ("encoding", "separator", "decimal", "date_format")),
         *("validation.path", "model.group", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
+        *(f"features.{name}" for name in ("formula", "where", "separator", "name", "other")),
         *("executor.address", "tracker.uri", "tracker.experiment"),
         *(
             "run",
@@ -27,6 +28,7 @@ TEXT_KEYS = frozenset(
 TEXT_LIST_KEYS = frozenset(
     [
         *(f"dataset.{name}" for name in ("drop", "missing", "coordinates", "types", "levels")),
+        *(f"features.{name}" for name in ("by", "groups", "labels", "replace", "stop_words")),
         *("formula", "reference", "mixed.slopes", "model.slopes", "test.levels"),
     ]
 )

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
 from runner.spec import Prediction
+from runner.steps.columns import Learnt
 from runner.steps.model import Model
 from runner.steps.registry import Recipe, Stage
+from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.table import Table
 from runner.steps.wrappers import TargetScale
 
@@ -76,6 +79,8 @@ class Walk:
     def __init__(self, recipes: Sequence[Recipe], emit: Emit, seed: int) -> None:
         self.root, self.emit, self.seed = grow(recipes), emit, seed
         self._uses = Counter(node.key for node in self.root.below())
+        self._sizes = Counter({node.key: node.fit_key for node in self.root.below()}.values())
+        """How many different steps are still to be cut from each fit."""
         self._kept: dict[str, tuple[Any, Trace]] = {}
 
     def states(self, state: State, node: Node | None = None) -> Iterator[tuple[Node, State]]:
@@ -109,14 +114,36 @@ class Walk:
         stage = node.stage
         assert stage is not None
         if node.key not in self._kept:
-            self._kept[node.key] = self._attempt(stage, node.recipes, lambda: _fit(stage, state))
-            self.emit(Done(node.key, self._kept[node.key][1].seconds))
+            self._kept[node.key] = self._cut(node, stage, state) or self._attempt(
+                stage, node.recipes, lambda: _fit(stage, state)
+            )
+            self.emit(Done(node.fit_key, self._kept[node.key][1].seconds))
         self._uses[node.key] -= 1
         output, trace = self._kept[node.key] if self._uses[node.key] else self._kept.pop(node.key)
         if trace.error:
             return replace(state, trace=state.trace.then(trace))
         advance, facts = output
         return replace(advance(state), trace=state.trace.then(replace(trace, facts=facts)))
+
+    def _cut(self, node: Node, stage: Stage, state: State) -> tuple[Any, Trace] | None:
+        """The step as cut from a fit for all its sizes. None if it has to be fitted on its own."""
+        key, sizes = node.fit_key, sizes_for(stage.step)
+        if sizes is None or (self._sizes[key] == 1 and key not in self._kept):
+            return None
+        if key not in self._kept:
+            whole = clone(stage.estimator)
+            whole.transformer.set_params(**{sizes.parameter: sizes.whole})
+            learn = partial(whole.learn, state.train.only(stage.reads), state.target)
+            self._kept[key] = self._attempt(stage, node.recipes, learn)
+        self._sizes[key] -= 1
+        learnt, shared = self._kept[key] if self._sizes[key] else self._kept.pop(key)
+        if learnt is None:
+            return None
+        size = stage.step.params[sizes.parameter]
+        output, trace = attempt(
+            str(stage.step), lambda: _fit(stage, state, sizes.cut(learnt, size))
+        )
+        return None if trace.error else (output, shared.then(trace))
 
     def _family(self, family: Family, state: State) -> Iterator[list[Answered]]:
         groups = list(family.members.values())
@@ -159,7 +186,9 @@ class Walk:
         ]
 
 
-def _fit(stage: Stage, state: State) -> tuple[Callable[[State], State], Mapping[str, Any]]:
+def _fit(
+    stage: Stage, state: State, learnt: Learnt | None = None
+) -> tuple[Callable[[State], State], Mapping[str, Any]]:
     """Fit a step on the parts that it reads. The result moves on any state with the same parts."""
     estimator = clone(stage.estimator)
     if isinstance(estimator, TargetScale):
@@ -170,7 +199,8 @@ def _fit(stage: Stage, state: State) -> tuple[Callable[[State], State], Mapping[
         return lambda before: replace(before, train=rows, target=target), getattr(
             estimator, "facts_", {}
         )
-    train = estimator.fit_transform(state.train.only(stage.reads), state.target)
+    given = state.train.only(stage.reads)
+    train = estimator.adopt(given, learnt or estimator.learn(given, state.target))
     test = estimator.transform(state.test.only(stage.reads))
 
     def advance(before: State) -> State:

@@ -144,6 +144,7 @@ class RefitJob:
             steps = unwrap(pipeline)
             facts.update(_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())]))
             facts["removed"] = {n: s.removed_ for n, s in steps if vars(s).get("removed_")}
+            facts["dropped_rows"] = {n: s.dropped_ for n, s in steps if vars(s).get("dropped_")}
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
             return prediction, cloudpickle.dumps(pipeline)
 

@@ -2,6 +2,7 @@
 
 Candidates that begin alike share a branch. Besides, a step's key depends only on the kinds of
 column that it reads, so the encoder under two different scalers has one key, and one fit.
+Steps that differ only in a size, such as PCA's, are nodes of their own that share one fit too.
 """
 
 from collections import Counter
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 
 from runner.spec import digest
 from runner.steps.registry import EVERYTHING, Recipe, Stage
+from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.shortcuts.table import Shortcut, shortcut_for
 
 
@@ -35,14 +37,21 @@ class Node:
     """The same for two nodes whose step would be fitted on the same values."""
     lineage: Mapping[str, str]
     """For each part of the table after this step, the key of the last step that changed it."""
+    fit_key: str = ""
+    """The same for all nodes that one fit serves."""
     children: dict[str, "Node"] = field(default_factory=dict)
     families: dict[str, Family] = field(default_factory=dict)
 
     def child(self, stage: Stage) -> "Node":
         if stage.key not in self.children:
-            key = digest(stage.key, [self.lineage[part] for part in sorted(stage.reads | {"rows"})])
+            given = [self.lineage[part] for part in sorted(stage.reads | {"rows"})]
+            key = fit_key = digest(stage.key, given)
+            if sizes := sizes_for(stage.step):
+                fit_key = digest(
+                    stage.step.key_without(sizes.parameter), sorted(stage.reads), given
+                )
             changed = {part: digest(key, self.lineage[part]) for part in stage.writes}
-            self.children[stage.key] = Node(stage, key, {**self.lineage, **changed})
+            self.children[stage.key] = Node(stage, key, {**self.lineage, **changed}, fit_key)
         return self.children[stage.key]
 
     def below(self) -> Iterator["Node"]:
@@ -55,7 +64,7 @@ class Node:
         for family in self.families.values():
             yield (*path, family.key), family
         for child in self.children.values():
-            yield from child.leaves((*path, child.key))
+            yield from child.leaves((*path, child.fit_key))
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -87,7 +96,7 @@ def count_fits(recipes: Iterable[Recipe]) -> list[tuple[str, int, int]]:
     recipes = list(recipes)
     root = grow(recipes)
     separate = Counter(stage.name for r in recipes for stage in (*r.stages, r.model))
-    shared = Counter(name for _, name in {(n.key, n.stage.name) for n in root.below() if n.stage})
+    shared = Counter({n.fit_key: n.stage.name for n in root.below() if n.stage}.values())
     shared["model"] = sum(1 for _ in root.leaves())
     order = sorted(separate, key=lambda name: name == "model")
     return [(name, separate[name], shared[name]) for name in order]

@@ -1,4 +1,4 @@
-"""What can be known before any fitting: wrong column names, and pairings that can't work."""
+"""What can be known before any fitting: pairings that can't work."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,49 +7,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
-from runner.data.splitters import Rows
-from runner.errors import ConfigError, nearest
+from runner.data.folds import INNER_FOLDS
+from runner.data.layouts import Rows
 from runner.spec import Split, Step
+from runner.steps import model_checks
 from runner.steps.clustering import checks as clustering
-from runner.steps.columns import ColumnStep
 from runner.steps.networks import checks as networks
 from runner.steps.registry import Context, Recipe, Stage
-
-_MAKES_COLUMNS = ("features", "reducer", "encoder")
-
-
-def check_columns(recipe: Recipe, context: Context) -> None:
-    """Names can be checked up to the first step that makes columns of its own."""
-    for stage in recipe.stages:
-        step = stage.estimator
-        if isinstance(step, ColumnStep) and stage.step.columns is not None:
-            key, selection = f"{stage.step.group}.columns", step.selection
-            for name in (*(selection.names or ()), *selection.exclude):
-                if name not in context.kinds:
-                    raise ConfigError(
-                        f'{key} names "{name}", which is not a predictor.',
-                        nearest(name, context.kinds),
-                    )
-            kinds = {*step.kinds, *(("numeric", "categorical") * ("categories" in stage.step.meta))}
-            if stage.name != "imputer_categories":
-                _check_kinds(stage, key, kinds, context)
-        if stage.step.group in _MAKES_COLUMNS or stage.step.params.get("add_indicator"):
-            return
-
-
-def _check_kinds(stage: Stage, key: str, kinds: set[str], context: Context) -> None:
-    selection = stage.estimator.selection
-    held = {name: kind for name, kind in context.kinds.items() if selection.holds(name, name, kind)}
-    for name in selection.names or ():
-        if name in held and held[name] not in kinds:
-            raise ConfigError(
-                f'{stage.step} can\'t take "{name}" in {key}: it is {held[name]}.',
-                "Leave it out, or change its kind with dataset.types.",
-            )
-    if selection.matches is not None and not held:
-        raise ConfigError(f'{key}: no predictor matches "{selection.matches}".')
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,47 +32,54 @@ class Pairings:
 
     def _reasons(self, recipe: Recipe) -> Iterator[str]:
         candidate, model = recipe.candidate, recipe.model
-        estimator = model.estimator.estimator
         if self.context.task == "clustering":
             before = [(stage.step, stage.estimator) for stage in recipe.stages]
             yield from clustering.reasons(model.step, before, self.rows.count)
         yield from networks.reasons(candidate, self.context.roles)
-        samplers = candidate.of("resampling")
-        weighted = "weight" in self.rows.roles
-        for sampler in samplers:
-            yield from self._sampler_reasons(sampler, model.step, weighted)
-        weighting = [str(s) for s in samplers if s.meta.get("rows") == "weighted"]
-        if (weighted or weighting) and not has_fit_parameter(estimator, "sample_weight"):
-            yield f"{model.step} takes no weights, which {(weighting or ['dataset.weight'])[0]} needs."
+        for sampler in candidate.of("resampling"):
+            yield from self._sampler_reasons(sampler, recipe)
+        yield from self._step_reasons(candidate.steps)
+        yield from model_checks.reasons(recipe, self.context, self.rows)
         if self.gaps and not any(
             candidate.of(group) for group in ("imputer", "filter", "features")
         ):
             refusing = [s.step for s in (*recipe.stages, model) if _refuses_gaps(s)]
             if refusing:
                 yield f'{refusing[0]} takes no missing values, but "{self.gaps[0]}" has some. Choose an imputer.'
-        needs = self.context.metric["_meta_"].get("needs")
-        gives = "predict_proba" if candidate.of("calibration") else model.estimator.gives()
-        if (needs == "probabilities" and gives != "predict_proba") or (
-            needs == "scores" and not gives
-        ):
-            metric = self.context.metric["_meta_"]["name"]
-            yield f"metric={metric} needs {needs}, which {model.step} doesn't give. Try calibration=sigmoid, or another metric."
 
-    def _sampler_reasons(self, sampler: Step, model: Step, weighted: bool) -> Iterator[str]:
-        rows = sampler.meta.get("rows")
-        if rows == "synthetic" and weighted:
-            yield f"{sampler} makes new rows, which have no dataset.weight. Try resampling=oversample."
+    def _step_reasons(self, steps: Sequence[Step]) -> Iterator[str]:
+        adding = None
+        for step in steps:
+            if adding and step.group == "encoder" and step.meta.get("inner_folds"):
+                yield (
+                    f"{step} would learn each row's own target from the rows that {adding} adds. "
+                    "Put encoder before resampling in steps."
+                )
+            adding = step if step.meta.get("rows") in ("copied", "synthetic") else adding
+            most = step.meta.get("max_rows")
+            if most and (rows := max(len(split.train) for split in self.splits)) > most:
+                yield f"{step} compares all pairs of rows; it takes {most:,} rows, not {rows:,}."
+
+    def _sampler_reasons(self, sampler: Step, recipe: Recipe) -> Iterator[str]:
+        rows, model = sampler.meta.get("rows"), recipe.model.step
+        if rows == "synthetic" and "weight" in self.rows.roles:
+            yield f"{sampler} makes rows that have no dataset.weight. Try resampling=oversample."
         parameter = model.meta.get("inner_validation", "")
         if rows in ("copied", "synthetic") and model.params.get(parameter):
-            yield f"model.{parameter} would validate on the rows that {sampler} adds. Set it to false."
+            yield f"model.{parameter} would validate on rows that {sampler} adds. Set it to false."
+        if rows == "synthetic" and model.meta.get("inner_folds"):
+            yield f"{model} would validate on rows that {sampler} makes. Try resampling=oversample."
         parameter = sampler.meta.get("neighbours", "")
-        neighbours = sampler.params.get(parameter)
-        if type(neighbours) is int and self._rarest[0] <= neighbours:
-            count, label, fold = self._rarest
-            fewer = f"resampling.{parameter}={count - 1}, or " if count > 1 else ""
+        if type(neighbours := sampler.params.get(parameter)) is not int:
+            return
+        (count, label, fold), itself, where = self._rarest, int(rows == "synthetic"), ""
+        if count >= neighbours + itself and any(rule.estimator.learns for rule in recipe.rules):
+            count, where = count * (INNER_FOLDS - 1) // INNER_FOLDS, " in an inner fold"
+        if count < neighbours + itself:
+            fewer = f"resampling.{parameter}={count - itself}, or " if count > itself else ""
             yield (
-                f'{sampler} needs {neighbours + 1} rows of class "{label}" in each training fold, '
-                f"but fold {fold} has {count}. Try {fewer}resampling=oversample."
+                f'{sampler} needs {neighbours + itself} rows of class "{label}" in each training '
+                f"fold, but fold {fold} has {count}{where}. Try {fewer}resampling=oversample."
             )
 
     @cached_property
@@ -126,7 +98,7 @@ class Pairings:
 
 def _refuses_gaps(stage: Stage) -> bool:
     if stage.step.group == "resampling":
-        return stage.step.meta.get("rows") == "synthetic"
+        return stage.step.meta.get("input", "array") == "array"
     if (
         stage.step.meta.get("gaps")
         or "numeric" not in stage.reads

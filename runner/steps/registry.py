@@ -14,27 +14,23 @@ from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
 from runner.data.folds import InnerFolds, make_splitter
+from runner.errors import ConfigError
 from runner.spec import Candidate, Roles, Step, Task, digest
-from runner.steps.preprocessing.categories import FillCategories
 from runner.steps.clustering.model import Clusterer
-from runner.steps.columns import ColumnStep
+from runner.steps.columns import ColumnStep, DropRows
 from runner.steps.frames import ReadColumns
+from runner.steps.leftovers import with_leftovers
 from runner.steps.model import Model
+from runner.steps.preprocessing.categories import FillCategories
 from runner.steps.sampling import Resample
-from runner.steps.selection import parse_selection
-from runner.steps.table import ENCODED_FROM, KINDS, NUMBER_KINDS
+from runner.steps.selection import parse_selection, usual_kinds
+from runner.steps.table import ENCODED_FROM, KINDS
 from runner.steps.wrappers import Decided, TargetScale, TransformedTarget
 from runner.targets import instantiate
 
 EVERYTHING = frozenset([*KINDS, ENCODED_FROM, "target", "rows"])
 
-_ANY_KIND = ("filter", "features")
 _UNSUPERVISED = ("imputer", "transform", "scaler")
-_LEFTOVERS = {
-    "date": Step("features", "dates", "runner.steps.preprocessing.dates.DateParts", {}, meta={"kinds": ["date"]}),
-    "text": Step("features", "tfidf", "runner.steps.preprocessing.text.Tfidf", {}, meta={"kinds": ["text"]}),
-}
-"""For the dates and text that no `features` step has turned into numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +88,7 @@ class Registry:
     def recipe(self, candidate: Candidate) -> Recipe:
         stages: list[Stage] = []
         encoded = False
-        for step in self._with_leftovers(candidate.steps):
+        for step in with_leftovers(candidate.steps, self._kinds):
             if (step.key, encoded) not in self._built:
                 self._built[step.key, encoded] = self._stages(step, encoded)
             stages += self._built[step.key, encoded]
@@ -117,12 +113,6 @@ class Registry:
             rules = [clone(stage.estimator) for stage in recipe.rules]
             steps = [("model", Decided(Pipeline(steps), rules, self.inner, self.context.classes))]
         return Pipeline([("columns", self.reader()), *steps])
-
-    def _with_leftovers(self, steps: tuple[Step, ...]) -> list[Step]:
-        added = [step for kind, step in _LEFTOVERS.items() if kind in self._kinds]
-        features = [index + 1 for index, step in enumerate(steps) if step.group == "features"]
-        at = max(features, default=next(i for i, s in enumerate(steps) if s.group != "filter"))
-        return [*steps[:at], *added, *steps[at:]]
 
     @cached_property
     def _kinds(self) -> set[str]:
@@ -149,9 +139,7 @@ class Registry:
         elif step.group in ("calibration", "threshold"):
             estimator = self._make(step)
         else:
-            return [
-                self._column_stage(step, step.group, self._make(step), usual_kinds(step, encoded))
-            ]
+            return self._column_stages(step, usual_kinds(step, encoded))
         return [Stage(step, step.group, estimator, step.key)]
 
     def _imputer(self, step: Step, encoded: bool) -> list[Stage]:
@@ -166,15 +154,29 @@ class Registry:
             "runner.steps.preprocessing.categories.FillCategories",
             {"level": level, "add_indicator": indicate},
             step.columns,
-            {"input": "table"},
+            {"input": "table", "categories": step.meta["categories"]},
         )
         numbers = self._make(step, fill_value=0) if named else self._make(step)
         return [
             self._column_stage(
                 categories, "imputer_categories", FillCategories(level, indicate), ("categorical",)
             ),
-            self._column_stage(step, "imputer", numbers, NUMBER_KINDS[: 1 + encoded]),
+            self._column_stage(step, "imputer", numbers, usual_kinds(step, encoded)),
         ]
+
+    def _column_stages(self, step: Step, kinds: tuple[str, ...]) -> list[Stage]:
+        """Rows are dropped in a stage of their own, which a pipeline runs only while fitting."""
+        transformer = self._make(step)
+        stage = self._column_stage(step, step.group, transformer, kinds)
+        if not getattr(transformer, "drops_rows", not hasattr(transformer, "transform")):
+            return [stage]
+        if not hasattr(transformer, "fit_predict"):
+            raise ConfigError(f"{step} is no transformer: {step.target} has no transform method.")
+        classifies = self.context.task == "classification"
+        dropper = DropRows(**stage.estimator.get_params(deep=False) | {"supervised": classifies})
+        name = f"{step.group}_rows"
+        rows = Stage(step, name, dropper, digest(stage.key, "rows"))
+        return [stage, rows] if hasattr(transformer, "get_support") else [rows]
 
     def _column_stage(
         self, step: Step, name: str, transformer: Any, kinds: tuple[str, ...]
@@ -189,23 +191,12 @@ class Registry:
             meta.get("input", "frame"),
             into,
             supervised,
-            meta.get("declared"),
             self.inner if meta.get("inner_folds") else None,
         )
-        reads = frozenset([*kinds, *["target"] * supervised])
+        names_columns = getattr(transformer, "names_columns", False)
+        reads = frozenset([*(KINDS if names_columns else kinds), *["target"] * supervised])
         outputs = {into, "encoded", ENCODED_FROM} if into == "encoded" else {into}
         # A frame can come back with columns of any kind, and a sparse matrix counts as encoded.
-        anything = estimator.input == "frame" or step.group in _ANY_KIND
+        anything = estimator.input == "frame"
         writes = EVERYTHING - {"target", "rows"} if anything else frozenset([*kinds, *outputs])
         return Stage(step, name, estimator, digest(step.key, kinds), reads, writes)
-
-
-def usual_kinds(step: Step, encoded: bool) -> tuple[str, ...]:
-    """The kinds of column that a step takes. Encoded ones count as numbers after the encoder."""
-    if "kinds" in step.meta:
-        return tuple(step.meta["kinds"])
-    if step.group in _ANY_KIND:
-        return KINDS
-    if step.group == "encoder":
-        return ("categorical",)
-    return NUMBER_KINDS if encoded or step.group == "selector" else ("numeric",)

@@ -1,12 +1,14 @@
 """`GROUP.columns`: narrow a step by names, a pattern or a kind."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from runner.errors import ConfigError, nearest
-from runner.steps.table import KINDS
+from runner.spec import Step
+from runner.steps.table import KINDS, NUMBER_KINDS
 
 _KEYS = ("names", "matches", "kind", "exclude")
 
@@ -23,12 +25,23 @@ class Selection:
     def holds(self, name: str, source: str, kind: str) -> bool:
         """A category's name also selects the columns that it was encoded into."""
         return (
-            (self.names is None or name in self.names or source in self.names)
+            (self.names is None or name in self._places or source in self._places)
             and (self.matches is None or re.search(self.matches, name) is not None)
             and (self.kinds is None or kind in self.kinds)
             and name not in self.exclude
             and source not in self.exclude
         )
+
+    def among(self, described: Iterable[tuple[str, str, str]]) -> list[str]:
+        """Of names with their sources and kinds, those that hold; in the order of `names`."""
+        held = [column for column in described if self.holds(*column)]
+        if place := self._places:
+            held.sort(key=lambda column: place.get(column[0], place.get(column[1], 0)))
+        return [name for name, _, _ in held]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names or ())}
 
 
 def parse_selection(columns: Any, key: str) -> Selection:
@@ -42,6 +55,8 @@ def parse_selection(columns: Any, key: str) -> Selection:
     for name in columns.keys() - set(_KEYS):
         raise ConfigError(f'{key} has no condition "{name}".', nearest(name, _KEYS))
     names, pattern, kinds = (columns.get(name) for name in _KEYS[:3])
+    if not isinstance(pattern, str | None):
+        raise ConfigError(f"{key}: matches takes one regular expression.", 'Join several as "a|b".')
     try:
         re.compile(pattern or "")
     except re.error as error:
@@ -51,6 +66,22 @@ def parse_selection(columns: Any, key: str) -> Selection:
         raise ConfigError(f'{key} has no kind "{kind}".', nearest(kind, KINDS))
     exclude = _listed(columns.get("exclude") or [])
     return Selection(None if names is None else _listed(names), pattern, kinds, exclude)
+
+
+def usual_kinds(step: Step, encoded: bool) -> tuple[str, ...]:
+    """The kinds of column that a step takes.
+
+    Encoded columns count as numbers after the encoder, and wherever `columns` asks for them.
+    """
+    if "kinds" in step.meta:
+        return tuple(step.meta["kinds"])
+    if step.group in ("filter", "features"):
+        return KINDS
+    if step.group == "encoder":
+        return ("categorical",)
+    asked = parse_selection(step.columns, f"{step.group}.columns")
+    named = asked.names is not None or "encoded" in (asked.kinds or ())
+    return NUMBER_KINDS if encoded or named or step.group == "selector" else ("numeric",)
 
 
 def _listed(value: Any) -> tuple[str, ...]:

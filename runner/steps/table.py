@@ -133,7 +133,7 @@ class Table:
             if not block.names:
                 continue
             if kind != ENCODED_FROM:
-                block = replace(block, names=_unique(block.names, taken))
+                block = replace(block, names=unique_names(block.names, taken))
             joined[kind] = joined[kind].beside(block) if kind in joined else block
         return replace(self, blocks=joined, known=self.known | taken)
 
@@ -185,7 +185,8 @@ def _frame(kind: str, block: Block, table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _unique(names: Iterable[str], taken: set[str]) -> tuple[str, ...]:
+def unique_names(names: Iterable[str], taken: set[str]) -> tuple[str, ...]:
+    """A name in `taken` gets a number. Each is then added to it."""
     result = []
     for name in names:
         if name in taken:

@@ -27,8 +27,8 @@ class FillCategories(TransformerMixin, BaseEstimator):
         self.known_ = [len(levels.categories) for levels in block.levels]
         if self.level is None:
             # Gaps are counted as code 0 and then left out; a column with nothing else stays empty.
-            shifted = np.where(gaps, 0, block.values + 1).astype(int)
-            counts = [np.bincount(codes, minlength=2)[1:] for codes in shifted.T]
+            shifted = np.fmax(block.values.T + 1, 0).astype(int, order="C")
+            counts = [np.bincount(codes, minlength=2)[1:] for codes in shifted]
             self.modes_ = np.array([c.argmax() if c.any() else np.nan for c in counts])
         return self
 

@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.encoders.Frequency
+min_frequency: null  # lump levels rarer than this count or share
+max_categories: null
+_meta_:
+  about: The share of training rows that have the level.
+  input: array
+  supervised: false

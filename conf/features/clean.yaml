@@ -1,0 +1,11 @@
+_target_: runner.steps.preprocessing.text.CleanText
+columns: text
+markup: true
+lowercase: true
+replace: null     # {old: new, ...}
+stop_words: null  # english, or a list
+punctuation: false
+_meta_:
+  about: Strip markup and stop words from text, and replace words.
+  kinds: [categorical, text]
+  supervised: false

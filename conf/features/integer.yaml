@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.levels.IntegerCodes
+columns: categorical
+keep: false
+_meta_:
+  about: Replace values by their rank from 1, in the declared order or else the sorted one.
+  kinds: [numeric, categorical]
+  supervised: false

@@ -1,0 +1,8 @@
+_target_: runner.steps.preprocessing.polynomial.Polynomial
+degree: 2
+interaction_only: true
+_meta_:
+  about: Add the products of different numeric columns.
+  kinds: [numeric]
+  input: array
+  supervised: false

@@ -1,0 +1,8 @@
+_target_: runner.steps.preprocessing.levels.MapLevels
+groups: null  # {new: [old, old], ...}
+other: null   # the level for all that are not listed; null leaves them
+keep: false
+_meta_:
+  about: Map levels to groups.
+  kinds: [numeric, categorical, text]
+  supervised: false

@@ -1,0 +1,8 @@
+_target_: runner.steps.preprocessing.filters.Correlated
+threshold: 0.9
+method: pearson  # or spearman
+_meta_:
+  about: Drop one of each pair of highly correlated numeric columns.
+  kinds: [numeric, encoded]
+  input: array
+  supervised: false

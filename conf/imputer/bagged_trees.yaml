@@ -1,0 +1,8 @@
+_target_: runner.steps.preprocessing.imputers.BaggedTrees
+n_estimators: 25
+min_samples_leaf: 5
+add_indicator: false
+_meta_:
+  about: Fill numbers with bagged trees on the other numbers, and categories with their mode.
+  input: array
+  categories: most_frequent

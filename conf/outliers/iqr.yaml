@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.outliers.Fences
+factor: 1.5
+action: clip  # or drop, which removes training rows
+_meta_:
+  about: Bound values at a number of interquartile ranges beyond the quartiles.
+  input: array
+  supervised: false

@@ -1,0 +1,8 @@
+_target_: runner.steps.preprocessing.outliers.Winsor
+lower: 1  # percent
+upper: 99
+action: clip  # or drop, which removes training rows
+_meta_:
+  about: Bound values at two percentiles (winsorising).
+  input: array
+  supervised: false

@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.selectors.Chi2
+k: 10
+_meta_:
+  about: The k columns with the largest chi-squared statistic against the classes.
+  tasks: [classification]
+  inject: [task]
+  input: array

@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.selectors.FTest
+k: 10
+_meta_:
+  about: The k columns with the largest F statistic against the target.
+  tasks: [classification, regression]
+  inject: [task]
+  input: array

@@ -1,0 +1,7 @@
+_target_: runner.steps.preprocessing.selectors.MutualInformation
+k: 10
+_meta_:
+  about: The k columns that share the most information with the target.
+  tasks: [classification, regression]
+  inject: [task]
+  input: array

@@ -1,0 +1,5 @@
+_target_: runner.steps.preprocessing.transforms.BoxCox
+standardize: true
+_meta_:
+  about: The Box-Cox power that makes each column most nearly normal, shifted as for log.
+  input: array

@@ -1,0 +1,5 @@
+_target_: runner.steps.preprocessing.transforms.Log
+base: e
+_meta_:
+  about: The logarithm; a column that is not all positive is first shifted to begin at 1.
+  input: array

@@ -1,0 +1,5 @@
+_target_: runner.steps.preprocessing.transforms.Sigmoid
+a: null  # null takes the z-score in place of x / a
+_meta_:
+  about: The logistic function of x / a.
+  input: array

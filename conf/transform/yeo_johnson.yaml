@@ -1,0 +1,5 @@
+_target_: sklearn.preprocessing.PowerTransformer
+standardize: true
+_meta_:
+  about: The Yeo-Johnson power that makes each column most nearly normal.
+  input: array

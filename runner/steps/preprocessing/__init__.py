@@ -1,0 +1,1 @@
+"""Our own transformers, for the methods that scikit-learn lacks or offers only in part."""

@@ -1,0 +1,254 @@
+"""Encoders of category codes: whole numbers from 0, with NaN for a gap.
+
+They give what scikit-learn's encoders give for the labels, but count all columns in one pass where
+those sort each column, which would be most of a small fold's time. All lump rare levels alike.
+"""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from runner.steps.preprocessing.base import Checked, input_names, is_number
+
+MISSING, OTHER = "missing", "other"
+
+
+class Encoder(TransformerMixin, Checked):
+    """Gives each training level a slot: in the order of codes, then gaps, then the rare levels.
+
+    An unseen level shares the rare levels' slot, or has -1 where there is none.
+    """
+
+    min_frequency: float | None
+    max_categories: int | None
+    gap_is_level = True
+
+    def __init__(
+        self, min_frequency: float | None = None, max_categories: int | None = None
+    ) -> None:
+        self.min_frequency = min_frequency
+        self.max_categories = max_categories
+
+    def check(self) -> None:
+        least = self.min_frequency
+        fits = least is None or (is_number(least) and least >= 0)
+        self.require("min_frequency", fits, "a count of rows, or a share below 1")
+        if self.max_categories is not None:
+            self.require_count("max_categories")
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit_slots(X)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._encode(self._slots[self._cells(self._codes(X, reset=False))])
+
+    def outputs(self, labels: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
+        """For each column made: the one that it comes from, and what is added to that name."""
+        return [(column, "") for column in range(self.n_features_in_)]
+
+    def slot_names(self, column: int, labels: Sequence[str]) -> list[str]:
+        """`labels` holds the name of each of the column's codes."""
+        names = [labels[code] for code in self.levels_[column] if code < self._sizes[column]]
+        for name in [MISSING] * (len(self.levels_[column]) - len(names)) + [OTHER]:
+            taken = set(names)
+            while name in taken:
+                name += "_"
+            names.append(name)
+        return names[: self.widths_[column]]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        names = input_names(self, input_features)
+        made = self.outputs([list(map(str, range(size))) for size in self._sizes])
+        return np.array([names[column] + ending for column, ending in made], dtype=object)
+
+    def _encode(self, slots: np.ndarray) -> Any:
+        raise NotImplementedError
+
+    def _codes(self, X: Any, reset: bool) -> np.ndarray:
+        X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=reset)
+        if np.fmin.reduce(X, axis=None) < 0:
+            check_non_negative(np.nan_to_num(X), type(self).__name__)
+        return X
+
+    def _cells(self, X: np.ndarray) -> np.ndarray:
+        """Positions in one table of all columns' codes, each followed by its gap and its unseen."""
+        within = np.where(np.less(X, self._sizes), X, self._sizes + ~np.isnan(X))
+        return within.astype(np.intp) + self._starts
+
+    def _fit_slots(self, X: Any, declared: Any = 0) -> np.ndarray:
+        """The training rows' slots. A column's first `declared` codes are levels, seen or not."""
+        self.check()
+        X = self._codes(X, reset=True)
+        declared = np.broadcast_to(declared, X.shape[1])
+        self._sizes = np.maximum(np.fmax.reduce(X, initial=-1).astype(int) + 1, declared)
+        ends = np.cumsum(self._sizes + 2)
+        self._starts = ends - self._sizes - 2
+        cells = self._cells(X)
+        counts = np.bincount(cells.ravel(), minlength=ends[-1])
+        self._slots = np.empty(ends[-1], dtype=np.intp)
+        self.levels_, widths = [], []
+        for start, end, known in zip(self._starts, ends, declared, strict=True):
+            found = counts[start : end - 2 + self.gap_is_level]
+            levels = np.flatnonzero((found > 0) | (np.arange(len(found)) < known))
+            kept = levels[self._frequent(found[levels], len(X))]
+            lumps = len(kept) < len(levels)
+            self._slots[start:end] = len(kept) if lumps else -1
+            self._slots[start + kept] = np.arange(len(kept))
+            if not self.gap_is_level:
+                self._slots[end - 2] = -1
+            self.levels_.append(kept.tolist())
+            widths.append(len(kept) + lumps)
+        self.widths_ = np.array(widths)
+        return self._slots[cells]
+
+    def _frequent(self, counts: np.ndarray, rows: int) -> np.ndarray:
+        least, most = self.min_frequency or 0, self.max_categories
+        frequent = counts >= (least if isinstance(least, Integral) or least >= 1 else least * rows)
+        if most is not None and frequent.sum() >= most:
+            frequent[np.argsort(counts, kind="stable")[: len(counts) - most + 1]] = False
+        return frequent
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.positive_only = True
+        return tags
+
+
+class OneHot(Encoder):
+    def __init__(
+        self,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        drop: str | None = None,
+    ) -> None:
+        super().__init__(min_frequency, max_categories)
+        self.drop = drop
+
+    def check(self) -> None:
+        super().check()
+        if self.drop is not None:
+            self.require_among("drop", ("first", "if_binary"))
+
+    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
+        return self._encode(self._fit_slots(X))
+
+    @property
+    def _dropped(self) -> np.ndarray:
+        binary = (self.widths_ == 2) & (self.drop == "if_binary")
+        return (binary | (self.drop == "first")).astype(int)
+
+    def outputs(self, labels: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
+        return [
+            (column, f"_{name}")
+            for column, dropped in enumerate(self._dropped)
+            for name in self.slot_names(column, labels[column])[dropped:]
+        ]
+
+    def _encode(self, slots: np.ndarray) -> sparse.csr_array:
+        slots, widths = slots - self._dropped, self.widths_ - self._dropped
+        hot = slots >= 0
+        # Several of scikit-learn's models take only 32-bit indices.
+        columns = (slots + (np.cumsum(widths) - widths))[hot].astype(np.int32)
+        starts = np.append(0, np.cumsum(hot.sum(axis=1))).astype(np.int32)
+        shape = (len(slots), int(widths.sum()))
+        return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=shape)
+
+
+class Ordinal(Encoder):
+    """Gaps and unseen levels are -1."""
+
+    gap_is_level = False
+
+    def fit(self, X: Any, y: Any = None, declared_levels: Any = 0) -> Self:
+        self._fit_slots(X, declared_levels)
+        return self
+
+    def _encode(self, slots: np.ndarray) -> np.ndarray:
+        return slots.astype(float)
+
+
+class Lump(Encoder):
+    """Categories stay categories, with only the training rows' levels. Others become gaps."""
+
+    gap_is_level = False
+
+    def _encode(self, slots: np.ndarray) -> np.ndarray:
+        return np.where(slots < 0, np.nan, slots)
+
+
+class Frequency(Encoder):
+    """The share of training rows that have the level."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        slots = self._fit_slots(X)
+        # A last share of 0 serves slot -1.
+        self.shares_ = [np.append(np.bincount(column) / len(slots), 0) for column in slots.T]
+        return self
+
+    def _encode(self, slots: np.ndarray) -> np.ndarray:
+        return np.column_stack([s[found] for s, found in zip(self.shares_, slots.T, strict=True)])
+
+
+class TargetMean(Encoder):
+    """scikit-learn's `TargetEncoder` on lumped levels, and on folds that may leave rows out.
+
+    `cv` is a number of folds, or the folds. Training rows that none of them tests (the earliest,
+    under folds in time) get the target's mean.
+    """
+
+    def __init__(
+        self,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        smooth: float | str = "auto",
+        cv: Any = 5,
+        task: str = "regression",
+    ) -> None:
+        super().__init__(min_frequency, max_categories)
+        self.smooth = smooth
+        self.cv = cv
+        self.task = task
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.encoder_ = self._encoder(self.cv).fit(self._fit_slots(X), y)
+        self.encoder_.cv = 5
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        slots, folds, untested = self._fit_slots(X), self.cv, np.array([], dtype=int)
+        if not isinstance(folds, Integral):
+            rows = np.arange(len(slots))
+            untested = np.setdiff1d(rows, np.concatenate([test for _, test in folds]))
+            folds = [*folds, (rows, untested)]
+        self.encoder_ = self._encoder(folds)
+        encoded = self.encoder_.fit_transform(slots, y)
+        encoded[untested] = np.resize(self.encoder_.target_mean_, encoded.shape[1])
+        self.encoder_.cv = 5  # a saved model has no use for the folds
+        return encoded
+
+    def outputs(self, labels: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
+        if self.encoder_.target_type_ != "multiclass":
+            return super().outputs(labels)
+        return [(i, f"_{label}") for i in range(len(labels)) for label in self.encoder_.classes_]
+
+    def _encoder(self, folds: Any) -> TargetEncoder:
+        kind = "continuous" if self.task == "regression" else "auto"
+        return TargetEncoder(target_type=kind, smooth=self.smooth, cv=folds)
+
+    def _encode(self, slots: np.ndarray) -> np.ndarray:
+        return self.encoder_.transform(slots)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

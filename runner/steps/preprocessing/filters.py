@@ -1,0 +1,113 @@
+"""Filters: drop columns for what they hold, without a look at the target."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.utils.validation import validate_data
+
+from runner.stats.variance import DISTINCT_PERCENT, FREQUENCY_RATIO, Variety
+from runner.steps.preprocessing.base import Chooser
+
+
+class _Filter(Chooser):
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.check()
+        self.support_ = ~self._flagged(validate_data(self, X, ensure_all_finite="allow-nan"))
+        return self
+
+    def _flagged(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class ZeroVariance(_Filter):
+    """Columns with one value or none. A gap is not a value."""
+
+    def _flagged(self, X: np.ndarray) -> np.ndarray:
+        return ~(np.fmax.reduce(X) > np.fmin.reduce(X))
+
+
+class NearZeroVariance(_Filter):
+    def __init__(
+        self, frequency_ratio: float = FREQUENCY_RATIO, distinct_percent: float = DISTINCT_PERCENT
+    ) -> None:
+        self.frequency_ratio = frequency_ratio
+        self.distinct_percent = distinct_percent
+
+    def check(self) -> None:
+        self.require_number("frequency_ratio", 1)
+        self.require_number("distinct_percent", 0, 100)
+
+    def _flagged(self, X: np.ndarray) -> np.ndarray:
+        counts = (np.unique_counts(column[~np.isnan(column)]).counts for column in X.T)
+        found = (Variety.from_counts(each, len(X)) for each in counts)
+        return np.array(
+            [v.is_near_zero(self.frequency_ratio, self.distinct_percent) for v in found]
+        )
+
+
+class MostlyMissing(_Filter):
+    """Columns with more than `threshold` of their cells missing; then rows, by `row_threshold`."""
+
+    def __init__(self, threshold: float = 0.5, row_threshold: float | None = 0.5) -> None:
+        self.threshold = threshold
+        self.row_threshold = row_threshold
+
+    @property
+    def drops_rows(self) -> bool:
+        return self.row_threshold is not None
+
+    def check(self) -> None:
+        self.require_number("threshold", 0, 1)
+        if self.drops_rows:
+            self.require_number("row_threshold", 0, 1)
+
+    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """1 for a row to keep, and -1 for one to drop."""
+        gaps = np.isnan(np.asarray(X, dtype=float))[:, self.fit(X).support_]
+        share = gaps.sum(axis=1) / max(gaps.shape[1], 1)
+        return np.where(share > (self.row_threshold if self.drops_rows else 1), -1, 1)
+
+    def _flagged(self, X: np.ndarray) -> np.ndarray:
+        return np.isnan(X).mean(axis=0) > self.threshold
+
+
+class Correlated(_Filter):
+    """Of each pair above `threshold`, the closest first, drop the one more like all the others."""
+
+    def __init__(self, threshold: float = 0.9, method: str = "pearson") -> None:
+        self.threshold = threshold
+        self.method = method
+
+    def check(self) -> None:
+        self.require_number("threshold", 0, 1)
+        self.require_among("method", ("pearson", "spearman"))
+
+    def _flagged(self, X: np.ndarray) -> np.ndarray:
+        values = rankdata(X, axis=0, nan_policy="omit") if self.method == "spearman" else X
+        size = np.abs(_correlations(values.astype(float))).round(12)
+        likeness = (size.sum(axis=0) - size.diagonal()).round(9)
+        pairs = np.argwhere(np.triu(size > self.threshold, 1))
+        flagged = np.zeros(X.shape[1], dtype=bool)
+        for first, second in pairs[np.argsort(-size[tuple(pairs.T)], kind="stable")].tolist():
+            if not (flagged[first] or flagged[second]):
+                flagged[first if likeness[first] > likeness[second] else second] = True
+        return flagged
+
+
+def _correlations(X: np.ndarray) -> np.ndarray:
+    """Each over the rows that have both values; 0 where they are constant or fewer than three.
+
+    `DataFrame.corr` gives the same, but pair by pair, which takes minutes for a wide table.
+    """
+    present = ~np.isnan(X)
+    X = np.where(present, X - np.fmin.reduce(X), 0)
+    X = np.where(present, X - X.sum(axis=0) / np.maximum(present.sum(axis=0), 1), 0)
+    if present.all():
+        rows, sums, squares = np.array(len(X)), np.array(0.0), np.square(X).sum(axis=0)[:, None]
+    else:
+        ones = present.astype(float)
+        rows, sums, squares = ones.T @ ones, X.T @ ones, np.square(X).T @ ones
+    spread = rows * squares - sums**2
+    spread = np.sqrt(np.where((spread > 1e-12 * rows * squares) & (rows > 2), spread, np.inf))
+    return (rows * (X.T @ X) - sums * sums.T) / spread / spread.T

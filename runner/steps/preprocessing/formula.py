@@ -1,0 +1,106 @@
+"""Predictors from a Wilkinson formula, in the dialect of `runner diagnose`."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from formulaic.errors import DataMismatchWarning
+
+from runner.errors import ConfigError
+from runner.stats.inference.formula import Formula, parse
+from runner.stats.inference.matrix import build_design
+from runner.steps.preprocessing.base import Operation
+
+_RESPONSE = "the target"
+_DOT = re.compile(r"(?<![\w.)`])\.(?![\w.])")
+_NOT_PREDICTORS = re.compile(r"(?<![\w.])(s|offset)\(")
+
+
+class FormulaTerms(Operation):
+    """The formula's terms, without an intercept, take the place of all columns.
+
+    With `keep`, the columns that it doesn't name stay. `.` is every other column; dates and text
+    among them pass by. A term is missing where one of its columns is.
+    """
+
+    names_columns = True
+
+    def __init__(self, formula: str | None = None, keep: bool = False) -> None:
+        self.formula = formula
+        self.keep = keep
+
+    def check(self) -> None:
+        self.require("formula", isinstance(self.formula, str), "like '~ log(x) + a*b'")
+        left, _, right = str(self.formula).rpartition("~")
+        if "(" in re.sub("`[^`]*`", "", left):
+            raise ConfigError("the formula can't change the target.", "Use target_transform.")
+        if _NOT_PREDICTORS.search(right) or "|" in re.sub(r"\w\(.*\)|`[^`]*`", "", right):
+            raise ConfigError(
+                "s(), offset() and random effects are parts of a model, not predictors.",
+                "Use bs(x, df=5), model=gam or model=mixed.",
+            )
+
+    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
+        usable = [name for name in kinds if kinds[name] not in ("date", "text")]
+        named = self._named(self._parse(list(kinds), usable), usable)
+        return {**{name: kinds[name] for name in self._passing(list(kinds), named)}, "*": "numeric"}
+
+    def _parse(self, columns: Sequence[str], usable: Sequence[str]) -> Formula:
+        right = str(self.formula).rpartition("~")[2]
+        return parse(f"~ {right}", [*columns, _RESPONSE], target=_RESPONSE, dot=usable)
+
+    def _named(self, formula: Formula, usable: Sequence[str]) -> Sequence[str]:
+        named = formula.sources(formula.terms)
+        for name in set(named) - set(usable):
+            raise ConfigError(
+                f'the formula takes numbers and categories, and "{name}" is neither.',
+                "Put a dates or tfidf step before it.",
+            )
+        return named
+
+    def _passing(self, columns: Sequence[str], named: Sequence[str]) -> list[str]:
+        """`- x` names a column too: it is one that the user wants gone."""
+        if not (self.keep or _DOT.search(str(self.formula))):
+            return []
+        right = str(self.formula).rpartition("~")[2].replace("-", "+")
+        every = parse(f"~ {right}", [*columns, _RESPONSE], target=_RESPONSE, dot=[])
+        gone = {*named, *every.sources(every.terms)}
+        return [name for name in columns if name not in gone]
+
+    def _fit(self, X: pd.DataFrame) -> None:
+        usable = [name for name in X if X[name].dtype == "category" or X[name].dtype.kind in "fiub"]
+        formula = self._parse(list(X.columns), usable)
+        named = self._named(formula, usable)
+        self.passing_ = self._passing(list(X.columns), named)
+        self.stand_ins_ = {name: _typical(X[name]) for name in named}
+        design = build_design(formula, self._filled(X), np.ones(len(X)))
+        # Only the recipe is kept, not the training rows.
+        self.design_ = design.take(np.zeros(len(X), dtype=bool), np.ones(len(design.names)))
+
+    def _filled(self, X: pd.DataFrame) -> pd.DataFrame:
+        """formulaic's splines and polynomials take no gaps, so a typical value stands in."""
+        filled = {}
+        for name, value in self.stand_ins_.items():
+            column = X[name]
+            if column.dtype == "category" and value not in column.cat.categories:
+                column = column.cat.add_categories([value])
+            filled[name] = column.fillna(value)
+        return pd.DataFrame(filled)
+
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore", category=DataMismatchWarning):
+            matrix = self.design_.rebuild(self._filled(X))
+        matrix[~np.isfinite(matrix)] = np.nan
+        for term in self.design_.terms:
+            gaps = X[list(term.sources)].isna().any(axis=1).to_numpy()
+            matrix[np.ix_(gaps, term.columns)] = np.nan
+        terms = pd.DataFrame(matrix, X.index, list(self.design_.names))
+        return pd.concat([X[self.passing_], terms.iloc[:, self.design_.has_intercept :]], axis=1)
+
+
+def _typical(column: pd.Series) -> object:
+    if column.dtype == "category":
+        return next(iter(column.mode()), "missing")
+    return column.median() if column.notna().any() else 1.0

@@ -1,0 +1,56 @@
+"""Imputers that predict each number from the others."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.utils.validation import check_is_fitted
+
+from runner.steps.preprocessing.base import OnNumbers, input_names
+
+__all__ = ["BaggedTrees", "IterativeImputer"]
+"""A config names `IterativeImputer` here, as it can be imported only once it is switched on."""
+
+
+class BaggedTrees(OnNumbers):
+    """One round of trees, for each column with gaps in the training rows. Others get the median."""
+
+    def __init__(
+        self,
+        n_estimators: int = 25,
+        min_samples_leaf: int = 5,
+        add_indicator: bool = False,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.add_indicator = add_indicator
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray) -> None:
+        # With every column on offer at each split, as here, a random forest is bagged trees.
+        trees = RandomForestRegressor(
+            self.n_estimators,
+            min_samples_leaf=self.min_samples_leaf,
+            random_state=self.random_state,
+        )
+        self.imputer_ = IterativeImputer(
+            trees,
+            max_iter=1,
+            initial_strategy="median",
+            skip_complete=True,
+            add_indicator=self.add_indicator,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.imputer_.fit(X)
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return self.imputer_.transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return self.imputer_.get_feature_names_out(input_names(self, input_features))

@@ -1,0 +1,178 @@
+"""Operations on a column's distinct values: group them, number them, split or join them."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data.query import Query
+from runner.errors import ConfigError, RunnerError
+from runner.stats import wording
+from runner.steps.preprocessing.base import Operation, Rewrite, beside, listed
+
+_SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")
+
+
+def relabelled(column: pd.Series, change: Callable[[str], str | None]) -> pd.Categorical:
+    """`change` sees each distinct value once, as text, and may make it a gap. An order is kept."""
+    found = pd.Categorical(column)
+    labels = pd.Series([change(wording.label_text(v)) for v in found.categories], dtype="str")
+    codes, levels = labels.factorize(sort=not found.ordered)
+    return pd.Categorical.from_codes(np.append(codes, -1)[found.codes], levels, found.ordered)
+
+
+class MapLevels(Rewrite):
+    """`groups` lists the old levels of each new one. The rest stay, or become `other`."""
+
+    suffix = "group"
+
+    def __init__(
+        self, groups: Mapping[str, Any] | None = None, other: str | None = None, keep: bool = False
+    ) -> None:
+        self.groups = groups
+        self.other = other
+        self.keep = keep
+
+    def check(self) -> None:
+        example = "new levels with their old ones, as in {Good: [Ex, Gd], Bad: [Fa, Po]}"
+        self.require("groups", isinstance(self.groups, Mapping) and bool(self.groups), example)
+        old = pd.Index([level for level, _ in self._pairs()])
+        if old.has_duplicates:
+            raise ConfigError(f'groups names the level "{old[old.duplicated()][0]}" twice.')
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        groups = (self.groups or {}).items()
+        return [(wording.label_text(old), str(new)) for new, olds in groups for old in listed(olds)]
+
+    def _fit(self, X: pd.DataFrame) -> None:
+        self.new_ = dict(self._pairs())
+        found = {level for name in X for level in relabelled(X[name], str).categories}
+        if absent := [f'"{level}"' for level in self.new_ if level not in found]:
+            warnings.warn(f"no training row has {wording.listed(absent)}", stacklevel=1)
+
+    def _rewrite(self, column: pd.Series) -> pd.Categorical:
+        other = None if self.other is None else str(self.other)
+        return relabelled(column, lambda level: self.new_.get(level, other or level))
+
+
+class IntegerCodes(Rewrite):
+    """Each value's rank from 1, in the declared order or among the training values; unseen is 0."""
+
+    suffix = "code"
+    kind = "numeric"
+
+    def __init__(self, keep: bool = False) -> None:
+        self.keep = keep
+
+    def _fit(self, X: pd.DataFrame) -> None:
+        self.values_ = {name: pd.Categorical(X[name]).categories for name in X}
+
+    def _rewrite(self, column: pd.Series) -> np.ndarray:
+        found = pd.Categorical(column)
+        ranks = self.values_[column.name].get_indexer(found.categories) + 1
+        return np.append(ranks, np.nan)[found.codes]
+
+
+class SplitText(Rewrite):
+    """One `part` of each value, counted from 0, or from the end if negative. None is a gap."""
+
+    suffix = "part"
+
+    def __init__(
+        self, separator: str | None = None, part: int = 0, number: bool = False, keep: bool = False
+    ) -> None:
+        self.separator = separator
+        self.part = part
+        self.number = number
+        self.keep = keep
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return "numeric" if self.number else "categorical"
+
+    def check(self) -> None:
+        self.require("part", type(self.part) is int, "a whole number")
+        self.require("separator", self.separator != "", "some text, or null for any white space")
+
+    def _rewrite(self, column: pd.Series) -> Any:
+        parts = relabelled(column, self._part).as_unordered()
+        if not self.number:
+            return parts
+        numbers = pd.to_numeric(parts.categories, errors="coerce").to_numpy(float)
+        if not (read := np.isfinite(numbers)).all():
+            word = parts.categories[~read][0]
+            warnings.warn(f'parts of "{column.name}" such as "{word}" became gaps', stacklevel=1)
+        return np.append(np.where(read, numbers, np.nan), np.nan)[parts.codes]
+
+    def _part(self, text: str) -> str | None:
+        parts = text.split(None if self.separator is None else str(self.separator))
+        return parts[self.part].strip() or None if -len(parts) <= self.part < len(parts) else None
+
+
+class JoinColumns(Operation):
+    """The columns' values side by side, as one category; as text, if one of them is text.
+
+    Rows that fail the condition `where` get the first column's value alone.
+    """
+
+    names_columns = True
+
+    def __init__(
+        self,
+        name: str | None = None,
+        separator: str = " ",
+        where: str | None = None,
+        keep: bool = True,
+    ) -> None:
+        self.name = name
+        self.separator = separator
+        self.where = where
+        self.keep = keep
+
+    def check(self) -> None:
+        alone = not _SUMMARY.search(str(self.where))
+        self.require("where", alone, "a condition on each row alone, with no summary of a column")
+
+    def needs(self, available: Sequence[str]) -> Sequence[str]:
+        return () if self.where is None else self._asked(available, lambda query: query.columns)
+
+    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
+        if len(chosen) < 2:
+            raise ConfigError("it needs two columns or more.", "Name them: columns: [a, b].")
+        kind = "text" if any(kinds[name] == "text" for name in chosen) else "categorical"
+        kept = {name: kinds[name] for name in kinds if self.keep or name not in chosen}
+        return {**kept, self._name(chosen): kind}
+
+    def _name(self, chosen: Sequence[str]) -> str:
+        return "_".join(chosen) if self.name is None else str(self.name)
+
+    def _asked(self, columns: Sequence[str], ask: Callable[[Query], Any]) -> Any:
+        try:
+            return ask(Query(str(self.where), columns))
+        except RunnerError as error:
+            raise ConfigError(str(error).replace("dataset.query", "where")) from error
+
+    def _meets(self, X: pd.DataFrame) -> np.ndarray:
+        if self.where is None:
+            return np.ones(len(X), dtype=bool)
+        # As text, since a query refuses to look for a level that these few rows may lack.
+        plain = [name for name in X if X[name].dtype == "category" and not X[name].cat.ordered]
+        rows = X.astype(dict.fromkeys(plain, "str"))
+        return self._asked(list(X.columns), lambda query: query.rows(rows))
+
+    def _fit(self, X: pd.DataFrame) -> None:
+        if not self._meets(X).any():
+            warnings.warn(f"no training row meets {self.where}", stacklevel=1)
+
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        first, *others = (pd.Series(relabelled(X[n], str), X.index, "str") for n in self.chosen_)
+        joined = first.str.cat(others, str(self.separator), na_rep="").where(self._meets(X), first)
+        joined = joined.mask(X[self.chosen_].isna().all(axis=1))
+        is_text = any(X[name].dtype == "str" for name in self.chosen_)
+        kept = X if self.keep else X.drop(columns=self.chosen_)
+        return beside(
+            kept, {self._name(self.chosen_): joined.astype("str" if is_text else "category")}
+        )

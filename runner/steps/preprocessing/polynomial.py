@@ -1,0 +1,48 @@
+"""Powers and products of numbers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.utils.validation import check_is_fitted
+
+from runner.errors import DataError
+from runner.steps.preprocessing.base import OnNumbers, input_names
+from runner.steps.table import MAX_DENSE_BYTES
+
+_MOST_COLUMNS = 20_000
+
+
+class Polynomial(OnNumbers):
+    """`PolynomialFeatures` for columns with gaps: a term is missing where one of its factors is."""
+
+    def __init__(self, degree: int = 2, interaction_only: bool = False) -> None:
+        self.degree = degree
+        self.interaction_only = interaction_only
+
+    def check(self) -> None:
+        self.require_count("degree")
+
+    def _fit(self, X: np.ndarray) -> None:
+        self.terms_ = PolynomialFeatures(**self.get_params(), include_bias=False)
+        width = self.terms_.fit(np.zeros((1, X.shape[1]))).n_output_features_
+        if width > _MOST_COLUMNS or 8 * width * len(X) > MAX_DENSE_BYTES:
+            raise DataError(
+                f"degree {self.degree} makes {width:,} columns of {X.shape[1]:,}; the limits are "
+                f"{_MOST_COLUMNS:,} columns and {MAX_DENSE_BYTES // 2**30} GiB.",
+                "Name fewer in features.columns, or lower features.degree.",
+            )
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        gaps = np.isnan(X)
+        made, rows = self.terms_.transform(np.where(gaps, 0, X)), gaps.any(axis=1)
+        if rows.any():
+            made[rows] = np.where(self.terms_.transform(~gaps[rows]), made[rows], np.nan)
+        return made
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        names = input_names(self, input_features)
+        # scikit-learn puts a space between factors, which names can hold too.
+        marked = self.terms_.get_feature_names_out([name.replace(" ", "\0") for name in names])
+        return np.array([n.replace(" ", "*").replace("\0", " ") for n in marked], dtype=object)

@@ -1,0 +1,137 @@
+"""Functions of one number, made safe for columns that lie outside their domain."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.preprocessing import PowerTransformer, StandardScaler
+
+from runner.steps.preprocessing.base import OnNumbers, is_number
+
+
+class _Shifted(OneToOneFeatureMixin, OnNumbers):
+    """A column with training values outside the domain is shifted so that they begin at `start`.
+
+    A new value that is still outside it is treated as the smallest training value.
+    """
+
+    start = 1.0
+
+    def _outside(self, X: np.ndarray) -> np.ndarray:
+        return X <= 0
+
+    def _function(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _fit(self, X: np.ndarray) -> None:
+        least = np.nan_to_num(np.fmin.reduce(X), nan=self.start)
+        shifted = self._outside(least)
+        self.origin_, self.start_ = np.where(shifted, least, 0), np.where(shifted, self.start, 0)
+        self.least_ = np.where(shifted, self.start, least)
+
+    def _moved(self, X: np.ndarray) -> np.ndarray:
+        X = X - self.origin_ + self.start_
+        return np.where(self._outside(X), self.least_, X)
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return self._function(self._moved(X))
+
+
+class Log(_Shifted):
+    def __init__(self, base: float | str = "e") -> None:
+        self.base = base
+
+    def check(self) -> None:
+        base: Any = self.base
+        fits = base == "e" or (is_number(base) and 0 < base != 1)
+        self.require("base", fits, "e, or a positive number other than 1")
+
+    def _function(self, X: np.ndarray) -> np.ndarray:
+        return np.log(X) / (1 if self.base == "e" else np.log(self.base))
+
+
+class Log1p(_Shifted):
+    start = 0.0
+
+    def _outside(self, X: np.ndarray) -> np.ndarray:
+        return X <= -1
+
+    def _function(self, X: np.ndarray) -> np.ndarray:
+        return np.log1p(X)
+
+
+class Power(_Shifted):
+    def __init__(self, exponent: float = 2) -> None:
+        self.exponent = exponent
+
+    def check(self) -> None:
+        self.require_number("exponent")
+        self.require("exponent", self.exponent != 0, "other than 0")
+
+    @property
+    def start(self) -> float:  # type: ignore[override]
+        return float(self.exponent < 0)
+
+    def _outside(self, X: np.ndarray) -> np.ndarray:
+        return X <= 0 if self.exponent < 0 else (X < 0) & (self.exponent % 1 != 0)
+
+    def _function(self, X: np.ndarray) -> np.ndarray:
+        return X**self.exponent
+
+
+class Sqrt(Power):
+    exponent = 0.5
+
+    def __init__(self) -> None:
+        pass
+
+
+class BoxCox(_Shifted):
+    """scikit-learn's, which alone refuses constant columns and values that are not positive."""
+
+    def __init__(self, standardize: bool = True) -> None:
+        self.standardize = standardize
+
+    def _fit(self, X: np.ndarray) -> None:
+        super()._fit(X)
+        X = self._moved(X)
+        self.varied_ = np.fmax.reduce(X) > np.fmin.reduce(X)
+        X = X[:, self.varied_]
+        # Standardising undoes a change of unit, and powers of values near 1 keep their precision.
+        self.unit_ = np.nanmedian(X, axis=0) if self.standardize and X.size else 1.0
+        self.power_ = PowerTransformer("box-cox", standardize=self.standardize)
+        if X.size:
+            self.power_.fit(X / self.unit_)
+
+    def _function(self, X: np.ndarray) -> np.ndarray:
+        if self.varied_.any():
+            X[:, self.varied_] = self.power_.transform(X[:, self.varied_] / self.unit_)
+        return X
+
+
+class _Squashed(OneToOneFeatureMixin, OnNumbers):
+    """A function of x / a. Without `a`, of the z-score: raw years or prices would all become 1."""
+
+    def __init__(self, a: float | None = None) -> None:
+        self.a = a
+
+    def check(self) -> None:
+        self.require("a", self.a is None or (is_number(self.a) and self.a > 0), "above 0, or null")
+
+    def _fit(self, X: np.ndarray) -> None:
+        empty = np.isnan(X).all(axis=0)
+        self.scaler_ = StandardScaler().fit(np.where(empty, 0, X))
+
+    def _scaled(self, X: np.ndarray) -> np.ndarray:
+        return self.scaler_.transform(X) if self.a is None else X / self.a
+
+
+class Tanh(_Squashed):
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return np.tanh(self._scaled(X))
+
+
+class Sigmoid(_Squashed):
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return expit(self._scaled(X))

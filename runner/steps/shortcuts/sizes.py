@@ -1,0 +1,67 @@
+"""Steps before the model for which one fit serves every size: PCA, and the top-k selectors."""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from runner.spec import Step
+from runner.steps.columns import Learnt
+from runner.steps.preprocessing.selectors import top
+
+
+@dataclass(frozen=True)
+class Sizes:
+    parameter: str
+    whole: Any
+    """The parameter's value in the shared fit."""
+    cut: Callable[[Learnt, Any], Learnt]
+    """From the shared fit to that of one size. If it raises, that size is fitted on its own."""
+    exact_for: Callable[[Mapping[str, Any]], bool]
+
+
+def _components(learnt: Learnt, size: float) -> Learnt:
+    """As `PCA` itself cuts its full decomposition."""
+    pca, made = copy(learnt[0]), learnt[1]
+    count = size
+    if isinstance(size, float):
+        count = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), size, side="right") + 1
+    if count > pca.n_components_:
+        raise ValueError(f"there are only {pca.n_components_} components")
+    pca.n_components, pca.n_components_ = size, count
+    for name in ("components_", "explained_variance_"):
+        setattr(pca, name, np.array(getattr(pca, name)[:count]))
+    return pca, made[:, :count]
+
+
+def _is_exact_pca(params: Mapping[str, Any]) -> bool:
+    size = params.get("n_components")
+    sized = (type(size) is int and size > 0) or (type(size) is float and 0 < size < 1)
+    return sized and params.get("svd_solver") == "full"
+
+
+def _best(learnt: Learnt, size: int) -> Learnt:
+    selector = copy(learnt[0])
+    selector.k, selector.support_ = size, top(selector.scores_, size)
+    return selector, None
+
+
+def _is_count(params: Mapping[str, Any]) -> bool:
+    return type(params.get("k")) is int and params["k"] > 0
+
+
+_TOP_K = Sizes("k", 1, _best, _is_count)
+_SIZES: Mapping[str, Sizes] = {
+    "sklearn.decomposition.PCA": Sizes("n_components", None, _components, _is_exact_pca),
+    **{
+        f"runner.steps.preprocessing.selectors.{name}": _TOP_K
+        for name in ("FTest", "Chi2", "MutualInformation", "TreeImportance")
+    },
+}
+
+
+def sizes_for(step: Step) -> Sizes | None:
+    sizes = _SIZES.get(step.target)
+    return sizes if sizes is not None and sizes.exact_for(step.params) else None
