@@ -16,12 +16,14 @@ from runner.steps.clustering.model import Clustering
 from runner.steps.registry import Recipe
 from runner.steps.table import Table
 
+_ARRAY = {"input": "array"}
+_FILL = {**_ARRAY, "categories": "most_frequent"}
 _COMMON_STEPS = (
-    Step("imputer", "median", "sklearn.impute.SimpleImputer", {"strategy": "median"}, meta={"categories": "most_frequent"}),
-    Step("scaler", "standard", "sklearn.preprocessing.StandardScaler", {}, meta={"input": "array"}),
-    Step("encoder", "onehot", "sklearn.preprocessing.OneHotEncoder", {}, meta={"input": "array"}),
-)  # fmt: skip
-"""The space of `common_silhouette`. It is fixed here, whatever the options of those names become."""
+    Step("imputer", "median", "sklearn.impute.SimpleImputer", {"strategy": "median"}, meta=_FILL),
+    Step("scaler", "standard", "sklearn.preprocessing.StandardScaler", {}, meta=_ARRAY),
+    Step("encoder", "onehot", "sklearn.preprocessing.OneHotEncoder", {}, meta=_ARRAY),
+)
+"""The space of `common_silhouette`, which no config changes."""
 
 
 def scored_clusters(

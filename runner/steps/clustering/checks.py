@@ -22,11 +22,12 @@ def reasons(model: Step, steps: Sequence[tuple[Step, Any]], rows: int) -> Iterat
     if asked is not None and (type(asked) is not int or not 1 <= asked <= rows):
         yield f"model.n_clusters must be a whole number from 1 to the {rows:,} rows, not {asked!r}."
     if model.params.get("linkage") == "ward" and metric not in ("euclidean", "l2"):
-        yield f"model.linkage=ward needs Euclidean distances, not {metric}. Try model.linkage=average."
+        yield f"model.linkage=ward takes no model.metric={metric}. Try model.linkage=average."
     if rows > MAX_PAIRWISE_ROWS and (instead := _scales_instead(model, metric)):
         yield (
             f"{model} keeps a distance for every pair of rows: {8 * rows**2 / 2**30:,.1f} GiB for "
-            f"{rows:,} rows, and its limit is {MAX_PAIRWISE_ROWS:,} rows. Try {instead}, which scales."
+            f"{rows:,} rows, and its limit is {MAX_PAIRWISE_ROWS:,} rows. "
+            f"Try {instead}, which scales."
         )
 
 

@@ -10,9 +10,12 @@ def reasons(candidate: Candidate, roles: Roles) -> Iterator[str]:
     if "window" not in model.params or not model.target.startswith("runner.steps.networks."):
         return
     if roles.time is None:
-        yield f"{model} reads a window of earlier rows, so it needs their order. Set dataset.time=COLUMN."
+        yield f"{model} needs to know which rows are earlier. Set dataset.time=COLUMN."
     for step in candidate.of("resampling"):
         if step.meta.get("rows") != "weighted":
-            yield f"{step} adds or drops rows, which would break the windows of {model}. Try resampling=class_weight."
+            yield (
+                f"{step} adds or drops rows, which would break the windows of {model}. "
+                "Try resampling=class_weight."
+            )
     if model.params.get("cell") != "rnn" and model.params.get("activation", "tanh") != "tanh":
         yield f"{model} has no activation but tanh."

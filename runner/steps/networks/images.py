@@ -75,7 +75,7 @@ def _image_shape(shape: Any, columns: int) -> tuple[int, ...]:
         raise ConfigError(f"model.shape must be [channels,height,width], not {shape!r}.")
     if prod(sizes) != columns:
         raise ConfigError(
-            f"model.shape={sizes} holds {prod(sizes):,} pixels, but the model got {columns:,} columns.",
+            f"model.shape={sizes} holds {prod(sizes):,} pixels, but there are {columns:,} columns.",
             "Each column must be a pixel, and no filter, reducer or selector may remove any.",
         )
     return (1,) * (3 - len(sizes)) + tuple(sizes)

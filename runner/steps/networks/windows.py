@@ -47,7 +47,7 @@ class Windows:
         return np.column_stack([earlier, rows])
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """Rows x length x (columns + 1). The last column marks the empty steps, which hold zeros."""
+        """Rows x length x (columns + 1). The last column marks empty steps, which hold zeros."""
         positions = self.positions(rows)
         empty = (positions == EMPTY)[..., None]
         return np.concatenate([np.where(empty, 0, self._values[positions]), empty], axis=2)
