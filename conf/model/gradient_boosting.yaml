@@ -7,6 +7,7 @@ early_stopping: false  # its random validation rows would ignore groups, time an
 _meta_:
   about: Histogram gradient boosting.
   argmax: true
+  takes_categories: categorical_features
   inner_validation: early_stopping
   space:
     max_iter: [50, 100, 200, 400]

@@ -16,6 +16,8 @@ from runner.errors import DataError
 from runner.spec import Roles, Split, Task
 from runner.targets import instantiate
 
+INNER_FOLDS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:
@@ -36,7 +38,7 @@ class InnerFolds:
     seed: int
 
     def __call__(
-        self, target: np.ndarray, roles: Mapping[str, np.ndarray], folds: int = 5
+        self, target: np.ndarray, roles: Mapping[str, np.ndarray], folds: int = INNER_FOLDS
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         splits = self.splitter.inner(Rows(len(target), self.task, target, roles), folds, self.seed)
         return [(split.train, split.test) for split in splits]
@@ -44,7 +46,7 @@ class InnerFolds:
     def give_to(self, estimator: Any, target: np.ndarray, roles: Mapping[str, np.ndarray]) -> None:
         """Replace an estimator's `cv`, a number of folds, with the folds themselves."""
         if estimator.cv is None or isinstance(estimator.cv, int):
-            estimator.cv = self(target, roles, estimator.cv or 5)
+            estimator.cv = self(target, roles, estimator.cv or INNER_FOLDS)
 
 
 def make_splitter(validation: Mapping[str, Any]) -> Splitter:
@@ -102,7 +104,9 @@ def make_folds(dataset: Dataset, validation: Mapping[str, Any], holdout: Any, se
         held = replace(held, test=np.arange(len(own), rows.count))
     check_classes(dataset, rows, splits, tested=not splitter.pooled)
     if isinstance(splitter, Predefined):
-        notes = [*breaches(splitter.layout(rows), dataset.roles, [held, *splits], str(splitter.path))]
+        notes = [
+            *breaches(splitter.layout(rows), dataset.roles, [held, *splits], str(splitter.path))
+        ]
     else:
         notes = [*describe(splitter.layout(rows.take(held.train)), dataset.roles)]
         if dataset.test_rows:

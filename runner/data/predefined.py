@@ -17,9 +17,14 @@ _LAYOUT = "It needs the columns row (from 0), part (train or test) and repeat1, 
 class Predefined(Splitter):
     path: str | None = None
 
-    def read(self, file_rows: np.ndarray) -> tuple[Split, list[Split]]:
+    def read(self, file_rows: np.ndarray, dropped: int) -> tuple[Split, list[Split]]:
         """The holdout and the folds, given each kept row's position in the data file."""
-        table = self._table()
+        table, count = self._table(), max(len(file_rows) + dropped, file_rows.max() + 1)
+        if len(beyond := table.index[(table.index < 0) | (table.index >= count)]):
+            raise DataError(
+                f"{self.path} lists row {beyond[0]}, but the data has rows 0 to {count - 1}.",
+                "Was it made for another table?",
+            )
         unlisted = np.setdiff1d(file_rows, table.index)
         if len(unlisted):
             raise DataError(
@@ -41,9 +46,6 @@ class Predefined(Splitter):
                 train, test = trains & (folds != fold), trains & (folds == fold)
                 splits.append(Split(np.flatnonzero(train), np.flatnonzero(test), repeat, int(fold)))
         return Split(np.flatnonzero(trains), np.flatnonzero(~trains), part="holdout"), splits
-
-    def listed_rows(self) -> int:
-        return int(self._table().index.max()) + 1
 
     def _table(self) -> pd.DataFrame:
         if self.path is None:

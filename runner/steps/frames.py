@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from runner.data.conform import conform
 from runner.data.folds import role_arrays, role_columns
+from runner.data.layouts import ORIGIN
 from runner.errors import DataError
 from runner.spec import Roles
 from runner.steps.table import Block, Table
@@ -94,5 +95,5 @@ class ReadColumns(TransformerMixin, BaseEstimator):
         return conform(X, self.reading, list(dict.fromkeys([*self.kinds, *roles])))
 
     def _table(self, frame: pd.DataFrame) -> Table:
-        roles = role_arrays(frame, self.roles)
+        roles = {**role_arrays(frame, self.roles), ORIGIN: pd.factorize(frame.index)[0]}
         return Table(len(frame), self.vocabulary_.blocks(frame), roles, frozenset(self.kinds))

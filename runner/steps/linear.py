@@ -1,5 +1,6 @@
 """Least squares whose answer doesn't depend on the columns' units."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -38,3 +39,37 @@ def _scales(X: Any) -> np.ndarray:
     size = np.maximum(np.abs(low), np.abs(high))
     scale = np.where((spread <= 1e-13 * size) | ((low == 0) & (high == 1)), size, spread)
     return np.where(scale > 0, scale, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """Orthonormal columns, a constant first, that span a design whatever its units and rank."""
+
+    mean: np.ndarray
+    rotation: np.ndarray
+    constant: float
+    penalty: np.ndarray
+    """sum(penalty * b**2) is the sum of the squared coefficients of standardised columns."""
+
+    @classmethod
+    def of(cls, X: np.ndarray, weights: np.ndarray) -> "Whitening":
+        shares = weights / weights.sum()
+        mean = shares @ X
+        scaled = (X - mean) * np.sqrt(shares)[:, None]
+        spread = np.linalg.norm(scaled, axis=0)
+        indicator = ((X == 0) | (X == 1)).all(axis=0)
+        scale = np.where(np.ptp(X, axis=0) == 0, np.inf, np.where(indicator, 1, spread))
+        scaled /= scale
+        values, vectors = np.linalg.eigh(scaled.T @ scaled)
+        kept = values > 1e-11 * values.max()
+        sizes = len(X) * values[kept]
+        rotation = vectors[:, kept] / np.sqrt(sizes) / scale[:, None]
+        return cls(mean, rotation, len(X) ** -0.5, np.r_[0, 1 / sizes])
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.full(len(X), self.constant), (X - self.mean) @ self.rotation])
+
+    def raw(self, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients on these columns, as slopes and an intercept in the design's own units."""
+        slopes = b[..., 1:] @ self.rotation.T
+        return slopes, b[..., 0] * self.constant - slopes @ self.mean

@@ -1,4 +1,4 @@
-"""The last step of a pipeline: any estimator, fitted on a table and answering in the user's labels."""
+"""A pipeline's last step: any estimator, fitted on a table and answering in the user's labels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from runner.data.folds import InnerFolds
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import Prediction, Task
+from runner.steps import native
 from runner.steps.table import Table
 
 _ESTIMATOR_TYPES = {"classification": "classifier", "regression": "regressor"}
@@ -90,7 +91,11 @@ class Model(Predictor):
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
-            return getattr(self.estimator_, name)
+            value = getattr(self.estimator_, name)
+            if name in ("coef_", "intercept_") and "target_scale_" in vars(self):
+                centre, spread = self.target_scale_
+                return value * spread + centre * (name == "intercept_")
+            return value
         raise AttributeError(f"Model has no attribute {name!r}")
 
     def declares(self, key: str) -> Any:
@@ -110,18 +115,32 @@ class Model(Predictor):
         self.feature_names_in_ = np.array(X.columns, dtype=object)
         self.estimator_ = clone(self.estimator, safe=False)
         target = self._target(y)
+        params = {"sample_weight": X.roles["weight"].copy()} if "weight" in X.roles else {}
+        if self.task == "regression" and self.declares("scale_target"):
+            target = self._standardised(np.asarray(target), X.roles.get("weight"))
+        if self.declares("takes_categories") and "categorical" in X.blocks:
+            self.levels_ = native.NativeLevels.of(X)
+            params |= native.declare(self.estimator_, self.declares("takes_categories"), X)
         matrix = self.matrix(X)
         if sparse.issparse(matrix) and self.declares("sparse"):
             self.estimator_.set_params(**self.declares("sparse"))
         if self.inner is not None and target is not None:
             self.inner.give_to(self.estimator_, target, X.roles)
-        weighted = {"sample_weight": X.roles["weight"].copy()} if "weight" in X.roles else {}
-        return Fit(self.estimator_, matrix, target, weighted)
+        return Fit(self.estimator_, matrix, target, params)
+
+    def _standardised(self, target: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """For estimators whose step sizes and tolerances assume a target of about unit size."""
+        centre = np.average(target, weights=weights)
+        spread = np.sqrt(np.average((target - centre) ** 2, weights=weights)) or 1.0
+        self.target_scale_ = centre, spread
+        return (target - centre) / spread
 
     def matrix(self, X: Table) -> Any:
         if self.declares("input") == "table":
             return X
-        tagged = hasattr(self.estimator, "__sklearn_tags__")
+        if "levels_" in vars(self):
+            X = self.levels_.renumbered(X)
+        tagged = hasattr(self.estimator, "__sklearn_tags__") and not self.declares("dense")
         return X.matrix(tagged and get_tags(self.estimator).input_tags.sparse)
 
     def _target(self, y: Any) -> np.ndarray | None:
@@ -149,7 +168,8 @@ class Model(Predictor):
         """The estimator's answer in terms of all the classes."""
         features = len(self.feature_names_in_)
         if self.task != "classification":
-            return Prediction(np.ravel(values).astype(float), features=features)
+            centre, spread = vars(self).get("target_scale_", (0.0, 1.0))
+            return Prediction(np.ravel(values).astype(float) * spread + centre, features=features)
         values = np.argmax(scores, axis=1) if values is None else np.ravel(values).astype(int)
         probabilities = self.gives() == "predict_proba"
         if scores is not None:

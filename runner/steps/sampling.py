@@ -5,13 +5,40 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC
+from imblearn.utils import check_sampling_strategy
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.class_weight import compute_sample_weight
 
+from runner.data.layouts import ORIGIN
+from runner.errors import ConfigError, DataError
 from runner.steps.model import by_label, encode_labels
 from runner.steps.table import ENCODED_FROM, Block, Table
+
+_NOTHING_TO_DO = ("The specified ratio required", "No samples will be", "Not any neigbours")
+"""How imbalanced-learn's errors begin when the classes are already as a sampler would make them."""
+
+
+class SmoteThenClean(BaseEstimator):
+    """`SMOTETomek` and `SMOTEENN`, but with the SMOTE that suits the kinds of column."""
+
+    def __init__(
+        self,
+        cleaner: Any,
+        k_neighbors: int = 5,
+        sampling_strategy: Any = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.cleaner = cleaner
+        self.k_neighbors = k_neighbors
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+
+    def parts(self) -> list[Any]:
+        params = self.get_params(deep=False)
+        cleaner = params.pop("cleaner")
+        return [SMOTE(**params), cleaner]
 
 
 class Resample(BaseEstimator):
@@ -31,25 +58,69 @@ class Resample(BaseEstimator):
         classes, before = encode_labels(y, ())
         if isinstance(strategy := getattr(sampler, "sampling_strategy", None), dict):
             sampler.sampling_strategy = by_label(strategy, classes)
-        table, after = self._resample(sampler, X, before)
+        table, after, changed = X, before, False
+        for part in sampler.parts() if isinstance(sampler, SmoteThenClean) else [sampler]:
+            table, labels = self._resample(part, table, after)
+            after, changed = labels, changed or len(labels) != len(after)
         counts = [np.bincount(codes, minlength=len(classes)).tolist() for codes in (before, after)]
         self.facts_ = {
             f"rows_{when}": dict(zip(map(str, classes), sizes, strict=True))
             for when, sizes in zip(("before", "after"), counts, strict=True)
         }
-        if counts[0] == counts[1]:
+        if 0 in counts[1]:
+            raise DataError(f'it dropped every row of class "{classes[counts[1].index(0)]}".')
+        if not changed and counts[0] == counts[1]:
             warnings.warn("resampling found no rows to add or drop", stacklevel=1)
         return table, classes[after]
 
     def _resample(self, sampler: Any, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
-        if type(sampler) is SMOTE:
-            return _smote(sampler, X, y)
+        try:
+            return _smote(sampler, X, y) if type(sampler) is SMOTE else self._other(sampler, X, y)
+        except (ValueError, RuntimeError) as error:
+            if not str(error).startswith(_NOTHING_TO_DO):
+                raise
+            return X, y
+
+    def _other(self, sampler: Any, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
         given = np.zeros((len(X), 1)) if self.input == "labels" else X.matrix()
+        if isinstance(sampler, ADASYN) and y.max() > 1:
+            sampler.sampling_strategy = _growable(sampler, given, y)
         made, labels = sampler.fit_resample(given, y)
         if hasattr(sampler, "sample_indices_"):
             return X.take(sampler.sample_indices_), labels
-        view = _Levels(X)
-        return view.table(made[:, view.free], view.nearest_codes(given, made)), labels
+        # Where the given rows come back first, they stay as they are.
+        kept = len(X) if np.array_equal(made[: len(X)], given) else 0
+        view, new = _Levels(X), made[kept:]
+        table = view.table(new[:, view.free], view.nearest_codes(given, new))
+        return _extended(X.take(np.arange(kept)), table), labels
+
+
+def _growable(sampler: ADASYN, X: np.ndarray, y: np.ndarray) -> dict[int, int]:
+    """The sizes asked for, without the classes that ADASYN would give up on all classes for."""
+    sizes = {}
+    for label, more in check_sampling_strategy(
+        sampler.sampling_strategy, y, "over-sampling"
+    ).items():
+        size = {label: int(more + (y == label).sum())}
+        try:
+            clone(sampler).set_params(sampling_strategy=size).fit_resample(X, y)
+            sizes |= size
+        except (ValueError, RuntimeError) as error:
+            if not str(error).startswith(_NOTHING_TO_DO):
+                raise
+    return sizes
+
+
+def _extended(X: Table, new: Table) -> Table:
+    """Synthetic rows are marked by their origin, and their other roles are only padding."""
+    blocks = {kind: _above(block, new.blocks[kind]) for kind, block in X.blocks.items()}
+    roles = {
+        name: np.concatenate([values, np.zeros((len(new), *values.shape[1:]), values.dtype)])
+        for name, values in X.roles.items()
+        if name != "weight"
+    }
+    roles[ORIGIN] = np.r_[X.roles.get(ORIGIN, np.arange(len(X))), np.full(len(new), -1)]
+    return Table(len(X) + len(new), blocks, roles, X.known)
 
 
 def _smote(sampler: SMOTE, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
@@ -62,8 +133,7 @@ def _smote(sampler: SMOTE, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
     made, labels = sampler.fit_resample(np.hstack([view.numbers, view.codes]), y)
     # The given rows come back first. They stay as they are, each with its own encoding.
     new = view.table(made[len(X) :, :width], made[len(X) :, width:].astype(int))
-    blocks = {kind: _above(block, new.blocks[kind]) for kind, block in X.blocks.items()}
-    return Table(len(made), blocks, {}, X.known), labels
+    return _extended(X, new), labels
 
 
 def _above(top: Block, bottom: Block) -> Block:
@@ -153,6 +223,11 @@ class ClassWeights(BaseEstimator):
         if self.weights == "balanced":
             totals = np.bincount(codes, given)
             factors = (totals.mean() / totals)[codes]
+        elif isinstance(self.weights, dict):
+            named = dict.fromkeys(range(len(classes)), 1) | by_label(self.weights, classes)
+            factors = compute_sample_weight(named, codes)
         else:
-            factors = compute_sample_weight(by_label(self.weights, classes), codes)
+            raise ConfigError(
+                f"resampling.weights must be balanced or a weight per label, not {self.weights!r}."
+            )
         return replace(X, roles={**X.roles, "weight": given * factors}), y

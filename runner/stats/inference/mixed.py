@@ -35,7 +35,7 @@ class _State:
     """Under REML and under ML."""
 
 
-class _Likelihood:
+class Likelihood:
     def __init__(self, A: np.ndarray, Z: np.ndarray, codes: np.ndarray) -> None:
         """`A` holds the fixed effects' columns, then the response."""
         members = sparse.csr_array((np.ones(len(A)), (codes, np.arange(len(A)))))
@@ -97,7 +97,7 @@ def fit_mixed(design: Design, response: Response, basis: Basis) -> Fit:
     if is_exact(y - basis.q @ start, y):
         raise exact_fit(response)
     A, Zw = np.column_stack([basis.q, y - basis.q @ start]) * root, Z * root
-    likelihood = _Likelihood(A, Zw, codes)
+    likelihood = Likelihood(A, Zw, codes)
     best = likelihood.minimise(reml=True)
     state = likelihood.state(best.x)
     variance = state.rss / likelihood.df[True]

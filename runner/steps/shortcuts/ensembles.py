@@ -1,12 +1,15 @@
 """Ensembles whose first members are the smaller ensemble: fit the largest, score at each size."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from runner.steps.model import Fit, Model
+
+_OTHER_WAYS = ("rate_drop", "one_drop", "callbacks", "n_iter_no_change", "num_iterations")
 
 
 def forest(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
@@ -23,6 +26,35 @@ def staged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[
     stages = getattr(fit.run(), f"staged_{model.gives() or 'predict'}")(test)
     for stage in at_sizes(stages, sizes):
         yield answer(model, stage.copy())
+
+
+def bagged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    """Bagging and AdaBoost: a copy that holds only the first members predicts by its own rule."""
+    whole = fit.run()
+    for size in sizes:
+        part = copy(whole)
+        part.n_estimators = size
+        for name in ("estimators_", "estimators_features_", "estimator_weights_"):
+            if name in vars(whole):
+                setattr(part, name, getattr(whole, name)[:size])
+        yield model.ask(part, test)
+
+
+def lightgbm(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    predict = getattr(fit.run(), model.gives() or "predict")
+    return (answer(model, predict(test, num_iteration=size)) for size in sizes)
+
+
+def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    predict = getattr(fit.run(), model.gives() or "predict")
+    return (answer(model, predict(test, iteration_range=(0, size))) for size in sizes)
+
+
+def adds_trees(params: Mapping[str, Any]) -> bool:
+    """DART rescales earlier trees, and a linear booster changes its one model."""
+    chosen = {params.get(name) for name in ("boosting_type", "boosting", "boost", "booster")}
+    stops = any("early_stop" in name or name in _OTHER_WAYS for name in params)
+    return chosen <= {None, "gbdt", "goss", "gbtree"} and not stops
 
 
 def answer(model: Model, output: np.ndarray) -> Any:

@@ -37,11 +37,28 @@ class Shortcut:
 
 _FOREST = Shortcut("n_estimators", ensembles.forest)
 _STAGED = Shortcut("max_iter", ensembles.staged)
+_BAGGED = Shortcut("n_estimators", ensembles.bagged)
+_LIGHTGBM = Shortcut("n_estimators", ensembles.lightgbm, ensembles.adds_trees)
+_XGBOOST = Shortcut("n_estimators", ensembles.xgboost, ensembles.adds_trees)
 _NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
 
 SHORTCUTS: Mapping[str, Shortcut] = {
     "sklearn.ensemble.RandomForestClassifier": _FOREST,
     "sklearn.ensemble.RandomForestRegressor": _FOREST,
+    "sklearn.ensemble.ExtraTreesClassifier": _FOREST,
+    "sklearn.ensemble.ExtraTreesRegressor": _FOREST,
+    "imblearn.ensemble.BalancedRandomForestClassifier": _FOREST,
+    "sklearn.ensemble.BaggingClassifier": _BAGGED,
+    "sklearn.ensemble.BaggingRegressor": _BAGGED,
+    "sklearn.ensemble.AdaBoostClassifier": _BAGGED,
+    "sklearn.ensemble.AdaBoostRegressor": _BAGGED,
+    "imblearn.ensemble.BalancedBaggingClassifier": _BAGGED,
+    "imblearn.ensemble.EasyEnsembleClassifier": _BAGGED,
+    "imblearn.ensemble.RUSBoostClassifier": _BAGGED,
+    "lightgbm.LGBMClassifier": _LIGHTGBM,
+    "lightgbm.LGBMRegressor": _LIGHTGBM,
+    "xgboost.XGBClassifier": _XGBOOST,
+    "xgboost.XGBRegressor": _XGBOOST,
     "sklearn.ensemble.HistGradientBoostingClassifier": _STAGED,
     "sklearn.ensemble.HistGradientBoostingRegressor": _STAGED,
     "sklearn.neighbors.KNeighborsClassifier": _NEIGHBOURS,

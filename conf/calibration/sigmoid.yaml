@@ -1,0 +1,5 @@
+_target_: runner.steps.calibration.Calibration
+method: sigmoid
+_meta_:
+  about: Platt's sigmoid from scores to probabilities, fitted on inner predictions.
+  needs: scores

@@ -1,0 +1,11 @@
+_target_: imblearn.ensemble.EasyEnsembleClassifier
+estimator: null  # any model option; null is AdaBoost
+n_estimators: 10
+_meta_:
+  about: AdaBoost on several undersamples, averaged.
+  tasks: [classification]
+  models: [estimator]
+  argmax: true
+  weights: false  # its fit takes them, but drops them
+  space:
+    n_estimators: [5, 10, 20]

@@ -1,0 +1,14 @@
+_target_:
+  classification: runner.steps.glm.GAMClassifier
+  regression: runner.steps.glm.GAMRegressor
+link: null
+n_splines: 10
+alpha: 0.1  # a ridge penalty on the straight parts, which keeps separable classes finite
+_meta_:
+  about: A generalised additive model, with a smooth curve for each number column.
+  params:
+    classification: {family: binomial}
+    regression: {family: gaussian}
+  space:
+    n_splines: [5, 15]
+    alpha: [0.1, 1.0, 10.0]

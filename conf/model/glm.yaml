@@ -1,0 +1,12 @@
+_target_:
+  classification: runner.steps.glm.GLMClassifier
+  regression: runner.steps.glm.GLMRegressor
+link: null  # null is the family's usual one
+alpha: 0.0  # a ridge penalty
+_meta_:
+  about: A generalised linear model of any family and link.
+  params:
+    classification: {family: binomial}
+    regression: {family: gaussian}
+  space:
+    alpha: [0.01, 0.1, 1.0, 10.0, 100.0]

@@ -1,0 +1,8 @@
+_target_: sklearn.discriminant_analysis.LinearDiscriminantAnalysis
+solver: lsqr
+shrinkage: null  # auto, or a share of the way to a diagonal covariance
+_meta_:
+  about: Linear discriminant analysis.
+  tasks: [classification]
+  space:
+    shrinkage: [null, auto, 0.1, 0.5]

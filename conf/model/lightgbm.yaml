@@ -1,0 +1,20 @@
+_target_:
+  classification: lightgbm.LGBMClassifier
+  regression: lightgbm.LGBMRegressor
+n_estimators: 100
+learning_rate: 0.1
+num_leaves: 31
+min_child_samples: 20
+n_jobs: 1
+verbosity: -1
+deterministic: true
+force_col_wise: true  # otherwise it times two methods, and takes the faster
+_meta_:
+  about: LightGBM's gradient boosting.
+  extra: boost
+  argmax: true
+  takes_categories: categorical_feature
+  space:
+    n_estimators: [50, 100, 200, 400]
+    learning_rate: [0.03, 0.1]
+    num_leaves: [7, 31]

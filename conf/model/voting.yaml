@@ -1,0 +1,13 @@
+_target_:
+  classification: runner.steps.ensembles.VoteClassifier
+  regression: runner.steps.ensembles.VoteRegressor
+weights: null  # one for each of the estimators
+_meta_:
+  about: The mean of several models' probabilities or values.
+  models: [estimators]
+  argmax: true
+  params:
+    classification: {estimators: [logistic, random_forest, gradient_boosting]}
+    regression: {estimators: [ridge, random_forest, gradient_boosting]}
+  space:
+    voting: [soft, hard]

@@ -1,0 +1,8 @@
+_target_: runner.steps.sampling.SmoteThenClean
+k_neighbors: 5
+sampling_strategy: auto
+cleaner: {_target_: imblearn.under_sampling.TomekLinks, sampling_strategy: all}
+_meta_:
+  about: SMOTE, then drop the pairs of nearest neighbours whose classes differ.
+  rows: synthetic
+  neighbours: k_neighbors

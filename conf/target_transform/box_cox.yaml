@@ -1,0 +1,5 @@
+_target_: runner.steps.target_scales.PowerScale
+method: box-cox
+_meta_:
+  about: Fit the power of a positive target that is most nearly normal.
+  domain: {above: 0}

@@ -1,0 +1,7 @@
+_target_: runner.steps.thresholds.CostThreshold
+_meta_:
+  about: The cheapest threshold at the prices in costs, on inner predictions.
+  inject: [positive, costs]
+  binary: true
+  priced: true
+  needs: scores

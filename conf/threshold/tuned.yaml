@@ -1,0 +1,6 @@
+_target_: runner.steps.thresholds.TunedThreshold
+_meta_:
+  about: The threshold that is best for the ranking metric, on inner predictions.
+  inject: [positive, costs, metric]
+  binary: true
+  needs: scores

@@ -1,0 +1,7 @@
+_target_: runner.data.splitters.ByGroup
+folds: 5
+repeats: 1
+shuffle: true
+stratify: true
+_meta_:
+  about: K folds that keep each dataset.group whole.

@@ -1,0 +1,67 @@
+"""Turn a model's class scores into probabilities that can be taken at their word."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+
+from runner.errors import DataError
+from runner.spec import Prediction
+
+_TINY = 1e-15
+
+
+class _Given(ClassifierMixin, BaseEstimator):
+    """A classifier whose input is its scores, as scikit-learn's calibrators take only a model."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
+        self.classes_ = np.arange(X.shape[1])
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return X[:, 1] if X.shape[1] == 2 else X
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return X.argmax(axis=1)
+
+
+class Calibration(BaseEstimator):
+    """A `Rule`. A sigmoid of probabilities is fitted both to them and to their log odds, and the
+    closer fit kept: log odds suit a linear model, and plain shares suit votes."""
+
+    learns = True
+    calibrates = True
+
+    def __init__(self, method: str = "sigmoid") -> None:
+        self.method = method
+
+    def fit(
+        self, prediction: Prediction | None, truth: np.ndarray, weights: np.ndarray | None
+    ) -> Self:
+        assert prediction is not None and prediction.scores is not None
+        if len(np.unique(truth)) < prediction.scores.shape[1]:
+            raise DataError("a class is absent from the rows that the inner folds test on.")
+        rows, fits = np.arange(len(truth)), []
+        both = prediction.probabilities and self.method == "sigmoid"
+        for log_odds in (True, False) if both else (False,):
+            scores = _scores(prediction, log_odds)
+            calibrator = CalibratedClassifierCV(
+                _Given(), method=self.method, cv=[(rows, rows)], ensemble=False
+            ).fit(scores, truth, sample_weight=weights)
+            of_truth = calibrator.predict_proba(scores)[rows, truth]
+            loss = -np.average(np.log(of_truth + _TINY), weights=weights)
+            fits.append((loss, log_odds, calibrator))
+        _, self.log_odds_, self.calibrator_ = min(fits, key=lambda fit: fit[0])
+        return self
+
+    def apply(self, prediction: Prediction) -> Prediction:
+        scores = self.calibrator_.predict_proba(_scores(prediction, self.log_odds_))
+        return replace(prediction, values=scores.argmax(axis=1), scores=scores, probabilities=True)
+
+
+def _scores(prediction: Prediction, log_odds: bool) -> np.ndarray:
+    scores = np.asarray(prediction.scores)
+    return logit(np.clip(scores, _TINY, 1 - _TINY)) if log_odds else scores

@@ -1,0 +1,176 @@
+"""Votes and stacks of a plain list of models."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from runner.errors import ConfigError
+
+
+def _fitted(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Any:
+    return clone(estimator).fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+
+
+class _Ensemble(BaseEstimator):
+    estimators: Sequence[Any]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if not isinstance(self.estimators, list | tuple) or not self.estimators:
+            raise ConfigError("model.estimators must list models, such as [ridge,random_forest].")
+        X, y = validate_data(self, X, y, **self._accepts())
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
+        if is_classifier(self):
+            check_classification_targets(y)
+            self.classes_, y = np.unique(y, return_inverse=True)
+        self._combine(X, y, weights)
+        self.estimators_ = [_fitted(part, X, y, weights) for part in self.estimators]
+        return self
+
+    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        """Learn how the parts' answers are put together."""
+        raise NotImplementedError
+
+    def _accepts(self) -> dict[str, Any]:
+        tags = get_tags(self).input_tags
+        finite = "allow-nan" if tags.allow_nan else True
+        return {"accept_sparse": tags.sparse and "csr", "ensure_all_finite": finite}
+
+    def _new(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **self._accepts())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        listed = self.estimators if isinstance(self.estimators, list | tuple) else ()
+        parts = [get_tags(part).input_tags for part in listed]
+        tags.input_tags.allow_nan = all(part.allow_nan for part in parts)
+        tags.input_tags.sparse = all(part.sparse for part in parts)
+        return tags
+
+
+class _Vote(_Ensemble):
+    def __init__(self, estimators: Sequence[Any], weights: Sequence[float] | None = None) -> None:
+        self.estimators = estimators
+        self.weights = weights
+
+    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        if self.weights is not None and np.shape(self.weights) != (len(self.estimators),):
+            raise ConfigError(
+                f"model.weights needs a number for each of {len(self.estimators)} models."
+            )
+
+
+class VoteRegressor(RegressorMixin, _Vote):
+    def predict(self, X: Any) -> np.ndarray:
+        X = self._new(X)
+        return np.average([part.predict(X) for part in self.estimators_], 0, self.weights)
+
+
+class VoteClassifier(ClassifierMixin, _Vote):
+    """`soft` averages probabilities. A part that has none, and any part under `hard`, gives its
+    whole vote to one class."""
+
+    def __init__(
+        self,
+        estimators: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        voting: str = "soft",
+    ) -> None:
+        super().__init__(estimators, weights)
+        self.voting = voting
+
+    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        super()._combine(X, y, weights)
+        if self.voting not in ("soft", "hard"):
+            raise ConfigError(f"model.voting must be soft or hard, not {self.voting!r}.")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = self._new(X)
+        votes = [
+            part.predict_proba(X)
+            if self.voting == "soft" and hasattr(part, "predict_proba")
+            else np.eye(len(self.classes_))[part.predict(X)]
+            for part in self.estimators_
+        ]
+        return np.average(votes, 0, self.weights)
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class _Stack(_Ensemble):
+    """scikit-learn's stacking needs folds that test every row, which folds in time don't."""
+
+    def __init__(self, estimators: Sequence[Any], final_estimator: Any, cv: Any = 5) -> None:
+        self.estimators = estimators
+        self.final_estimator = final_estimator
+        self.cv = cv
+
+    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        def of(rows: np.ndarray) -> np.ndarray | None:
+            return None if weights is None else weights[rows]
+
+        folds = list(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y))
+        answers = [
+            self._answers(
+                [_fitted(p, X[train], y[train], of(train)) for p in self.estimators], X[test]
+            )
+            for train, test in folds
+        ]
+        tested = np.concatenate([test for _, test in folds])
+        order = np.argsort(tested, kind="stable")
+        rows = tested[order]
+        self.final_estimator_ = _fitted(
+            self.final_estimator, np.vstack(answers)[order], y[rows], of(rows)
+        )
+
+    def _answers(self, parts: Sequence[Any], X: Any) -> np.ndarray:
+        return np.column_stack([self._answer(part, X) for part in parts])
+
+    def _answer(self, part: Any, X: Any) -> np.ndarray:
+        return part.predict(X)
+
+    def _final(self, method: str, X: Any) -> np.ndarray:
+        X = self._new(X)
+        return getattr(self.final_estimator_, method)(self._answers(self.estimators_, X))
+
+
+class StackRegressor(RegressorMixin, _Stack):
+    def predict(self, X: Any) -> np.ndarray:
+        return self._final("predict", X)
+
+
+class StackClassifier(ClassifierMixin, _Stack):
+    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        super()._combine(X, y, weights)
+        self._check_classes(self.final_estimator_)
+
+    def _check_classes(self, fitted: Any) -> None:
+        if len(fitted.classes_) < len(self.classes_):
+            raise ValueError("a class is absent from an inner fold; try a smaller model.cv")
+
+    def _answer(self, part: Any, X: Any) -> np.ndarray:
+        self._check_classes(part)
+        if not hasattr(part, "predict_proba"):
+            return getattr(part, "decision_function", part.predict)(X)
+        return part.predict_proba(X)[:, int(len(self.classes_) == 2) :]
+
+    def predict(self, X: Any) -> np.ndarray:
+        positions = self._final("predict", X)
+        return self.classes_[positions]
+
+    @available_if(lambda self: hasattr(self.final_estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._final("predict_proba", X)
+
+    @available_if(lambda self: hasattr(self.final_estimator, "decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self._final("decision_function", X)

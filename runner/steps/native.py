@@ -1,0 +1,54 @@
+"""Categories for the models that split on them without an encoder."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from runner.steps.table import Table
+
+MAX_LEVELS = 255
+"""What scikit-learn's histograms hold. Rarer levels than these count as gaps."""
+
+
+@dataclass(frozen=True, eq=False)
+class NativeLevels:
+    """Renumbers each category from 0 by the training rows alone. Other levels become gaps."""
+
+    levels: list[list[str]]
+
+    @classmethod
+    def of(cls, X: Table) -> "NativeLevels":
+        block, levels = X.blocks["categorical"], []
+        for column, dtype in zip(block.values.T, block.levels, strict=True):
+            codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+            commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+            levels.append(dtype.categories[commonest.astype(int)].tolist())
+        return cls(levels)
+
+    def renumbered(self, X: Table) -> Table:
+        block, columns = X.blocks["categorical"], []
+        for column, dtype, kept in zip(block.values.T, block.levels, self.levels, strict=True):
+            numbers = np.full(len(dtype.categories) + 1, np.nan)
+            numbers[dtype.categories.get_indexer(kept)] = np.arange(len(kept))
+            numbers[-1] = np.nan
+            columns.append(numbers[np.nan_to_num(column, nan=-1).astype(int)])
+        renumbered = replace(block, values=np.column_stack(columns))
+        return replace(X, blocks={**X.blocks, "categorical": renumbered})
+
+
+def declare(estimator: Any, way: str, X: Table) -> dict[str, Any]:
+    """Tell the estimator which columns are categories. Returns what its `fit` has to be given.
+
+    `way` is the option's `_meta_.takes_categories`: the name of a constructor parameter that takes
+    their positions, or else one of LightGBM's and XGBoost's own.
+    """
+    positions = [index for index, kind in enumerate(X.kinds) if kind == "categorical"]
+    if way == "categorical_feature":
+        return {way: positions}
+    if way == "feature_types":
+        types = ["c" if kind == "categorical" else "q" for kind in X.kinds]
+        estimator.set_params(feature_types=types, enable_categorical=True)
+    else:
+        estimator.set_params(**{way: positions})
+    return {}
