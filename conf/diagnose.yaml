@@ -5,6 +5,8 @@ defaults:
   - dataset: diabetes
   - _self_
 
+run: null          # a run's folder: fit on its winner's design in place of the data set
+candidate: null    # another of its candidates, by id
 formula: null      # a Wilkinson formula, or a list of them; null is the target on all predictors
 family: auto       # gaussian, binomial, poisson, negative_binomial or gamma
 link: null         # probit for binomial, inverse for gamma; null takes the usual one

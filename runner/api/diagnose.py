@@ -1,5 +1,6 @@
 """`runner.diagnose`: fit explanatory models, with their inference and checks."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,9 @@ from typing import Any
 import pandas as pd
 
 from runner.api import study
-from runner.api.request import make_request
+from runner.api.request import Request, make_request
+from runner.api.run_folder import Run
+from runner.config.compose import without_meta
 from runner.data import target
 from runner.data.dataset import Dataset
 from runner.data.options import Options
@@ -87,16 +90,62 @@ def diagnose(
     config_name: str | Path | None = None,
     **keys: Any,
 ) -> Diagnosis:
-    """Explain a column: `diagnose(frame, formula="mpg ~ wt + hp", errors="robust")`."""
+    """Explain a column: `diagnose(frame, formula="mpg ~ wt + hp", errors="robust")`.
+
+    A run or its folder as the first argument stands for its winner's design.
+    """
+    if overrides and (folder := _run_folder(overrides[0])):
+        overrides, keys = overrides[1:], {"run": folder, **keys}
     request = make_request(overrides, data, keys)
     config = study.configure("diagnose", request, config_dir, config_name)
-    dataset, frame = study.read_table(config, request)
-    notes = study.reading_notes(dataset)
-    positive = partial(_positive, dataset, config["dataset"]["positive"])
-    models = diagnosis.diagnose(frame, _question(config, dataset), positive)
+    models, notes = _of_run(config, request) if config["run"] else _of_table(config, request)
     result = Diagnosis(Path(), notes, models)
-    folder = study.save(config, request, _files(result), diagnosis_page(models, notes))
-    return replace(result, folder=folder)
+    saved = study.save(config, request, _files(result), diagnosis_page(models, notes))
+    return replace(result, folder=saved)
+
+
+def _run_folder(argument: Any) -> Path | None:
+    if isinstance(argument, Run):
+        return argument.folder
+    is_override = isinstance(argument, str) and re.match(r"[+~]*[\w.]+=|~[\w.]+$", argument)
+    return Path(argument) if isinstance(argument, str | Path) and not is_override else None
+
+
+def _of_table(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
+    if config["candidate"]:
+        raise ConfigError("candidate needs a run.", "Write: runner diagnose RUN --candidate ID")
+    dataset, frame = study.read_table(config, request)
+    task, question = config["dataset"]["task"], _question(config, dataset)
+    if task == "classification" and dataset.target:
+        frame[dataset.target] = frame[dataset.target].astype("category")
+    if task == "regression" and question.family == "auto":
+        question = replace(question, family="gaussian")
+    positive = partial(_positive, dataset, config["dataset"]["positive"])
+    return diagnosis.diagnose(frame, question, positive), study.reading_notes(dataset)
+
+
+def _of_run(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
+    """Also settles the config, so that the saved one names this run, candidate and data."""
+    from runner.api.winning_design import winning_design
+
+    if request.frame is not None or study.data_overrides(request):
+        raise ConfigError("a run has its own data set.", "Give either the run or dataset keys.")
+    run = Run(config["run"])
+    config |= {
+        "run": str(run.folder.resolve()),
+        "candidate": run.candidate(config["candidate"]).id,
+        "dataset": without_meta(run.config)["dataset"],
+    }
+    design = winning_design(run, config["candidate"])
+    dataset = design.dataset
+    question = replace(_question(config, dataset), log_jacobian=design.log_jacobian)
+    if dataset.task == "regression" and question.family == "auto":
+        question = replace(question, family="gaussian")
+    frame = dataset.frame.set_axis(dataset.rows)
+    models = diagnosis.diagnose(frame, question, partial(_positive, dataset, None))
+    for model in models:
+        model.verdicts.insert(0, design.caveat)
+    return models, dataset.notes
 
 
 def _question(config: Mapping[str, Any], dataset: Dataset) -> diagnosis.Request:
@@ -118,7 +167,7 @@ def _question(config: Mapping[str, Any], dataset: Dataset) -> diagnosis.Request:
         group=config["mixed"]["group"],
         slopes=list(map(str, study.as_list(config["mixed"]["slopes"]))),
         roles=dataset.roles,
-        without_target=dataset.reading["dropped_rows"].get("no_target", 0),
+        without_target=study.without_target(dataset),
     )
 
 

@@ -1,6 +1,6 @@
 """`runner.hypothesis`: one statistical test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 from runner.api import study
 from runner.api.request import make_request
 from runner.report.hypothesis.page import hypothesis_page
-from runner.stats.hypothesis.run import run_test
+from runner.stats.hypothesis.run import dependent_rows, run_test
 from runner.stats.hypothesis.values import Question, Result
 
 
@@ -52,6 +52,9 @@ def hypothesis(
     dataset, frame = study.read_table(config, request)
     asked = config["test"] | {"value": config["test"]["value"] or dataset.target}
     result = run_test(frame, Question(**asked), dataset.roles.weight)
+    result = replace(result, dropped=result.dropped + study.without_target(dataset))
+    if dataset.roles.group and not result.question.subject:
+        result = replace(result, verdicts=[dependent_rows(dataset.roles.group), *result.verdicts])
     files = {
         "test.json": result.as_record(),
         "groups.csv": result.groups,

@@ -94,7 +94,7 @@ def _tables(described: Profile) -> dict[str, pd.DataFrame]:
 def _command(request: Request, target: str | None, suggested: Sequence[str]) -> str:
     if not suggested:
         return ""
-    source = [line for line in request.overrides if line.lstrip("+").startswith("dataset")]
+    source = study.data_overrides(request)
     source += ["dataset.path=FILE"] * (request.frame is not None)
     source += ["dataset.target=COLUMN"] * (target is None)
     return shlex.join(["runner", "-m", *source, *suggested])

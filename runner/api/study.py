@@ -47,6 +47,15 @@ def read_table(config: Mapping[str, Any], request: Request) -> tuple[Dataset, pd
     return dataset, frame
 
 
+def without_target(dataset: Dataset) -> int:
+    """How many rows the reader dropped for a gap in the target."""
+    return dataset.reading["dropped_rows"].get("no_target", 0)
+
+
+def data_overrides(request: Request) -> list[str]:
+    return [line for line in request.overrides if line.lstrip("+").startswith("dataset")]
+
+
 def reading_notes(dataset: Dataset) -> tuple[str, ...]:
     """The reader's notes but for the task, which only a sweep has."""
     return tuple(note for note in dataset.notes if not note.startswith("Task:"))

@@ -87,3 +87,23 @@ def colour_legend(figure: Figure, fill: Mapping[Any, str], title: object) -> Non
             handletextpad=0.4,
             columnspacing=1.2,
         )
+
+
+def rows_size(rows: int, width: float) -> tuple[float, float]:
+    """The size of a chart that has a labelled line for each of `rows`."""
+    return width, 0.9 + 0.22 * max(rows, 3)
+
+
+def heat_map(axes: Axes, table: pd.DataFrame, texts: pd.DataFrame | None, **style: Any) -> Any:
+    """A coloured cell for each value, with its text while there is room for it."""
+    cells = axes.pcolormesh(*(np.arange(n + 1) - 0.5 for n in table.shape[::-1]), table, **style)
+    level_axis(axes, list(table.index), 24)
+    labels = [shorten(name, 14) for name in table.columns]
+    slanted = {"rotation": 45, "ha": "right"} if len(labels) * max(map(len, labels)) > 40 else {}
+    axes.set_xticks(range(len(labels)), labels, **slanted)
+    if texts is not None and len(table) <= 15 and len(labels) * texts.map(len).max(axis=None) <= 48:
+        for (row, column), value in np.ndenumerate(table.to_numpy(float)):
+            colour = "white" if sum(cells.to_rgba(value)[:3]) < 1.6 else INK
+            text = texts.iat[row, column]
+            axes.text(column, row, text, color=colour, ha="center", va="center", fontsize=7.5)
+    return cells

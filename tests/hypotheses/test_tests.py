@@ -9,6 +9,7 @@ from scipy import stats
 from statsmodels.stats.oneway import confint_effectsize_oneway
 from statsmodels.stats.weightstats import ztest
 
+import runner
 from runner.errors import RunnerError
 from runner.stats.hypothesis.run import run_test
 from runner.stats.hypothesis.values import Question
@@ -30,10 +31,14 @@ R_CASES = {
 
 
 @pytest.mark.parametrize("name", R_CASES)
-def test_against_r(shared, name):
+def test_against_r(shared, tmp_path, name):
     r = json.loads((shared / "reference.json").read_text())[name]
     shuffled = pd.read_csv(shared / r["file"]).sample(frac=1, random_state=0)
-    found = run_test(shuffled, R_CASES[name]).as_record()
+    asked = {k: v for k, v in vars(R_CASES[name]).items() if v != getattr(Question, k, None)}
+    keys = {f"test__{key}": value for key, value in asked.items() if key != "name"}
+    found = runner.hypothesis(
+        shuffled, test=asked["name"], report=False, output_dir=tmp_path, **keys
+    ).test
     found["ci"], found["f"] = [found["ci_low"], found["ci_high"]], found["statistic"]
     for key in r.keys() & {"statistic", "f", "df", "p", "ci", "sum_sq"}:
         assert found[key] == pytest.approx(r[key], rel=1e-9, abs=0), key

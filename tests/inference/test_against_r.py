@@ -4,16 +4,18 @@ import json
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
+
+import runner
 
 
 @pytest.fixture
-def case(shared, fit):
+def case(shared, tmp_path):
     def case(name, formula=None, **settings):
         expected = json.loads((shared / "reference.json").read_text())[name]
         formula = formula or re.search(r"\w+ ~ [^,]*(?=,|\)$)", expected["call"])[0]
-        return fit(pd.read_csv(shared / expected["file"]), formula, **settings), expected
+        keys = {"formula": formula, "report": False, "output_dir": tmp_path, **settings}
+        return runner.diagnose(data=shared / expected["file"], **keys).models[0], expected
 
     return case
 

@@ -184,3 +184,49 @@ def test_a_mistake_is_one_message_and_leaves_nothing(table, tmp_path, capsys, li
     assert main(shlex.split(line)) == 2
     assert words in capsys.readouterr().err
     assert not (tmp_path / "outputs").exists()
+
+
+SWEEP = {"model": "linear", "holdout": 0.25, "report": False, "executor__workers": 1}
+
+
+@pytest.mark.parametrize("encoder", ["onehot", "dummy"])
+def test_diagnose_of_a_run_agrees_with_its_row_and_with_the_raw_rows(table, encoder):
+    keys = {"target": "Sale Price", "encoder": encoder, "diagnostics": "regression"}
+    run = runner.run(table, **SWEEP, **keys)
+    done, row = runner.diagnose(run, report=False), run.results.iloc[0]
+    for name in ("aic", "adj_r2", "max_vif", "condition_number", "breusch_pagan_p", "shapiro_p"):
+        assert done.fit[name] == pytest.approx(row[name]), name
+    training = table.iloc[done.influence.row]
+    oracle = smf.ols("Q('Sale Price') ~ x + person + arm + fate", training).fit()
+    found = done.coefficients.set_index("term").p.drop("Intercept")
+    assert len(training) == 45
+    assert found.to_dict() == pytest.approx(oracle.pvalues.drop("Intercept").to_dict())
+    again = runner.diagnose(config_name=done.folder / "config.yaml")
+    assert again.coefficients.equals(done.coefficients)
+
+
+def test_diagnose_of_a_run_uses_no_resampled_rows(table):
+    run = runner.run(table, **SWEEP | {"model": "logistic"}, target="fate", resampling="oversample")
+    fit = runner.diagnose(str(run.folder), report=False).fit
+    assert (fit["n"], fit["response"]) == (45, "fate = churn")
+    with pytest.raises(runner.RunnerError, match="its own data set"):
+        runner.diagnose(run, "dataset=iris")
+
+
+def test_a_transformed_target_keeps_a_comparable_aic_and_dropped_rows_their_numbers(table):
+    table.loc[7, "x"] = 50
+    keys = {"target_transform": "log", "outliers": "zscore", "outliers__action": "drop"}
+    run = runner.run(
+        table, **SWEEP | {"holdout": 0}, target="Sale Price", diagnostics="regression", **keys
+    )
+    done = runner.diagnose(run, report=False)
+    raw = runner.diagnose(
+        table.drop(7), formula="log(Sale Price) ~ x + person + arm + fate", report=False
+    )
+    assert list(done.influence.row) == list(table.index.drop(7))
+    assert [done.fit["aic"], run.results.aic[0]] == pytest.approx([raw.fit["aic"]] * 2)
+
+
+def test_a_test_says_when_its_rows_are_not_independent(table):
+    done = runner.hypothesis(table, dataset__group="person", test__value="x", report=False)
+    assert done.result.verdicts[0].title == "Independence"

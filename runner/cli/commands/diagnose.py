@@ -23,6 +23,7 @@ _ROWS = 30
 
 def add_arguments(parser: ArgumentParser) -> None:
     findings.add_study_arguments(parser)
+    parser.add_argument("--candidate", metavar="ID", help="of the run, in place of its winner")
     parser.add_argument(
         "--format",
         choices=["table", "markdown", "latex"],
@@ -35,7 +36,8 @@ def execute(args: Namespace) -> int:
     from runner.api.diagnose import diagnose
     from runner.report.formats import to_latex, to_markdown
 
-    done = diagnose(*args.overrides, **findings.config_options(args))
+    chosen = [f"candidate={args.candidate}"] if args.candidate else []
+    done = diagnose(*args.overrides, *chosen, **findings.config_options(args))
     findings.print_notes(done)
     if args.format != "table":
         terminal.say({"markdown": to_markdown, "latex": to_latex}[args.format](done.comparison))

@@ -86,6 +86,12 @@ def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None)
     )
 
 
+def dependent_rows(group: str) -> Verdict:
+    finding = f"The test takes rows as independent, but they come in groups by {group}."
+    step = f"p may be too small. Use `test.subject={group}`, or `runner diagnose`, which clusters."
+    return Verdict("problem", "Independence", finding, step)
+
+
 def _usual_test(table: pd.DataFrame) -> str:
     if table["value"].dtype.kind not in "iuf":
         return "chi2"

@@ -1,5 +1,6 @@
 """The checks of a fitted model: each gives its numbers and a verdict with a next step."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -126,7 +127,7 @@ def _normality(fit: Fit) -> Check:
 
 
 def _can_take_log(fit: Fit) -> bool:
-    return fit.response.name in fit.design.rows and fit.response.y.min() > 0
+    return not re.fullmatch(r"\w+\(.*\)", fit.response.name) and fit.response.y.min() > 0
 
 
 def _equal_variance(fit: Fit, errors: str) -> Check | None:

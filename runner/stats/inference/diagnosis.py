@@ -1,6 +1,6 @@
 """From a table and formulas to fitted, checked models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from runner.errors import ConfigError, nearest
 from runner.spec import Roles
 from runner.stats.inference.families import PositiveRule, responses
 from runner.stats.inference.formula import Formula, parse
-from runner.stats.inference.matrix import build_design, response_values
+from runner.stats.inference.matrix import build_design, log_jacobian, response_values
 from runner.stats.inference.model import Inference, Model, explain
 from runner.stats.inference.rows import complete_rows, describe_gaps, with_references
 from runner.stats.inference.tables import ERRORS
@@ -32,6 +32,8 @@ class Request:
     group: str | None = None
     slopes: Sequence[str] = ()
     roles: Roles = Roles()
+    log_jacobian: Callable[[np.ndarray], float] | None = None
+    """Of a transform that the target has already been through."""
     without_target: int = 0
     """Rows that the reader has already dropped for a gap in the target."""
 
@@ -63,7 +65,8 @@ def diagnose(frame: pd.DataFrame, request: Request, positive: PositiveRule) -> l
         values = response_values(formula, rows)
         found = responses(values, request.family, request.link, positive, bool(weight))
         design = build_design(formula, rows, weights)
-        models += [explain(design, response, inference) for response in found]
+        jacobian = _log_jacobian(request, formula, rows) if found[0].has_dispersion else 0
+        models += [explain(design, response, inference, jacobian) for response in found]
     given = len(frame) + request.without_target
     gaps |= {str(request.target): request.without_target} if request.without_target else {}
     for model in models:
@@ -98,6 +101,13 @@ def _inference(request: Request, formula: Formula) -> Inference:
     cluster = request.cluster or declared
     errors = {"auto": "classical", "robust": "hc3"}.get(request.errors, request.errors)
     return Inference("clustered" if cluster else errors, cluster, request.level, request.roles)
+
+
+def _log_jacobian(request: Request, formula: Formula, rows: pd.DataFrame) -> float:
+    total = log_jacobian(formula, rows)
+    if request.log_jacobian and formula.sources(formula.response) == (request.target,):
+        total += request.log_jacobian(rows[request.target].to_numpy())
+    return total
 
 
 def _dropped(given: int, used: int, gaps: dict[str, int]) -> Verdict:

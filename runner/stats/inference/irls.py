@@ -53,22 +53,35 @@ class Problem:
             damped = hessian + 1e-13 * working.max() * np.eye(len(b))
             step = linalg.cho_solve(linalg.cho_factor(damped), gradient)
             floor = 1e-14 * loss + 1e-26 * (working @ eta**2)
-            converged = bool(np.isfinite(loss) and step @ gradient <= floor)
-            b, eta, mu, loss = self._advance(family, penalty, b, step, loss)
+            # The first step starts from fitted values that no b gives, so it has no descent.
+            gain = step @ gradient if np.isfinite(loss) else np.inf
+            converged = bool(np.isfinite(gain) and gain <= floor)
+            b, eta, mu, loss = self._advance(family, penalty, b, step, loss, gain)
             if not np.isfinite(loss):
                 break
         deviance = float(loss - penalty @ b**2)
         return Solution(b, eta, mu, deviance, working, hessian, converged)
 
     def _advance(
-        self, family: Any, penalty: np.ndarray, b: np.ndarray, step: np.ndarray, loss: float
+        self,
+        family: Any,
+        penalty: np.ndarray,
+        b: np.ndarray,
+        step: np.ndarray,
+        loss: float,
+        gain: float,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """Take the step, halved until it does no harm."""
+        """Take the step, halved until it neither does harm nor lands far past the minimum.
+
+        `gain` is the loss's rate of descent along the step, at its start.
+        """
         for halvings in range(30):
             moved = b + step / 2**halvings
             eta = self.q @ moved + self.offset
             mu = family.link.inverse(eta)
             new = family.deviance(self.y, mu, self.weights) + penalty @ moved**2
-            if np.isfinite(new) and new <= loss * (1 + 1e-9):
+            score = self.weights * (self.y - mu) / (family.link.deriv(mu) * family.variance(mu))
+            overshot = step @ (score @ self.q - penalty * moved) < -gain / 2
+            if np.isfinite(new) and new <= loss * (1 + 1e-6) and not overshot:
                 break
         return moved, eta, mu, new

@@ -15,7 +15,7 @@ from runner.stats.inference.effects import Effect, partial_effects
 from runner.stats.inference.families import Response
 from runner.stats.inference.fit import Fit, NoEstimate, RandomEffects
 from runner.stats.inference.glm import fit_glm
-from runner.stats.inference.matrix import Design, log_jacobian
+from runner.stats.inference.matrix import Design
 from runner.stats.inference.mixed import fit_mixed
 from runner.stats.verdict import Verdict
 from runner.stats.wording import counted, listed
@@ -49,7 +49,8 @@ class Model:
     random: RandomEffects | None = None
 
 
-def explain(design: Design, response: Response, inference: Inference) -> Model:
+def explain(design: Design, response: Response, inference: Inference, jacobian: float) -> Model:
+    """`jacobian` is the log Jacobian of the response's transform, or 0 if it has none."""
     basis = Basis.of(design.X)
     _check_request(design, response, basis, inference)
     statistics = _description(design, response, basis, inference)
@@ -71,7 +72,7 @@ def explain(design: Design, response: Response, inference: Inference) -> Model:
     ]
     verdicts += _fit_verdicts(design, basis, fit, inference)
     verdicts += [check.verdict for check in found]
-    statistics |= {"converged": True} | _fit_statistics(design, basis, fit)
+    statistics |= {"converged": True} | _fit_statistics(design, basis, fit, jacobian)
     if len(vif) > 1:
         verdicts.append(checks.collinearity(vif))
         statistics |= {"max_vif": vif["gvif_adjusted"].max() ** 2, "condition_number": condition}
@@ -150,9 +151,8 @@ def _description(
     }
 
 
-def _fit_statistics(design: Design, basis: Basis, fit: Fit) -> dict[str, Any]:
+def _fit_statistics(design: Design, basis: Basis, fit: Fit, jacobian: float) -> dict[str, Any]:
     statistics: dict[str, Any] = dict(fit.statistics)
-    jacobian = log_jacobian(design.formula, design.rows) if fit.response.has_dispersion else 0
     if jacobian:
         statistics["aic_transformed"] = statistics["aic"]
         statistics |= {name: statistics[name] - 2 * jacobian for name in ("aic", "bic")}
