@@ -21,6 +21,10 @@ FORMAT = 1
 NOISE = -1
 """The cluster of a row that is in none."""
 
+FIGURE_FORMATS = ("svg", "pdf", "png")
+EXPLANATIONS = ("model", "train_scores", "learning_curve", "importance", "partial_dependence")
+"""The analyses that take further fits, and so are made only on request."""
+
 PIPELINE_GROUPS = (
     "filter",
     "features",
@@ -138,6 +142,11 @@ class Candidate:
     @property
     def model(self) -> Step:
         return self.of("model")[0]
+
+    @property
+    def preprocessing(self) -> tuple[str, ...]:
+        """Equal for the candidates that differ only in their model."""
+        return tuple(step.key for step in self.steps if step.group != "model")
 
 
 @dataclass(frozen=True, eq=False)

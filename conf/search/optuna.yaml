@@ -5,4 +5,5 @@ batch: 4       # proposals scored together, which share their steps
 _meta_:
   about: Candidates proposed by Optuna's TPE sampler from the scores so far.
   samples: true
+  adaptive: true
   extra: optuna

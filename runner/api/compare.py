@@ -208,7 +208,7 @@ def _notes(
     if any(entry.scores.shape[1] < 2 for entry in entries):
         yield "A single split gives no paired test."
     if data_sets > 1 and ranking is None:
-        yield "Fewer than two candidates were scored on every data set, so none is ranked over them."
+        yield "No two candidates were scored on every data set, so none is ranked over them."
     if ranking is not None and (test := ranking.friedman):
         yield (
             f"Friedman test over {data_sets} data sets: chi-squared = {test['statistic']:.4g} "

@@ -9,7 +9,7 @@ import pandas as pd
 
 from runner.api.run_folder import Run
 from runner.config.files import Folders, Node, merge, read_yaml
-from runner.errors import ConfigError
+from runner.errors import ConfigError, StoreError
 from runner.spec import Candidate, Prediction, Split
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
 from runner.stats.metrics.scoring import Metric, make_metric
@@ -109,6 +109,20 @@ class Evidence:
     def metric(self, name: str) -> Metric:
         """This imports a metric of the user's own: ask `is_packaged` first where that matters."""
         return make_metric(self.metric_node(name), self.config["costs"])
+
+    def packaged(self, name: str) -> Metric:
+        """Our own metric of this name, with the run's parameters if the run has it."""
+        own = self.metrics.get(name)
+        node = own if own and is_packaged(own) else packaged_metric(name)
+        return make_metric(node, self.config["costs"])
+
+    def require_complete(self, candidate: str) -> None:
+        if candidate not in self.complete:
+            row = self.results.set_index("id").loc[candidate]
+            raise StoreError(
+                f'candidate {candidate} has the status "{row["status"]}", so it lacks predictions.',
+                row["note"] or None,
+            )
 
     @cached_property
     def _scores(self) -> pd.DataFrame:

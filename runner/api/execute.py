@@ -2,13 +2,10 @@
 
 import shlex
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from runner.api import clusters, finish
 from runner.api.nested import validate_search
@@ -22,7 +19,7 @@ from runner.data.leaks import find_leaks
 from runner.data.load import save_frame
 from runner.engine.executors.base import Executor
 from runner.engine.search.base import Search
-from runner.errors import RunnerError, StoreError
+from runner.errors import RunnerError
 from runner.report.progress import Progress
 from runner.stats.wording import counted
 from runner.store import manifest
@@ -69,23 +66,6 @@ def write_inputs(setup: Setup, folder: Path, description: dict[str, Any]) -> Nod
     write_yaml(config, folder / "config.yaml")
     write_json(description, folder / manifest.FILE)
     return config
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / ".lock", timeout=2)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise StoreError(
-            f"another process is writing to {folder}.", "Wait for it, or stop it."
-        ) from error
-    except OSError as error:
-        raise StoreError(f"can't write to {folder}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def execute(

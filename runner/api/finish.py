@@ -1,5 +1,8 @@
 """What follows the search: diagnostics, the winner's refit and holdout score, and the files."""
 
+import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,15 +11,19 @@ from runner.api.run_folder import Run
 from runner.api.session import Session
 from runner.config.files import Node
 from runner.config.saved import candidate_config
+from runner.config.settings import chosen_explanations, chosen_figures
 from runner.engine.divide import divide
+from runner.engine.evaluate import attempt
 from runner.engine.events import Lost
 from runner.engine.jobs import RefitJob
 from runner.engine.plan import grow
 from runner.report.progress import Progress
 from runner.spec import Candidate, FoldResult, Split
 from runner.store.database import Store
+from runner.store.derived import clear_report
 from runner.store.files import replacing, write_csv, write_json, write_yaml
 from runner.store.tables import metric_names, results_table, scores_table
+from runner.targets import instantiate
 
 MODEL_FILE = "model.joblib"
 
@@ -118,10 +125,27 @@ def _holdout_summary(store: Store, winner: str, metric: str) -> dict[str, Any]:
         "holdout_scores": dict(fits[0].scores),
         "holdout_looks": sum(bool(result.scores) for result in looks),
         "refit_error": next((result.error for result in fits if result.error), None),
-        "winner": dict(fits[-1].facts),
+        "winner": {name: fact for name, fact in fits[-1].facts.items() if name != "view"},
         "chosen_threshold": fits[-1].facts.get("threshold"),
     }
 
 
 def conclude(run: Run, settings: Node, progress: Progress) -> None:
-    """What is made from the finished folder alone."""
+    """What is made from the finished folder alone. A failure here loses nothing of the run."""
+    clear_report(run.folder)
+    if settings["report"]:
+        from runner.api.report import build_report
+
+        wanted = chosen_explanations(settings["explain"])
+        formats = chosen_figures(settings["figures"])
+        work = partial(build_report, run, None, wanted, formats, progress, trusted=True)
+        _without_loss("the report", work, f"To try again: runner report {run.folder}", progress)
+    if "_target_" in (tracker := settings["tracker"]):
+        again = f"To try again: runner resume {run.folder}"
+        _without_loss("the tracker", partial(instantiate(tracker).log, run), again, progress)
+
+
+def _without_loss(what: str, work: Callable[[], Any], remedy: str, progress: Progress) -> None:
+    if error := attempt(what, work)[1].error:
+        text = f"{error}\n  The run itself is complete. {remedy}"
+        progress.notice(f"warning: {text}") if progress.shown else warnings.warn(text, stacklevel=2)

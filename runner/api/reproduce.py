@@ -17,7 +17,7 @@ from runner.errors import ConfigError, StoreError
 from runner.store import manifest
 
 _TOLERANCE = 1e-8
-_NO_EFFECT = ("executor.", "tracker.", "report")
+_NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
 
 
 @dataclass(frozen=True, eq=False)

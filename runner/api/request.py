@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORT_KEYS = {"target": "dataset.target", "task": "dataset.task", "path": "dataset.path"}
-_LIST_KEYS = ("steps", "metrics")
+_LIST_KEYS = ("steps", "metrics", "explain", "figures")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from runner.errors import ConfigError, StoreError
 from runner.report.progress import Progress
 from runner.store import manifest
 from runner.store.database import Store
+from runner.store.lock import locked
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
@@ -40,7 +41,7 @@ def resume(
 
 
 def _resume(run: Run, request: Request, config_dir: str | Path | None, progress: bool) -> Run:
-    with execute.locked(run.folder):
+    with locked(run.folder):
         with Store(run.folder, write=True) as store:
             stored = store.meta("config")
         saved = anchored(stored, run.folder) if stored else read_saved(run.folder / "config.yaml")

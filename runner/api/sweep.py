@@ -52,6 +52,7 @@ def start(
     from runner.api.setup import compose, prepare
     from runner.report.progress import Progress
     from runner.store.files import new_folder
+    from runner.store.lock import locked
 
     sweeps = compose(request, config_name, config_dir, multirun)
     if single and len(sweeps) > 1:
@@ -65,7 +66,7 @@ def start(
     descriptions = [execute.describe(setup, shlex.join(command)) for setup in setups]
     with ExitStack() as locks:
         for folder in folders:
-            locks.enter_context(execute.locked(folder))
+            locks.enter_context(locked(folder))
             new_folder(folder)  # still empty, now that no other process can start in it
         configs = list(map(execute.write_inputs, setups, folders, descriptions))
         runs = [

@@ -8,12 +8,7 @@ from runner.api.compare import Comparison
 from runner.cli.terminal import notice, print_frame, say
 from runner.report.formats import to_latex, to_markdown
 from runner.store.files import csv_text, plain
-from runner.store.tables import label
-
-
-def as_typed(value: object) -> str:
-    """A swept value as it was typed, where a score would be given four decimals."""
-    return label({"": value}).removeprefix("=")
+from runner.store.tables import as_typed
 
 
 def show_comparison(found: Comparison, form: str = "table") -> None:

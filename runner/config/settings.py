@@ -5,7 +5,7 @@ from typing import Any
 from runner.config.files import Node
 from runner.config.library import Library
 from runner.errors import ConfigError, nearest
-from runner.spec import PIPELINE_GROUPS, Task
+from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS, Task
 
 _LARGEST_SEED = 2**32 - 1
 
@@ -24,6 +24,8 @@ def check_settings(settings: Node) -> None:
     for name, cost in settings["costs"].items():
         priced = cost is None or (isinstance(cost, int | float) and cost >= 0)
         _require(priced, f"costs.{name}", cost, "a number from 0")
+    chosen_explanations(settings["explain"])
+    chosen_figures(settings["figures"])
     steps = settings["steps"]
     _require(isinstance(steps, list), "steps", steps, "a list of groups")
     for group in steps:
@@ -36,6 +38,24 @@ def check_settings(settings: Node) -> None:
 def _require(holds: bool, key: str, value: Any, allowed: str) -> None:
     if not holds:
         raise ConfigError(f"{key} must be {allowed}, not {value!r}.")
+
+
+def chosen_explanations(value: Any) -> list[str]:
+    names = _chosen("explain", value, (*EXPLANATIONS, "all"))
+    return list(EXPLANATIONS) if "all" in names else names
+
+
+def chosen_figures(value: Any) -> list[str]:
+    return _chosen("figures", value, FIGURE_FORMATS)
+
+
+def _chosen(key: str, value: Any, known: tuple[str, ...]) -> list[str]:
+    """From a list, or from one text with commas."""
+    names = value if isinstance(value, list | tuple) else str(value).split(",") if value else []
+    for name in names:
+        if name not in known:
+            raise ConfigError(f'{key} has no choice "{name}".', nearest(name, known))
+    return list(names)
 
 
 def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -> list[Node]:

@@ -10,6 +10,7 @@ import numpy as np
 from runner.engine.clusters import scored_clusters
 from runner.engine.evaluate import Answered, State, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
+from runner.engine.explain.view import model_view
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.stats.metrics.scoring import score
@@ -145,6 +146,8 @@ class RefitJob:
             facts.update(_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())]))
             facts["removed"] = {n: s.removed_ for n, s in steps if vars(s).get("removed_")}
             facts["dropped_rows"] = {n: s.dropped_ for n, s in steps if vars(s).get("dropped_")}
+            rows, positive = frame.iloc[split.train], workspace.context.positive
+            facts["view"], _ = attempt("the view", lambda: model_view(pipeline, rows, positive))
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
             return prediction, cloudpickle.dumps(pipeline)
 

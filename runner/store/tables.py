@@ -159,8 +159,9 @@ def _ranked(table: pd.DataFrame, metric: str, higher_is_better: bool) -> pd.Data
 
 def label(settings: Mapping[str, Any]) -> str:
     """A candidate's swept keys, as they would be typed."""
-    return " ".join(f"{key}={_short(shown(value))}" for key, value in settings.items())
+    return " ".join(f"{key}={as_typed(value)}" for key, value in settings.items())
 
 
-def _short(value: Any) -> str:
+def as_typed(value: Any) -> str:
+    value = shown(value)
     return repr(float(f"{value:.4g}")) if isinstance(value, float) else str(value)

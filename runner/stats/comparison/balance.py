@@ -33,33 +33,32 @@ class Balance:
 def judge_balancing(
     data: OutOfFold, strategies: Mapping[str, str], metrics: Mapping[str, Metric], decision: str
 ) -> Balance:
-    """`strategies` gives the best candidate of each; `none` must be among them."""
+    """`strategies` gives the best candidate of each."""
     predictions = {name: data.predictions(candidate) for name, candidate in strategies.items()}
-    predictions = {PLAIN: predictions[PLAIN]} | predictions
-    if moved := with_tuned_threshold(data, predictions[PLAIN], metrics[decision]):
-        predictions = {PLAIN: predictions[PLAIN], MOVED: moved} | predictions
+    if plain := predictions.get(PLAIN):
+        moved = with_tuned_threshold(data, plain, metrics[decision])
+        predictions = {PLAIN: plain, **({MOVED: moved} if moved else {})} | predictions
     scores = {
         name: {strategy: data.scores(metric, held) for strategy, held in predictions.items()}
         for name, metric in metrics.items()
     }
     table = pd.DataFrame({name: pd.DataFrame(s).mean(skipna=False) for name, s in scores.items()})
-    table.insert(0, "id", [strategies.get(name, strategies[PLAIN]) for name in table.index])
+    table.insert(0, "id", [strategies[PLAIN if name == MOVED else name] for name in table.index])
     table = table.dropna(axis=1, how="all").rename_axis("resampling").reset_index()
-    changes = {
-        name: _changes(scores[name], metrics[name].sign, size_ratio(data.splits), reference)
-        for name, reference in [
-            (RANKING, PLAIN),
-            (CALIBRATION, PLAIN),
-            (decision, MOVED if moved else PLAIN),
-        ]
-    }
-    return Balance(table, _verdict(changes, decision, bool(moved), len(data.splits)), decision)
+    if not plain:
+        finding = "There is no candidate without resampling to judge it by."
+        verdict = Verdict("note", "Balancing", finding, "Add `resampling=none` to the sweep.")
+    elif len(data.splits) < 2:
+        verdict = Verdict("note", "Balancing", "One score each can't show whether it helped.")
+    else:
+        verdict = _verdict(scores, metrics, decision, size_ratio(data.splits))
+    return Balance(table, verdict, decision)
 
 
 def with_tuned_threshold(
     data: OutOfFold, predictions: Sequence[Prediction], metric: Metric
 ) -> list[Prediction]:
-    """Each fold labelled at the threshold that suits the other folds' rows. Empty if it can't be."""
+    """Each fold labelled at the threshold that suits the other folds, where there is one."""
     positive = data.truth.positive
     columns = [p.scores[:, positive] for p in predictions if p.scores is not None]
     if positive is None or len(columns) < 2:
@@ -83,31 +82,32 @@ def with_tuned_threshold(
     return moved
 
 
-def _changes(
-    scores: Mapping[str, np.ndarray], sign: int, ratio: float, reference: str
-) -> dict[str, list[str]]:
-    """The strategies that are clearly better and clearly worse, with Bonferroni's adjustment."""
-    names = [n for n in scores if n not in (PLAIN, MOVED)]
-    gains = mean_interval(sign * np.array([scores[n] - scores[reference] for n in names]), ratio)
-    clear = gains.set_axis(names).loc[lambda table: table["p"] * len(names) <= LEVEL, "mean"]
-    return {"better": list(clear.index[clear > 0]), "worse": list(clear.index[clear < 0])}
-
-
 def _verdict(
-    changes: Mapping[str, Mapping[str, list[str]]], decision: str, moved: bool, folds: int
+    scores: Mapping[str, Mapping[str, np.ndarray]],
+    metrics: Mapping[str, Metric],
+    decision: str,
+    ratio: float,
 ) -> Verdict:
-    if folds < 2:
-        return Verdict("note", "Balancing", "One split can't show whether balancing helped.")
-    aspects = {
-        RANKING: f"Ranking ({RANKING})",
-        CALIBRATION: f"Calibration ({CALIBRATION})",
-        decision: f"Decisions ({decision}{', against a tuned threshold' * moved})",
-    }
-    sentences = []
-    for name, aspect in aspects.items():
-        parts = [f"{way} with {listed(who)}" for way, who in changes[name].items() if who]
-        sentences.append(f"{aspect}: {'; '.join(parts) or 'no clear difference'}.")
-    if any(change["better"] for change in changes.values()):
+    """A difference is clear at 5%, with Bonferroni's adjustment for the number of strategies."""
+    moved = MOVED in scores[decision]
+    names = [name for name in scores[decision] if name not in (PLAIN, MOVED)]
+    aspects = [
+        (RANKING, PLAIN, f"Ranking ({RANKING})"),
+        (CALIBRATION, PLAIN, f"Calibration ({CALIBRATION})"),
+        (decision, MOVED, f"Decisions ({decision}, against a tuned threshold)")
+        if moved
+        else (decision, PLAIN, f"Decisions ({decision})"),
+    ]
+    sentences, helped = [], False
+    for metric, reference, aspect in aspects:
+        changes = np.array([scores[metric][name] - scores[metric][reference] for name in names])
+        gains = mean_interval(metrics[metric].sign * changes, ratio).set_axis(names).dropna()
+        clear = gains["mean"][gains["p"] * len(names) <= LEVEL]
+        ways = {"better": clear.index[clear > 0], "worse": clear.index[clear < 0]}
+        parts = [f"{way} with {listed(who)}" for way, who in ways.items() if len(who)]
+        sentences += [f"{aspect}: {'; '.join(parts) or 'no clear difference'}."] * bool(len(gains))
+        helped |= bool((clear > 0).any())
+    if helped:
         return Verdict("ok", "Balancing", " ".join(["It helped.", *sentences]))
-    advice = "Try `resampling=none threshold=tuned`." if moved else "Try `resampling=none`."
+    advice = "Try `resampling=none threshold=tuned`." * moved
     return Verdict("note", "Balancing", " ".join(["No clear gain.", *sentences]), advice)

@@ -43,7 +43,7 @@ def _of_key(
         why = "no two scored candidates differ in this key alone"
         yield [key, None, None, *[np.nan] * 4, 0, why]
         return
-    references = {value: reference for value, reference in sorted(paired, reverse=True)}
+    references = dict(sorted(paired, reverse=True))  # each value keeps its earliest
     pairs = sorted(references.items())
     found = mean_interval(np.array([np.mean(paired[pair], axis=0) for pair in pairs]), ratio)
     own = any(name.startswith(f"{key}.") for held in coded for name in held)

@@ -1,0 +1,103 @@
+"""`runner report`: the analysis and the page, from a run's stored results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runner.api.analysis import analyse
+from runner.api.evidence import Evidence
+from runner.api.run_folder import Run
+from runner.config.settings import chosen_explanations, chosen_figures
+from runner.errors import StoreError
+from runner.report.page import write_page
+from runner.report.progress import Progress
+from runner.report.sweep.findings import Findings
+from runner.report.sweep.page import sweep_page
+from runner.stats.comparison.curves import describe_fit
+from runner.store.derived import clear_report
+from runner.store.files import write_csv, write_json
+from runner.store.lock import locked
+from runner.store.manifest import read_json
+
+EXPLANATIONS_FILE = "explanations.json"
+_PATH_CELLS = 2_000_000
+"""Up to this size of design, a regularisation path is drawn without being asked for."""
+
+
+def write_report(
+    run: str | Path | Run,
+    *,
+    candidate: str | None = None,
+    explain: str | Sequence[str] = (),
+    figures: str | Sequence[str] | None = None,
+    progress: bool = True,
+) -> Path:
+    """Write summary.json's analysis, effects.csv, figures/ and report.html; give the page's path.
+
+    `candidate` is the one whose predictions are drawn. Only `explain` runs the run's own classes.
+    """
+    run = run if isinstance(run, Run) else Run(run)
+    formats = chosen_figures(run.config.get("figures", "svg") if figures is None else figures)
+    wanted = chosen_explanations(explain)
+    with locked(run.folder):
+        return build_report(run, candidate, wanted, formats, Progress(progress), trusted=False)
+
+
+def build_report(
+    run: Run,
+    candidate: str | None,
+    wanted: Sequence[str],
+    formats: Sequence[str],
+    progress: Progress,
+    trusted: bool,
+) -> Path:
+    """The caller holds the folder's lock."""
+    focus = run.candidate(candidate).id if candidate else run.summary["best"]
+    with run.store() as store:
+        evidence = Evidence(run, store)
+        _check(evidence, focus)
+        found = replace(analyse(evidence, trusted), focus=focus)
+        write_json(found.summary, run.folder / "summary.json")
+        if focus and run.manifest["task"] != "clustering":
+            fitted = describe_fit(evidence.out_of_fold, focus, evidence.part != "pooled")
+            explained = _explained(evidence, found, wanted, progress, trusted)
+            found = replace(found, fitted=fitted, explained=explained)
+    clear_report(run.folder)
+    if found.effects is not None:
+        write_csv(found.effects, run.folder / "effects.csv")
+    return write_page(sweep_page(found), run.folder, formats)
+
+
+def _check(evidence: Evidence, focus: str | None) -> None:
+    run, results = evidence.run, evidence.results
+    if run.summary["best"] != next(iter(results["id"][results["rank"].notna()]), None):
+        raise StoreError(f"{run.folder} has not finished.", f"Try: runner resume {run.folder}")
+    if focus is not None:
+        evidence.require_complete(focus)
+
+
+def _explained(
+    evidence: Evidence, found: Findings, wanted: Sequence[str], progress: Progress, trusted: bool
+) -> dict[str, dict[str, Any]]:
+    """What earlier requests left, what this one adds, and the view recorded with the refit."""
+    assert found.focus is not None
+    run, path = evidence.run, evidence.run.folder / EXPLANATIONS_FILE
+    kept = read_json(path) if path.is_file() else {}
+    fits = [*evidence.store.results("holdout"), *evidence.store.results("all")]
+    views = {fit.candidate: fit.facts["view"] for fit in fits if fit.facts.get("view")}
+    view = views.get(found.focus, {})
+    if (
+        trusted
+        and view.get("penalty")
+        and view["count"] * run.manifest["data"]["rows"] <= _PATH_CELLS
+    ):
+        wanted = [*wanted, "path"]
+    if wanted:
+        from runner.api.explain import explain
+
+        for name, made in explain(evidence, found.focus, wanted, kept, progress).items():
+            kept.setdefault(name, {}).update(made)
+        write_json(kept, path)
+        kept = read_json(path)
+    return kept | {name: {**kept.get(name, {}), "view": view} for name, view in views.items()}

@@ -1,0 +1,90 @@
+"""Scores on the training rows beside those on the validation rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.engine.events import Done, Event
+from runner.engine.jobs import ScoreJob
+from runner.engine.workspace import Workspace
+from runner.errors import RunnerError
+from runner.spec import Candidate, Prediction, Split
+
+_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
+_MOST_SCORED = 20_000
+
+
+def sample(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    if len(rows) <= count:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, count, replace=False))
+
+
+def ranking_score(workspace: Workspace, rows: np.ndarray, prediction: Prediction) -> float:
+    assert workspace.truth is not None
+    return float(workspace.metrics[0](workspace.truth.outcome(rows, prediction))[0])
+
+
+def train_scores(
+    workspace: Workspace, candidates: Sequence[Candidate], splits: Sequence[Split]
+) -> dict[str, dict[str, float]]:
+    """Means over the folds, for each candidate that has both scores on all of them."""
+    found = defaultdict(list)
+    for split in splits:
+        seen = sample(split.train, _MOST_SCORED, workspace.context.seed)
+        both = replace(split, test=np.r_[seen, split.test], part="explain")
+
+        def keep(event: Event, rows: np.ndarray = both.test, cut: int = len(seen)) -> None:
+            for result in event.results if isinstance(event, Done) else ():
+                if (whole := result.prediction) is not None and not result.error:
+                    sides = (slice(cut), slice(cut, None))
+                    scores = [ranking_score(workspace, rows[s], _part(whole, s)) for s in sides]
+                    found[result.candidate].append(scores)
+
+        ScoreJob(candidates, both).run(workspace, keep)
+    return {
+        name: dict(zip(("training", "validation"), np.mean(scores, axis=0), strict=True))
+        for name, scores in found.items()
+        if len(scores) == len(splits) and np.isfinite(scores).all()
+    }
+
+
+def _part(prediction: Prediction, rows: slice) -> Prediction:
+    scores = None if prediction.scores is None else prediction.scores[rows]
+    return replace(prediction, values=prediction.values[rows], scores=scores)
+
+
+def learning_curve(
+    workspace: Workspace, candidate: Candidate, splits: Sequence[Split]
+) -> dict[str, Any]:
+    """A share of the rows that is too small to fit is left out."""
+    places = [_places(workspace, split.train) for split in splits]
+    points = []
+    for share in _SHARES:
+        parts = [
+            replace(s, train=s.train[at < share]) for s, at in zip(splits, places, strict=True)
+        ]
+        if scores := train_scores(workspace, [candidate], parts).get(candidate.id):
+            points.append({"rows": np.mean([len(part.train) for part in parts]), **scores})
+    if len(points) < 2:
+        raise RunnerError("the model can't be scored on fewer rows.")
+    return pd.DataFrame(points).to_dict("list")
+
+
+def _places(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
+    """For each row, the share from which it is used: the latest first, whole groups, even classes."""
+    assert workspace.truth is not None
+    roles, random = workspace.table.roles, np.random.default_rng(workspace.context.seed)
+    if "time" in roles:
+        order = pd.Series(roles["time"][rows]).rank(method="min", ascending=False) - 1
+        return order.to_numpy() / len(rows)
+    if "group" in roles:
+        names, groups = np.unique(roles["group"][rows], return_inverse=True)
+        return random.permutation(len(names))[groups] / len(names)
+    classes = workspace.truth.values[rows] if workspace.truth.classes else np.zeros(len(rows))
+    within = pd.Series(random.random(len(rows))).groupby(classes)
+    return ((within.rank() - 1) / within.transform("size")).to_numpy()

@@ -1,0 +1,48 @@
+"""The regularisation path: a linear model's coefficients as its penalty changes."""
+
+import time
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from runner.engine.evaluate import Walk
+from runner.engine.explain.view import coefficients, penalty
+from runner.engine.workspace import Workspace
+from runner.spec import Candidate, Split
+
+_SECONDS = 3.0
+_MOST_TERMS = 40
+_POWERS = sorted(np.linspace(-3, 3, 13), key=abs)
+
+
+def regularisation_path(
+    workspace: Workspace, candidate: Candidate, rows: np.ndarray
+) -> dict[str, Any] | None:
+    """From the candidate's own value outwards, for as long as the fits stay quick."""
+    recipe = workspace.registry.recipe(candidate)
+    name = penalty(recipe.model.estimator.estimator)
+    if name is None:
+        return None
+    walk = Walk([recipe], lambda event: None, workspace.context.seed)
+    _, state = next(walk.states(workspace.state(Split(rows, rows[:1]))))
+    chosen, start = getattr(recipe.model.estimator.estimator, name), time.monotonic()
+    found = {}
+    for value in (chosen * 10.0**power for power in _POWERS):
+        model = clone(recipe.model.estimator).set_params(**{f"estimator__{name}": value})
+        table = coefficients(model.fit(state.train, state.target), workspace.context.positive)
+        if table is None:
+            return None
+        terms, several = table.iloc[1:], table.shape[1] > 1
+        found[value] = np.linalg.norm(terms, axis=1) if several else terms.to_numpy()[:, 0]
+        if len(found) > 2 and time.monotonic() - start > _SECONDS:
+            break
+    largest = np.argsort(-np.abs(found[chosen]), kind="stable")[:_MOST_TERMS]
+    return {
+        "key": f"model.{name}",
+        "chosen": chosen,
+        "values": sorted(found),
+        "terms": list(terms.index[largest]),
+        "coefficients": [found[value][largest] for value in sorted(found)],
+        "norms": several,
+    }

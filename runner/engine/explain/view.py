@@ -1,0 +1,114 @@
+"""A fitted model's own view: its coefficients, its discriminant functions or its rules."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from imblearn.pipeline import Pipeline
+
+from runner.spec import Prediction
+from runner.steps.model import Model
+from runner.steps.wrappers import preprocess, unwrap
+
+MOST_TERMS = 200
+_MOST_FUNCTIONS = 20
+_MOST_RULES = 32
+_DEPTH_OF_A_LARGE_TREE = 4
+_ROWS_FOR_UNITS = 5_000
+
+
+def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> dict[str, Any]:
+    """Empty for a model that has none. `rows` are those that it was trained on."""
+    model = unwrap(pipeline)[-1][1]
+    if not isinstance(model, Model):
+        return {}
+    scale = vars(pipeline[-1]).get("scale_")
+    if hasattr(model.estimator_, "get_n_leaves"):
+        sample = rows.iloc[:: 1 + len(rows) // _ROWS_FOR_UNITS]
+        return _rules(model, _conditions(pipeline, sample), scale)
+    table = coefficients(model, positive)
+    if table is None:
+        return {}
+    terms = table.iloc[1:]
+    largest = terms.iloc[
+        np.argsort(-terms.abs().max(axis=1).to_numpy(), kind="stable")[:MOST_TERMS]
+    ]
+    return {
+        "terms": list(largest.index),
+        "functions": list(table.columns),
+        "coefficients": largest.to_numpy(),
+        "intercept": table.iloc[0].to_numpy(),
+        "count": len(terms),
+        "discriminant": "Discriminant" in type(model.estimator_).__name__,
+        "note": " They predict the transformed target." * (scale is not None),
+        "penalty": penalty(model.estimator_),
+    }
+
+
+def penalty(estimator: Any) -> str | None:
+    """The parameter that sets the strength of a linear model's penalty, if it has one."""
+    values = {name: getattr(estimator, name, None) for name in ("C", "alpha")}
+    strengths = (n for n, v in values.items() if isinstance(v, int | float) and 0 < v < np.inf)
+    return next(strengths, None)
+
+
+def coefficients(model: Model, positive: int | None) -> pd.DataFrame | None:
+    """The intercept and then a row per term; a column per class, or one towards the positive."""
+    values = np.atleast_2d(getattr(model, "coef_", ()))
+    names = model.feature_names_in_
+    pairwise = hasattr(model.estimator_, "decision_function_shape") and len(values) > 1
+    if values.shape[1:] != names.shape or pairwise:
+        return None
+    intercept = np.broadcast_to(np.ravel(getattr(model, "intercept_", 0.0)), len(values))
+    values, functions = np.vstack([intercept, values.T]), ["coefficient"]
+    if model.task == "classification":
+        functions = [str(label) for label in model.classes_[model.fitted_classes_]]
+    if len(functions) == 2:
+        towards = 0 if positive == 0 else 1
+        values, functions = values * (2 * towards - 1), [f"towards {functions[towards]}"]
+    return pd.DataFrame(values, ["", *names], functions).iloc[:, :_MOST_FUNCTIONS]
+
+
+def _conditions(pipeline: Pipeline, rows: pd.DataFrame) -> Callable[[int, float], tuple[str, str]]:
+    """Words for both sides of a split, in the column's own units where its steps kept its order."""
+    table = preprocess(Pipeline(unwrap(pipeline)), rows)
+
+    def words(column: int, threshold: float) -> tuple[str, str]:
+        name = table.columns[column]
+        seen = table.split([name])[0].matrix()[:, 0]
+        if name in rows and rows[name].dtype == float:
+            pairs = pd.DataFrame({"raw": rows[name].to_numpy(), "seen": seen}).dropna()
+            pairs = pairs.drop_duplicates().sort_values("raw")
+            if len(pairs) > 1 and pairs["seen"].is_monotonic_increasing:
+                cut = f"{np.interp(threshold, pairs['seen'], pairs['raw']):.6g}"
+                return f"{name} <= {cut}", f"{name} > {cut}"
+        elif name not in rows and set(seen) <= {0, 1}:
+            return f"not {name}", name
+        return f"{name} (transformed) <= {threshold:.4g}", f"{name} (transformed) > {threshold:.4g}"
+
+    return words
+
+
+def _rules(
+    model: Model, words: Callable[[int, float], tuple[str, str]], scale: Any
+) -> dict[str, Any]:
+    tree = model.estimator_.tree_
+    cut = tree.n_leaves > _MOST_RULES
+
+    def below(node: int, path: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+        children = tree.children_left[node], tree.children_right[node]
+        if children[0] >= 0 and not (cut and len(path) == _DEPTH_OF_A_LARGE_TREE):
+            sides = words(tree.feature[node], tree.threshold[node])
+            for child, side in zip(children, sides, strict=True):
+                yield from below(child, (*path, side))
+            return
+        value = tree.value[node, 0]
+        if model.task == "classification":
+            label = model.classes_[model.fitted_classes_[value.argmax()]]
+            answer = {"prediction": str(label), "share": value.max() / value.sum()}
+        else:
+            answer = {"prediction": (scale.back(Prediction(value)).values if scale else value)[0]}
+        yield {**answer, "rows": tree.n_node_samples[node], "when": " and ".join(path) or "always"}
+
+    return {"rules": list(below(0, ())), "cut": cut}

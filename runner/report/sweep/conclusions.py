@@ -1,0 +1,100 @@
+"""A sweep's conclusions in plain words, for the terminal, summary.json and the report alike."""
+
+from collections.abc import Iterator
+
+from runner.report.formats import format_value
+from runner.report.sweep.findings import Findings
+from runner.stats.verdict import Verdict
+from runner.stats.wording import counted, listed
+
+_EFFECTS_NAMED = 4
+
+
+def conclusions(found: Findings) -> list[Verdict]:
+    if found.board is None or found.manifest["task"] == "clustering":
+        return []
+    balancing = [found.balance.verdict] if found.balance else []
+    return [
+        *_correction(found),
+        *_skill(found),
+        *_ties(found),
+        *_effects(found),
+        *_edges(found),
+        *balancing,
+    ]
+
+
+def _correction(found: Findings) -> Iterator[Verdict]:
+    if note := found.summary["corrected_note"]:
+        unbiased = found.summary["holdout"] is not None or found.summary.get("nested")
+        advice = "`validation.outer=5` or a holdout gives a score that picking can't raise."
+        needed = not unbiased and len(found.results) > 1
+        yield Verdict("note", "Corrected score", f"None, as {note}.", advice * needed)
+
+
+def _skill(found: Findings) -> Iterator[Verdict]:
+    baseline, corrected = found.summary["baseline"], found.summary["corrected"]
+    if baseline is None:
+        return
+    worst = corrected["low" if found.sign > 0 else "high"] if corrected else found.summary["cv"]
+    if found.sign * (worst - baseline) <= 0:
+        finding = (
+            f"The best is not shown to beat ignoring the predictors, which gives "
+            f"{found.metric} {format_value(baseline)}."
+        )
+        yield Verdict("warning", "Skill", finding)
+
+
+def _ties(found: Findings) -> Iterator[Verdict]:
+    assert found.board is not None
+    summary, rivals = found.summary, len(found.board) - 1
+    if not rivals:
+        return
+    if summary["tied"] is None:
+        yield Verdict("note", "Ties", f"Not tested, as {summary['tied_note']}.")
+        return
+    tied, cheapest = len(summary["tied"]) - 1, summary["cheapest"]
+    if not tied:
+        whom = "the other candidate" if rivals == 1 else f"all {rivals:,} other candidates"
+        yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.")
+        return
+    finding = f"{tied:,} of {counted(rivals, 'other candidate')} can't be told from the best."
+    seconds = found.results.set_index("id")["fit_seconds"]
+    if cheapest == summary["best"]:
+        finding += " The best is also the cheapest of them."
+    else:
+        finding += (
+            f" The cheapest is {cheapest} ({found.named(cheapest)}), at "
+            f"{seconds[cheapest]:.2g} s of fitting against {seconds[summary['best']]:.2g} s."
+        )
+    few = found.folds < 10 and found.config["validation"].get("repeats") == 1
+    repeatable = few and found.config["validation"]["_meta_"]["name"] != "time_series"
+    advice = "`validation.repeats=5` tells more of them apart."
+    yield Verdict(
+        "note", "Ties", finding, advice * (repeatable and not found.config["dataset"]["time"])
+    )
+
+
+def _effects(found: Findings) -> Iterator[Verdict]:
+    if found.effects is None or found.effects["low"].isna().all():
+        return
+    effects = found.effects.dropna(subset="p")
+    clear = effects[effects["p"] * len(effects) <= 0.05]
+    largest = clear.sort_values("effect", key=abs, ascending=False).drop_duplicates("key")
+    changes = [
+        f"{row.key}={row.value} against {row.reference} ({row.effect:+.3g})"
+        for row in largest.itertuples()
+    ]
+    idle = [key for key in effects["key"].unique() if key not in set(clear["key"])]
+    sentences = [
+        f"Clear changes in {found.metric}: {listed(changes, _EFFECTS_NAMED)}." * bool(changes),
+        f"No clear effect of {listed(idle)}." * bool(idle),
+    ]
+    yield Verdict("note", "What mattered", " ".join(filter(None, sentences)))
+
+
+def _edges(found: Findings) -> Iterator[Verdict]:
+    for key, value, side in found.edges:
+        further = "larger" if side == "largest" else "smaller"
+        finding = f"The best {key}, {format_value(value)}, is the {side} that was tried."
+        yield Verdict("warning", "Edge of the grid", finding, f"Try {further} values.")

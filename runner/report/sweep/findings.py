@@ -1,0 +1,59 @@
+"""All that a sweep's report shows, as plain values and frames."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from runner.spec import Candidate
+from runner.stats.comparison.balance import Balance
+from runner.stats.comparison.curves import Fitted
+from runner.stats.comparison.effects import Edge
+from runner.store.tables import label
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    folder: str
+    manifest: Mapping[str, Any]
+    config: Mapping[str, Any]
+    summary: Mapping[str, Any]
+    """The content of summary.json, with the analysis."""
+    results: pd.DataFrame
+    candidates: Mapping[str, Candidate]
+    keys: Sequence[str]
+    sign: int
+    folds: int
+    leaks: Sequence[str] = ()
+    board: pd.DataFrame | None = None
+    """By id, best first: `mean`, `low` and `high`, and each one's test against the best."""
+    effects: pd.DataFrame | None = None
+    edges: Sequence[Edge] = ()
+    balance: Balance | None = None
+    focus: str | None = None
+    """The candidate whose predictions and model are shown."""
+    fitted: Fitted | None = None
+    explained: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By candidate: its model's own view, and the analyses that were asked for."""
+
+    @property
+    def metric(self) -> str:
+        return self.summary["metric"]
+
+    def settings(self, candidate: str) -> dict[str, Any]:
+        """The swept keys that apply to it, in the table's order."""
+        held = self.candidates[candidate].settings
+        return {key: held[key] for key in self.keys if key in held}
+
+    def named(self, candidate: str) -> str:
+        return label(self.settings(candidate)) or f"model={self.candidates[candidate].model.name}"
+
+
+def brief(settings: Mapping[str, Any]) -> str:
+    """Swept keys for an axis or a legend: an option by its name, a parameter without its group."""
+    parts = (
+        label({key.partition(".")[2] or key: value}).removeprefix(f"{key}=" * (value != "none"))
+        for key, value in settings.items()
+    )
+    return ", ".join(parts)

@@ -1,0 +1,164 @@
+"""A model's own view of itself, and the analyses that were asked for."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from runner.report.figures import (
+    ACCENT,
+    FULL_WIDTH,
+    MAIN,
+    MUTED,
+    PALETTE,
+    Chart,
+    grid_size,
+    panels,
+    shorten,
+)
+from runner.report.formats import format_value
+from runner.report.marks import colour_legend, heat_map, level_axis, rows_size
+from runner.report.page import Block, Details, Table
+from runner.report.sweep.findings import Findings
+from runner.report.sweep.scores import TOP, intervals, row_labels
+from runner.stats.verdict import Verdict
+
+Data = Mapping[str, Any]
+_SIDES = {"training": MUTED, "validation": MAIN}
+
+
+def own_view(explained: Data) -> Iterator[Block]:
+    view = explained.get("view") or {}
+    if "rules" in view:
+        cut = " The tree goes deeper: these are its first levels." * view["cut"]
+        yield Table(pd.DataFrame(view["rules"]), f"The tree's rules, on its training rows.{cut}")
+    if "coefficients" in view:
+        table = pd.DataFrame(view["coefficients"], view["terms"], view["functions"])
+        title = "Discriminant functions" if view["discriminant"] else "Coefficients"
+        caption = (
+            f"{title}: the {min(TOP, len(table))} largest of {view['count']:,}, on the columns as "
+            f"the model sees them after its steps.{view['note']}"
+        )
+        name = title.lower()
+        yield Chart(name, caption, partial(_draw_terms, table.head(TOP)), (FULL_WIDTH / 2, 4.2))
+    if path := explained.get("path"):
+        size = "the size of each term over the classes" if path["norms"] else "each coefficient"
+        caption = f"Regularisation path: {size} as {path['key']} changes. Dots mark its own value."
+        yield Chart("path", caption, partial(_draw_path, path), (FULL_WIDTH / 2, 4.2))
+    if "coefficients" in view:
+        intercept = pd.DataFrame([view["intercept"]], ["(intercept)"], view["functions"])
+        whole = pd.concat([intercept, table]).reset_index(names="term", allow_duplicates=True)
+        yield Details(f"{title} as a table", [Table(whole)])
+
+
+def _draw_terms(table: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    if table.shape[1] > 1:
+        reach = np.abs(table.to_numpy()).max()
+        figure.colorbar(heat_map(axes, table, None, cmap="RdBu", vmin=-reach, vmax=reach))
+        return
+    values = table.iloc[:, 0]
+    axes.barh(range(len(table)), values, 0.7, color=np.where(values > 0, MAIN, ACCENT))
+    axes.axvline(0, color=MUTED, linewidth=0.8)
+    axes.set_xlabel(shorten(table.columns[0], 40))
+    level_axis(axes, list(table.index), 28)
+
+
+def _draw_path(path: Data, figure: Figure) -> None:
+    axes, values = figure.subplots(), np.array(path["coefficients"], dtype=float)
+    named = path["terms"][: len(PALETTE) - 2]
+    if values.shape[1] > len(named):
+        axes.plot(path["values"], values[:, len(named) :], color=MUTED, linewidth=0.5, alpha=0.5)
+    lines = axes.plot(path["values"], values[:, : len(named)])
+    axes.axvline(path["chosen"], color=MUTED, linestyle=":")
+    axes.set(xscale="log", xlabel=path["key"])
+    figure.legend(lines, [shorten(n, 30) for n in named], loc="outside upper center", ncols=2)
+
+
+def on_request(found: Findings, explained: Data) -> Iterator[Block]:
+    if curve := explained.get("learning_curve"):
+        yield learning_verdict(curve, found.sign, found.summary.get("baseline"))
+        caption = "Learning curve: means over folds."
+        yield Chart("learning_curve", caption, partial(_draw_learning, curve, found.metric))
+    if importance := explained.get("importance"):
+        table = pd.DataFrame(importance).astype({"low": float, "high": float})
+        caption = (
+            f"Permutation importance: how much worse {found.metric} gets on validation rows when a "
+            "column is shuffled, with 95% intervals. Columns that stand in for each other rank low."
+        )
+        yield Chart("importance", caption, partial(_draw_importance, table.head(TOP - 5)))
+        yield Details("Permutation importance as a table", [Table(table)])
+    if dependence := explained.get("partial_dependence"):
+        caption = "Partial dependence: the mean prediction when every row is given the same value."
+        size = grid_size(len(dependence["columns"]), 3)
+        yield Chart("partial_dependence", caption, partial(_draw_dependence, dependence), size)
+    ranked = [] if found.board is None else found.board.index[:TOP]
+    if scored := [name for name in ranked if "train_scores" in found.explained.get(name, ())]:
+        caption = "Training against validation scores. A long line is a model that overfits."
+        size = rows_size(len(scored) + 1, FULL_WIDTH)
+        yield Chart("train_scores", caption, partial(_draw_gaps, found, scored), size)
+
+
+def learning_verdict(curve: Data, sign: int, baseline: float | None) -> Verdict:
+    """The gap is judged against what the training score gains over no skill."""
+    train, validation = (sign * np.array(curve[side], dtype=float) for side in _SIDES)
+    gain = train[-1] - (validation[0] if baseline is None else sign * baseline)
+    gap, rise = train[-1] - validation[-1], validation[-1] - validation[max(len(train) - 3, 0)]
+    scores = (
+        f"It scores {format_value(curve['training'][-1])} on its training rows and "
+        f"{format_value(curve['validation'][-1])} on validation rows"
+    )
+    if gap > 0.15 * abs(gain):
+        advice = "The curve still rises, so more rows should help, as may a simpler model."
+        advice = advice if rise > 0.02 * abs(gain) else "Try a simpler or more regularised model."
+        return Verdict("warning", "Variance", f"{scores}: a wide gap.", advice)
+    advice = "More rows won't help much; a more flexible model or better columns may."
+    return Verdict("note", "Bias", f"{scores}: what error is left is bias or noise.", advice)
+
+
+def _draw_learning(curve: Data, metric: str, figure: Figure) -> None:
+    axes = figure.subplots()
+    for side, colour in _SIDES.items():
+        axes.plot(curve["rows"], curve[side], "o-", color=colour, markersize=4, label=side)
+    axes.set(xlabel="Training rows", ylabel=metric)
+    axes.grid(axis="y")
+    axes.legend()
+
+
+def _draw_importance(table: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axvline(0, color=MUTED, linewidth=0.8)
+    intervals(axes, table["importance"], table["low"], table["high"])
+    level_axis(axes, list(table["column"]), 28)
+
+
+def _draw_dependence(dependence: Data, figure: Figure) -> None:
+    columns = dependence["columns"]
+    for axes, column in zip(panels(figure, len(columns), 3), columns, strict=True):
+        values = column["values"]
+        if column["numeric"]:
+            axes.plot(values, column["means"])
+        else:
+            axes.plot(range(len(values)), column["means"], "o", markersize=5)
+            labels = [shorten(value, 12) for value in values]
+            axes.set_xticks(range(len(values)), labels, rotation=30, ha="right")
+        every = np.concatenate([np.ravel(other["means"]) for other in columns])
+        axes.update_datalim([(0, every.min()), (0, every.max())], updatex=False)
+        axes.set_title(shorten(column["name"], 36))
+    outputs = dependence["outputs"]
+    figure.supylabel(shorten(dependence["of"], 40), fontsize=9)
+    colour_legend(figure, dict(zip(outputs, PALETTE, strict=False)), "Class")
+
+
+def _draw_gaps(found: Findings, candidates: list[str], figure: Figure) -> None:
+    axes = figure.subplots()
+    table = pd.DataFrame([found.explained[c]["train_scores"] for c in candidates], dtype=float)
+    axes.hlines(table.index, table["training"], table["validation"], color=MUTED, linewidth=1)
+    for side, colour in _SIDES.items():
+        axes.scatter(table[side], table.index, s=24, c=colour, zorder=3)
+    level_axis(axes, row_labels(found, candidates), 56)
+    axes.set_xlabel(found.metric)
+    colour_legend(figure, _SIDES, "Rows")

@@ -1,0 +1,173 @@
+"""A sweep's page: conclusions first, then the evidence, then how to make it again."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from runner.report.formats import format_value
+from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.report.sweep.conclusions import conclusions
+from runner.report.sweep.findings import Findings
+from runner.report.sweep.model import on_request, own_view
+from runner.report.sweep.predictions import prediction_charts
+from runner.report.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
+from runner.stats.verdict import Verdict
+from runner.stats.wording import counted, listed
+from runner.store.tables import label
+
+_MOST_ROWS = 1_000
+
+
+def sweep_page(found: Findings) -> Page:
+    dataset, target = found.config["dataset"], found.manifest["target"]
+    name = Path(dataset["path"]).name if dataset["path"] else dataset["_meta_"]["name"]
+    predicts = target and found.manifest["task"] != "clustering"
+    subtitle = (
+        f"{found.manifest['task'].capitalize()} of {found.manifest['data']['rows']:,} rows: "
+        f"{counted(len(found.results), 'candidate')}, ranked by {found.metric} "
+        f"({'higher' if found.sign > 0 else 'lower'} is better)."
+    )
+    explained = found.explained.get(found.focus or "", {})
+    sections = {
+        "Conclusions": _conclusions(found),
+        "Leaderboard": _leaderboard(found),
+        "What mattered": _effects(found),
+        "Balancing": _balancing(found),
+        "Predictions": _predictions(found),
+        "Model": own_view(explained),
+        "Explanations": on_request(found, explained),
+        "Failures and notes": _failures(found),
+        "Data": _data(found),
+        "Reproduce": _reproduce(found),
+    }
+    title = f"{target} in {name}" if predicts else name
+    return Page(title, subtitle, [Section(name, list(held)) for name, held in sections.items()])
+
+
+def _conclusions(found: Findings) -> Iterator[Block]:
+    summary = found.summary
+    for leak in found.leaks:
+        yield Verdict("problem", "Possible leak", leak)
+    if summary["best"] is None:
+        yield Verdict("problem", "No winner", f"No candidate has a {found.metric} on every fold.")
+        return
+    lead = "The best candidate is" if len(found.results) > 1 else "The candidate is"
+    yield f"{lead} {summary['best']}: `{found.named(summary['best'])}`"
+    yield Facts(_scores(found))
+    if corrected := summary["corrected"]:
+        low, high = (format_value(corrected[end]) for end in ("low", "high"))
+        finding = (
+            f"Expect {found.metric} of about {format_value(corrected['estimate'])} "
+            f"(95% interval {low} to {high}) on rows like these."
+        )
+        if len(found.results) > 1:
+            finding += " This allows for the luck of being the best of many."
+        yield Verdict("note", "On new data", finding)
+    if error := summary.get("refit_error"):
+        yield Verdict("problem", "Refit", error)
+    yield from conclusions(found)
+    if failed := summary["candidates"].get("failed"):
+        yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
+
+
+def _scores(found: Findings) -> dict[str, object]:
+    summary, looks = found.summary, found.summary.get("holdout_looks", 1)
+    corrected, nested = summary["corrected"] or {}, summary.get("nested") or {}
+    raw = "Score" if found.manifest["task"] == "clustering" else "Cross-validation"
+    return {
+        f"{raw} ({found.metric})": summary["cv"],
+        "Corrected for picking": corrected.get("estimate"),
+        "Nested validation": nested.get("estimate"),
+        "Holdout" + f" (used {looks} times)" * (looks > 1): summary["holdout"],
+        "No skill": summary.get("baseline"),
+        "Chosen threshold": summary.get("chosen_threshold"),
+    }
+
+
+def _leaderboard(found: Findings) -> Iterator[Block | None]:
+    yield leaderboard_chart(found)
+    table, tied = found.results, found.summary["tied"] or []
+    spreads = [f"{name}_std" for name in table if name != found.metric]
+    table = table.drop(columns=[*spreads, "note"], errors="ignore")
+    table = table.drop(columns=["status", "folds"] * bool((table["status"] == "ok").all()))
+    caption = "A click on a heading sorts the table."
+    if tied and found.board is not None and len(found.board) > 1:
+        at = table.columns.get_loc(f"{found.metric}_std") + 1
+        table.insert(at, "p_adjusted", table["id"].map(found.board["p_adjusted"]))
+        caption += " Shaded rows can't be told from the best."
+    marked = set(table.index[table["id"].isin([*tied, found.summary["best"]])])
+    yield Table(table, caption, marked, max_rows=_MOST_ROWS)
+    if holdout := found.summary.get("holdout_scores"):
+        scores = {name: [found.results[name].iloc[0], value] for name, value in holdout.items()}
+        both = pd.DataFrame({"scored on": ["cross-validation", "holdout"], **scores})
+        yield Table(both, "The best candidate's other metrics.")
+    if nested := found.summary.get("nested"):
+        winners = [w and f"{w['id']} {label(w['settings'])}" for w in nested["winners"]]
+        folds = pd.DataFrame({found.metric: nested["scores"], "winner": winners})
+        yield Table(
+            folds.set_axis(folds.index + 1).reset_index(names="outer fold"),
+            "Nested validation: each outer fold ran the whole search, and scored its own winner.",
+        )
+
+
+def _effects(found: Findings) -> Iterator[Block | None]:
+    if chart := effects_chart(found):
+        yield (
+            f"Each effect is the change in {found.metric} between candidates that differ in that "
+            "key alone, with a 95% interval of its own. The numbers are in `effects.csv`."
+        )
+        yield chart
+    yield from parameter_charts(found)
+    if chart and found.effects is not None:
+        yield Details("Effects as a table", [Table(found.effects)])
+
+
+def _balancing(found: Findings) -> Iterator[Block]:
+    if balance := found.balance:
+        yield balance.verdict
+        yield Table(
+            balance.table,
+            "The best candidate of each strategy. roc_auc and average_precision judge the ranking, "
+            "brier and log_loss the probabilities (lower is better), and the rest the decisions. "
+            f"A tuned threshold is the best for {balance.decision} on the other folds.",
+        )
+
+
+def _predictions(found: Findings) -> Iterator[Block]:
+    if found.fitted is not None and found.focus is not None:
+        yield f"Out-of-fold predictions of {found.focus}: `{found.named(found.focus)}`"
+        manifest = found.manifest
+        yield from prediction_charts(found.fitted, manifest["classes"], manifest["target"])
+
+
+def _failures(found: Findings) -> Iterator[Block]:
+    noted = found.results[found.results["note"].fillna("") != ""]
+    rows = [
+        {"status": status, "count": len(alike), "candidates": listed(alike["id"], 2), "note": note}
+        for (status, note), alike in noted.groupby(["status", "note"], sort=False)
+    ]
+    if rows:
+        yield Table(pd.DataFrame(sorted(rows, key=lambda row: row["status"] != "failed")))
+
+
+def _data(found: Findings) -> Iterator[Block]:
+    data = found.manifest["data"]
+    yield from data["notes"]
+    if found.manifest["task"] != "clustering":
+        scheme = found.config["validation"]["_meta_"]["name"]
+        yield f"Validation: `{scheme}`, scored on {counted(found.folds, 'split')}."
+    columns = pd.DataFrame(list(data["columns"].items()), columns=["column", "kind"])
+    columns["predictor"] = columns["column"].isin(data["predictors"])
+    yield Details("Columns", [Table(columns)])
+
+
+def _reproduce(found: Findings) -> Iterator[Block]:
+    manifest = found.manifest
+    yield "This runs the saved config again, and checks its scores against these:"
+    yield Code(f"runner reproduce {shlex.quote(found.folder)}")
+    yield f"The run was made on {manifest['created'][:10]} with:"
+    yield Code("\n".join([manifest["command"], *manifest.get("resumed", ())]))
+    versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
+    yield f"{versions}. Data sha256: `{manifest['data']['sha256'][:16]}`"

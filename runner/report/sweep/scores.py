@@ -1,0 +1,206 @@
+"""Charts that compare candidates."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from runner.report.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, PALETTE, Chart, shorten
+from runner.report.formats import format_value
+from runner.report.marks import heat_map, level_axis, points, rows_size
+from runner.report.sweep.findings import Findings, brief
+from runner.stats.comparison.effects import is_numeric
+from runner.store.tables import shown
+
+TOP = 20
+_MOST_LINES = 8
+_MOST_KEYS = 6
+_MOST_MAPS = 3
+_MOST_TICKS = 30
+
+
+def row_labels(found: Findings, candidates: Sequence[str]) -> list[str]:
+    return [brief(found.settings(c)) or found.candidates[c].model.name for c in candidates]
+
+
+def intervals(axes: Axes, middle: Any, low: Any, high: Any, colours: Any = MAIN) -> None:
+    axes.hlines(range(len(middle)), low, high, color=colours, linewidth=1.4)
+    axes.scatter(middle, range(len(middle)), s=22, c=colours, zorder=3)
+    axes.grid(axis="x")
+
+
+def leaderboard_chart(found: Findings) -> Chart | None:
+    if found.board is None or len(found.board) < 2:
+        return None
+    top = found.board.head(TOP)
+    tested = top["tied"].notna().all()
+    colours = [ACCENT, *(MAIN if tied or not tested else MUTED for tied in top["tied"][1:])]
+
+    def draw(figure: Figure) -> None:
+        left, *right = figure.subplots(1, 1 + tested, squeeze=False)[0]
+        intervals(left, top["mean"], top["low"], top["high"], colours)
+        level_axis(left, row_labels(found, list(top.index)), 56)
+        left.set_xlabel(found.metric)
+        for axes in right:
+            axes.axvline(0, color=ACCENT, linewidth=0.8)
+            intervals(axes, *(top[f"difference{end}"] for end in ("", "_low", "_high")), colours)
+            axes.set(ylim=left.get_ylim(), yticks=[], xlabel="Difference from the best, paired")
+
+    caption = f"The best {len(top)} of {len(found.board):,}." * (len(top) < len(found.board))
+    if tested:
+        caption += (
+            " Means with 95% intervals, each taken alone. Blue candidates can't be told from the "
+            "best once its having been picked is allowed for; grey ones are worse."
+        )
+    return Chart("leaderboard", caption.strip() or "Scores.", draw, rows_size(len(top), FULL_WIDTH))
+
+
+def effects_chart(found: Findings) -> Chart | None:
+    if found.effects is None or found.effects["effect"].isna().all():
+        return None
+    effects = found.effects.dropna(subset="effect")
+    largest = effects.loc[effects["effect"].abs().nlargest(TOP).index].sort_index()
+    better = found.sign * largest["effect"] > 0
+    colours = np.where(largest["p"] <= 0.05, np.where(better, MAIN, ACCENT), MUTED).tolist()
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.axvline(0, color=MUTED, linewidth=0.8)
+        intervals(axes, largest["effect"], largest["low"], largest["high"], colours)
+        level_axis(axes, [f"{r.key}: {r.value} vs {r.reference}" for r in largest.itertuples()], 56)
+        axes.set_xlabel(f"Change in {found.metric}")
+
+    caption = (
+        f"The {TOP} largest effects. " * (len(largest) < len(effects))
+        + "Blue is better and red is worse than the reference; grey intervals include zero."
+    )
+    return Chart("effects", caption, draw, rows_size(len(largest), FULL_WIDTH))
+
+
+def parameter_charts(found: Findings) -> Iterator[Chart]:
+    """Score against each numeric parameter, and a map for each two that were swept together."""
+    if found.board is None:
+        return
+    settings = {name: found.settings(name) for name in found.board.index}
+    numeric = [
+        key
+        for key in found.keys
+        if len({held[key] for held in settings.values() if is_numeric(held.get(key))}) > 1
+    ][:_MOST_KEYS]
+    for key in numeric:
+        own = {name: held for name, held in settings.items() if key in held}
+        trained = any("train_scores" in found.explained.get(name, ()) for name in own)
+        caption = f"{found.metric} against {key}." + " Dashes: on the training rows." * trained
+        yield Chart(f"score_by_{key}", caption, partial(_draw_lines, found, key, own))
+    together = (
+        (pair, {name: held for name, held in settings.items() if held.keys() >= set(pair)})
+        for pair in combinations(numeric, 2)
+    )
+    for (x, y), own in islice((item for item in together if len(item[1]) > 3), _MOST_MAPS):
+        caption = f"The best {found.metric} at each {x} and {y}."
+        yield Chart(f"score_by_{x}_and_{y}", caption, partial(_draw_map, found, x, y, own))
+
+
+def _ordered(values: Sequence[Any]) -> list[Any]:
+    numbers = sorted({value for value in values if is_numeric(value)})
+    return [*numbers, *sorted({str(shown(v)) for v in values if not is_numeric(v)})]
+
+
+def _places(values: Sequence[Any]) -> tuple[list[int], list[str]]:
+    """Each value's position among the distinct ones, and their labels."""
+    ordered = _ordered(values)
+    at = {value: position for position, value in enumerate(ordered)}
+    return [at[v if is_numeric(v) else str(shown(v))] for v in values], list(
+        map(format_value, ordered)
+    )
+
+
+def _spans_decades(values: Sequence[float]) -> bool:
+    distinct = np.unique(values)
+    wide = distinct[0] > 0 and distinct[-1] >= 20 * distinct[0]
+    return bool(wide and np.median(distinct) < distinct[-1] / 4 or wide and len(distinct) == 2)
+
+
+def _worst_shown(found: Findings, scores: pd.Series) -> float | None:
+    """A limit, where a few candidates are so bad that the rest would look alike."""
+    behind = (scores - scores.iloc[0]).abs()
+    baseline = found.summary.get("baseline")
+    reach = 3 * max(behind.median(), 0 if baseline is None else abs(baseline - scores.iloc[0]))
+    return scores.iloc[0] - found.sign * reach if 0 < reach < behind.max() / 2 else None
+
+
+def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figure: Figure) -> None:
+    assert found.board is not None
+    axes, values = figure.subplots(), [held[key] for held in own.values()]
+    if not all(map(is_numeric, values)):
+        values, labels = _places(values)
+        step = 1 + len(labels) // 12
+        axes.set_xticks(range(len(labels))[::-step], labels[::-step])
+    elif _spans_decades(values):
+        axes.set_xscale("log")
+    elif all(type(value) is int for value in values):
+        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    trained = [
+        found.explained.get(name, {}).get("train_scores", {}).get("training") for name in own
+    ]
+    table = pd.DataFrame({"x": values, "score": found.board["mean"][list(own)]}, index=list(own))
+    table["train"] = np.array(trained, dtype=float)
+    varying = [
+        k for k in found.keys if k != key and len({repr(h.get(k)) for h in own.values()}) > 1
+    ]
+    lines = defaultdict(list)
+    for name, held in own.items():
+        lines[brief({k: held[k] for k in varying if k in held})].append(name)
+    if len(lines) > _MOST_LINES:
+        points(axes, table["x"], table["score"], MUTED)
+        gridded = table["x"].nunique() < len(table)
+        lines = defaultdict(
+            list, {"best at each value": list(table.drop_duplicates("x").index)} if gridded else {}
+        )
+    handles = []
+    for names, colour in zip(lines.values(), PALETTE, strict=False):
+        line = table.loc[names].sort_values("x")
+        size = 3.5 * (len(line) <= _MOST_TICKS)
+        handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
+        axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
+    axes.scatter(*table.iloc[0][["x", "score"]], s=90, c="none", edgecolors=ACCENT, zorder=4)
+    if any(lines):
+        labels = [shorten(name, 32) for name in lines]
+        figure.legend(handles, labels, loc="outside upper center", ncols=2)
+    if (worst := _worst_shown(found, table["score"])) is not None:
+        best = found.sign * (found.sign * table[["score", "train"]]).max().max()
+        axes.set_ylim(sorted([worst, best + (best - worst) / 20]))
+        axes.set_title("Far worse scores are off the chart", fontweight="normal")
+    axes.set(xlabel=key, ylabel=found.metric)
+    axes.grid(axis="y")
+
+
+def _draw_map(
+    found: Findings, x: str, y: str, own: dict[str, dict[str, Any]], figure: Figure
+) -> None:
+    assert found.board is not None
+    axes, scores = figure.subplots(), found.board["mean"][list(own)]
+    xs, ys = ([held[key] for held in own.values()] for key in (x, y))
+    (columns, across), (rows, down) = _places(xs), _places(ys)
+    worst = _worst_shown(found, scores)
+    low, high = sorted([scores.iloc[0], scores.iloc[-1] if worst is None else worst])
+    style = {"cmap": "Blues" if found.sign > 0 else "Blues_r", "vmin": low, "vmax": high}
+    if max(len(across), len(down)) > _MOST_TICKS and all(map(is_numeric, [*xs, *ys])):
+        drawn = axes.scatter(
+            xs[::-1], ys[::-1], 22, scores[::-1], edgecolors=MUTED, lw=0.3, **style
+        )
+        axes.set_xscale("log" if _spans_decades(xs) else "linear")
+        axes.set_yscale("log" if _spans_decades(ys) else "linear")
+    else:
+        cells = pd.Series(scores.to_numpy(), [rows, columns])
+        grid = cells[~cells.index.duplicated()].unstack()
+        grid = grid.rename(index=down.__getitem__, columns=across.__getitem__)
+        drawn = heat_map(axes, grid, grid.map(format_value), **style)
+    figure.colorbar(drawn, label=found.metric)
+    axes.set(xlabel=x, ylabel=y)

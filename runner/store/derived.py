@@ -1,0 +1,17 @@
+"""The files that the report writes, which must not outlive the results that they show."""
+
+import re
+from pathlib import Path
+
+_FIGURES = re.compile(
+    r"(leaderboard|effects|score_by_\w+|roc|precision_recall|lift|calibration|confusion|residuals"
+    r"|predicted_actual|coefficients|discriminant_functions|path|learning_curve|importance"
+    r"|partial_dependence|train_scores)\.(svg|pdf|png)"
+)
+
+
+def clear_report(folder: Path) -> None:
+    """Other files under figures/ are left alone."""
+    figures = [path for path in folder.glob("figures/*") if _FIGURES.fullmatch(path.name)]
+    for path in (folder / "report.html", folder / "effects.csv", *figures):
+        path.unlink(missing_ok=True)
