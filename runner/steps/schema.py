@@ -54,8 +54,11 @@ def _chosen(stage: Stage, kinds: Mapping[str, str], context: Context) -> list[st
                 "Leave it out, change the order of steps, or change its kind with dataset.types.",
             )
     held = selection.among((name, name, kind) for name, kind in found.items())
-    if selection.matches is not None and not held and not open_ended:
-        raise ConfigError(f'{key}: no predictor matches "{selection.matches}".')
+    if selection.matches is not None and not (held or open_ended or selection.optional):
+        raise ConfigError(
+            f'{key}: no predictor matches "{selection.matches}".',
+            "Correct the pattern, or add optional: true beside it.",
+        )
     return [name for name in held if found[name] in step.kinds]
 
 

@@ -10,7 +10,7 @@ from runner.errors import ConfigError, nearest
 from runner.spec import Step
 from runner.steps.table import KINDS, NUMBER_KINDS
 
-_KEYS = ("names", "matches", "kind", "exclude")
+_KEYS = ("names", "matches", "kind", "exclude", "optional")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Selection:
     matches: str | None = None
     kinds: tuple[str, ...] | None = None
     exclude: tuple[str, ...] = ()
+    optional: bool = False
+    """Whether the pattern may match nothing, as in a recipe meant for many tables."""
 
     def holds(self, name: str, source: str, kind: str) -> bool:
         """A category's name also selects the columns that it was encoded into."""
@@ -65,7 +67,8 @@ def parse_selection(columns: Any, key: str) -> Selection:
     for kind in set(kinds or ()) - set(KINDS):
         raise ConfigError(f'{key} has no kind "{kind}".', nearest(kind, KINDS))
     exclude = _listed(columns.get("exclude") or [])
-    return Selection(None if names is None else _listed(names), pattern, kinds, exclude)
+    optional = str(columns.get("optional")).lower() == "true"  # all of `columns` is read as text
+    return Selection(None if names is None else _listed(names), pattern, kinds, exclude, optional)
 
 
 def usual_kinds(step: Step, encoded: bool) -> tuple[str, ...]:

@@ -61,7 +61,8 @@ def _part(dates: pd.Series, part: str) -> pd.Series:
     if part == "days":
         return (dates - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)
     if part == "weekend":
-        return dates.dt.weekday // 5
-    return (dates.dt.isocalendar().week if part == "week" else getattr(dates.dt, part)).astype(
-        float
-    )
+        return dates.dt.day_of_week // 5
+    if part == "week":
+        return dates.dt.isocalendar().week.astype(float)
+    name = {"weekday": "day_of_week", "dayofyear": "day_of_year"}.get(part, part)
+    return getattr(dates.dt, name).astype(float)

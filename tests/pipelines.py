@@ -1,0 +1,35 @@
+"""Candidates, their engine results and their pipelines, all in this process."""
+
+from runner.api.request import make_request
+from runner.api.setup import compose, prepare
+from runner.engine.events import Done
+from runner.engine.jobs import ScoreJob
+
+
+def prepared(*overrides, **keys):
+    request = make_request(overrides, None, {"holdout": 0, **keys})
+    (sweep,) = compose(request, None, None)
+    return prepare(sweep, request)
+
+
+def engine_results(setup):
+    """Each candidate's result on each fold, by its id."""
+    candidates, events = [c for c in setup.grid() if not c.skipped], []
+    for split in setup.splits:
+        ScoreJob(candidates, split).run(setup.workspace, events.append)
+    results = [result for event in events if isinstance(event, Done) for result in event.results]
+    return {c.id: [result for result in results if result.candidate == c.id] for c in candidates}
+
+
+def preprocessed(frame, *overrides, new=None, **keys):
+    """The training rows, and `new` ones, as the model gets them. The target is `y`."""
+    setup = prepared(frame, *overrides, **{"target": "y", "scaler": "none", **keys})
+    (candidate,) = setup.grid()
+    train, test = setup.dataset.frame, frame if new is None else new
+    target = train["y"].to_numpy()
+    for _, step in setup.workspace.registry.pipeline(candidate).steps[:-1]:
+        if hasattr(step, "fit_resample"):
+            train, target = step.fit_resample(train, target)
+        else:
+            train, test = step.fit_transform(train, target), step.transform(test)
+    return train.to_frame(), test.to_frame()
