@@ -9,6 +9,7 @@ import decimal
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from runner.data.names import quoted
 STRING = pa.large_string()
 DATE = "datetime64[us]"
 EXACT_INTEGERS = 2**53
+# Unlike Arrow's own pool, this one gives a large hash table back to the system at once.
+_POOL = pa.system_memory_pool()
 
 # Nobody names a level so: these are gaps in any column.
 NEVER_LEVELS = frozenset({
@@ -107,15 +110,17 @@ def offsets(words: pa.Array) -> np.ndarray:
 
 
 def flags(array: pa.Array) -> np.ndarray:
-    return array.fill_null(False).to_numpy(zero_copy_only=False, writable=True)
+    filled = array.fill_null(False) if array.null_count else array
+    return filled.to_numpy(zero_copy_only=False, writable=True)
 
 
-def strings(words: Iterable[str]) -> pa.Array:
+@lru_cache(maxsize=32)
+def strings(words: frozenset[str]) -> pa.Array:
     return pa.array(list(words), STRING)
 
 
 def among(words: pa.Array, known: Iterable[str]) -> np.ndarray:
-    known = list(known)
+    known = frozenset(known)
     return flags(pc.is_in(words, strings(known))) if known else np.zeros(len(words), bool)
 
 
@@ -131,7 +136,8 @@ def gaps(column: Column) -> np.ndarray:
 
 def from_words(words: pa.Array, codes: np.ndarray, stored: Iterable[str] = ()) -> Text:
     """Text from words that may be padded, empty or repeated."""
-    encoded = pc.utf8_trim_whitespace(words.cast(STRING).fill_null("")).dictionary_encode()
+    words = pc.utf8_trim_whitespace(words.cast(STRING).fill_null(""), memory_pool=_POOL)
+    encoded = pc.dictionary_encode(words, memory_pool=_POOL)
     words, smallest = encoded.dictionary, code_type(len(encoded.dictionary))
     if len(words) < len(encoded):
         codes = Text(words, codes).spread(encoded.indices.to_numpy().astype(smallest), -1)
@@ -214,16 +220,18 @@ def as_text(column: Column) -> Text:
 
 
 def join(parts: Sequence[Column]) -> Column:
-    """The parts of one column, end to end."""
-    if len(parts) == 1:
-        return parts[0]
+    """The parts of one column, end to end. Words are trimmed on the way."""
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if len(arrays) == len(parts):
         return np.concatenate(arrays)
     texts = [as_text(part) for part in parts]
-    encoded = pa.concat_arrays([text.words for text in texts]).dictionary_encode()
-    merged = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)))
-    ends = np.cumsum([len(text.words) for text in texts])
-    codes = [text.spread(own, -1) for text, own in zip(texts, np.split(merged, ends), strict=False)]
+    starts = np.cumsum([0, *(len(text.words) for text in texts)])
+    kind = code_type(int(starts[-1]))
+    codes = [
+        np.where(text.codes < 0, -1, text.codes.astype(kind) + kind.type(start))
+        for text, start in zip(texts, starts, strict=False)
+    ]
     stored = frozenset[str]().union(*(text.stored for text in texts))
-    return Text(encoded.dictionary, np.concatenate(codes), stored)
+    return from_words(
+        pa.concat_arrays([text.words for text in texts], _POOL), np.concatenate(codes), stored
+    )

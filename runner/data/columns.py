@@ -4,11 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
+from runner.data.cells import Text
 from runner.data.infer import Marks, Typed, as_text, infer
 from runner.data.options import Options
 from runner.data.table import Table
 from runner.errors import DataError
 
+_LARGE = 100_000
 _READ_AS_GAPS_BY_PANDAS = {"None", "NA"}
 
 
@@ -45,6 +49,8 @@ def _type_each(table: Table, options: Options, marks: Marks, needed: set[str]) -
             if name in needed:
                 raise
             typed[name] = as_text(column, options.missing, table.place(name), None)
+        if isinstance(column, Text) and len(column.words) > _LARGE:
+            pa.default_memory_pool().release_unused()
         if name in asked_for and typed[name].left_out != "empty":
             typed[name].left_out = None
         elif name in table.index:

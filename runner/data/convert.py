@@ -37,7 +37,7 @@ def with_gaps(values: np.ndarray, missing: Collection[str], mark: str) -> np.nda
     """Numbers, with infinities and the user's codes for a gap (such as -999) as NaN."""
     gap = np.isinf(values)
     if missing:
-        words = cells.strings(missing)
+        words = cells.strings(frozenset(missing))
         codes = numerals.parse(words, ".").values
         gap |= np.isin(values, np.where(np.isnan(codes), numerals.parse(words, mark).values, codes))
     return np.where(gap, np.nan, values) if gap.any() else values

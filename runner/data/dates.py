@@ -144,11 +144,10 @@ def detect(text: Text, format: str | None, place: Place) -> Dates | None:
         return Dates(parse(words, format), format)
     if fits(sample, _LIKE_A_DATE).mean() < _MOSTLY:
         return None
-    plain = parse(words, ISO)
-    if not np.isnat(plain).any() or not fits(words, r"\d\d?[-/.]\d\d?[-/.].*").any():
-        found = Dates(plain, ISO if fits(words[:1], r"\d{4}.*")[0] else NAMED)
+    if fits(words, r"\d\d?[-/.]\d\d?[-/.].*").any():
+        found = _choose_order(text, sample, place)
     else:
-        found = _choose_order(text, place)
+        found = Dates(parse(words, ISO), ISO if fits(words[:1], r"\d{4}.*")[0] else NAMED)
     return found if np.isnat(found.values).mean() <= 1 - _MOSTLY or _mixed(words) else None
 
 
@@ -158,7 +157,10 @@ def _mixed(words: pa.Array) -> bool:
     return bool(neither.mean() <= 1 - _MOSTLY)
 
 
-def _choose_order(text: Text, place: Place) -> Dates:
+def _choose_order(text: Text, sample: pa.Array, place: Place) -> Dates:
+    fitting = [o for o in (DAY_FIRST, MONTH_FIRST) if not np.isnat(parse(sample, o)).any()]
+    if len(fitting) == 1:
+        return Dates(parse(text.words, fitting[0]), fitting[0])
     day, month = (Dates(parse(text.words, order), order) for order in (DAY_FIRST, MONTH_FIRST))
     lead = int(np.isnat(month.values).sum()) - int(np.isnat(day.values).sum())
     differ = ~np.isnat(day.values) & ~np.isnat(month.values) & (day.values != month.values)

@@ -133,8 +133,8 @@ def _gather(parts: Iterator[_Parts], dialect: Dialect) -> dict[int, Column]:
                 numbers.setdefault(position, bytearray()).extend(column.data)
     columns: dict[int, Column] = {at: np.frombuffer(numbers[at]) for at in numbers.keys() - failed}
     for position in list(texts):
-        text = cells.as_text(cells.join(texts.pop(position)))
-        columns[position] = cells.from_words(text.words, text.codes)
+        pa.default_memory_pool().release_unused()
+        columns[position] = cells.join(texts.pop(position))
     return columns
 
 

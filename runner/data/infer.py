@@ -53,7 +53,7 @@ class Marks:
             return str(vote)
         if self.mark and not self.disputed:
             return self.mark
-        if vote is None or not (cells.fits(text.words, r"[^\pL]*|.*\d").mean() > 0.5):
+        if vote is None or not (cells.fits(text.words, r"[^A-Za-z]*|.*\d").mean() > 0.5):
             return "."
         if not self.disputed and (usual := numerals.usual_mark(text, self.separator)):
             return usual
@@ -148,7 +148,7 @@ def _is_spoiled(text: Text, numbers: numerals.Numbers) -> bool:
     return bool(cells.fits(text.words.filter(strays), _ALMOST_A_NUMBER).mean() > 0.9)
 
 
-_ALMOST_A_NUMBER = r"[^\pL\pN]{1,3}\d[\d.,]*|-?\d[\d.,]*(?: ?[^\pL\pN]{1,2}| \pL+)?"
+_ALMOST_A_NUMBER = r"\W{1,3}\d[\d.,]*|-?\d[\d.,]*(?: ?\W{1,2}| [A-Za-z]+)?"
 
 
 def _in_mixed_units(text: Text) -> np.ndarray | None:
@@ -191,8 +191,12 @@ def _are_bands(text: Text) -> bool:
 
 def _try_numbers(column: _Column, text: Text) -> Typed | None:
     mark = column.marks.of(text, column.place)
-    numbers = numerals.read(text, mark)
     insist = column.declared == "numeric"
+    if len(text.words) > 10_000 and not insist:
+        some = text[:: len(text) // 1000]
+        if len(some.words) > _MANY and numerals.read(some, mark).strays.all():
+            return None
+    numbers = numerals.read(text, mark)
     if numbers.strays.any():
         lenient = identifiers.named_like_an_id(column.name) or column.declared == "date"
         lenient |= column.name in (column.options.roles.group, column.options.roles.id)

@@ -52,13 +52,23 @@ def blocks(file: TextFile, dialect: Dialect, share: float = 1) -> Iterator[Block
             *above, data = re.split(rb"\r\n?|\n", data, maxsplit=skip)
             skip -= len(above)
         held += data
-        # An odd number of quotes may mean that the piece ends inside a cell.
-        if b'"' not in held or _count(held, '"') % 2 == 0 or len(held) > limits.MAX_LINE_BYTES:
-            if held:
-                yield Block(file, end - len(held), held)
-            held = b""
+        cut = _end_of_rows(held)
+        if len(held) - cut > limits.MAX_LINE_BYTES:  # The odd quote is a mere inch sign.
+            cut = len(held)
+        if cut:
+            yield Block(file, end - len(held), held[:cut])
+        held = held[cut:]
     if held:
         yield Block(file, end - len(held), held)
+
+
+def _end_of_rows(data: bytes) -> int:
+    """The last line end that has an even number of quotes before it, and so is in no cell."""
+    end, inside = len(data), b'"' in data and _count(data, '"') % 2 == 1
+    while inside:
+        start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+        end, inside = start, data.count(b'"', start, end) % 2 == 0
+    return end
 
 
 def line_of(file: TextFile, dialect: Dialect, row: int) -> str:

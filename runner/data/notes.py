@@ -39,7 +39,7 @@ def overview(
         counted(len(predictors), "predictor") + f" ({mix})" * bool(mix),
     ]
     if gaps:
-        parts.append(counted(gaps, "missing cell"))
+        parts.append(counted(int(gaps), "missing cell"))
     dialect = []
     if (separator := reading.get("separator", ",")) != ",":
         dialect.append(f"separated by {_SEPARATORS.get(separator, quoted(separator))}")

@@ -19,15 +19,22 @@ _MEASURES = "kg g mg lb lbs oz km m cm mm mi ft ms s h l ml cc hp kw kwh mph km/
 _WITH_WORD = re.compile(r"[-+]?\d[\d.,]*( ?)([^\W\d_][\w/²³.]{0,11}|°\w?)")
 _FEW_VALUES = 10
 _PROBE = 16
+_BATCH = 30
 
 
 def _unsigned(mark: str) -> str:
     point, group = re.escape(mark), f"[{OTHER_MARK[mark]}{_SPACES}]"
-    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
+    if mark == ".":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # Lakhs and crores.
     return rf"(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
 
 
-_UNSIGNED = {".": _unsigned("."), ",": _unsigned(",").replace(r"|[1-9]\d?(?:,\d\d)+,\d{3}", "")}
+_UNSIGNED = {mark: _unsigned(mark) for mark in OTHER_MARK}
+_DRESSED = {
+    mark: re.compile(rf"(?:[A-Z]{{0,3}}[^\w.,]{{1,4}})?{number}\D{{0,12}}")
+    for mark, number in _UNSIGNED.items()
+}
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ def parse(words: pa.Array, mark: str, unit: str = "", missing: Collection[str] =
     values = _cast(words) if mark == "." or not contains(words, ".") else None
     if values is None:
         bare = pc.utf8_trim_whitespace(words)
-        bare = pc.if_else(among(bare, [*GAPS, *missing]), None, bare)
+        bare = pc.if_else(among(bare, GAPS.union(missing)), None, bare)
         if unit:
             bare = pc.utf8_trim_whitespace(pc.replace_substring(bare, unit, "", max_replacements=1))
         groups = contains(bare, separators(mark))
@@ -98,7 +105,7 @@ def _parse_checked(bare: pa.Array, mark: str, unit: str, groups: str) -> Numbers
     good = fits(bare, number)
     strays = ~good & flags(bare.is_valid())
     if strays.any():
-        odd = strays & fits(bare, r"[-+−–(][\pN\pZ.,()'∞]*|[\pN\pZ.,]+-|[\pN．，－∞.,]+")
+        odd = strays & fits(bare, r"[-+−–(][^A-Za-z]*|[^A-Za-z]+-|[^A-Za-z]*[０-９∞][^A-Za-z]*")
         if odd.any():
             respelled = [_respell(word, unit) for word in bare.filter(odd).to_pylist()]
             bare = pc.replace_with_mask(bare, odd, pa.array(respelled, STRING))
@@ -158,16 +165,18 @@ def evidence(text: Text) -> str | None:
     """The decimal mark that a column's cells prove; "?" if they fit both, as 1,234 does."""
     if not contains(text.words, ".,"):
         return None
-    written = text.words.filter(~among(text.words, [*text.stored, *GAPS]))
-    marked = written.filter(fits(written, r".*[.,].*"))[:5000]
-    point, comma = (
-        fits(marked, rf"(?:[A-Z]{{0,3}}[^\pL\pN.,]{{1,4}})?{_UNSIGNED[mark]}\D{{0,12}}")
-        for mark in ".,"
-    )
-    if (point | comma).sum() * 2 <= len(marked):
+    marked = point = comma = 0
+    for start in range(0, len(text.words), _BATCH):
+        for word in text.words[start : start + _BATCH].to_pylist():
+            if ("." in word or "," in word) and word not in text.stored and word not in GAPS:
+                marked += 1
+                point += bool(_DRESSED["."].fullmatch(word[:60]))
+                comma += bool(_DRESSED[","].fullmatch(word[:60]))
+        if marked >= _BATCH and (point != comma or point * 2 <= marked):
+            break
+    if max(point, comma) * 2 <= marked:
         return None
-    lead = int(point.sum()) - int(comma.sum())
-    return "." if lead > 0 else "," if lead < 0 else "?"
+    return "." if point > comma else "," if comma > point else "?"
 
 
 def settle(votes: Iterable[str | None], separator: str | None) -> str | None:

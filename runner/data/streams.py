@@ -101,7 +101,7 @@ class TextFile:
         seen = 0
         with ExitStack() as stack:
             # Decoding takes a good part of the time to read a file, so it's spared where it can be.
-            source: IO[Any]
+            source: Any
             if has_line_feeds and not self.encoding:
                 source, _ = stack.enter_context(self._bytes())
             else:
@@ -113,10 +113,10 @@ class TextFile:
                         f"{self.name} has a line longer than the limit of "
                         f"{limits.MAX_LINE_BYTES >> 20} MiB, so it can't be a table."
                     )
-                block += rest
-                seen += len(block)
+                lines = block + rest
+                seen += len(lines)
                 limits.check_bytes(seen, self.name)
-                yield block if isinstance(block, bytes) else block.encode(errors="replace")
+                yield lines if isinstance(lines, bytes) else lines.encode(errors="replace")
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from runner.data.options import Options
 from runner.errors import DataError
 
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub-? ?)?total[se]?|sum(?:me|a)?|gesamt|average|mean)\b(?: ?:)?", re.IGNORECASE
+    r"(?:(?:grand |sub-? ?)?total[se]?|sum(?:me|a)?|gesamt|(?P<mean>average|mean))\b(?: ?:)?",
+    re.IGNORECASE,
 )
 _NUMBER = "[^\\w]{0,3}[0-9][0-9., \u00a0]*(?:[eE][-+]?[0-9]+)?[^\\w]{0,3}"
 REMARK = re.compile(
@@ -150,7 +151,7 @@ def _starts_with_units(table: Table) -> bool:
 
 def _remarks(table: Table, blank: np.ndarray) -> list[int]:
     """The last rows that hold only a phrase in their first cell, and stand apart or read so."""
-    (first, *others), rows, remarks = table.columns.values(), [], 0
+    (first, *others), rows, remarks = table.columns.values(), list[int](), 0
     for row in range(len(table) - 1, 0, -1):
         if blank[row]:
             remarks = len(rows)
@@ -199,12 +200,13 @@ def _ends_in_totals(table: Table) -> bool:
         and isinstance(column, Text)
         and (column.codes == column.codes[last]).sum() == 1
     ]
-    if "" in row and any(label.end() == len(label.string) for label in labels):
-        return True
     numbers = (values for column in columns if (values := _numbers(column)) is not None)
     found = [_relation(values, bool(labels)) for values in numbers]
+    if any(label["mean"] for label in labels):  # Also a common level, so more proof is needed.
+        return len(table) > 5 and found.count("mean") > max(1, len(found) / 2)
     if labels:
-        return any(relation != "nothing" for relation in found)
+        bare = any(label.end() == len(label.string) for label in labels)
+        return "sum" in found or "clear sum" in found or (bare and "" in row and len(table) > 20)
     all_sums = len(found) > 1 and set(found) == {"sum"}
     return "clear sum" in found or (all_sums and ("" in row or len(table) > 5))
 

@@ -62,6 +62,11 @@ def test_read_like_keeps_every_row_and_the_other_columns_text(trained, write):
     assert conform(frame, trained.reading, ["roof"])["roof"].isna().sum() == 2
 
 
+def test_a_last_row_that_only_sounds_like_a_total_is_predicted(trained, write):
+    new = write("roof,price,y\nTile,1,\nTile,3,\nAverage,2,\n", "new.csv")
+    assert len(read_like(new, trained.reading, ["roof", "price"])) == 3
+
+
 def test_the_training_mark_settles_a_doubt_only_in_the_same_dialect(read, write):
     reading = read("x;z;y\n0,5;1;0\n1,5;3;1\n").reading
     assert read_like(write("x;z\n1.250;1\n", "a.csv"), reading, ["x"])["x"][0] == 1250

@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from runner.data import lines
+from runner.data import limits, lines
 from runner.errors import DataError, RunnerError
 
 LEVELS = ["red", "dark, blue", 'say "hi"', "a;b", "Größe", "None", "two\nlines", "東京", "x|y"]
@@ -127,6 +127,13 @@ def test_a_late_surprise_is_read_as_in_a_small_file(read, request, separator, la
     whole = outcome()
     request.getfixturevalue("small_blocks")
     assert outcome() == whole
+
+
+def test_blocks_end_between_rows(read, small_blocks, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 100)
+    text = "x,y\n" + "".join(f'"a\nb\n""c""\nd",{i}.5\n' for i in range(500))
+    assert read(text).frame["y"].sum() == 125_000
+    assert read('x,y\n5" disk,0.5\n' + "a,1\nb,2\n" * 300).frame["y"].sum() == 900.5
 
 
 def damaged(rng, data):
