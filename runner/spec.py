@@ -25,6 +25,8 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 EXPLANATIONS = ("model", "train_scores", "learning_curve", "importance", "partial_dependence")
 """The analyses that take further fits, and so are made only on request."""
 
+EXPORTS = ("predictions", "data", "folds", "config")
+
 PIPELINE_GROUPS = (
     "filter",
     "features",
@@ -176,6 +178,10 @@ class Prediction:
     probabilities: bool = False
     features: int = 0
     """How many columns the model was fitted on."""
+
+    def take(self, rows: np.ndarray | slice) -> Prediction:
+        scores = None if self.scores is None else self.scores[rows]
+        return replace(self, values=self.values[rows], scores=scores)
 
 
 def join_predictions(parts: Sequence[Prediction]) -> Prediction:

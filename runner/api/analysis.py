@@ -1,6 +1,7 @@
 """From a finished run's stored results to its findings. Nothing is fitted here."""
 
 import warnings
+from collections import defaultdict
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -47,11 +48,11 @@ def analyse(evidence: Evidence, trusted: bool) -> Findings:
         found,
         effects=effects(found.keys, settings, scores.to_numpy(), evidence.ratio),
         edges=_edges(found),
-        balance=_balance(evidence, list(ranked.index)),
+        balance=_balance(evidence, _strategies(evidence, found.sign * scores.mean(axis=1))),
     )
     summary = {
         **found.summary,
-        **_estimates(evidence, scores.mean(axis=1), trusted),
+        **_estimates(evidence, scores.mean(axis=1), _obstacle(evidence, found.ordered), trusted),
         **_ties(found, evidence.part),
         "edges": [edge._asdict() for edge in found.edges],
         "balancing": found.balance and found.balance.table.to_dict("records"),
@@ -86,10 +87,10 @@ def _ties(found: Findings, part: str) -> dict[str, Any]:
     return {"tied": tied, "tied_note": None, "cheapest": seconds[tied].idxmin()}
 
 
-def _obstacle(evidence: Evidence) -> str | None:
+def _obstacle(evidence: Evidence, ordered: bool) -> str | None:
     """Why bootstrapping these rows and candidates would not repeat what the sweep did."""
     scheme, store = evidence.config["validation"]["_meta_"]["name"], evidence.store
-    if scheme == "time_series" or store.array("time") is not None:
+    if ordered:
         return "rows in time order can't be drawn independently"
     if scheme == "spatial" or store.array("coordinates") is not None:
         return "rows that lie near each other can't be drawn independently"
@@ -100,7 +101,9 @@ def _obstacle(evidence: Evidence) -> str | None:
     return None
 
 
-def _estimates(evidence: Evidence, means: pd.Series, trusted: bool) -> dict[str, Any]:
+def _estimates(
+    evidence: Evidence, means: pd.Series, obstacle: str | None, trusted: bool
+) -> dict[str, Any]:
     """The corrected score and the baseline."""
     name, own = evidence.ranking, not is_packaged(evidence.metrics[evidence.ranking])
     found: dict[str, Any] = dict.fromkeys(["corrected", "corrected_note", "baseline"])
@@ -113,7 +116,7 @@ def _estimates(evidence: Evidence, means: pd.Series, trusted: bool) -> dict[str,
     try:
         with warnings.catch_warnings(action="ignore"):
             found["baseline"] = data.baseline(metric)
-            if obstacle := _obstacle(evidence):
+            if obstacle:
                 raise NotApplicable(obstacle)
             found["corrected"] = asdict(
                 corrected_score(
@@ -122,7 +125,7 @@ def _estimates(evidence: Evidence, means: pd.Series, trusted: bool) -> dict[str,
                     list(means.index),
                     np.array(means),
                     seed=evidence.config["seed"],
-                    call_cost=_CALL_COST * own,
+                    call_cost=_CALL_COST * metric.slow,
                 )
             )
     except NotApplicable as reason:
@@ -132,12 +135,24 @@ def _estimates(evidence: Evidence, means: pd.Series, trusted: bool) -> dict[str,
     return found
 
 
-def _balance(evidence: Evidence, ranked: list[str]) -> balance.Balance | None:
-    """The best candidate of each strategy stands for it."""
-    strategies: dict[str, str] = {}
-    for name in ranked:
-        steps = evidence.candidates[name].of("resampling")
-        strategies.setdefault("+".join(step.name for step in steps) or balance.PLAIN, name)
+def _strategies(evidence: Evidence, signed: pd.Series) -> dict[str, str]:
+    """A candidate for each way of balancing, all else being equal as far as the sweep allows.
+
+    The other steps are those that do best on average over the strategies, so that none is favoured.
+    """
+    contexts: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    best: dict[str, str] = {}
+    for name in signed.sort_values(ascending=False, kind="stable").index:
+        candidate = evidence.candidates[name]
+        strategy = "+".join(step.name for step in candidate.of("resampling")) or balance.PLAIN
+        others = tuple(step.key for step in candidate.steps if step.group != "resampling")
+        contexts[others].setdefault(strategy, name)
+        best.setdefault(strategy, name)
+    means = signed.to_dict()
+    return best | max(contexts.values(), key=lambda c: (len(c), sum(map(means.get, c.values()))))
+
+
+def _balance(evidence: Evidence, strategies: dict[str, str]) -> balance.Balance | None:
     if len(strategies) < 2:
         return None
     ranking = evidence.metrics[evidence.ranking]

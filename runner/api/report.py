@@ -59,7 +59,9 @@ def build_report(
         _check(evidence, focus)
         found = replace(analyse(evidence, trusted), focus=focus)
         write_json(found.summary, run.folder / "summary.json")
-        if focus and run.manifest["task"] != "clustering":
+        if run.manifest["task"] == "clustering":
+            found = replace(found, clusterings=_clusterings(evidence, focus, wanted, progress))
+        elif focus:
             fitted = describe_fit(evidence.out_of_fold, focus, evidence.part != "pooled")
             explained = _explained(evidence, found, wanted, progress, trusted)
             found = replace(found, fitted=fitted, explained=explained)
@@ -75,6 +77,25 @@ def _check(evidence: Evidence, focus: str | None) -> None:
         raise StoreError(f"{run.folder} has not finished.", f"Try: runner resume {run.folder}")
     if focus is not None:
         evidence.require_complete(focus)
+
+
+def _clusterings(
+    evidence: Evidence, focus: str | None, wanted: Sequence[str], progress: Progress
+) -> dict[str, dict[str, Any]]:
+    """The run recorded its winner's portrait. Another candidate's is made on request."""
+    store = evidence.store
+    found = {result.candidate: dict(result.facts) for result in store.results("cv")}
+    if others := [name for name in wanted if name != "model"]:
+        progress.notice(f"Clustering has no {', '.join(others)}.")
+    portrait = store.meta(f"portrait/{focus}")
+    if focus and portrait is None and "model" in wanted:
+        from runner.api.reopen import reopen
+        from runner.engine.portrait import PortraitJob
+
+        (prediction,) = store.predictions(focus, "cv").values()
+        job = PortraitJob(evidence.candidates[focus], prediction.values)
+        portrait = job.run(reopen(evidence.run).workspace, lambda event: None)
+    return found | ({focus: found[focus] | portrait} if focus and portrait else {})
 
 
 def _explained(

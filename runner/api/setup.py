@@ -157,6 +157,8 @@ def read_dataset(settings: Node, request: Request, hint: Any = None) -> Dataset:
 def prepare(sweep: Sweep, request: Request) -> Setup:
     """Raises on any mistake that can be found without fitting."""
     settings = sweep.settings
+    if "_target_" in settings["tracker"]:
+        instantiate(settings["tracker"])  # a missing extra is named now, not after the sweep
     dataset = read_dataset(settings, request, task_hint(sweep))
     assert dataset.task is not None
     space = Space(sweep, dataset.task)

@@ -106,7 +106,7 @@ def _scores(summary: dict[str, Any], task: str) -> dict[str, str | None]:
     looks = summary.get("holdout_looks", 1)
     return {
         "score" if task == "clustering" else "cross-validation": cell(summary["cv"]),
-        "corrected for picking": corrected
+        "corrected": corrected
         and f"{cell(corrected['estimate'])} "
         f"(95% interval {cell(corrected['low'])} to {cell(corrected['high'])})",
         "nested validation": nested

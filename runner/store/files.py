@@ -20,7 +20,9 @@ from runner.errors import StoreError
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?!$|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|inf$)")
+# A sign is harmless before more signs, a number or plain words, unless those name a cell.
+_HARMLESS = r"[-+/]*$|[\d.]+[eE][-+]\d+$|(?![A-Za-z]{1,3}\d{1,7}$)[\w .,%-]+$"
+_FORMULA = re.compile(rf"=(?!=*$)|@(?!$)|[\t\r]|[-+](?!{_HARMLESS})")
 
 
 def new_folder(output_dir: str | Path | None) -> Path:
@@ -110,6 +112,16 @@ def _object_column(cells: list[Any], frame: pd.DataFrame) -> pd.Series:
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     write_text(csv_text(frame), path)
+
+
+def changed_cells(frame: pd.DataFrame) -> dict[str, str]:
+    """For each column in which `csv_text` changes a cell, the first such cell."""
+    found = {
+        str(name): next((cell for cell in column.unique() if _as_text(cell) is not cell), None)
+        for name, column in frame.items()
+        if column.dtype.kind == "O"
+    }
+    return {name: cell for name, cell in found.items() if cell is not None}
 
 
 def _as_text(cell: Any) -> Any:

@@ -16,6 +16,7 @@ from runner.spec import Candidate, Prediction, Split
 from runner.stats.comparison.curves import MOST_CLASSES
 from runner.stats.comparison.out_of_fold import size_ratio
 from runner.stats.comparison.paired import mean_interval
+from runner.steps.networks.checks import reads_windows
 from runner.steps.wrappers import predict
 
 MAX_COLUMNS = 1_000
@@ -40,6 +41,8 @@ class Probe:
         workspace, seed = self.workspace, self.workspace.context.seed
         if len(workspace.context.kinds) > MAX_COLUMNS:
             raise RunnerError(f"it takes at most {MAX_COLUMNS:,} columns.")
+        if reads_windows(self.candidate.model):
+            raise RunnerError(f"it copies rows, which breaks {self.candidate.model}'s windows.")
         fits = []
         for split in self.splits:
             np.random.seed(seed)

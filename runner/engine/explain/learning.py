@@ -42,7 +42,7 @@ def train_scores(
             for result in event.results if isinstance(event, Done) else ():
                 if (whole := result.prediction) is not None and not result.error:
                     sides = (slice(cut), slice(cut, None))
-                    scores = [ranking_score(workspace, rows[s], _part(whole, s)) for s in sides]
+                    scores = [ranking_score(workspace, rows[s], whole.take(s)) for s in sides]
                     found[result.candidate].append(scores)
 
         ScoreJob(candidates, both).run(workspace, keep)
@@ -51,11 +51,6 @@ def train_scores(
         for name, scores in found.items()
         if len(scores) == len(splits) and np.isfinite(scores).all()
     }
-
-
-def _part(prediction: Prediction, rows: slice) -> Prediction:
-    scores = None if prediction.scores is None else prediction.scores[rows]
-    return replace(prediction, values=prediction.values[rows], scores=scores)
 
 
 def learning_curve(

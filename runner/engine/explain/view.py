@@ -23,6 +23,8 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
     model = unwrap(pipeline)[-1][1]
     if not isinstance(model, Model):
         return {}
+    if losses := getattr(model, "losses_", None):
+        return {"loss": losses}
     scale = vars(pipeline[-1]).get("scale_")
     if hasattr(model.estimator_, "get_n_leaves"):
         sample = rows.iloc[:: 1 + len(rows) // _ROWS_FOR_UNITS]

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from runner.report.formats import format_value
 from runner.report.sweep.findings import Findings
+from runner.stats.comparison.paired import LEVEL
 from runner.stats.verdict import Verdict
 from runner.stats.wording import counted, listed
-
-_EFFECTS_NAMED = 4
 
 
 def conclusions(found: Findings) -> list[Verdict]:
@@ -59,35 +58,33 @@ def _ties(found: Findings) -> Iterator[Verdict]:
         yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.")
         return
     finding = f"{tied:,} of {counted(rivals, 'other candidate')} can't be told from the best."
-    seconds = found.results.set_index("id")["fit_seconds"]
+    table = found.results.set_index("id")
+    seconds, best_seconds = table["fit_seconds"][[cheapest, summary["best"]]]
     if cheapest == summary["best"]:
         finding += " The best is also the cheapest of them."
     else:
         finding += (
-            f" The cheapest is {cheapest} ({found.named(cheapest)}), at "
-            f"{seconds[cheapest]:.2g} s of fitting against {seconds[summary['best']]:.2g} s."
+            f" The cheapest is {cheapest} ({found.named(cheapest)}), with {found.metric} "
+            f"{format_value(table[found.metric][cheapest])} and {seconds / best_seconds:.0%} of "
+            "the best's fitting time."
         )
-    few = found.folds < 10 and found.config["validation"].get("repeats") == 1
-    repeatable = few and found.config["validation"]["_meta_"]["name"] != "time_series"
+    validation = found.config["validation"]
+    repeatable = validation.get("repeats") == 1 and not found.ordered
     advice = "`validation.repeats=5` tells more of them apart."
-    yield Verdict(
-        "note", "Ties", finding, advice * (repeatable and not found.config["dataset"]["time"])
-    )
+    yield Verdict("note", "Ties", finding, advice * repeatable)
 
 
 def _effects(found: Findings) -> Iterator[Verdict]:
     if found.effects is None or found.effects["low"].isna().all():
         return
     effects = found.effects.dropna(subset="p")
-    clear = effects[effects["p"] * len(effects) <= 0.05]
-    largest = clear.sort_values("effect", key=abs, ascending=False).drop_duplicates("key")
-    changes = [
-        f"{row.key}={row.value} against {row.reference} ({row.effect:+.3g})"
-        for row in largest.itertuples()
-    ]
+    clear = effects[effects["p_key"] <= LEVEL]
+    spans = clear.groupby("key")["effect"].agg(lambda e: max(e.max(), 0) - min(e.min(), 0))
+    changes = [f"{key} ({span:.3g})" for key, span in spans.sort_values(ascending=False).items()]
     idle = [key for key in effects["key"].unique() if key not in set(clear["key"])]
     sentences = [
-        f"Clear changes in {found.metric}: {listed(changes, _EFFECTS_NAMED)}." * bool(changes),
+        f"{listed(changes)}, as the gap in {found.metric} from the worst value to the best."
+        * bool(changes),
         f"No clear effect of {listed(idle)}." * bool(idle),
     ]
     yield Verdict("note", "What mattered", " ".join(filter(None, sentences)))

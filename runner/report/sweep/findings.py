@@ -36,10 +36,18 @@ class Findings:
     fitted: Fitted | None = None
     explained: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By candidate: its model's own view, and the analyses that were asked for."""
+    clusterings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By candidate: what was recorded of its clusters."""
 
     @property
     def metric(self) -> str:
         return self.summary["metric"]
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the folds follow time."""
+        scheme = self.config["validation"]["_meta_"]["name"]
+        return scheme == "time_series" or bool(self.config["dataset"]["time"])
 
     def settings(self, candidate: str) -> dict[str, Any]:
         """The swept keys that apply to it, in the table's order."""

@@ -20,6 +20,7 @@ from runner.report.figures import (
     shorten,
 )
 from runner.report.formats import format_value
+from runner.report.loss import loss_chart
 from runner.report.marks import colour_legend, heat_map, level_axis, rows_size
 from runner.report.page import Block, Details, Table
 from runner.report.sweep.findings import Findings
@@ -32,6 +33,8 @@ _SIDES = {"training": MUTED, "validation": MAIN}
 
 def own_view(explained: Data) -> Iterator[Block]:
     view = explained.get("view") or {}
+    if "loss" in view:
+        yield loss_chart(view["loss"])
     if "rules" in view:
         cut = " The tree goes deeper: these are its first levels." * view["cut"]
         yield Table(pd.DataFrame(view["rules"]), f"The tree's rules, on its training rows.{cut}")

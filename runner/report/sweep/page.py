@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from runner.report.clusters.sections import cluster_sections, cluster_verdicts
 from runner.report.formats import format_value
 from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.report.sweep.conclusions import conclusions
@@ -32,6 +33,7 @@ def sweep_page(found: Findings) -> Page:
     explained = found.explained.get(found.focus or "", {})
     sections = {
         "Conclusions": _conclusions(found),
+        **cluster_sections(found),
         "Leaderboard": _leaderboard(found),
         "What mattered": _effects(found),
         "Balancing": _balancing(found),
@@ -67,7 +69,7 @@ def _conclusions(found: Findings) -> Iterator[Block]:
         yield Verdict("note", "On new data", finding)
     if error := summary.get("refit_error"):
         yield Verdict("problem", "Refit", error)
-    yield from conclusions(found)
+    yield from cluster_verdicts(found) if found.clusterings else conclusions(found)
     if failed := summary["candidates"].get("failed"):
         yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
 
@@ -78,7 +80,7 @@ def _scores(found: Findings) -> dict[str, object]:
     raw = "Score" if found.manifest["task"] == "clustering" else "Cross-validation"
     return {
         f"{raw} ({found.metric})": summary["cv"],
-        "Corrected for picking": corrected.get("estimate"),
+        "Corrected": corrected.get("estimate"),
         "Nested validation": nested.get("estimate"),
         "Holdout" + f" (used {looks} times)" * (looks > 1): summary["holdout"],
         "No skill": summary.get("baseline"),
@@ -92,11 +94,11 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
     spreads = [f"{name}_std" for name in table if name != found.metric]
     table = table.drop(columns=[*spreads, "note"], errors="ignore")
     table = table.drop(columns=["status", "folds"] * bool((table["status"] == "ok").all()))
-    caption = "A click on a heading sorts the table."
+    first, caption = ["rank", "id", found.metric, f"{found.metric}_std"], ""
+    table = table[[*first, *table.columns.drop(first)]]
     if tied and found.board is not None and len(found.board) > 1:
-        at = table.columns.get_loc(f"{found.metric}_std") + 1
-        table.insert(at, "p_adjusted", table["id"].map(found.board["p_adjusted"]))
-        caption += " Shaded rows can't be told from the best."
+        table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"]))
+        caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
     marked = set(table.index[table["id"].isin([*tied, found.summary["best"]])])
     yield Table(table, caption, marked, max_rows=_MOST_ROWS)
     if holdout := found.summary.get("holdout_scores"):
@@ -129,7 +131,8 @@ def _balancing(found: Findings) -> Iterator[Block]:
         yield balance.verdict
         yield Table(
             balance.table,
-            "The best candidate of each strategy. roc_auc and average_precision judge the ranking, "
+            "Each strategy with the same other steps, where the sweep has them. "
+            "roc_auc and average_precision judge the ranking, "
             "brier and log_loss the probabilities (lower is better), and the rest the decisions. "
             f"A tuned threshold is the best for {balance.decision} on the other folds.",
         )

@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report.figures import MUTED, PALETTE, Chart, shorten
+from runner.report.figures import INK, PALETTE, Chart, shorten
 from runner.report.marks import MOST_POINTS, heat_map, points, thinned, trend
 from runner.stats.comparison.curves import GRID, MOST_CLASSES, Fitted
 
 _MOST_CONFUSED = 20
-_CHANCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": ":"}
+_CHANCE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": ":"}
 _CURVES = {
     "roc": ("roc", "ROC curve", "False positive rate", "True positive rate"),
     "precision": ("precision_recall", "Precision against recall", "Recall", "Precision"),

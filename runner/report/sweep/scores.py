@@ -16,6 +16,7 @@ from runner.report.formats import format_value
 from runner.report.marks import heat_map, level_axis, points, rows_size
 from runner.report.sweep.findings import Findings, brief
 from runner.stats.comparison.effects import is_numeric
+from runner.stats.comparison.paired import LEVEL
 from runner.store.tables import shown
 
 TOP = 20
@@ -33,6 +34,7 @@ def intervals(axes: Axes, middle: Any, low: Any, high: Any, colours: Any = MAIN)
     axes.hlines(range(len(middle)), low, high, color=colours, linewidth=1.4)
     axes.scatter(middle, range(len(middle)), s=22, c=colours, zorder=3)
     axes.grid(axis="x")
+    axes.locator_params(axis="x", nbins=5)
 
 
 def leaderboard_chart(found: Findings) -> Chart | None:
@@ -65,9 +67,10 @@ def effects_chart(found: Findings) -> Chart | None:
     if found.effects is None or found.effects["effect"].isna().all():
         return None
     effects = found.effects.dropna(subset="effect")
-    largest = effects.loc[effects["effect"].abs().nlargest(TOP).index].sort_index()
+    places = effects["effect"].abs().groupby(effects["key"]).rank(method="first", ascending=False)
+    largest = effects.loc[places.nsmallest(TOP).index].sort_index()
     better = found.sign * largest["effect"] > 0
-    colours = np.where(largest["p"] <= 0.05, np.where(better, MAIN, ACCENT), MUTED).tolist()
+    colours = np.where(largest["p"] <= LEVEL, np.where(better, MAIN, ACCENT), MUTED).tolist()
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -77,7 +80,7 @@ def effects_chart(found: Findings) -> Chart | None:
         axes.set_xlabel(f"Change in {found.metric}")
 
     caption = (
-        f"The {TOP} largest effects. " * (len(largest) < len(effects))
+        "The largest effects of each key. " * (len(largest) < len(effects))
         + "Blue is better and red is worse than the reference; grey intervals include zero."
     )
     return Chart("effects", caption, draw, rows_size(len(largest), FULL_WIDTH))
@@ -93,7 +96,7 @@ def parameter_charts(found: Findings) -> Iterator[Chart]:
         for key in found.keys
         if len({held[key] for held in settings.values() if is_numeric(held.get(key))}) > 1
     ][:_MOST_KEYS]
-    for key in numeric:
+    for key in (key for key in numeric if key != "model.n_clusters"):  # k has its own section
         own = {name: held for name, held in settings.items() if key in held}
         trained = any("train_scores" in found.explained.get(name, ()) for name in own)
         caption = f"{found.metric} against {key}." + " Dashes: on the training rows." * trained
@@ -169,7 +172,8 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         size = 3.5 * (len(line) <= _MOST_TICKS)
         handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
         axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
-    axes.scatter(*table.iloc[0][["x", "score"]], s=90, c="none", edgecolors=ACCENT, zorder=4)
+    if found.summary["best"] in own:
+        axes.scatter(*table.iloc[0][["x", "score"]], s=90, c="none", edgecolors=ACCENT, zorder=4)
     if any(lines):
         labels = [shorten(name, 32) for name in lines]
         figure.legend(handles, labels, loc="outside upper center", ncols=2)

@@ -33,7 +33,7 @@ class Balance:
 def judge_balancing(
     data: OutOfFold, strategies: Mapping[str, str], metrics: Mapping[str, Metric], decision: str
 ) -> Balance:
-    """`strategies` gives the best candidate of each."""
+    """`strategies` gives the candidate that stands for each."""
     predictions = {name: data.predictions(candidate) for name, candidate in strategies.items()}
     if plain := predictions.get(PLAIN):
         moved = with_tuned_threshold(data, plain, metrics[decision])

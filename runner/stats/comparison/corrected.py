@@ -125,13 +125,13 @@ def _left_out(
     """The score of each draw's pick on the rows that the draw left out.
 
     Those are a third of each fold, and a metric such as RMSE or R2 runs lower on fewer rows. That
-    shift is measured over all draws, whoever won them, and taken off.
+    shift is taken off.
     """
     found, shifts = np.full((2, len(picks)), np.nan)
     for pick in np.unique(picks):
         scores, won = bootstrap.scores(candidates[pick], False), picks == pick
         if np.isfinite(scores).any():
-            found[won], shifts[won] = scores[won], np.nanmean(scores) - raw[pick]
+            found[won], shifts[won] = scores[won], _shift(scores[np.isfinite(scores)], raw[pick])
     scored = np.isfinite(found)
     noise = np.nanstd(drawn[raw.argmax()]) + 1e-6 * abs(raw.max())
     if scored.mean() < 0.5 or abs(shifts[scored].mean()) > 2 * noise:
@@ -139,3 +139,14 @@ def _left_out(
             f"the folds are too small to give {bootstrap.metric.name} on a third of their rows"
         )
     return np.minimum(found - shifts, max(found[scored].max(), raw.max()))[scored]
+
+
+def _shift(scores: np.ndarray, raw: float) -> float:
+    """How much better a candidate looks on left-out rows, over all draws, whoever won them.
+
+    The shift goes as 1 / rows, and 1 / e of the rows are left out. So where few rows flatter a
+    metric, a whole fold still flatters it by 1 / (e - 1) of the gap, which is added.
+    """
+    gap = scores.mean() - raw
+    flattered = gap > 2 * scores.std() / np.sqrt(len(scores))
+    return gap * (1 + flattered / (np.e - 1))

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from runner.stats.comparison.paired import mean_interval
+from runner.stats.comparison.paired import against_best, mean_interval
 
 Settings = Mapping[str, Any]
 
-COLUMNS = ["key", "value", "reference", "effect", "low", "high", "p", "pairs", "note"]
+COLUMNS = ["key", "value", "reference", "effect", "low", "high", "p", "p_key", "pairs", "note"]
 _FEWEST_FOR_AN_EDGE = 3
 
 
@@ -31,7 +31,7 @@ def effects(
     coded = [{key: json.dumps(value) for key, value in held.items()} for held in settings]
     rows = [row for key in keys for row in _of_key(key, coded, scores, ratio)]
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
-    return table.astype({**dict.fromkeys(["effect", "low", "high", "p"], float), "pairs": int})
+    return table.astype({**dict.fromkeys(COLUMNS[3:-2], float), "pairs": int})
 
 
 def _of_key(
@@ -41,15 +41,24 @@ def _of_key(
     paired = _differences(key, {value: at for at, value in enumerate(values)}, coded, scores)
     if not paired:
         why = "no two scored candidates differ in this key alone"
-        yield [key, None, None, *[np.nan] * 4, 0, why]
+        yield [key, None, None, *[np.nan] * 5, 0, why]
         return
     references = dict(sorted(paired, reverse=True))  # each value keeps its earliest
     pairs = sorted(references.items())
-    found = mean_interval(np.array([np.mean(paired[pair], axis=0) for pair in pairs]), ratio)
+    changes = np.array([np.mean(paired[pair], axis=0) for pair in pairs])
+    found = mean_interval(changes, ratio)[["mean", "low", "high", "p"]]
+    found["p_key"] = _any_difference(changes, ratio)
     own = any(name.startswith(f"{key}.") for held in coded for name in held)
     note = "each option's mean over its own swept parameters" * own
-    for pair, numbers in zip(pairs, found[["mean", "low", "high", "p"]].to_numpy(), strict=True):
+    for pair, numbers in zip(pairs, found.to_numpy(), strict=True):
         yield [key, *(_shown(values[at]) for at in pair), *numbers, len(paired[pair]), note]
+
+
+def _any_difference(changes: np.ndarray, ratio: float) -> float:
+    """The p-value for all of a key's values, its reference included, scoring alike."""
+    values = np.vstack([np.zeros(changes.shape[1]), changes])
+    ordered = values[np.argsort(-values.mean(axis=1), kind="stable")]
+    return against_best(ordered, 1, ratio)["p_adjusted"].min()
 
 
 def _differences(

@@ -10,7 +10,6 @@ import numpy as np
 
 from runner.errors import ConfigError
 from runner.spec import Prediction
-from runner.stats.metrics.clustering import of_function
 from runner.stats.metrics.outcome import Outcome
 from runner.targets import instantiate
 
@@ -60,6 +59,8 @@ def make_metric(node: Mapping[str, Any], costs: Mapping[str, float | None]) -> M
     function = instantiate({**node, "_partial_": True}, **given)
     needs = meta.get("needs", "values")
     if slow := not node["_target_"].startswith("runner.stats.metrics."):
+        from runner.stats.metrics.clustering import of_function  # which imports scikit-learn
+
         function = (
             partial(of_function, function, needs, meta["better"] == "higher")
             if needs in ("points", "labels")
