@@ -6,6 +6,7 @@ n_splines: 10
 alpha: 0.1  # a ridge penalty on the straight parts, which keeps separable classes finite
 _meta_:
   about: A generalised additive model, with a smooth curve for each number column.
+  weights: relative  # their size would otherwise count as evidence for a wigglier curve
   params:
     classification: {family: binomial}
     regression: {family: gaussian}

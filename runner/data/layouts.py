@@ -222,18 +222,20 @@ def _deal(
     shares: Sequence[float],
     random: np.random.RandomState | None,
 ) -> np.ndarray:
-    """Each row's part. Whole units go, roughly the largest first, where their strata are short.
+    """Each row's part. Whole units go where their strata are short: first those that hold the
+    rarest stratum, and roughly the largest first.
 
     `StratifiedGroupKFold` takes no unequal shares, and gives unequal groups the same folds in
     every repeat.
     """
     counts = np.zeros((units.max() + 1, 1 if strata is None else strata.max() + 1))
     np.add.at(counts, (units, 0 if strata is None else strata), 1)
+    lacks_rarest = counts[:, counts.sum(axis=0).argmin()] == 0
     counts = np.column_stack([counts, counts.sum(axis=1)])
     counts /= counts.sum(axis=0)
     bulk = (counts**2).sum(axis=1)
     luck = 1 if random is None else random.uniform(size=len(bulk)) ** 2
-    order = np.argsort(-bulk * luck, kind="stable")
+    order = np.lexsort([-bulk * luck, lacks_rarest])
     loads, room = np.zeros((len(shares), counts.shape[1])), np.array(shares)
     parts = np.empty(len(order), dtype=int)
     for unit in order:

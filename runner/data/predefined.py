@@ -28,7 +28,8 @@ class Predefined(Splitter):
         unlisted = np.setdiff1d(file_rows, table.index)
         if len(unlisted):
             raise DataError(
-                f"{self.path} doesn't list row {unlisted[0]} of the data ({len(unlisted):,} in all).",
+                f"{self.path} doesn't list row {unlisted[0]} of the data "
+                f"({len(unlisted):,} in all).",
                 "Was it made for another table?",
             )
         table = table.loc[file_rows].reset_index(drop=True)

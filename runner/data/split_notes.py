@@ -38,8 +38,8 @@ def breaches(layout: Layout, roles: Roles, splits: Sequence[Split], source: str)
     if roles.group and layout.groups is not None:
         codes = np.unique(layout.groups, return_inverse=True)[1]
         if any(np.isin(codes[split.test], codes[split.train]).any() for split in tested):
-            yield f"warning: {source} tests on values of {quoted(roles.group)} that were trained on."
+            yield f"warning: {source} tests on a {quoted(roles.group)} that it trains on."
     if roles.time and layout.time is not None:
         time = layout.time
         if any(time[split.test].min() < time[split.train].max() for split in tested):
-            yield f"warning: {source} tests on rows that {quoted(roles.time)} puts before training rows."
+            yield f"warning: {source} trains on a later {quoted(roles.time)} than it tests on."

@@ -106,7 +106,8 @@ class _Model(BaseEstimator):
         if not sizes:
             return problem.solve(family, ridge)
         owner, curved = np.repeat(np.arange(len(sizes)), sizes), slice(len(ridge), None)
-        unit = np.mean(problem.weights * family.weights(family.starting_mu(problem.y)))
+        mean = np.average(problem.y, weights=problem.weights)
+        unit = float(family.weights(np.array([mean]))[0])
         strengths, degrees, solution = np.full(len(sizes), 0.01 * unit), np.zeros(len(sizes)), None
         for _ in range(_ROUNDS):
             penalty = np.r_[ridge, strengths[owner]]
@@ -120,7 +121,7 @@ class _Model(BaseEstimator):
             pearson = problem.weights @ (
                 (problem.y - solution.mu) ** 2 / family.variance(solution.mu)
             )
-            spare = max(len(problem.y) - shares.sum(), 1)
+            spare = max(problem.weights.sum() - shares.sum(), 1)
             dispersion = 1 if isinstance(self, ClassifierMixin) else pearson / spare
             wiggles = np.maximum(np.bincount(owner, solution.b[curved] ** 2), 1e-150)
             strengths = np.clip(dispersion * degrees / wiggles, 1e-10 * unit, 1e7 * unit)
@@ -219,9 +220,9 @@ class _Additive(_Model):
                 f"model.n_splines must be a whole number from 4, not {self.n_splines!r}."
             )
         return [
-            _Curve(Smooth.of("", index, column, self.n_splines))
-            for index, column in enumerate(X.T)
-            if len(np.unique(column)) >= _FEWEST_VALUES
+            _Curve(Smooth.of("", index, values, self.n_splines))
+            for index, values in enumerate(map(np.unique, X.T))
+            if len(values) >= _FEWEST_VALUES
         ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import _check_sample_weight, validate_data
 
 
 class LeastSquares(LinearRegression):
@@ -21,7 +21,7 @@ class LeastSquares(LinearRegression):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
-        scale = _scales(X)
+        scale = _scales(X, _check_sample_weight(sample_weight, X))
         solver = LinearRegression(**self.get_params(), copy_X=False)
         solver.fit(
             X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else X / scale, y, sample_weight
@@ -30,12 +30,16 @@ class LeastSquares(LinearRegression):
         return self
 
 
-def _scales(X: Any) -> np.ndarray:
+def _scales(X: Any, weights: np.ndarray) -> np.ndarray:
     """Standard deviations; but indicators keep their scale, and constants their size."""
+    if not weights.all():
+        X, weights = X[weights > 0], weights[weights > 0]
     if sparse.issparse(X):
-        (low, high), spread = min_max_axis(X, 0), np.sqrt(mean_variance_axis(X, 0)[1])
+        (low, high), spread = min_max_axis(X, 0), np.sqrt(mean_variance_axis(X, 0, weights)[1])
     else:
-        low, high, spread = X.min(axis=0), X.max(axis=0), X.std(axis=0)
+        low, high, shares = X.min(axis=0), X.max(axis=0), weights / weights.sum()
+        centred = X - shares @ X
+        spread = np.sqrt(shares @ np.square(centred, out=centred))
     size = np.maximum(np.abs(low), np.abs(high))
     scale = np.where((spread <= 1e-13 * size) | ((low == 0) & (high == 1)), size, spread)
     return np.where(scale > 0, scale, 1.0)

@@ -116,6 +116,8 @@ class Model(Predictor):
         self.estimator_ = clone(self.estimator, safe=False)
         target = self._target(y)
         params = {"sample_weight": X.roles["weight"].copy()} if "weight" in X.roles else {}
+        if params and self.declares("weights") == "relative":
+            params["sample_weight"] /= params["sample_weight"].mean()
         if self.task == "regression" and self.declares("scale_target"):
             target = self._standardised(np.asarray(target), X.roles.get("weight"))
         if self.declares("takes_categories") and "categorical" in X.blocks:
