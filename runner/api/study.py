@@ -33,6 +33,13 @@ def configure(
         has_frame=request.frame is not None,
         saved=saved,
     )
+    switches = {
+        "report": config["report"],
+        **{f"pca.{k}": v for k, v in config.get("pca", {}).items()},
+    }
+    for key, value in switches.items():
+        if not isinstance(value, bool):
+            raise ConfigError(f"{key}={value} must be true or false.")
     check_formats(as_list(config["figures"]))
     return config
 

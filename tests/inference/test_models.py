@@ -295,6 +295,8 @@ def test_autocorrelation_tests_hold_their_level_and_find_a_pattern():
         ("y ~ x ~ z", {}, "can't be read"),
         ("y + z ~ x", {}, "one response"),
         ("~ x", {}, "dataset.target"),
+        ("y ~ x + y", {}, "both sides"),
+        ("y ~ C(g) + (1 | g)", {}, "its own Intercept"),
         ("y ~ 0", {}, "no terms"),
         ("y ~ log(count)", {}, r"log\(count\) is not a finite number"),
         ("y ~ nope(x)", {}, "nope"),

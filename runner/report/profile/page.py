@@ -17,7 +17,7 @@ _NUMBERS = ["column", "missing", "mean", "mean_ci_low", "mean_ci_high", "sd"]
 _SHORT = {"mean_ci_low": "low", "mean_ci_high": "high"}
 _QUARTILES = ["min", "q1", "median", "q3", "max"]
 _OUTLIERS = ["skew", "kurtosis", "fence_low", "fence_high", "mild_outliers", "extreme_outliers"]
-_LEVELS = ["column", "kind", "count", "missing", "distinct", "mode", "mode_share"]
+_LEVELS = ["column", "kind", "missing", "distinct", "mode", "mode_share"]
 _FREQUENCY_TABLES = 100
 _MATRIX_COLUMNS = 50
 
@@ -101,7 +101,7 @@ def _categories(profile: Profile) -> Blocks:
     table = profile.columns[profile.columns["kind"] != "numeric"]
     names = _filled(profile, "categorical")
     drawn = names[: profile.subject.drawn]
-    shown = table[[*_LEVELS, "frequency_ratio", "near_zero_variance", "first", "last"]]
+    shown = table[[*_LEVELS, "near_zero_variance", "first", "last"]]
     return [
         Table(shown.dropna(axis=1, how="all")) if len(table) else None,
         _leading(profile, len(drawn), len(names)),

@@ -104,6 +104,8 @@ def _usual_test(table: pd.DataFrame) -> str:
 def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Result:
     if question.expected and question.by:
         raise ConfigError("test.expected is for one column alone.", "Leave out test.by.")
+    if question.subject:
+        raise ConfigError("test=chi2 takes its rows as independent, so it can't use test.subject.")
     used = table.dropna()
     counts = pd.Series(1, used.index) if weights is None else weights[used.index]
     if counts.dtype.kind not in "iuf" or not ((counts >= 0) & (counts % 1 == 0)).all():
@@ -134,10 +136,10 @@ def _check_groups(groups: dict[str, np.ndarray], test: _Test, question: Question
         raise ConfigError(f"test={question.name} compares groups.", "Set test.by=COLUMN.")
     fewest = max(test.fewest, 2 if question.by and test.most > 1 else 1)
     if not fewest <= len(groups) <= test.most:
-        need = f"at least {fewest}" if len(groups) < fewest else str(test.most)
+        need = f"at least {fewest} groups" if len(groups) < fewest else counted(test.most, "group")
         remedy = f"Choose among them with test.levels=[...], or use test={test.for_more}."
         raise DataError(
-            f'test={question.name} takes {need} groups, but "{question.by}" has {len(groups)}: '
+            f'test={question.name} takes {need}, but "{question.by}" has {len(groups)}: '
             f"{listed(groups) or 'none'}.",
             remedy if len(groups) > test.most else None,
         )
@@ -153,18 +155,20 @@ def _check_groups(groups: dict[str, np.ndarray], test: _Test, question: Question
 
 def _claim(question: Question, labels: list[str], outcome: Outcome) -> str:
     """The alternative hypothesis."""
-    what = (
-        question.value if TESTS[question.name].by_ranks is None else f"the mean of {question.value}"
-    )
+    centre = "mean" if TESTS[question.name].by_ranks else "centre"
     if "mu" not in outcome.extra:
-        return f"{what} differs between the {len(labels)} groups of {question.by}"
-    relation = {"two_sided": "differs from", "less": "is below", "greater": "is above"}
+        among = "columns" if question.columns else f"groups of {question.by}"
+        return f"the {centre} of {question.value} differs between the {len(labels)} {among}"
+    relations = {"two_sided": "differs from", "less": "is below", "greater": "is above"}
+    relation = relations[question.alternative]
     if len(labels) == 1:
-        what = what if what != question.value else f"the centre of {what}"
-        return f"{what} {relation[question.alternative]} {question.mu:g}"
+        return f"the {centre} of {question.value} {relation} {question.mu:g}"
+    first, second = (
+        f"of {label}" if question.columns else f'for {question.by} "{label}"' for label in labels
+    )
+    first = first if question.columns else f"of {question.value} {first}"
     shift = f" plus {question.mu:g}" if question.mu else ""
-    first, second = (f'{question.by} "{label}"' for label in labels)
-    return f"{what} for {first} {relation[question.alternative]} that for {second}{shift}"
+    return f"the {centre} {first} {relation} that {second}{shift}"
 
 
 def _reading(claim: str, outcome: Outcome, question: Question) -> str:

@@ -40,9 +40,10 @@ def _stacked(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Que
             "test.columns are themselves the groups of numbers to compare.",
             "Use either test.columns, or test.value with test.by.",
         )
+    columns = {name: as_numbers(_column(frame, name, "columns"), name, False) for name in names}
     table = pd.concat(
-        pd.DataFrame({"value": _column(frame, name, "columns"), "by": name, "subject": frame.index})
-        for name in names
+        pd.DataFrame({"value": values, "by": name, "subject": frame.index})
+        for name, values in columns.items()
     )
     table["by"] = pd.Categorical(table["by"], names)
     return table.reset_index(drop=True), replace(
@@ -80,10 +81,12 @@ def labelled(column: pd.Series, name: str) -> pd.Series:
 def as_numbers(column: pd.Series, name: str, ranks_suffice: bool) -> pd.Series:
     if column.dtype.kind in "iufb":
         return column.astype(float).where(np.isfinite)
+    if column.dtype == "category" and set(column.cat.categories) <= {"False", "True"}:
+        return (column == "True").astype(float).where(column.notna())
     if ranks_suffice and column.dtype == "category" and column.cat.ordered:
         return column.cat.codes.where(column.notna()).astype(float)
     raise DataError(
-        f'test.value needs numbers, but "{name}" does not hold them.',
+        f'The test needs numbers, but "{name}" does not hold them.',
         "For labels use test=chi2; for ordered labels, dataset.levels and a rank test.",
     )
 

@@ -90,6 +90,8 @@ def parse(
     response, terms = both.lhs, both.rhs
     if not isinstance(response, SimpleFormula) or len(response) != 1 or not _ALIAS.search(left):
         raise ConfigError(f'The formula "{shown}" needs one response on the left.', _EXAMPLE)
+    if any(str(term) == str(response[0]) for term in terms):
+        raise ConfigError(f'The formula "{shown}" has its response on both sides.', _EXAMPLE)
     return Formula(shown, response, terms, columns, group, tuple(slopes))
 
 

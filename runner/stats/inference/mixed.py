@@ -92,6 +92,7 @@ class Likelihood:
 def fit_mixed(design: Design, response: Response, basis: Basis) -> Fit:
     codes, groups = pd.factorize(design.rows[design.formula.group], sort=True)
     Z, to_raw = _random_columns(design, len(groups))
+    _check_identified(design, basis, codes, Z)
     y, root = response.y - design.offset, np.sqrt(design.weights)[:, None]
     start = basis.q.T @ y  # taking the least squares fit off first keeps the sums small
     if is_exact(y - basis.q @ start, y):
@@ -107,22 +108,10 @@ def fit_mixed(design: Design, response: Response, basis: Basis) -> Fit:
     pearson, hat = left @ np.r_[-state.b, 1], left[:, :-1] @ state.rotation
     own = np.square(np.einsum("nij,nj->ni", state.shrink[codes], Zw)).sum(axis=1)
     mu = response.y - pearson / root[:, 0]
-    names = [INTERCEPT, *design.formula.slopes]
-    spread = to_raw @ state.factor * np.sqrt(variance)
-    random = RandomEffects(
-        pd.DataFrame(spread @ spread.T, names, names),
-        pd.DataFrame(
-            absorbed @ np.r_[-state.b, 1] @ to_raw.T, list(map(label_text, groups)), names
-        ),
-        singular=bool(np.abs(np.diag(state.factor)).min() < 1e-3),
-    )
-    constant = -np.log(design.weights).sum()
-    reml = best.fun + constant - 2 * np.linalg.slogdet(basis.back[basis.kept])[1]
-    ml = -(likelihood.minimise(reml=False).fun + constant) / 2
+    effects = absorbed @ np.r_[-state.b, 1] @ to_raw.T
     between = np.square(Z @ state.factor).sum(axis=1).mean() * variance
     statistics = {"groups": len(groups), "residual_variance": variance, "sigma": variance**0.5}
     statistics |= _shares(np.var(basis.q @ (start + state.b)), between, variance / root**2)
-    statistics |= {"reml_criterion": reml, "loglik": -reml / 2}
     return Fit(
         design=design,
         response=response,
@@ -138,9 +127,42 @@ def fit_mixed(design: Design, response: Response, basis: Basis) -> Fit:
         hat=hat,
         leverage=own + np.square(hat).sum(axis=1),
         dispersion=variance,
-        statistics=statistics | criteria(ml, len(start) + len(best.x) + 1, len(y)),
-        random=random,
+        statistics=statistics | _criteria(likelihood, best, basis, design.weights),
+        random=_random_effects(design, groups, effects, state, to_raw * np.sqrt(variance)),
     )
+
+
+def _random_effects(
+    design: Design, groups: pd.Index, effects: np.ndarray, state: _State, to_raw: np.ndarray
+) -> RandomEffects:
+    names, spread = [INTERCEPT, *design.formula.slopes], to_raw @ state.factor
+    return RandomEffects(
+        pd.DataFrame(spread @ spread.T, names, names),
+        pd.DataFrame(effects, list(map(label_text, groups)), names),
+        singular=bool(np.abs(np.diag(state.factor)).min() < 1e-3),
+    )
+
+
+def _criteria(
+    likelihood: Likelihood, best: optimize.OptimizeResult, basis: Basis, weights: np.ndarray
+) -> dict[str, float]:
+    """AIC and BIC come from a refit by ML: REML's can't be compared across fixed effects."""
+    constant, (n, rank) = -np.log(weights).sum(), basis.q.shape
+    reml = best.fun + constant - 2 * np.linalg.slogdet(basis.back[basis.kept])[1]
+    ml = -(likelihood.minimise(reml=False).fun + constant) / 2
+    return {"reml_criterion": reml, "loglik": -reml / 2} | criteria(ml, rank + len(best.x) + 1, n)
+
+
+def _check_identified(design: Design, basis: Basis, codes: np.ndarray, Z: np.ndarray) -> None:
+    """A random effect that the fixed effects already span has any variance one likes."""
+    for name, z in zip([INTERCEPT, *design.formula.slopes], Z.T, strict=True):
+        spanned = np.square(sparse.csr_array((z, (codes, np.arange(len(z))))) @ basis.q).sum()
+        if spanned > (1 - 1e-9) * (z @ z):
+            raise DataError(
+                f'The formula already gives each "{design.formula.group}" its own {name}, so a '
+                "random one can't be estimated.",
+                "Use the column either in the formula or as the grouping.",
+            )
 
 
 def _shares(fixed: float, between: float, within: np.ndarray) -> dict[str, float]:

@@ -93,7 +93,9 @@ def explain(design: Design, response: Response, inference: Inference, jacobian: 
 
 def _check_request(design: Design, response: Response, basis: Basis, inference: Inference) -> None:
     n, rank = basis.q.shape
-    if not 0 < rank < n:
+    if not rank:
+        raise DataError(f'Every term of "{design.formula.text}" is zero in every row.')
+    if rank >= n:
         raise DataError(
             f'"{design.formula.text}" has {design.X.shape[1]} coefficients for {n} complete rows.',
             "Name fewer terms in formula=; a model needs more rows than coefficients.",
