@@ -25,8 +25,10 @@ def locate(target: str, extra: str | None = None) -> Any:
     if target in SHIPPED:
         return SHIPPED[target]
     try:
-        return pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        module, _, name = target.rpartition(".")
+        # With the colon, an import that fails inside the module is reported as it is.
+        return pkgutil.resolve_name(f"{module}:{name}")
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         if extra is not None:
             raise ConfigError(
                 f"{target} needs the {extra} extra, which is not installed.",

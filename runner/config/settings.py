@@ -76,7 +76,10 @@ def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -
         meta = node["_meta_"]
         if task not in meta.get("tasks", [task]):
             fitting = (n for n in library.options("metric") if _serves(library, n, task))
-            raise ConfigError(f"metric={name} does not serve {task}.", nearest("", fitting))
+            remedy = "Set dataset.task=clustering." * (meta["tasks"] == ["clustering"])
+            raise ConfigError(
+                f"metric={name} does not serve {task}.", remedy or nearest("", fitting)
+            )
         if _needs_labels(node) and not classes:
             raise ConfigError(
                 f"metric={name} compares the clusters with known labels, but there are none.",

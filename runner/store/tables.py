@@ -105,7 +105,7 @@ def _row(
     notes = _counted([note for result in results for note in result.notes], len(results))
     row["note"] = "; ".join(filter(None, [eliminated, notes, diagnostics.get("note")]))
     row["status"] = "eliminated" if eliminated else "ok" if len(results) == folds else "pending"
-    if row["status"] != "pending" and results:
+    if results:
         scores = np.array(
             [[result.scores.get(name) for name in names] for result in results], dtype=float
         )

@@ -36,8 +36,8 @@ def execute(args: Namespace) -> int:
     print_frame(found.fits)
     separate, needed = found.fits[["separate", "needed"]].sum()
     say(
-        f"\n{counted(len(table), 'candidate')} ({skipped:,} skipped) on {counted(found.folds, 'fold')}:"
-        f" {needed:,} fits needed, {separate - needed:,} saved."
+        f"\n{counted(len(table), 'candidate')} ({skipped:,} skipped) "
+        f"on {counted(found.folds, 'fold')}: {needed:,} fits needed, {separate - needed:,} saved."
     )
     for estimate in found.estimates:
         say(

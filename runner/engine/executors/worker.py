@@ -23,6 +23,7 @@ from runner.engine.events import Begin, Event, Finished, Lost
 from runner.engine.executors import processes
 from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
+from runner.errors import RunnerError
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -62,6 +63,8 @@ class Worker:
         try:
             while self.job is not None and self.pipe.poll():
                 event = self.pipe.recv()
+                if isinstance(event, RunnerError):
+                    raise type(event)(f"in a worker: {event}")
                 self._during = event if isinstance(event, Begin) else None
                 limited = self._during is not None and self.timeout is not None
                 self.deadline = time.monotonic() + (self.timeout or 0) if limited else None
@@ -111,7 +114,10 @@ def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> N
     try:
         while True:
             job: Job = pipe.recv()
-            pipe.send(Finished(job.run(workspace, pipe.send)))
+            try:
+                pipe.send(Finished(job.run(workspace, pipe.send)))
+            except RunnerError as error:  # outside any fit, such as a class it can't import
+                pipe.send(error)
     except (EOFError, BrokenPipeError, ConnectionResetError):
         return
 

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCH ?=
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/.core
+	$(BIN)/runner -m dataset=breast_cancer model=logistic,knn,random_forest resampling=none,smote,undersample
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# All five workloads beside every peer take about an hour on two cores.
+# For less: make bench BENCH="knn prep --peers grid-2"
+bench: .venv/.bench .venv-pycaret/.ready
+	$(BIN)/python -m compileall -q runner
+	$(BIN)/python benchmarks/sweeps.py $(BENCH)
+
+clean:
+	rm -rf .venv .venv-pycaret build *.egg-info benchmarks/.work
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.test .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# PyCaret needs older libraries, and Python 3.11. Where it won't install, it is left out.
+.venv-pycaret/.ready:
+	$(PYTHON) -m venv .venv-pycaret
+	.venv-pycaret/bin/pip install --quiet --only-binary numpy,scipy,pandas,scikit-learn pycaret==3.3.2 six \
+		&& touch $@ || rm -rf .venv-pycaret

@@ -1,0 +1,78 @@
+"""Estimators that count their fits, or fail, sleep or crash on demand."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.linear_model import Ridge
+
+OPTIONS = {
+    "model/probe": "_target_: tests.probes.Probe\n",
+    "scaler/counted": "_target_: tests.probes.CountedShift\n",
+}
+
+
+def write_options(folder):
+    for name, text in OPTIONS.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.yaml").write_text(text)
+    return folder
+
+
+def tally(log, word):
+    if log:
+        with Path(log).open("a") as file:
+            file.write(f"{word}\n")
+
+
+def misbehave(mode, log):
+    if mode == "raise":
+        raise ValueError("asked to fail")
+    if mode == "hang":
+        time.sleep(600)
+    if mode == "crash":
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if mode == "killed" or (mode == "killed once" and Path(log).read_text().count(mode) == 1):
+        os.kill(os.getpid(), signal.SIGKILL)
+    if mode == "memory":
+        np.empty(2**58, dtype=np.uint8)
+
+
+class Probe(RegressorMixin, BaseEstimator):
+    def __init__(self, alpha=1.0, mode="ok", pause=0.0, log=None):
+        self.alpha = alpha
+        self.mode = mode
+        self.pause = pause
+        self.log = log
+
+    def fit(self, X, y):
+        tally(self.log, f"{self.mode} {self.alpha} {y.sum():.6f}")
+        misbehave(self.mode, self.log)
+        if self.mode == "odd fold" and int(y.sum()) % 2:
+            raise ValueError("asked to fail on this fold")
+        time.sleep(self.pause)
+        self.ridge_ = Ridge(self.alpha).fit(X, y)
+        if self.mode == "vandal":
+            X[:], y[:] = 0, 0
+        return self
+
+    def predict(self, X):
+        return self.ridge_.predict(X) * (np.nan if self.mode == "nan" else 1)
+
+
+class CountedShift(TransformerMixin, BaseEstimator):
+    def __init__(self, by=0.0, mode="ok", log=None):
+        self.by = by
+        self.mode = mode
+        self.log = log
+
+    def fit(self, X, y=None):
+        tally(self.log, f"shift {self.by}")
+        misbehave(self.mode, self.log)
+        return self
+
+    def transform(self, X):
+        return X + self.by
