@@ -99,7 +99,8 @@ def heat_map(axes: Axes, table: pd.DataFrame, texts: pd.DataFrame | None, **styl
     cells = axes.pcolormesh(*(np.arange(n + 1) - 0.5 for n in table.shape[::-1]), table, **style)
     level_axis(axes, list(table.index), 24)
     labels = [shorten(name, 14) for name in table.columns]
-    slanted = {"rotation": 45, "ha": "right"} if len(labels) * max(map(len, labels)) > 40 else {}
+    crowded = len(labels) * max(map(len, labels)) > 40
+    slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if crowded else {}
     axes.set_xticks(range(len(labels)), labels, **slanted)
     if texts is not None and len(table) <= 15 and len(labels) * texts.map(len).max(axis=None) <= 48:
         for (row, column), value in np.ndenumerate(table.to_numpy(float)):
