@@ -14,7 +14,7 @@ from formulaic.transforms import C
 
 from runner.errors import ConfigError, DataError
 from runner.stats.inference.formula import Formula
-from runner.stats.inference.smooth import MIN_SIZE, Smooth, natural_spline, straight_part
+from runner.stats.inference.smooth import MIN_SIZE, Smooth, b_spline, natural_spline, straight_part
 from runner.stats.wording import counted
 
 MAX_COLUMNS = 2000
@@ -25,6 +25,7 @@ _FUNCTIONS = {
     "log1p": np.log1p,
     "abs": np.abs,
     "factor": C,
+    "bs": b_spline,
     "ns": natural_spline,
     "offset": lambda x: x,
     "s": straight_part,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from formulaic.transforms import stateful_transform
+from formulaic.transforms.basis_spline import basis_spline
 from formulaic.transforms.cubic_spline import cubic_spline
 from scipy.interpolate import BSpline
 
@@ -62,6 +63,12 @@ class Smooth:
 def straight_part(x: Any, k: int | None = None, _state: Any = None) -> Any:
     """What s(x) puts in the design: x, centred. `Smooth` adds the curves."""
     return x - _state.setdefault("mean", x.mean()) if x.dtype.kind in "iuf" else x
+
+
+@stateful_transform
+def b_spline(x: Any, *given: Any, _state: Any = None, **settings: Any) -> Any:
+    """formulaic's `bs`, which by default refuses new values beyond the range it was made on."""
+    return basis_spline(x, *given, **{"extrapolation": "extend", **settings}, _state=_state)
 
 
 @stateful_transform

@@ -115,6 +115,11 @@ class Operation(TransformerMixin, Checked):
         values = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
         return pd.DataFrame(values, columns=input_names(self))
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
 
 class Rewrite(Operation):
     """Changes each column on its own: in place, or with `keep` into a new `COLUMN_SUFFIX`."""

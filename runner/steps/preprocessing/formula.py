@@ -97,7 +97,9 @@ class FormulaTerms(Operation):
             gaps = X[list(term.sources)].isna().any(axis=1).to_numpy()
             matrix[np.ix_(gaps, term.columns)] = np.nan
         terms = pd.DataFrame(matrix, X.index, list(self.design_.names))
-        return pd.concat([X[self.passing_], terms.iloc[:, int(self.design_.has_intercept) :]], axis=1)
+        return pd.concat(
+            [X[self.passing_], terms.iloc[:, int(self.design_.has_intercept) :]], axis=1
+        )
 
 
 def _typical(column: pd.Series) -> object:

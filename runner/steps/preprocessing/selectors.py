@@ -42,6 +42,7 @@ class _Selector(Chooser):
             y,
             dtype=float,
             accept_sparse="csr" if self.takes_sparse else False,
+            ensure_min_samples=2,
             y_numeric=not self._classifies,
         )
         self.support_ = self._select(X, y)
