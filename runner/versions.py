@@ -14,14 +14,23 @@ _CORE = (
     "imbalanced-learn",
     "statsmodels",
 )
-_OPTIONAL = ("lightgbm", "xgboost", "xgboost-cpu", "torch", "skorch", "optuna", "kmedoids")
+_OPTIONAL = (
+    "lightgbm",
+    "xgboost",
+    "xgboost-cpu",
+    "torch",
+    "skorch",
+    "optuna",
+    "kmedoids",
+    "scikit-fuzzy",
+)
 
 
 def versions(mentions: str = "") -> dict[str, str]:
     """An optional library counts if the text `mentions` it, as a config that uses it does."""
     found = {"python": ".".join(platform.python_version_tuple()[:2])}
     text = mentions.lower().replace("runner.steps.networks", "torch skorch")
-    for name in (*_CORE, *(name for name in _OPTIONAL if name.split("-")[0] in text)):
+    for name in (*_CORE, *(name for name in _OPTIONAL if name.removesuffix("-cpu") in text)):
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found

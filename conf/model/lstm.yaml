@@ -9,10 +9,10 @@ activation: tanh
 dropout: 0.0
 epochs: 50
 learning_rate: 0.01
-batch_size: 64
+batch_size: 32
 weight_decay: 0.01
 early_stopping: true
-patience: 10
+patience: 15
 device: auto
 _meta_:
   about: A long short-term memory network over a window of earlier rows.

@@ -123,7 +123,7 @@ class ScoreJob:
 
 
 def _facts(estimators: Sequence[Any]) -> dict[str, Any]:
-    return {k: v for estimator in estimators for k, v in getattr(estimator, "facts_", {}).items()}
+    return {k: v for estimator in estimators for k, v in vars(estimator).get("facts_", {}).items()}
 
 
 @dataclass(frozen=True, eq=False)

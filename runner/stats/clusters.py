@@ -57,13 +57,9 @@ def incomparable(metric: Mapping[str, Any], candidates: Sequence[Candidate]) -> 
     meta = metric["_meta_"]
     if meta.get("needs") != "points" or meta["name"] in ("common_silhouette", "stability"):
         return None
-    spaces = {
-        tuple(step.key for step in candidate.steps if step.group != "model")
-        for candidate in candidates
-        if not candidate.skipped
-    }
+    spaces = {candidate.preprocessing for candidate in candidates if not candidate.skipped}
     return (
-        f"each candidate's {meta['name']} is measured after its own preprocessing, so it compares "
+        f"Each candidate's {meta['name']} is measured after its own preprocessing, so it compares "
         "only those that share it. To choose the preprocessing, rank by metric=common_silhouette "
         "or metric=stability."
         if len(spaces) > 1

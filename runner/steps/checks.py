@@ -67,7 +67,7 @@ class Pairings:
         parameter = model.meta.get("inner_validation", "")
         if rows in ("copied", "synthetic") and model.params.get(parameter):
             yield f"model.{parameter} would validate on rows that {sampler} adds. Set it to false."
-        if rows == "synthetic" and model.meta.get("inner_folds"):
+        if rows == "synthetic" and model.meta.get("inner_folds") and not parameter:
             yield f"{model} would validate on rows that {sampler} makes. Try resampling=oversample."
         parameter = sampler.meta.get("neighbours", "")
         if type(neighbours := sampler.params.get(parameter)) is not int:
@@ -99,12 +99,10 @@ class Pairings:
 def _refuses_gaps(stage: Stage) -> bool:
     if stage.step.group == "resampling":
         return stage.step.meta.get("input", "array") == "array"
-    if (
-        stage.step.meta.get("gaps")
-        or "numeric" not in stage.reads
-        or stage.step.columns is not None
-    ):
+    if "numeric" not in stage.reads or stage.step.columns is not None:
         return False
+    if "gaps" in stage.step.meta:
+        return not stage.step.meta["gaps"]
     wrapped = vars(stage.estimator).get("estimator", vars(stage.estimator).get("transformer"))
     # Only scikit-learn's own tags are reliable: a user's class rarely sets them.
     return (

@@ -32,6 +32,6 @@ class Dbscan(DBSCAN):
                 raise DataError(
                     f"with model.eps={self.eps} each of {rows:,} rows has about {each:,.0f} "
                     f"neighbours, which would take {8 * each * rows / 2**30:.1f} GiB.",
-                    "Try a smaller model.eps, or model=hdbscan, which scales.",
+                    "Try a smaller model.eps, or model=hdbscan, which needs little memory.",
                 )
         return super().fit(X, y, sample_weight)

@@ -81,8 +81,8 @@ class Network(BaseEstimator):
                 "Give it early_stopping: false.",
             )
         rows = self.cv[-1] if self.early_stopping else (np.arange(len(target)), None)
-        self.weights_, curves = train(self, self.inputs(X), target, weights / weights.mean(), *rows)
-        self.facts_ = {"loss": curves}
+        weights = weights / weights.mean()
+        self.weights_, self.losses_ = train(self, self.inputs(X), target, weights, *rows)
         return self
 
     def outputs(self, X: Any) -> np.ndarray:

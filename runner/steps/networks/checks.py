@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
-from runner.spec import Candidate, Roles
+from runner.spec import Candidate, Roles, Step
+
+
+def reads_windows(model: Step) -> bool:
+    return model.target.startswith("runner.steps.networks.sequences.")
 
 
 def reasons(candidate: Candidate, roles: Roles) -> Iterator[str]:
     model = candidate.model
-    if "window" not in model.params or not model.target.startswith("runner.steps.networks."):
+    if not reads_windows(model):
         return
     if roles.time is None:
         yield f"{model} needs to know which rows are earlier. Set dataset.time=COLUMN."
