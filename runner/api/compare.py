@@ -14,6 +14,8 @@ from runner.api.evidence import Evidence, sign_of
 from runner.api.run_folder import Run, Runs, runs_in
 from runner.config.files import Node
 from runner.errors import ConfigError, StoreError, nearest
+from runner.spec import Candidate
+from runner.stats.clusters import incomparable
 from runner.stats.comparison.paired import against_best
 from runner.stats.wording import counted, listed, p_text
 from runner.store.tables import label
@@ -50,6 +52,8 @@ class _Entry:
     pipelines: list[Node]
     seconds: np.ndarray
     left_out: int
+    metric_node: Node
+    candidates: list[Candidate]
 
     @property
     def folds(self) -> tuple[Any, ...]:
@@ -111,6 +115,8 @@ def _read(runs: Sequence[Run], metric: str | None) -> list[_Entry]:
                 [pipeline_keys(evidence.candidates[candidate]) for candidate in scores.index],
                 evidence.results.set_index("id").loc[scores.index, "fit_seconds"].to_numpy(),
                 len(evidence.candidates) - len(scores),
+                evidence.metric_node(name),
+                [evidence.candidates[candidate] for candidate in scores.index],
             )
         entries.append(entry)
     if not any(len(entry.scores) for entry in entries):
@@ -207,6 +213,8 @@ def _notes(
         yield "The runs have the same data and folds, so their candidates are compared in pairs."
     if any(entry.scores.shape[1] < 2 for entry in entries):
         yield "A single split gives no paired test."
+    if caution := incomparable(entries[0].metric_node, [c for e in entries for c in e.candidates]):
+        yield caution
     if data_sets > 1 and ranking is None:
         yield "No two candidates were scored on every data set, so none is ranked over them."
     if ranking is not None and (test := ranking.friedman):

@@ -89,7 +89,8 @@ def show_winner(run: Run) -> None:
     summary = run.summary
     say()
     if summary["best"] is None:
-        say(f"No candidate has a {summary['metric']} on every fold, so there is no winner.")
+        where = " on every fold" * (run.manifest["task"] != "clustering")
+        say(f"No candidate has a {summary['metric']}{where}, so there is no winner.")
         return
     say(f"Best: {summary['best']} {label(summary['settings'])}".rstrip())
     say(f"{summary['metric']}:")
@@ -101,7 +102,7 @@ def show_winner(run: Run) -> None:
     print_verdicts(Verdict(**fields) for fields in summary.get("conclusions", ()))
 
 
-def _scores(summary: dict[str, Any], task: str) -> dict[str, str | None]:
+def _scores(summary: dict[str, Any], task: str) -> dict[str, Any]:
     corrected, nested = summary["corrected"], summary.get("nested")
     looks = summary.get("holdout_looks", 1)
     return {

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
 from runner.spec import Candidate
 
@@ -44,6 +43,8 @@ def _measures(
 
 def components(points: np.ndarray) -> dict[str, Any]:
     """The rows on their first two principal components, and the share of variance on each."""
+    from sklearn.decomposition import PCA  # slow to import, and `compare` has no use for it
+
     count = min(2, *points.shape)
     with np.errstate(invalid="ignore"):
         pca = PCA(count, random_state=0).fit(points)

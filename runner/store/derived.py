@@ -6,7 +6,8 @@ from pathlib import Path
 _FIGURES = re.compile(
     r"(leaderboard|effects|score_by_\w+|roc|precision_recall|lift|calibration|confusion|residuals"
     r"|predicted_actual|coefficients|discriminant_functions|path|learning_curve|importance"
-    r"|partial_dependence|train_scores)\.(svg|pdf|png)"
+    r"|partial_dependence|train_scores|loss|elbow|\w+_by_k|clusters|dendrogram|cluster_profiles)"
+    r"\.(svg|pdf|png)"
 )
 
 

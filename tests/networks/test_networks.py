@@ -79,7 +79,7 @@ def test_early_stopping_watches_the_latest_training_rows(lagged):
     network = lagged.model[-1].estimator_
     fitted, watched = network.cv[-1]
     assert network.history_.time[fitted].max() < network.history_.time[watched].min()
-    loss = lagged.summary["winner"]["loss"]
+    loss = network.losses_
     assert loss["validation"][loss["kept"] - 1] == pytest.approx(min(loss["validation"]), rel=1e-3)
 
 
@@ -154,3 +154,8 @@ def test_planning_imports_no_torch():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "runner.steps.networks.images" in done.stdout.split()
     assert "torch" not in done.stdout.split()
+
+
+def test_the_report_draws_the_loss(lagged):
+    runner.write_report(lagged)
+    assert "early stopping" in (lagged.folder / "figures" / "loss.svg").read_text()

@@ -106,7 +106,7 @@ def profile_grid(texts: pd.DataFrame, differences: pd.DataFrame, caption: str) -
         axes.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
         axes.spines[:].set_visible(False)
         bar = figure.colorbar(mesh, ax=axes, extend="both", fraction=0.03, aspect=15)
-        bar.outline.set_edgecolor(MUTED)  # type: ignore[operator]
+        bar.outline.set_edgecolor(MUTED)
 
     return Chart("cluster_profiles", caption, draw, (FULL_WIDTH, 1 + 0.3 * max(len(texts), 3)))
 

@@ -53,7 +53,8 @@ def _conclusions(found: Findings) -> Iterator[Block]:
     for leak in found.leaks:
         yield Verdict("problem", "Possible leak", leak)
     if summary["best"] is None:
-        yield Verdict("problem", "No winner", f"No candidate has a {found.metric} on every fold.")
+        where = "" if found.clusterings else " on every fold"
+        yield Verdict("problem", "No winner", f"No candidate has a {found.metric}{where}.")
         return
     lead = "The best candidate is" if len(found.results) > 1 else "The candidate is"
     yield f"{lead} {summary['best']}: `{found.named(summary['best'])}`"

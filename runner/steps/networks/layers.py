@@ -8,7 +8,7 @@ from torch import nn
 
 from runner.errors import ConfigError
 
-_POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
+_POOLS: dict[str, Any] = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
 
 
 def convolutional(network: Any, channels: list[int], activation: str) -> nn.Module:
