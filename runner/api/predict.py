@@ -13,7 +13,7 @@ from runner.api.outputs import TABLE_SUFFIXES, beside, check_output, prediction_
 from runner.api.reopen import own_config_dir, reopen
 from runner.api.run_folder import Run
 from runner.data.conform import locate_columns
-from runner.data.load import read_like
+from runner.data.load import Source, read_like
 from runner.engine.evaluate import attempt
 from runner.engine.jobs import RefitJob
 from runner.errors import DataError, RunnerError, nearest
@@ -21,8 +21,6 @@ from runner.spec import Candidate, Prediction, Split
 from runner.stats.metrics.scoring import Truth, make_metric, score
 from runner.stats.wording import counted, listed
 from runner.steps.wrappers import predict as apply
-
-Source = str | Path | pd.DataFrame
 
 
 def predict(
@@ -35,7 +33,7 @@ def predict(
 ) -> pd.DataFrame:
     """A row for each row of `data`, in its order. This runs the run's saved model and classes.
 
-    `attrs["scores"]` holds the run's metrics if `data` has the target, and `attrs["notes"]` notices.
+    `attrs["scores"]` has the run's metrics if `data` has the target; `attrs["notes"]`, notices.
     """
     run = run if isinstance(run, Run) else Run(run)
     path, chosen = check_output(output, run, TABLE_SUFFIXES, [data]), run.candidate(candidate)
@@ -56,7 +54,7 @@ def predict(
 
 
 def _kept(run: Run, data: Source, rows: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
-    """The identifier and the kept columns, as the table held them rather than as they were typed."""
+    """The identifier and the kept columns, as the table held them, without any typing."""
     described, identifier = run.manifest["data"], run.config["dataset"]["id"]
     reading, typed = described["reading"], [*described["predictors"], run.manifest["target"]]
     names = [part for name in keep for part in ([name] if name in rows else name.split(","))]

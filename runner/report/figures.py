@@ -20,6 +20,7 @@ from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext,
 
 from runner.errors import ConfigError
 from runner.report.formats import format_value
+from runner.spec import FIGURE_FORMATS
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.
 PALETTE = (
@@ -27,7 +28,6 @@ PALETTE = (
     "#D55E00", "#6F4E9C", "#8C6D31", "#B5B500", "#555555",
 )  # fmt: skip
 MAIN, ACCENT, MUTED, INK = PALETTE[0], "#D55E00", "#8a939e", "#1f2933"
-FORMATS = ("svg", "pdf", "png")
 FULL_WIDTH = 10.0
 """The width in inches of a chart that spans the page. One of half this or less shares its row."""
 
@@ -82,9 +82,10 @@ class Chart:
 
 def check_formats(formats: Sequence[str]) -> None:
     for name in formats:
-        if name not in FORMATS:
+        if name not in FIGURE_FORMATS:
             raise ConfigError(
-                f'"{name}" is not a format for figures.', f"Choose from: {', '.join(FORMATS)}."
+                f'"{name}" is not a format for figures.',
+                f"Choose from: {', '.join(FIGURE_FORMATS)}.",
             )
 
 

@@ -71,7 +71,7 @@ def learning_curve(
 
 
 def _places(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
-    """For each row, the share from which it is used: the latest first, whole groups, even classes."""
+    """The share from which each row is used: the latest first, groups whole, classes evenly."""
     assert workspace.truth is not None
     roles, random = workspace.table.roles, np.random.default_rng(workspace.context.seed)
     if "time" in roles:

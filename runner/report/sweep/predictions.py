@@ -79,7 +79,7 @@ def _draw_curve(fitted: Fitted, kind: str, classes: Sequence[Any], figure: Figur
         lines += axes.plot(x, folds.mean(axis=0), color=colour)
         if len(fitted.curves) == 1:
             axes.fill_between(x, *np.quantile(folds, [0.1, 0.9], axis=0), alpha=0.18, lw=0)
-        chance = {"roc": [0, 1], "precision": [curves.share] * 2, "lift": [1, 1]}[kind]
+        chance = {"roc": [0.0, 1.0], "precision": [curves.share] * 2, "lift": [1.0, 1.0]}[kind]
         axes.plot([0, 1], chance, **_CHANCE)
     axes.set(xlabel=_CURVES[kind][2], ylabel=_CURVES[kind][3])
     axes.set_ylim(0, None if kind == "lift" else 1.03)

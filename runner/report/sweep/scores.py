@@ -51,7 +51,9 @@ def leaderboard_chart(found: Findings) -> Chart | None:
         left.set_xlabel(found.metric)
         for axes in right:
             axes.axvline(0, color=ACCENT, linewidth=0.8)
-            intervals(axes, *(top[f"difference{end}"] for end in ("", "_low", "_high")), colours)
+            intervals(
+                axes, top["difference"], top["difference_low"], top["difference_high"], colours
+            )
             axes.set(ylim=left.get_ylim(), yticks=[], xlabel="Difference from the best, paired")
 
     caption = f"The best {len(top)} of {len(found.board):,}." * (len(top) < len(found.board))
@@ -173,13 +175,15 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
         axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
     if found.summary["best"] in own:
-        axes.scatter(*table.iloc[0][["x", "score"]], s=90, c="none", edgecolors=ACCENT, zorder=4)
+        axes.scatter(
+            table["x"][:1], table["score"][:1], s=90, c="none", edgecolors=ACCENT, zorder=4
+        )
     if any(lines):
         labels = [shorten(name, 32) for name in lines]
         figure.legend(handles, labels, loc="outside upper center", ncols=2)
     if (worst := _worst_shown(found, table["score"])) is not None:
         best = found.sign * (found.sign * table[["score", "train"]]).max().max()
-        axes.set_ylim(sorted([worst, best + (best - worst) / 20]))
+        axes.set_ylim(*sorted([worst, best + (best - worst) / 20]))
         axes.set_title("Far worse scores are off the chart", fontweight="normal")
     axes.set(xlabel=key, ylabel=found.metric)
     axes.grid(axis="y")
@@ -194,7 +198,11 @@ def _draw_map(
     (columns, across), (rows, down) = _places(xs), _places(ys)
     worst = _worst_shown(found, scores)
     low, high = sorted([scores.iloc[0], scores.iloc[-1] if worst is None else worst])
-    style = {"cmap": "Blues" if found.sign > 0 else "Blues_r", "vmin": low, "vmax": high}
+    style: dict[str, Any] = {
+        "cmap": "Blues" if found.sign > 0 else "Blues_r",
+        "vmin": low,
+        "vmax": high,
+    }
     if max(len(across), len(down)) > _MOST_TICKS and all(map(is_numeric, [*xs, *ys])):
         drawn = axes.scatter(
             xs[::-1], ys[::-1], 22, scores[::-1], edgecolors=MUTED, lw=0.3, **style

@@ -133,8 +133,9 @@ def _left_out(
         if np.isfinite(scores).any():
             found[won], shifts[won] = scores[won], _shift(scores[np.isfinite(scores)], raw[pick])
     scored = np.isfinite(found)
-    noise = np.nanstd(drawn[raw.argmax()]) + 1e-6 * abs(raw.max())
-    if scored.mean() < 0.5 or abs(shifts[scored].mean()) > 2 * noise:
+    usual = np.bincount(picks).argmax()
+    spread = np.ptp(np.nanquantile(drawn[usual], [0.1, 0.9])) + 1e-6 * abs(raw[usual])
+    if scored.mean() < 0.5 or abs(shifts[picks == usual][0]) > spread:
         raise NotApplicable(
             f"the folds are too small to give {bootstrap.metric.name} on a third of their rows"
         )
