@@ -38,7 +38,7 @@ def _entry(group: str, option: str, default: str | None, node: Node) -> Entry:
     meta, target = node.get("_meta_", {}), node.get("_target_")
     tasks = meta.get("tasks") or (target if isinstance(target, dict) else GROUP_TASKS.get(group))
     unknown = tasks is None and (group == "model" or group not in STEP_GROUPS)
-    hidden = ("name", "defaults", "hydra")
+    hidden = ("defaults", "hydra") if group in STEP_GROUPS else ("name", "defaults", "hydra")
     parameters = [f"{k}={_typed(v)}" for k, v in node.items() if k[0] != "_" and k not in hidden]
     extra = f" Needs the {meta['extra']} extra." if "extra" in meta else ""
     return Entry(
@@ -56,6 +56,8 @@ def _entry(group: str, option: str, default: str | None, node: Node) -> Entry:
 
 
 def _typed(value: object) -> str:
+    if isinstance(value, str) and not value.strip():
+        return repr(value)
     if isinstance(value, list):
         return f"[{','.join(map(_typed, value))}]"
     if isinstance(value, dict):

@@ -39,9 +39,9 @@ def made(steps, new=None, frame=CARS, **keys):
             ["<2000", "[2000, 2010)", "[2000, 2010)", ">=2010", NA, ">=2010"],
         ),
         (
-            "bin, columns: [Year Built], edges: [2000], right: true, labels: [old, new], keep: true",
+            "bin, columns: [Year Built], edges: [2000], right: true, labels: [a, b], keep: true",
             "Year Built_bin",
-            ["old", "old", "new", "new", NA, "new"],
+            ["a", "a", "b", "b", NA, "b"],
         ),
         ("bin, columns: [km], bins: 2, strategy: width", "km", ["<20"] * 5 + [">=20"]),
         ("bin, columns: [km], bins: 2", "km", ["<10"] * 4 + [">=10"] * 2),
@@ -51,7 +51,11 @@ def made(steps, new=None, frame=CARS, **keys):
             ["German", "German", "Kia", "Kia", "German", "German"],
         ),
         ("map, columns: [km], groups: {new: [0]}, other: used", "km", ["new"] * 4 + ["used"] * 2),
-        ("lump, min_frequency: 3, columns: [make]", "make", ["VW", "VW", "other", "other", "VW", "other"]),
+        (
+            "lump, min_frequency: 3, columns: [make]",
+            "make",
+            ["VW", "VW", "other", "other", "VW", "other"],
+        ),
         ("split, columns: [engine], number: true", "engine", [1.6, 2, 1.6, NA, 2, 1.6]),
         (
             "split, columns: [engine], part: -1, keep: true",

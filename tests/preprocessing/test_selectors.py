@@ -29,15 +29,15 @@ def mean_score(frame, *settings):
 
 @pytest.mark.parametrize("step", [*(f"selector={name}" for name in SUPERVISED), "reducer=lda"])
 def test_pure_noise_scores_at_chance(step):
-    width = {"selector=sequential": 5, "selector=mutual_info": 40}.get(step, 150)
+    width = {"selector=sequential": 5, "selector=mutual_info": 40}.get(step, 300)
     settings = QUICK.get(step, [])
-    tables = (numbers(60, width, seed).assign(y=["a", "b"] * 30) for seed in range(6))
+    tables = (numbers(150, width, seed).assign(y=["a", "b"] * 75) for seed in range(4))
     scores = [mean_score(frame, step, "validation.folds=3", *settings) for frame in tables]
-    assert np.mean(scores) < 0.6
+    assert np.mean(scores) < 0.58
 
 
 def test_the_noise_tables_would_show_a_leak():
-    X, y = numbers(60, 150), ["a", "b"] * 30
+    X, y = numbers(150, 300), ["a", "b"] * 75
     leaked = X.loc[:, feature_selection.SelectKBest().fit(X, y).get_support()]
     assert mean_score(leaked.assign(y=y), "validation.folds=3") > 0.7
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from formulaic.errors import DataMismatchWarning
 
 from runner.errors import ConfigError
 from runner.stats.inference.formula import Formula, parse
@@ -75,22 +74,26 @@ class FormulaTerms(Operation):
         named = self._named(formula, usable)
         self.passing_ = self._passing(list(X.columns), named)
         self.stand_ins_ = {name: _typical(X[name]) for name in named}
+        self.levels_ = {n: X[n].cat.categories for n in named if X[n].dtype == "category"}
         design = build_design(formula, self._filled(X), np.ones(len(X)))
         # Only the recipe is kept, not the training rows.
         self.design_ = design.take(np.zeros(len(X), dtype=bool), np.ones(len(design.names)))
 
     def _filled(self, X: pd.DataFrame) -> pd.DataFrame:
-        """formulaic's splines and polynomials take no gaps, so a typical value stands in."""
+        """formulaic's splines take no gaps, so a typical value stands in.
+
+        An unseen level is left empty, which formulaic reads as none of the known ones.
+        """
         filled = {}
         for name, value in self.stand_ins_.items():
             column = X[name]
-            if column.dtype == "category" and value not in column.cat.categories:
-                column = column.cat.add_categories([value])
-            filled[name] = column.fillna(value)
+            if name in self.levels_:
+                column = column.cat.set_categories(self.levels_[name])
+            filled[name] = column.mask(X[name].isna(), value)
         return pd.DataFrame(filled)
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore", category=DataMismatchWarning):
+        with warnings.catch_warnings(action="ignore"):  # about the new values of a C(x)
             matrix = self.design_.rebuild(self._filled(X))
         matrix[~np.isfinite(matrix)] = np.nan
         for term in self.design_.terms:
@@ -104,5 +107,5 @@ class FormulaTerms(Operation):
 
 def _typical(column: pd.Series) -> object:
     if column.dtype == "category":
-        return next(iter(column.mode()), "missing")
+        return next(iter(column.mode()), None)
     return column.median() if column.notna().any() else 1.0

@@ -17,17 +17,22 @@ __all__ = ["BaggedTrees", "IterativeImputer"]
 
 
 class BaggedTrees(OnNumbers):
-    """One round of trees, for each column with gaps in the training rows. Others get the median."""
+    """One round of trees, for each column with gaps in the training rows. Others get the median.
+
+    Each tree draws as many rows as the column has values; fewer in a table of over `max_samples`.
+    """
 
     def __init__(
         self,
         n_estimators: int = 25,
         min_samples_leaf: int = 5,
+        max_samples: int = 10_000,
         add_indicator: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_samples_leaf = min_samples_leaf
+        self.max_samples = max_samples
         self.add_indicator = add_indicator
         self.random_state = random_state
 
@@ -36,6 +41,7 @@ class BaggedTrees(OnNumbers):
         trees = RandomForestRegressor(
             self.n_estimators,
             min_samples_leaf=self.min_samples_leaf,
+            max_samples=min(1.0, self.max_samples / len(X)),
             random_state=self.random_state,
         )
         self.imputer_ = IterativeImputer(
