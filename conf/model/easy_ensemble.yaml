@@ -5,6 +5,7 @@ _meta_:
   about: AdaBoost on several undersamples, averaged.
   tasks: [classification]
   models: [estimator]
+  gaps: false
   argmax: true
   weights: false  # its fit takes them, but drops them
   space:

@@ -7,6 +7,7 @@ alpha: 0.1  # a ridge penalty on the straight parts, which keeps separable class
 _meta_:
   about: A generalised additive model, with a smooth curve for each number column.
   weights: relative  # their size would otherwise count as evidence for a wigglier curve
+  regression_unless: {family: binomial}  # so that small counts are not taken for classes
   params:
     classification: {family: binomial}
     regression: {family: gaussian}

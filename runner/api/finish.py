@@ -67,7 +67,7 @@ def refit_winner(session: Session) -> None:
         return
     splits = [holdout]
     if refit == "all" and len(holdout.test):
-        splits.append(Split(np.union1d(holdout.train, holdout.test), holdout.test[:0], part="all"))
+        splits.append(Split(np.arange(len(setup.dataset.frame)), holdout.test[:0], part="all"))
     outcomes = session.scheduler.run([RefitJob(winner, split) for split in splits])
     for split, outcome in zip(splits, outcomes, strict=True):
         lost = isinstance(outcome, Lost)

@@ -84,7 +84,7 @@ def _model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
     opened = reopen(run)
     rows = opened.holdout.train
     if run.config["refit"] == "all":
-        rows = np.union1d(rows, opened.holdout.test)
+        rows = np.arange(len(opened.workspace.frame))
     result, pickled = RefitJob(chosen, Split(rows, rows[:0])).run(opened.workspace, lambda _: None)
     if pickled is None:
         raise RunnerError(str(result.error))

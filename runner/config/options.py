@@ -36,6 +36,11 @@ def task_hint(sweep: Sweep) -> Task | None:
     served = {t for c in sweep.choices["model"] for t in tasks_of("model", c.nodes[0])}
     if served in ({"regression"}, {"clustering"}):
         return served.pop()
+    for node in (choice.nodes[0] for choice in sweep.choices["model"]):
+        for name, value in node["_meta_"].get("regression_unless", {}).items():
+            given = sweep.params.get(f"model.{name}", [node.get(name, value)])
+            if isinstance(given, list | tuple) and value not in given:
+                return "regression"
     metric = sweep.settings["metric"]["_meta_"].get("tasks")
     return "regression" if metric == ["regression"] else None
 

@@ -228,8 +228,9 @@ def _deal(
     `StratifiedGroupKFold` takes no unequal shares, and gives unequal groups the same folds in
     every repeat.
     """
-    counts = np.zeros((units.max() + 1, 1 if strata is None else strata.max() + 1))
-    np.add.at(counts, (units, 0 if strata is None else strata), 1)
+    strata = np.zeros_like(units) if strata is None else strata
+    counts = np.zeros((units.max() + 1, strata.max() + 1))
+    np.add.at(counts, (units, strata), 1)
     lacks_rarest = counts[:, counts.sum(axis=0).argmin()] == 0
     counts = np.column_stack([counts, counts.sum(axis=1)])
     counts /= counts.sum(axis=0)

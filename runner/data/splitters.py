@@ -13,6 +13,7 @@ from runner.spec import Split
 MAX_POSITIONS = 10**8
 """The most that folds x rows may come to."""
 _REDRAWS = 50
+_FEW_ROWS = 6
 _USUAL_BUFFER = 0.1
 """Of a block's side. It stops the grid from parting the rows of one site."""
 
@@ -53,7 +54,11 @@ class Splitter:
         strata = layout.rows.strata(folds)
         rarest = folds if strata is None else int(np.bincount(strata).min())
         count = max(2, min(folds, layout.size, rarest))
-        cuts = layout.folds(count, np.random.RandomState(seed))
+        cuts = list(layout.folds(count, np.random.RandomState(seed)))
+        if layout.time is not None and strata is not None and rows.task == "classification":
+            # The earliest periods may come before a rare class has enough rows to learn from.
+            least = [np.bincount(strata[train], None, strata.max() + 1).min() for train, _ in cuts]
+            cuts = [c for c, n in zip(cuts, least, strict=True) if n >= min(_FEW_ROWS, least[-1])]
         return _numbered([((real[train], real[test]) for train, test in cuts)])
 
 

@@ -115,7 +115,7 @@ class _Model(BaseEstimator):
             if not solution.converged:
                 break
             shares = 1 - penalty * np.diag(np.linalg.pinv(solution.hessian, hermitian=True))
-            before, degrees = degrees, np.bincount(owner, shares[curved])
+            before, degrees = degrees, np.bincount(owner, shares[curved]).astype(float)
             if np.abs(degrees - before).max() < 0.02:
                 break
             pearson = problem.weights @ (

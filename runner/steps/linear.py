@@ -9,6 +9,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
+_SPARSE_ROUNDS = 3
+"""LSQR stops at a fixed number of steps, so it is run again on what it left."""
+
 
 class LeastSquares(LinearRegression):
     """`LinearRegression` drops directions whose singular value is small beside the largest, so a
@@ -23,10 +26,16 @@ class LeastSquares(LinearRegression):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
         scale = _scales(X, _check_sample_weight(sample_weight, X))
         solver = LinearRegression(**self.get_params(), copy_X=False)
-        solver.fit(
-            X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else X / scale, y, sample_weight
-        )
-        self.coef_, self.intercept_ = solver.coef_ / scale, solver.intercept_
+        if sparse.issparse(X):
+            scaled, coef, intercept = X @ sparse.diags_array(1 / scale), 0.0, 0.0
+            for _ in range(_SPARSE_ROUNDS):
+                solver.fit(scaled, y, sample_weight)
+                coef, intercept = coef + solver.coef_, intercept + solver.intercept_
+                y = y - solver.predict(scaled)
+        else:
+            solver.fit(X / scale, y, sample_weight)
+            coef, intercept = solver.coef_, solver.intercept_
+        self.coef_, self.intercept_ = coef / scale, intercept
         return self
 
 

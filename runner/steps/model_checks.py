@@ -46,7 +46,14 @@ def _column_reasons(recipe: Recipe, context: Context) -> Iterator[str]:
             "Try encoder=onehot, or gradient_boosting, lightgbm or xgboost."
         )
     parameter = model.meta.get("grouped")
-    if parameter and not (model.params.get(parameter) or context.roles.group):
+    named = model.params.get(parameter or "")
+    if named and context.kinds.get(named) != "categorical" and not recipe.candidate.of("features"):
+        kind = context.kinds.get(named, "not a predictor")
+        yield (
+            f'model.{parameter} needs a categorical predictor, but "{named}" is {kind}. '
+            "Make it one with dataset.types, or use dataset.group instead."
+        )
+    if parameter and not (named or context.roles.group):
         yield f"{model} needs groups. Set dataset.group, or model.{parameter} to a category."
 
 

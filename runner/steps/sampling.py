@@ -60,6 +60,7 @@ class Resample(BaseEstimator):
             sampler.sampling_strategy = by_label(strategy, classes)
         table, after, changed = X, before, False
         for part in sampler.parts() if isinstance(sampler, SmoteThenClean) else [sampler]:
+            _check_neighbours(part, after, classes)
             table, labels = self._resample(part, table, after)
             after, changed = labels, changed or len(labels) != len(after)
         counts = [np.bincount(codes, minlength=len(classes)).tolist() for codes in (before, after)]
@@ -95,9 +96,23 @@ class Resample(BaseEstimator):
         return _extended(X.take(np.arange(kept)), table), labels
 
 
+def _check_neighbours(sampler: Any, y: np.ndarray, classes: np.ndarray) -> None:
+    """For inner folds, whose sizes are not known before fitting."""
+    name = "n_neighbors" if isinstance(sampler, ADASYN) else "k_neighbors"
+    neighbours, counts = getattr(sampler, name, None), np.bincount(y)
+    if type(neighbours) is int and getattr(sampler, "sampling_strategy", None) == "auto":
+        count, label = counts.min(), classes[counts.argmin()]
+        if count <= neighbours and count < counts.max():
+            fewer = f"resampling.{name}={count - 1}, or " if count > 1 else ""
+            raise DataError(
+                f'it needs {neighbours + 1} rows of class "{label}", but a fold has {count}.',
+                f"Try {fewer}resampling=oversample.",
+            )
+
+
 def _growable(sampler: ADASYN, X: np.ndarray, y: np.ndarray) -> dict[int, int]:
     """The sizes asked for, without the classes that ADASYN would give up on all classes for."""
-    sizes = {}
+    sizes: dict[int, int] = {}
     for label, more in check_sampling_strategy(
         sampler.sampling_strategy, y, "over-sampling"
     ).items():

@@ -86,7 +86,7 @@ def test_adasyn_grows_the_classes_that_it_can(resampled, table):
 
 def test_too_few_neighbours_names_class_count_and_remedy(prepared, table):
     frame = table(rows=57).assign(y=["No"] * 50 + ["Yes"] * 7)
-    message = r'needs 6 rows of class "Yes" in each training fold, but fold \d has 5. Try resampling.k_neighbors=4'
+    message = r'6 rows of class "Yes" in each training fold, but fold \d has 5. .*k_neighbors=4'
     with pytest.raises(ConfigError, match=message):
         prepared(frame, resampling="smote", holdout=0)
     with pytest.raises(ConfigError, match="has 4 in an inner fold. Try resampling.k_neighbors=3"):

@@ -165,6 +165,8 @@ def test_mixed_is_statsmodels(fitted, panel, groups, slopes):
 def test_mixed_needs_groups(prepared, panel):
     with pytest.raises(ConfigError, match="model=mixed needs groups"):
         prepared(panel, model="mixed")
+    with pytest.raises(ConfigError, match='"x" is numeric'):
+        prepared(panel, "model.group=x", model="mixed")
 
 
 def test_votes_and_stacks_are_scikit_learns(table):
@@ -268,3 +270,18 @@ def test_shipped_experiments_run_on_a_users_file(table, tmp_path, name, task):
         executor__workers=1,
     )
     assert not run.failed and (run.results.status == "ok").sum() >= 8
+
+
+def test_a_count_family_makes_small_counts_a_regression(prepared, table):
+    frame = table().assign(y=np.arange(240) % 5)
+    assert prepared(frame, model="glm").dataset.task == "classification"
+    assert prepared(frame, "model.family=poisson", model="glm").dataset.task == "regression"
+
+
+def test_the_size_of_weights_does_not_bend_a_gam(fitted, table):
+    frame = table("regression").assign(w=np.arange(240) % 3 + 1.0)
+    small, large = (
+        fitted(frame.assign(w=frame.w * unit), "dataset.weight=w", model="gam").predict(frame)
+        for unit in (1, 1000)
+    )
+    np.testing.assert_allclose(small, large)

@@ -190,3 +190,15 @@ def test_no_cut_beats_the_chosen_one(seed):
         metrics.f1_score(actual, scores >= at, sample_weight=weights) for at in (cut, *set(scores))
     )
     assert chosen == pytest.approx(max(others))
+
+
+def test_inner_folds_in_time_wait_for_the_rare_class(sweep, table):
+    frame = table().assign(t=range(240))
+    frame.loc[:60, "y"] = "no"
+    keys = {"model": "logistic", "resampling": "smote", "calibration": "sigmoid"}
+    assert sweep(frame, "dataset.time=t", validation="split", **keys).results.roc_auc[0] > 0.7
+
+
+def test_pooled_folds_report_their_threshold(sweep, table):
+    keys = {"model": "lda", "validation": "loo", "metric": "f1", "threshold": "fixed"}
+    assert sweep(table(rows=16), "threshold.value=0.3", **keys).results.chosen_threshold[0] == 0.3
