@@ -5,6 +5,7 @@
 Each figure is the CPU time of the option's own stages (for a step around the pipeline, of the
 whole pipeline) to fit those rows and apply the fit to a fifth as many, on one thread. `growth` is
 the exponent of the row count: 1 is linear and 2 quadratic. Fixed costs pull it below 1.
+Every `features` figure includes turning the table's date and text into numbers.
 """
 
 import argparse
@@ -23,21 +24,18 @@ from runner.config.library import Library
 from runner.config.options import tasks_of
 from runner.errors import RunnerError
 from runner.spec import WRAPPER_GROUPS
-from tests.examples import NEEDS, every_kind, step_options
+from tests.examples import every_kind, example, step_options
 from tests.pipelines import prepared
 
 KINDS = {"regression": "regression", "classification": "binary", "clustering": "regression"}
 
 
 def seconds(group, option, rows):
-    choice, served = f"{group}={option}", tasks_of(group, Library().option(group, option))
+    served = tasks_of(group, Library().option(group, option))
     task = next(task for task in KINDS if task in served)
     frame = every_kind(KINDS[task], rows + rows // 5)
-    lines = ["model=ridge" if task == "regression" else "model=logistic", f"dataset.task={task}"]
-    lines += [choice, *NEEDS.get(choice, ())]
-    if group not in ("filter", "features") and not any("dataset." in line for line in lines[2:]):
-        lines.append("dataset.drop=[day,remark]")
-    setup = prepared(frame, {line.partition("=")[0]: line for line in lines}.values(), target="y")
+    model = "ridge" if task == "regression" else "logistic"
+    setup = prepared(frame, example(group, option, model, f"dataset.task={task}"), target="y")
     pipeline = setup.workspace.registry.pipeline(setup.grid()[0])
     train, test = frame[:rows], frame[rows:]
     target, spent = None if task == "clustering" else train["y"].to_numpy(), 0.0

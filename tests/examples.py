@@ -36,6 +36,19 @@ def step_options():
     return [entry for entry in catalogue() if entry.group in STEP_GROUPS and entry.option != "none"]
 
 
+def example(group, option, model, *more):
+    """The overrides that run an option on `every_kind`. Of two for one key, the later counts."""
+    choice = f"{group}={option}"
+    needs = NEEDS.get(choice, [])
+    # A date and text add a dozen columns and a TF-IDF, which only the first steps have to meet.
+    if group in ("filter", "features"):
+        columns = ["dataset.types=[{column:remark,type:text}]"]
+    else:
+        columns = [] if any("dataset." in line for line in needs) else ["dataset.drop=[day]"]
+    lines = [f"model={model}", *columns, *more, choice, *needs]
+    return list({line.partition("=")[0]: line for line in lines}.values())
+
+
 def every_kind(task, rows=150, seed=0):
     """Numbers on different scales, categories, a date and text; all but two with gaps.
 

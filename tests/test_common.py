@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from runner.config.library import Library
 from runner.config.options import parameter_names, tasks_of, why_skipped
-from tests.examples import NEEDS, VARIANTS, every_kind, step_options
+from tests.examples import VARIANTS, every_kind, example, step_options
 from tests.pipelines import engine_results, prepared
 
 TASKS = {"regression": "regression", "binary": "classification", "multiclass": "classification"}
-QUICK = {"n_estimators": 3, "epochs": 2}
+QUICK = {"n_estimators": 3, "epochs": 2, "k": 1, "cv": 2}
 LIBRARY = Library()
 
 
@@ -36,22 +36,13 @@ def cases():
 
 
 def overrides(group, option, task):
-    node, choice = LIBRARY.option(group, option), f"{group}={option}"
+    node = LIBRARY.option(group, option)
     if reason := why_skipped(group, node, task):
         pytest.skip(reason)
     known = parameter_names(group, node, task)
-    lines = [
-        "model=ridge" if task == "regression" else "model=logistic",
-        *(f"{group}.{name}={value}" for name, value in QUICK.items() if name in known),
-        *(["selector.k=2"] if "k" in known and group == "selector" else []),
-        *VARIANTS.get(group, ()),
-        choice,
-        *NEEDS.get(choice, ()),
-    ]
-    # A date and text add a dozen columns and a TF-IDF, which only the first steps have to meet.
-    if group not in ("filter", "features") and not any("dataset." in line for line in lines):
-        lines.append("dataset.drop=[day,remark]")
-    return list({line.partition("=")[0]: line for line in lines}.values())
+    quick = [f"{group}.{name}={value}" for name, value in QUICK.items() if name in known]
+    model = "ridge" if task == "regression" else "logistic"
+    return example(group, option, model, *quick, *VARIANTS.get(group, ()))
 
 
 def plain_score(pipeline, X, y):

@@ -1,7 +1,8 @@
 """Apply any scikit-learn transformer or outlier detector to some of a table's columns."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from sklearn.utils import get_tags
 
 from runner.data.folds import InnerFolds
 from runner.errors import ConfigError, DataError, nearest
+from runner.stats.wording import listed
 from runner.steps.outputs import Outputs
 from runner.steps.preprocessing.base import Operation
 from runner.steps.preprocessing.encoders import Ordinal
@@ -121,7 +123,8 @@ class ColumnStep(TransformerMixin, OnColumns):
         if hasattr(transformer, "get_support"):
             transformer.fit(self._given(taken), target, **told)
             return transformer, None
-        return transformer, transformer.fit_transform(self._given(taken), target, **told)
+        with _quietly():
+            return transformer, transformer.fit_transform(self._given(taken), target, **told)
 
     def adopt(self, X: Table, learnt: Learnt | None) -> Table:
         """The other half: take a fitted transformer as this step's, and return the new table."""
@@ -138,6 +141,11 @@ class ColumnStep(TransformerMixin, OnColumns):
         if not isinstance(made, Table):
             into = "encoded" if sparse.issparse(made) and self.input == "frame" else self.into
             self.outputs_ = Outputs.of(self.transformer_, taken, made, into)
+            imputes = hasattr(self.transformer_, "add_indicator")
+            if imputes and (empty := sorted({*taken.columns} - {*self.outputs_.names})):
+                warnings.warn(
+                    f"left out {listed(empty)}: no training row has a value", stacklevel=1
+                )
         return self._assemble(X, taken, rest, made)
 
     def transform(self, X: Table) -> Table:
@@ -146,8 +154,7 @@ class ColumnStep(TransformerMixin, OnColumns):
         if hasattr(self.transformer_, "get_support"):
             return X.split(set(self.removed_))[1]
         taken, rest = X.split(set(self.columns_))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Found unknown categories|Skipping features without")
+        with _quietly():
             made = self.transformer_.transform(self._given(taken))
         return self._assemble(X, taken, rest, made)
 
@@ -156,6 +163,14 @@ class ColumnStep(TransformerMixin, OnColumns):
         if self.into == "encoded" and "categorical" in taken.blocks and "categorical" not in blocks:
             blocks[ENCODED_FROM] = taken.blocks["categorical"]
         return _in_order(rest.join(blocks), X, taken)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without scikit-learn's warnings that name columns by their position."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Found unknown categories|Skipping features without")
+        yield
 
 
 def _told(transformer: Any, taken: Table, chosen: Sequence[str]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from runner.errors import ConfigError
+from tests.examples import every_kind
 from tests.pipelines import prepared, preprocessed
 
 CARS = pd.DataFrame(
@@ -179,3 +180,11 @@ def test_steps_changes_the_order():
 def test_a_mistake_is_named_before_any_fit(settings, message):
     with pytest.raises(ConfigError, match=message):
         prepared(CARS, settings, target="y")
+
+
+@pytest.mark.parametrize(
+    "settings", [["features=tfidf"], ["features=clean", "features.columns=remark"]]
+)
+def test_text_that_the_reader_left_out_is_pointed_to(settings):
+    with pytest.raises(ConfigError, match=r"dataset.types=\[{column:remark,type:text}"):
+        prepared(every_kind("binary"), settings, target="y")

@@ -146,7 +146,6 @@ def test_a_gap_is_predicted_from_the_other_columns(imputer):
     assert train["missingindicator_twice"].sum() == 20
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("imputer", ["median", "knn", "iterative", "bagged_trees"])
 def test_a_column_that_is_empty_in_one_fold_shifts_no_name(imputer):
     frame = table(
@@ -154,6 +153,7 @@ def test_a_column_that_is_empty_in_one_fold_shifts_no_name(imputer):
     )
     settings = {"imputer": imputer, "scaler": "none", "transform": "power", "model": "ridge"}
     setup = prepared(frame, "transform.columns=[empty,b]", target="y", **settings)
-    pipeline = setup.workspace.registry.pipeline(setup.grid()[0]).fit(frame[2:], frame["y"][2:])
+    with pytest.warns(UserWarning, match="left out empty: no training row"):
+        pipeline = setup.workspace.registry.pipeline(setup.grid()[0]).fit(frame[2:], frame["y"][2:])
     made = pipeline[:-1].transform(frame).to_frame()
     pd.testing.assert_frame_equal(made, frame[["a", "b"]] ** [1, 2])

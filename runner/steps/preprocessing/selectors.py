@@ -186,14 +186,14 @@ class Lasso(_Selector):
 
     def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
         X = StandardScaler().fit_transform(X)
-        classes = np.unique(y) if self._classifies else []
+        classes = np.unique(y) if self._classifies else y[:0]
         # Each class against the rest; of two classes, one says it all.
         targets = [y == label for label in classes[len(classes) == 2 :]] or [y]
         pulls = np.max([np.abs(X.T @ (target - target.mean())) for target in targets], axis=0)
         sizes = np.zeros(X.shape[1])
         if pulls.max() > 0:
             model = self._model(self.alpha * pulls.max(), len(X))
-            sizes = sum(np.abs(model.fit(X, target).coef_).ravel() for target in targets)
+            sizes = np.abs([model.fit(X, target).coef_.ravel() for target in targets]).sum(axis=0)
         return top(sizes, self.k or len(sizes)) & (sizes > 0) if sizes.any() else top(pulls, 1)
 
     def _model(self, penalty: float, rows: int) -> Any:

@@ -25,7 +25,7 @@ class Sizes:
 def _components(learnt: Learnt, size: float) -> Learnt:
     """As `PCA` itself cuts its full decomposition."""
     pca, made = copy(learnt[0]), learnt[1]
-    count = size
+    count: Any = size
     if isinstance(size, float):
         count = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), size, side="right") + 1
     if count > pca.n_components_:
