@@ -1,4 +1,5 @@
 _target_: runner.steps.preprocessing.levels.JoinColumns
+columns: categorical
 name: null
 separator: ' '
 where: null  # a condition; other rows get the first column's value

@@ -1,4 +1,5 @@
 _target_: runner.steps.preprocessing.levels.MapLevels
+columns: categorical
 groups: null  # {new: [old, old], ...}
 other: null   # the level for all that are not listed; null leaves them
 keep: false

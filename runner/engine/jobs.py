@@ -15,6 +15,7 @@ from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.stats.metrics.scoring import score
 from runner.steps.clustering.model import Clustering
+from runner.steps.columns import removals
 from runner.steps.registry import Recipe
 from runner.steps.wrappers import apply_rules, learn_rules, predict, unwrap
 
@@ -144,8 +145,7 @@ class RefitJob:
             pipeline.fit(frame.iloc[split.train], workspace.target(split.train))
             steps = unwrap(pipeline)
             facts.update(_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())]))
-            facts["removed"] = {n: s.removed_ for n, s in steps if vars(s).get("removed_")}
-            facts["dropped_rows"] = {n: s.dropped_ for n, s in steps if vars(s).get("dropped_")}
+            facts.update(removals(steps))
             rows, positive = frame.iloc[split.train], workspace.context.positive
             facts["view"], _ = attempt("the view", lambda: model_view(pipeline, rows, positive))
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None

@@ -1,6 +1,7 @@
 """Apply any scikit-learn transformer or outlier detector to some of a table's columns."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -57,9 +58,14 @@ class OnColumns(BaseEstimator):
             raise ConfigError(f'there is no column "{name}" at this step.', nearest(name, X.known))
         described = zip(X.columns, X.sources, X.kinds, strict=True)
         chosen = self.selection.among(c for c in described if c[2] in self.kinds)
-        needed = (
-            self.transformer.needs(X.columns) if isinstance(self.transformer, Operation) else ()
-        )
+        present = X.columns
+        named = getattr(self.transformer, "names_columns", False)
+        needed = self.transformer.needs(sorted({*X.known, *present})) if named else ()
+        for name in set(needed) - set(present):
+            raise ConfigError(
+                f'it needs "{name}", which an earlier step has removed.',
+                f"Spare it, as with filter.columns={{exclude:[{name}]}}, or change steps.",
+            )
         self.columns_ = list(dict.fromkeys([*chosen, *needed]))
         return chosen
 
@@ -79,6 +85,7 @@ class DropRows(OnColumns):
     """
 
     def fit_resample(self, X: Table, y: Any = None) -> tuple[Table, Any]:
+        self.dropped_ = 0
         if not self._choose(X):
             return X, y
         given = self._given(X.split(set(self.columns_))[0])
@@ -171,6 +178,19 @@ def _quietly() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Found unknown categories|Skipping features without")
         yield
+
+
+def removals(steps: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The columns and the number of rows that a fitted pipeline's steps removed, by group."""
+    columns: dict[str, list[str]] = {}
+    rows: Counter[str] = Counter()
+    for name, step in steps:
+        group = name.partition("_")[0]
+        if isinstance(step, ColumnStep) and step.removed_:
+            columns.setdefault(group, []).extend(step.removed_)
+        elif isinstance(step, DropRows) and step.dropped_:
+            rows[group] += step.dropped_
+    return {"removed": columns, "dropped_rows": dict(rows)}
 
 
 def _told(transformer: Any, taken: Table, chosen: Sequence[str]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from runner.errors import ConfigError
+from runner.steps.columns import removals
 from tests.examples import every_kind
 from tests.pipelines import prepared, preprocessed
 
@@ -188,3 +189,34 @@ def test_a_mistake_is_named_before_any_fit(settings, message):
 def test_text_that_the_reader_left_out_is_pointed_to(settings):
     with pytest.raises(ConfigError, match=r"dataset.types=\[{column:remark,type:text}"):
         prepared(every_kind("binary"), settings, target="y")
+
+
+def test_a_key_that_a_filter_removed_is_named():
+    settings = ["filter=zero_variance", "features=aggregate", "features.by=make"]
+    frame = CARS.assign(make=["VW"] * 5 + [None])
+    with pytest.raises(ConfigError, match='needs "make", which an earlier step has removed'):
+        preprocessed(frame, settings)
+
+
+def test_a_formula_takes_names_with_a_hyphen():
+    frame = CARS[["km", "y"]].assign(**{"a-b": [1.5, 0, 3, 2, 2, 7]})
+    assert list(made("[{use: formula, formula: '~ . - `a-b`'}]", frame=frame)) == ["km"]
+
+
+def test_removals_are_recorded_by_group():
+    frame = every_kind("regression").assign(rare=[1.5] + [0] * 149, twin=lambda f: f["share"] * 2)
+    setup = prepared(
+        frame,
+        "filter=[nzv,correlation]",
+        "outliers=clip",
+        "outliers.action=drop",
+        "outliers.columns=[share]",
+        "outliers.upper=0.9",
+        "model=ridge",
+        target="y",
+    )
+    pipeline = setup.workspace.registry.pipeline(setup.grid()[0]).fit(frame, frame["y"])
+    assert removals(pipeline.steps) == {
+        "removed": {"filter": ["rare", "twin"]},
+        "dropped_rows": {"outliers": (frame["share"] > 0.9).sum()},
+    }

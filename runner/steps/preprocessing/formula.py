@@ -41,6 +41,13 @@ class FormulaTerms(Operation):
                 "Use bs(x, df=5), model=gam or model=mixed.",
             )
 
+    def needs(self, available: Sequence[str]) -> Sequence[str]:
+        """`- x` names a column too: it is one that the user wants gone."""
+        right = str(self.formula).rpartition("~")[2]
+        added = re.sub("(`[^`]*`)|-", lambda found: found[1] or "+", right)
+        formula = parse(f"~ {added}", [*available, _RESPONSE], target=_RESPONSE, dot=[])
+        return formula.sources(formula.terms)
+
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
         usable = [name for name in kinds if kinds[name] not in ("date", "text")]
         named = self._named(self._parse(list(kinds), usable), usable)
@@ -60,12 +67,9 @@ class FormulaTerms(Operation):
         return named
 
     def _passing(self, columns: Sequence[str], named: Sequence[str]) -> list[str]:
-        """`- x` names a column too: it is one that the user wants gone."""
         if not (self.keep or _DOT.search(str(self.formula))):
             return []
-        right = str(self.formula).rpartition("~")[2].replace("-", "+")
-        every = parse(f"~ {right}", [*columns, _RESPONSE], target=_RESPONSE, dot=[])
-        gone = {*named, *every.sources(every.terms)}
+        gone = {*named, *self.needs(columns)}
         return [name for name in columns if name not in gone]
 
     def _fit(self, X: pd.DataFrame) -> None:

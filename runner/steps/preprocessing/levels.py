@@ -140,13 +140,16 @@ class JoinColumns(Operation):
         return () if self.where is None else self._asked(available, lambda query: query.columns)
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
-        if len(chosen) < 2:
-            raise ConfigError("it needs two columns or more.", "Name them: columns: [a, b].")
         kind = "text" if any(kinds[name] == "text" for name in chosen) else "categorical"
         kept = {name: kinds[name] for name in kinds if self.keep or name not in chosen}
         return {**kept, self._name(chosen): kind}
 
     def _name(self, chosen: Sequence[str]) -> str:
+        if len(chosen) < 2:
+            raise ConfigError(
+                f"it needs two columns or more, but has {len(chosen)} feature(s).",
+                "Name them as in columns: [a, b], and spare them from any filter.",
+            )
         return "_".join(chosen) if self.name is None else str(self.name)
 
     def _asked(self, columns: Sequence[str], ask: Callable[[Query], Any]) -> Any:
