@@ -130,7 +130,9 @@ def _estimates(
             )
     except NotApplicable as reason:
         found["corrected_note"] = str(reason)
-    except Exception if own else () as error:  # the user's metric may raise anything
+    except Exception as error:  # the user's metric may raise anything
+        if not own:
+            raise
         found["corrected_note"] = f"{name} failed on a sample of the rows ({error})"
     return found
 

@@ -22,7 +22,7 @@ def odd_table(tmp_path_factory):
 def odd_run(odd_table):
     """Tests that write to it work on a copy."""
     return runner.run(
-        "model=logistic,tree model.C=0.001,0.01,0.1 resampling=none,oversample".split(),
+        ["model=logistic,tree", "model.C=0.001,0.01,0.1", "resampling=none,oversample"],
         "model.max_depth=2",
         "dataset.id=key",
         data=odd_table,

@@ -95,11 +95,11 @@ def test_importance_is_by_original_column(odd_run):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 def test_the_table_sorts_in_a_browser(odd_run, tmp_path):
     clicks = """<script>
-    const table = document.querySelector("table"), seen = [];
+    const table = document.querySelector("table"), rows = table.tBodies[0].rows, seen = [];
     const heading = [...table.tHead.rows[0].cells].find((cell) => cell.textContent === "roc_auc");
     for (const _ of [1, 2]) {
       heading.querySelector("button").click();
-      seen.push([...table.tBodies[0].rows].map((row) => +row.cells[heading.cellIndex].dataset.value));
+      seen.push([...rows].map((row) => +row.cells[heading.cellIndex].dataset.value));
     }
     onload = () => {
       const drawn = [...document.images].every((image) => image.naturalWidth > 0);

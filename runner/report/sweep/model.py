@@ -41,10 +41,8 @@ def own_view(explained: Data) -> Iterator[Block]:
     if "coefficients" in view:
         table = pd.DataFrame(view["coefficients"], view["terms"], view["functions"])
         title = "Discriminant functions" if view["discriminant"] else "Coefficients"
-        caption = (
-            f"{title}: the {min(TOP, len(table))} largest of {view['count']:,}, on the columns as "
-            f"the model sees them after its steps.{view['note']}"
-        )
+        largest = f" The {TOP} largest of {view['count']:,}." * (view["count"] > TOP)
+        caption = f"{title}, on the columns as the steps left them.{largest}{view['note']}"
         name = title.lower()
         yield Chart(name, caption, partial(_draw_terms, table.head(TOP)), (FULL_WIDTH / 2, 4.2))
     if path := explained.get("path"):

@@ -51,7 +51,7 @@ def sweep_page(found: Findings) -> Page:
 def _conclusions(found: Findings) -> Iterator[Block]:
     summary = found.summary
     for leak in found.leaks:
-        yield Verdict("problem", "Possible leak", leak)
+        yield Verdict("warning", "Possible leak", leak)
     if summary["best"] is None:
         where = "" if found.clusterings else " on every fold"
         yield Verdict("problem", "No winner", f"No candidate has a {found.metric}{where}.")

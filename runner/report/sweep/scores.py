@@ -199,7 +199,7 @@ def _draw_map(
     worst = _worst_shown(found, scores)
     low, high = sorted([scores.iloc[0], scores.iloc[-1] if worst is None else worst])
     style: dict[str, Any] = {
-        "cmap": "Blues" if found.sign > 0 else "Blues_r",
+        "cmap": "YlGnBu" if found.sign > 0 else "YlGnBu_r",
         "vmin": low,
         "vmax": high,
     }

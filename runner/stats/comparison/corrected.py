@@ -102,10 +102,13 @@ def corrected_score(
     drawn = np.array([bootstrap.scores(name, True) for name in candidates])
     # In single precision, scores that differ only by rounding are equal.
     picks = np.nan_to_num(drawn, nan=-np.inf).astype(np.float32).argmax(axis=0)
-    found = metric.sign * _left_out(bootstrap, candidates, raw, picks, drawn)
-    estimate = metric.sign * min(metric.sign * found.mean(), raw.max())
-    low, high = np.quantile(found, [LEVEL / 2, 1 - LEVEL / 2])
-    return Corrected(float(estimate), float(min(low, estimate)), float(max(high, estimate)), draws)
+    scores, shifts = _left_out(bootstrap, candidates, raw, picks, drawn)
+    estimate = min((scores - shifts).mean(), raw.max())
+    worst, best = np.quantile(scores - shifts, [LEVEL / 2, 1 - LEVEL / 2])
+    if best > scores.max() or (scores == scores.max()).mean() > LEVEL / 2:
+        best = scores.max()  # a perfect score is neither passed nor shifted
+    low, high = sorted(metric.sign * end for end in (min(worst, estimate), max(best, estimate)))
+    return Corrected(float(metric.sign * estimate), float(low), float(high), draws)
 
 
 def _contenders(pilot: _Bootstrap, candidates: Sequence[str], raw: np.ndarray) -> np.ndarray:
@@ -121,11 +124,10 @@ def _left_out(
     raw: np.ndarray,
     picks: np.ndarray,
     drawn: np.ndarray,
-) -> np.ndarray:
-    """The score of each draw's pick on the rows that the draw left out.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score of each draw's pick on the rows that the draw left out, and its shift.
 
-    Those are a third of each fold, and a metric such as RMSE or R2 runs lower on fewer rows. That
-    shift is taken off.
+    Those are a third of each fold, and a metric such as RMSE or R2 runs lower on fewer rows.
     """
     found, shifts = np.full((2, len(picks)), np.nan)
     for pick in np.unique(picks):
@@ -139,7 +141,7 @@ def _left_out(
         raise NotApplicable(
             f"the folds are too small to give {bootstrap.metric.name} on a third of their rows"
         )
-    return np.minimum(found - shifts, max(found[scored].max(), raw.max()))[scored]
+    return found[scored], shifts[scored]
 
 
 def _shift(scores: np.ndarray, raw: float) -> float:
