@@ -127,6 +127,7 @@ def _work(session: Session, executor: Executor) -> None:
     try:
         executor.open(setup.workspace, setup.shipped(), setup.versions)
         progress.start(session.done, session.total)
+        finish.foresee_refit(session)
         search = _search(session)
         store.set_meta(nested=validate_search(session, search))
         progress.stop()

@@ -57,6 +57,15 @@ def winner_of(store: Store) -> Candidate | None:
     return next((c for c in store.candidates() if len(ranked) and c.id == ranked.iloc[0]), None)
 
 
+def foresee_refit(session: Session) -> None:
+    """A lone candidate is the winner, so its refit can run beside its last fold. Not under a time
+    limit, though: a refit has none, and this candidate has yet to show that it ends."""
+    setup = session.setup
+    patient = setup.settings["executor"].get("timeout") is None
+    if setup.settings["refit"] and setup.size == 1 and patient:
+        session.scheduler.spare.append(RefitJob(setup.preview[0], setup.folds.holdout))
+
+
 def refit_winner(session: Session) -> None:
     """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
     setup, store = session.setup, session.store
@@ -65,6 +74,7 @@ def refit_winner(session: Session) -> None:
     wanted = winner and {"id": winner.id, "refit": refit}
     if winner is None or (store.meta("model") == wanted and (store.folder / MODEL_FILE).exists()):
         return
+    winner = next((c for c in setup.preview if c.id == winner.id), winner)  # as foreseen
     splits = [holdout]
     if refit == "all" and len(holdout.test):
         splits.append(Split(np.arange(len(setup.dataset.frame)), holdout.test[:0], part="all"))

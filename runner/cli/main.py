@@ -1,6 +1,8 @@
 """The `runner` command: pick a subcommand, run it, and turn mistakes into exit status 2."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -57,6 +59,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _own_the_process() -> None:
     """What a program may do and a library may not."""
     allow_fork()
+    # Collecting garbage among the libraries' objects costs a fifth of a short run: as they are
+    # imported, and again at exit.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
 
 

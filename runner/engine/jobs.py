@@ -127,7 +127,7 @@ def _facts(estimators: Sequence[Any]) -> dict[str, Any]:
     return {k: v for estimator in estimators for k, v in vars(estimator).get("facts_", {}).items()}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class RefitJob:
     """Fit a candidate's plain pipeline, and score it if the split has test rows."""
 

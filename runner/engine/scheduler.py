@@ -38,6 +38,9 @@ class Scheduler:
         self._fatal: dict[str, str] = {}
         """The candidates that hung or crashed. They get no further folds."""
         self._strays = 0
+        self.spare: deque[Job] = deque()
+        """Jobs that will be wanted later, for workers that would idle until then."""
+        self._values: dict[Job, Any] = {}
 
     def missing(self, candidates: Sequence[Candidate], split: Split) -> list[Candidate]:
         key = split.key
@@ -52,6 +55,9 @@ class Scheduler:
                 if job := self._next(queue):
                     self.executor.submit(job)
                     running += 1
+            if self.spare and 0 < running < self.executor.slots:
+                self.executor.submit(self.spare.popleft())
+                running += 1
             if running:
                 running -= self._collect(queue)
         keys = [split.key for split in splits]
@@ -59,16 +65,21 @@ class Scheduler:
         return self.metric.sign * np.array(scores, dtype=float).reshape(len(candidates), len(keys))
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
-        """Each job's value, or the `Lost` event that ended it."""
-        values: dict[int, Any] = {}
-        waiting = deque(jobs)
-        while len(values) < len(jobs):
-            while waiting and len(jobs) - len(waiting) - len(values) < self.executor.slots:
+        """Each job's value, or the `Lost` event that ended it. A crash gets a second try."""
+        found = dict(zip(jobs, self._run(jobs), strict=True))
+        crashed = [job for job in jobs if isinstance(found[job], Lost) and not found[job].timed_out]
+        found.update(zip(crashed, self._run(crashed), strict=True))
+        return list(found.values())
+
+    def _run(self, jobs: Sequence[Job]) -> list[Any]:
+        waiting = deque(job for job in jobs if job not in self._values)
+        running = 0
+        while waiting or running:
+            while waiting and running < self.executor.slots:
                 self.executor.submit(waiting.popleft())
-            for job, event in self.executor.events():
-                if isinstance(event, Finished | Lost):
-                    values[id(job)] = event.value if isinstance(event, Finished) else event
-        return [values[id(job)] for job in jobs]
+                running += 1
+            running -= self._collect(deque())
+        return [self._values.pop(job) for job in jobs]
 
     def keep(self, results: Sequence[FoldResult]) -> None:
         if results:
@@ -97,6 +108,8 @@ class Scheduler:
         for job, event in events:
             if isinstance(event, Lost) and isinstance(job, ScoreJob):
                 queue.extendleft(self._recover(job, event))
+            elif isinstance(event, Finished | Lost) and not isinstance(job, ScoreJob):
+                self._values[job] = event.value if isinstance(event, Finished) else event
         return len(events) - len(done)
 
     def _recover(self, job: ScoreJob, lost: Lost) -> list[ScoreJob]:

@@ -4,13 +4,14 @@ The engine and the saved model are both built from the same `Recipe`, so neither
 its own for a step.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
 from runner.data.folds import InnerFolds, make_splitter
@@ -22,11 +23,13 @@ from runner.steps.frames import ReadColumns
 from runner.steps.leftovers import with_leftovers
 from runner.steps.model import Model
 from runner.steps.preprocessing.categories import FillCategories
-from runner.steps.sampling import Resample
 from runner.steps.selection import parse_selection, usual_kinds
 from runner.steps.table import ENCODED_FROM, KINDS
 from runner.steps.wrappers import Decided, TargetScale, TransformedTarget
 from runner.targets import instantiate
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
 
 EVERYTHING = frozenset([*KINDS, ENCODED_FROM, "target", "rows"])
 
@@ -100,6 +103,8 @@ class Registry:
 
     def pipeline(self, candidate: Candidate) -> Pipeline:
         """The candidate as a plain pipeline: raw columns in, the user's labels out."""
+        from imblearn.pipeline import Pipeline  # slow to import, and a sweep may never need it
+
         recipe = self.recipe(candidate)
         seen: Counter[str] = Counter()
         steps = []
@@ -132,6 +137,8 @@ class Registry:
             last = Clusterer if context.task == "clustering" else Model
             estimator = last(self._make(step), context.task, context.classes, step.meta, inner)
         elif step.group == "resampling":
+            from runner.steps.sampling import Resample
+
             estimator = Resample(self._make(step), step.meta.get("input", "array"))
         elif step.group == "target_transform":
             scale = TargetScale(self._make(step))

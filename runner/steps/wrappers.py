@@ -3,18 +3,22 @@
 Each has a small core (`TargetScale`, `learn_rules`) that the engine also calls on shared fits.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
-from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator, clone
 
 from runner.data.folds import InnerFolds
 from runner.spec import Prediction, Task, join_predictions
 from runner.steps.model import Predictor, encode_labels
 from runner.steps.table import Table
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
 
 
 def preprocess(pipeline: Pipeline, X: Any) -> Any:

@@ -125,7 +125,7 @@ class Mean(RegressorMixin, BaseEstimator):
 
 pathlib.Path("conf/model").mkdir(parents=True)
 pathlib.Path("conf/model/mean.yaml").write_text("_target_: __main__.Mean")
-run = runner.run("dataset=diabetes", "model=mean,baseline", config_dir="conf", report=False, output_dir="run")
+run = runner.run("dataset=diabetes", "model=mean,baseline", config_dir="conf", report=False)
 print(run.results["rmse"].round(8).nunique(), run.results["status"].tolist())
 """
 

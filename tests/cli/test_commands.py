@@ -44,7 +44,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left_and_the_leader(tmp_path):
     )
     os.close(theirs)
     shown = b""
-    with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
+    with os.fdopen(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
         while True:
             shown += terminal.read(4096)
     assert process.wait() == 0

@@ -37,7 +37,8 @@ def write(folder, files):
 
 def test_a_parameter_applies_to_the_options_that_have_it():
     found = settings_of(
-        "model=logistic,random_forest model.C=0.1,1,10 model.n_estimators=100,300 resampling=none,smote,undersample"
+        "model=logistic,random_forest model.C=0.1,1,10 model.n_estimators=100,300 "
+        "resampling=none,smote,undersample"
     )
     assert len(found) == 15
     assert {"resampling": "smote", "model": "logistic", "model.C": 10} in found
@@ -164,7 +165,8 @@ def test_yaml_leaves_labels_and_names_as_text(tmp_path):
     write(
         tmp_path,
         {
-            "a.yaml": "dataset: {positive: yes, drop: [010, 1.10], levels: [{column: on, order: [No, Yes]}]}\nrefit: no\nx: 1e-3"
+            "a.yaml": "dataset: {positive: yes, drop: [010, 1.10], "
+            "levels: [{column: on, order: [No, Yes]}]}\nrefit: no\nx: 1e-3"
         },
     )
     assert read_yaml(tmp_path / "a.yaml") == {
@@ -181,7 +183,8 @@ def test_yaml_leaves_labels_and_names_as_text(tmp_path):
 def test_interpolations_follow_each_candidate(monkeypatch):
     monkeypatch.setenv("DATA", "/data")
     one = space(
-        "seed=7 model.max_depth=2,3 model.min_samples_leaf=${model.max_depth} model.n_estimators=${seed} dataset.path=${oc.env:DATA}/a.csv"
+        "seed=7 model.max_depth=2,3 model.min_samples_leaf=${model.max_depth} "
+        "model.n_estimators=${seed} dataset.path=${oc.env:DATA}/a.csv"
     )
     assert one.sweep.settings["dataset"]["path"] == "/data/a.csv"
     found = [

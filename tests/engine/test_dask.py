@@ -117,13 +117,8 @@ def test_its_own_cluster_listens_on_loopback_only_and_keeps_time_limits(tmp_path
     looker.start()
     run = sweep(
         tmp_path / "run",
-        [
-            "dataset=diabetes",
-            "model=probe",
-            "model.mode=ok,hang",
-            "executor=dask",
-            "executor.timeout=2",
-        ],
+        ["dataset=diabetes", "model=probe", "model.mode=ok,hang"],
+        ["executor=dask", "executor.timeout=2"],
         config_dir=write_options(tmp_path / "conf"),
         model__log=log,
     )

@@ -138,11 +138,13 @@ def written_by_hand(candidate, task):
         ("regression", "model=ridge,lasso model.alpha=0.1,1 imputer=median,knn reducer=none,pca"),
         (
             "regression",
-            "model=knn,gradient_boosting model.n_neighbors=2,9 model.max_iter=3,9 scaler=standard,robust",
+            "model=knn,gradient_boosting model.n_neighbors=2,9 model.max_iter=3,9 "
+            "scaler=standard,robust",
         ),
         (
             "binary",
-            "model=logistic,random_forest,svm model.n_estimators=3,7 resampling=none,oversample,undersample,smote",
+            "model=logistic,random_forest,svm model.n_estimators=3,7 "
+            "resampling=none,oversample,undersample,smote",
         ),
         ("multiclass", "model=knn,tree model.n_neighbors=1,6 resampling=none,smote"),
     ],
@@ -156,7 +158,8 @@ def test_sweeps_score_as_pipelines_written_by_hand(tmp_path, task, overrides):
 
 def test_scores_do_not_depend_on_company_order_or_workers(tmp_path):
     frame = mixed_table("binary")
-    big = "model=knn,random_forest model.n_neighbors=9,3,5 model.n_estimators=6,3 resampling=smote,none"
+    big = "model=knn,random_forest model.n_neighbors=9,3,5 model.n_estimators=6,3"
+    big += " resampling=smote,none"
     small = "resampling=smote model=random_forest,knn model.n_neighbors=3 model.n_estimators=3"
     whole = by_candidate(
         sweep(tmp_path / "a", frame, big.split(), "executor.workers=7", target="y")

@@ -111,6 +111,7 @@ def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> N
     targets.SHIPPED.update(cloudpickle.loads(classes) if isinstance(classes, bytes) else classes)
     threadpool_limits(1)
     gc.freeze()  # or each collection would walk, and so copy, everything that was imported
+    gc.set_threshold(2000, 10, 10)  # the command line collects rarely, and a cycle may hold a fold
     try:
         while True:
             job: Job = pipe.recv()

@@ -1,15 +1,19 @@
 """A fitted model's own view: its coefficients, its discriminant functions or its rules."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from imblearn.pipeline import Pipeline
 
 from runner.spec import Prediction
 from runner.steps.model import Model
 from runner.steps.wrappers import preprocess, unwrap
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
 
 MOST_TERMS = 200
 _MOST_FUNCTIONS = 20
@@ -74,7 +78,7 @@ def coefficients(model: Model, positive: int | None) -> pd.DataFrame | None:
 
 def _conditions(pipeline: Pipeline, rows: pd.DataFrame) -> Callable[[int, float], tuple[str, str]]:
     """Words for both sides of a split, in the column's own units where its steps kept its order."""
-    table = preprocess(Pipeline(unwrap(pipeline)), rows)
+    table = preprocess(type(pipeline)(unwrap(pipeline)), rows)
 
     def words(column: int, threshold: float) -> tuple[str, str]:
         name = table.columns[column]
