@@ -99,6 +99,11 @@ class Evidence:
             )
         if meta.get("binary") and len(manifest["classes"]) != 2:
             raise ConfigError(f"{name} needs two classes, which {self.run.folder} does not have.")
+        if "costs" in meta.get("inject", ()) and None in self.config["costs"].values():
+            raise ConfigError(
+                f"{name} needs the price of each error, which {self.run.folder} was not given.",
+                "Run it again with costs.false_positive and costs.false_negative.",
+            )
         if self.part == "pooled" and meta.get("needs") == "scores":
             raise ConfigError(
                 f"{name} ranks rows against each other, but under leave-one-out each row is "

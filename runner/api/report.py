@@ -9,7 +9,7 @@ from runner.api.analysis import analyse
 from runner.api.evidence import Evidence
 from runner.api.run_folder import Run
 from runner.config.settings import chosen_explanations, chosen_figures
-from runner.errors import StoreError
+from runner.errors import DataError, StoreError
 from runner.report.page import write_page
 from runner.report.progress import Progress
 from runner.report.sweep.findings import Findings
@@ -108,17 +108,19 @@ def _explained(
     fits = [*evidence.store.results("holdout"), *evidence.store.results("all")]
     views = {fit.candidate: fit.facts["view"] for fit in fits if fit.facts.get("view")}
     view = views.get(found.focus, {})
-    if (
-        trusted
-        and view.get("penalty")
-        and view["count"] * run.manifest["data"]["rows"] <= _PATH_CELLS
-    ):
+    cells = view.get("count", 0) * run.manifest["data"]["rows"]
+    if trusted and view.get("penalty") and cells <= _PATH_CELLS:
         wanted = [*wanted, "path"]
     if wanted:
         from runner.api.explain import explain
 
-        for name, made in explain(evidence, found.focus, wanted, kept, progress).items():
-            kept.setdefault(name, {}).update(made)
+        try:
+            for name, made in explain(evidence, found.focus, wanted, kept, progress).items():
+                kept.setdefault(name, {}).update(made)
+        except DataError as error:
+            if not trusted:
+                raise
+            progress.notice(f"warning: the report lacks the parts that need the data: {error}")
         write_json(kept, path)
         kept = read_json(path)
     return kept | {name: {**kept.get(name, {}), "view": view} for name, view in views.items()}

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import runner
 from runner.cli.main import main
-from runner.errors import ConfigError, StoreError
+from runner.errors import ConfigError, DataError, StoreError
 from tests.analysis.conftest import LABELS, ODD
 from tests.sweeps import ENVIRONMENT, mixed_table, sweep
 
@@ -270,3 +270,15 @@ def test_a_config_saved_without_the_reports_keys_still_runs(odd_run, tmp_path):
     (tmp_path / "old.yaml").write_text(older, "utf-8")
     again = runner.reproduce(tmp_path / "old.yaml", output_dir=tmp_path / "r", progress=False).run
     assert count == 2 and "roc" in figures(again)
+
+
+def test_data_that_has_gone_costs_only_the_parts_that_need_it(tmp_path, monkeypatch):
+    def gone(run):
+        raise DataError("the data has changed")
+
+    monkeypatch.setattr("runner.api.explain.reopen", gone)
+    run = reported(tmp_path / "r", "model=ridge", data=mixed_table("regression"), target="y")
+    assert "coefficients" in figures(run) and "path" not in figures(run)
+    with pytest.raises(DataError):
+        runner.write_report(run, explain="importance")
+    assert "coefficients" in figures(run)

@@ -64,7 +64,8 @@ def coefficients(model: Model, positive: int | None) -> pd.DataFrame | None:
     values = np.atleast_2d(getattr(model, "coef_", ()))
     names = model.feature_names_in_
     pairwise = hasattr(model.estimator_, "decision_function_shape") and len(values) > 1
-    if values.shape[1:] != names.shape or pairwise:
+    curved = np.size(getattr(model, "curve_coef_", ()))  # a GAM's straight parts would mislead
+    if values.shape[1:] != names.shape or pairwise or curved:
         return None
     intercept = np.broadcast_to(np.ravel(getattr(model, "intercept_", 0.0)), len(values))
     values, functions = np.vstack([intercept, values.T]), ["coefficient"]
@@ -102,12 +103,13 @@ def _rules(
     tree = model.estimator_.tree_
     cut = tree.n_leaves > _MOST_RULES
 
-    def below(node: int, path: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    def below(node: int, depth: int, path: dict[Any, str]) -> Iterator[dict[str, Any]]:
         children = tree.children_left[node], tree.children_right[node]
-        if children[0] >= 0 and not (cut and len(path) == _DEPTH_OF_A_LARGE_TREE):
+        if children[0] >= 0 and not (cut and depth == _DEPTH_OF_A_LARGE_TREE):
             sides = words(tree.feature[node], tree.threshold[node])
-            for child, side in zip(children, sides, strict=True):
-                yield from below(child, (*path, side))
+            for side, child in enumerate(children):
+                # A later bound on the same side of a column is the tighter one.
+                yield from below(child, depth + 1, path | {(tree.feature[node], side): sides[side]})
             return
         value = tree.value[node, 0]
         if model.task == "classification":
@@ -115,6 +117,7 @@ def _rules(
             answer = {"prediction": str(label), "share": value.max() / value.sum()}
         else:
             answer = {"prediction": (scale.back(Prediction(value)).values if scale else value)[0]}
-        yield {**answer, "rows": tree.n_node_samples[node], "when": " and ".join(path) or "always"}
+        when = " and ".join(path.values()) or "always"
+        yield {**answer, "rows": tree.n_node_samples[node], "when": when}
 
-    return {"rules": list(below(0, ())), "cut": cut}
+    return {"rules": list(below(0, 0, {})), "cut": cut}

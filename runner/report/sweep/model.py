@@ -148,6 +148,7 @@ def _draw_dependence(dependence: Data, figure: Figure) -> None:
             axes.set_xticks(range(len(values)), labels, rotation=30, ha="right")
         every = np.concatenate([np.ravel(other["means"]) for other in columns])
         axes.update_datalim([(0, every.min()), (0, every.max())], updatex=False)
+        axes.autoscale_view()
         axes.set_title(shorten(column["name"], 36))
     outputs = dependence["outputs"]
     figure.supylabel(shorten(dependence["of"], 40), fontsize=9)

@@ -53,6 +53,7 @@ def _draw_predicted(sample: pd.DataFrame, target: str, figure: Figure) -> None:
     points(axes, sample["actual"], sample["predicted"])
     axes.axline((sample["actual"].mean(),) * 2, slope=1, **_CHANCE)
     axes.set(xlabel=f"Actual {shorten(target, 40)}", ylabel="Predicted")
+    axes.locator_params(axis="x", nbins=5)
 
 
 def _draw_residuals(every: pd.DataFrame, figure: Figure) -> None:
@@ -62,6 +63,7 @@ def _draw_residuals(every: pd.DataFrame, figure: Figure) -> None:
     trend(axes, every["predicted"], every["residual"])
     axes.axhline(0, **_CHANCE)
     axes.set(xlabel="Predicted", ylabel="Actual minus predicted")
+    axes.locator_params(axis="x", nbins=5)
 
 
 def _class_legend(axes: Axes, lines: list[Any], names: list[Any]) -> None:

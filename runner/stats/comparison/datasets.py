@@ -1,4 +1,4 @@
-"""Compare candidates over several data sets by their ranks (Demsar 2006)."""
+"""Compare candidates over several data sets by their ranks."""
 
 from dataclasses import dataclass
 from itertools import combinations
