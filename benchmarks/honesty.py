@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from runner.api.evidence import packaged_metric
-from runner.data.splitters import KFold, Rows
+from runner.api.stored.evidence import packaged_metric
+from runner.data.splits.splitters import KFold, Rows
 from runner.spec import Prediction
 from runner.stats.comparison.corrected import corrected_score
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio

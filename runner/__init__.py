@@ -14,7 +14,7 @@ _TWINS = {
     "run": "runner.api.sweep",
     "plan": "runner.api.plan",
     "list_options": "runner.api.catalogue",
-    "load": "runner.api.run_folder",
+    "load": "runner.api.stored.run_folder",
     "compare": "runner.api.compare",
     "reproduce": "runner.api.reproduce",
     "resume": "runner.api.resume",

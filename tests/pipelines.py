@@ -1,7 +1,7 @@
 """Candidates, their engine results and their pipelines, all in this process."""
 
 from runner.api.request import make_request
-from runner.api.setup import compose, prepare
+from runner.api.running.setup import compose, prepare
 from runner.engine.events import Done
 from runner.engine.jobs import ScoreJob
 

@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.glm.GLMClassifier
-  regression: runner.steps.glm.GLMRegressor
+  classification: runner.steps.models.glm.GLMClassifier
+  regression: runner.steps.models.glm.GLMRegressor
 link: null  # null is the family's usual one
 alpha: 0.0  # a ridge penalty
 _meta_:

@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.ensembles.VoteClassifier
-  regression: runner.steps.ensembles.VoteRegressor
+  classification: runner.steps.models.ensembles.VoteClassifier
+  regression: runner.steps.models.ensembles.VoteRegressor
 weights: null  # one for each of the estimators
 _meta_:
   about: The mean of several models' probabilities or values.

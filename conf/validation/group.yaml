@@ -1,4 +1,4 @@
-_target_: runner.data.splitters.ByGroup
+_target_: runner.data.splits.splitters.ByGroup
 folds: 5
 repeats: 1
 shuffle: true

@@ -1,4 +1,4 @@
-_target_: runner.data.splitters.KFold
+_target_: runner.data.splits.splitters.KFold
 folds: 5
 repeats: 1
 shuffle: true

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from runner.api.differences import differing, pipeline_keys, run_keys
-from runner.api.evidence import Evidence, sign_of
-from runner.api.run_folder import Run, Runs, runs_in
+from runner.api.stored.differences import differing, pipeline_keys, run_keys
+from runner.api.stored.evidence import Evidence, sign_of
+from runner.api.stored.run_folder import Run, Runs, runs_in
 from runner.config.files import Node
 from runner.errors import ConfigError, StoreError, nearest
 from runner.spec import Candidate
 from runner.stats.clusters import incomparable
 from runner.stats.comparison.paired import against_best
-from runner.stats.wording import counted, listed, p_text
 from runner.store.tables import label
+from runner.wording import counted, listed, p_text
 
 if TYPE_CHECKING:
     from runner.stats.comparison.datasets import Ranking

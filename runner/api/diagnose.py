@@ -11,7 +11,7 @@ import pandas as pd
 
 from runner.api import study
 from runner.api.request import Request, make_request
-from runner.api.run_folder import Run
+from runner.api.stored.run_folder import Run
 from runner.config.compose import without_meta
 from runner.data import target
 from runner.data.dataset import Dataset
@@ -126,7 +126,7 @@ def _of_table(config: dict[str, Any], request: Request) -> tuple[list[Model], tu
 
 def _of_run(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
     """Also settles the config, so that the saved one names this run, candidate and data."""
-    from runner.api.winning_design import winning_design
+    from runner.api.stored.winning_design import winning_design
 
     if request.frame is not None or study.data_overrides(request):
         raise ConfigError("a run has its own data set.", "Give either the run or dataset keys.")

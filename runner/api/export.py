@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.api.evidence import Evidence
-from runner.api.outputs import (
+from runner.api.stored.evidence import Evidence
+from runner.api.stored.outputs import (
     TABLE_SUFFIXES,
     beside,
     check_output,
@@ -16,7 +16,7 @@ from runner.api.outputs import (
     prediction_table,
     write_table,
 )
-from runner.api.run_folder import Run
+from runner.api.stored.run_folder import Run
 from runner.config.saved import candidate_config
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import EXPORTS, Candidate, Split, join_predictions
@@ -76,7 +76,7 @@ def _predictions(run: Run, candidate: Candidate, notes: list[str]) -> pd.DataFra
     table = table.join(prediction_table(run, join_predictions([found[s.key] for s in splits])))
     theirs = pd.DataFrame(index=table.index)
     if run.config["dataset"]["id"]:
-        from runner.api.reopen import reopen
+        from runner.api.stored.reopen import reopen
 
         try:
             dataset = reopen(run).dataset
@@ -88,8 +88,8 @@ def _predictions(run: Run, candidate: Candidate, notes: list[str]) -> pd.DataFra
 
 def _data(run: Run, candidate: Candidate) -> pd.DataFrame:
     """Steps are fitted on the training rows. Rows that they drop are absent; none is resampled."""
-    from runner.api.reopen import reopen
-    from runner.data.layouts import ORIGIN
+    from runner.api.stored.reopen import reopen
+    from runner.data.splits.layouts import ORIGIN
 
     opened = reopen(run)
     state, dataset, holdout = opened.design(candidate), opened.dataset, opened.holdout

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from runner.api.request import make_request
-from runner.api.setup import Setup, compose, prepare
+from runner.api.running.setup import Setup, compose, prepare
 from runner.engine.plan import count_fits
 from runner.store.tables import key_column, shown
 
@@ -80,7 +80,7 @@ def _fits(setup: Setup) -> pd.DataFrame:
 
 
 def _estimate(setup: Setup) -> "Estimate":
-    from runner.api.execute import make_executor
+    from runner.api.running.execute import make_executor
     from runner.engine.estimate import estimate
     from runner.engine.scheduler import Scheduler
 

@@ -9,9 +9,15 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from runner.api.outputs import TABLE_SUFFIXES, beside, check_output, prediction_table, write_table
-from runner.api.reopen import own_config_dir, reopen
-from runner.api.run_folder import Run
+from runner.api.stored.outputs import (
+    TABLE_SUFFIXES,
+    beside,
+    check_output,
+    prediction_table,
+    write_table,
+)
+from runner.api.stored.reopen import own_config_dir, reopen
+from runner.api.stored.run_folder import Run
 from runner.data.conform import locate_columns
 from runner.data.load import Source, read_like
 from runner.engine.evaluate import attempt
@@ -19,8 +25,8 @@ from runner.engine.jobs import RefitJob
 from runner.errors import DataError, RunnerError, nearest
 from runner.spec import Candidate, Prediction, Split
 from runner.stats.metrics.scoring import Truth, make_metric, score
-from runner.stats.wording import counted, listed
 from runner.steps.wrappers import predict as apply
+from runner.wording import counted, listed
 
 
 def predict(

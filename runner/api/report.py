@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runner.api.analysis import analyse
-from runner.api.evidence import Evidence
-from runner.api.run_folder import Run
+from runner.api.stored.analysis import analyse
+from runner.api.stored.evidence import Evidence
+from runner.api.stored.run_folder import Run
 from runner.config.settings import chosen_explanations, chosen_figures
 from runner.errors import DataError, StoreError
 from runner.report.page import write_page
@@ -89,7 +89,7 @@ def _clusterings(
         progress.notice(f"Clustering has no {', '.join(others)}.")
     portrait = store.meta(f"portrait/{focus}")
     if focus and portrait is None and "model" in wanted:
-        from runner.api.reopen import reopen
+        from runner.api.stored.reopen import reopen
         from runner.engine.portrait import PortraitJob
 
         (prediction,) = store.predictions(focus, "cv").values()
@@ -112,7 +112,7 @@ def _explained(
     if trusted and view.get("penalty") and cells <= _PATH_CELLS:
         wanted = [*wanted, "path"]
     if wanted:
-        from runner.api.explain import explain
+        from runner.api.stored.explain import explain
 
         try:
             for name, made in explain(evidence, found.focus, wanted, kept, progress).items():

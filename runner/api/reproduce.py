@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.api.reopen import own_config_dir
 from runner.api.request import make_request
-from runner.api.run_folder import Run
+from runner.api.stored.reopen import own_config_dir
+from runner.api.stored.run_folder import Run
 from runner.api.sweep import start
 from runner.config.saved import candidate_config, config_changes
 from runner.errors import ConfigError, StoreError

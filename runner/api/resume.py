@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runner.api import execute
-from runner.api.reopen import own_config_dir
 from runner.api.request import Request, make_request
-from runner.api.run_folder import Run, Runs, runs_in
-from runner.api.setup import Setup, compose, prepare
+from runner.api.running import execute
+from runner.api.running.setup import Setup, compose, prepare
+from runner.api.stored.reopen import own_config_dir
+from runner.api.stored.run_folder import Run, Runs, runs_in
 from runner.config.files import Node, anchored, read_saved
 from runner.config.saved import config_changes
 from runner.config.space import Space

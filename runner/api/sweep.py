@@ -11,7 +11,7 @@ from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError
 
 if TYPE_CHECKING:
-    from runner.api.run_folder import Run, Runs
+    from runner.api.stored.run_folder import Run, Runs
 
 
 def run(
@@ -47,9 +47,9 @@ def start(
 ) -> "Run | Runs":
     warm_up()
     # Imported only now, side by side with the workers' own imports.
-    from runner.api import execute
-    from runner.api.run_folder import Runs
-    from runner.api.setup import compose, prepare
+    from runner.api.running import execute
+    from runner.api.running.setup import compose, prepare
+    from runner.api.stored.run_folder import Runs
     from runner.report.progress import Progress
     from runner.store.files import new_folder
     from runner.store.lock import locked

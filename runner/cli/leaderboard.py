@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from runner.api.run_folder import Run, Runs
+from runner.api.stored.run_folder import Run, Runs
 from runner.cli.findings import print_verdicts
 from runner.cli.terminal import cell, print_frame, say
 from runner.stats.verdict import Verdict

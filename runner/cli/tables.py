@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from runner.api.outputs import csv_notices
+from runner.api.stored.outputs import csv_notices
 from runner.cli.terminal import notice
-from runner.stats.wording import counted
 from runner.store.files import csv_text
+from runner.wording import counted
 
 
 def deliver(table: pd.DataFrame, output: str | None) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from runner.data import cells, names
-from runner.data.cells import Place
-from runner.data.convert import Rule, convert, with_gaps
-from runner.data.frames import with_index
-from runner.data.table import numbered
+from runner.data import names
+from runner.data.formats.frames import with_index
+from runner.data.formats.table import numbered
+from runner.data.kinds import cells
+from runner.data.kinds.cells import Place
+from runner.data.kinds.convert import Rule, convert, with_gaps
 from runner.errors import DataError, nearest
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
-from runner.data.identifiers import named_like_an_id
-from runner.data.names import counted, listed, quoted
+from runner.data.kinds.identifiers import named_like_an_id
+from runner.data.names import listed, quoted
+from runner.wording import counted
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
 

@@ -8,18 +8,20 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from runner.data import cells, frames, names, notes, target
+from runner.data import names, notes, target
 from runner.data.builtin import built_in
-from runner.data.columns import Columns, type_columns
 from runner.data.dataset import Dataset
-from runner.data.files import checksum, existing, read_file
+from runner.data.formats import frames
+from runner.data.formats.files import checksum, existing, read_file
+from runner.data.formats.table import Request, Table
+from runner.data.kinds import cells
+from runner.data.kinds.columns import Columns, type_columns
 from runner.data.leaks import copy_groups
 from runner.data.options import Options, read_options, resolve
 from runner.data.query import Query
 from runner.data.reread import open_like, type_like
 from runner.data.roles import check_roles
 from runner.data.rows import Rows
-from runner.data.table import Request, Table
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import Task
 

@@ -68,8 +68,3 @@ def joined(phrases: Sequence[str]) -> str:
     """The first few phrases, and a count of the rest."""
     more = f" and {len(phrases) - _SHOWN:,} more" if len(phrases) > _SHOWN else ""
     return ", ".join(phrases[:_SHOWN]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "2,930 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data.infer import Typed
-from runner.data.names import counted, joined, quoted
+from runner.data.kinds.infer import Typed
+from runner.data.names import joined, quoted
+from runner.wording import counted
 
 _SEPARATORS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TOPICS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from runner.data import names
-from runner.data.cells import spell
+from runner.data.kinds.cells import spell
 from runner.errors import ConfigError, nearest
 from runner.spec import Kind, Roles, Task
 

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import cells, levels, names
+from runner.data import names
+from runner.data.kinds import cells, levels
 from runner.errors import ConfigError, nearest
 
 _TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`|([&|])""")

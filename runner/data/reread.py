@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from runner.data.cells import Text
 from runner.data.conform import locate_columns, require
-from runner.data.convert import convert
-from runner.data.files import existing, read_file
-from runner.data.frames import read_frame
-from runner.data.infer import Marks
+from runner.data.formats.files import existing, read_file
+from runner.data.formats.frames import read_frame
+from runner.data.formats.streams import EncodingError
+from runner.data.formats.table import Request, Table
+from runner.data.kinds.cells import Text
+from runner.data.kinds.convert import convert
+from runner.data.kinds.infer import Marks
 from runner.data.options import Options
-from runner.data.streams import EncodingError
-from runner.data.table import Request, Table
 
 
 def open_like(

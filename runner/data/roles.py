@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from runner.data.cells import Place
-from runner.data.names import counted, quoted
+from runner.data.kinds.cells import Place
+from runner.data.names import quoted
 from runner.errors import ConfigError, DataError
 from runner.spec import Roles
+from runner.wording import counted
 
 
 def check_roles(frame: pd.DataFrame, roles: Roles, locate: Callable[[int], str]) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import levels
-from runner.data.names import counted, quoted
-from runner.data.table import Table
+from runner.data.formats.table import Table
+from runner.data.kinds import levels
+from runner.data.names import quoted
 from runner.errors import DataError
+from runner.wording import counted
 
 
 @dataclass

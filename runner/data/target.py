@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import cells, levels, limits, names
+from runner.data import limits, names
+from runner.data.kinds import cells, levels
 from runner.data.options import Options
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import Task

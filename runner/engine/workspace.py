@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
-from runner.data.folds import role_columns, rows_of
+from runner.data.splits.folds import role_columns, rows_of
 from runner.engine.evaluate import State
 from runner.spec import Split
 from runner.stats.metrics.scoring import Metric, Truth, make_metric

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from runner.data.folds import INNER_FOLDS
-from runner.data.layouts import Rows
+from runner.data.splits.folds import INNER_FOLDS
+from runner.data.splits.layouts import Rows
 from runner.spec import Split, Step
 from runner.steps import model_checks
 from runner.steps.clustering import checks as clustering

@@ -13,15 +13,15 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import get_tags
 
-from runner.data.folds import InnerFolds
+from runner.data.splits.folds import InnerFolds
 from runner.errors import ConfigError, DataError, nearest
-from runner.stats.wording import listed
 from runner.steps.outputs import Outputs
 from runner.steps.preprocessing.base import Operation
 from runner.steps.preprocessing.encoders import Ordinal
 from runner.steps.preprocessing.selectors import Inflated
 from runner.steps.selection import Selection
 from runner.steps.table import ENCODED_FROM, Table
+from runner.wording import listed
 
 Learnt = tuple[Any, Any]
 """A fitted transformer, and what it made of the training rows."""

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from runner.data.conform import conform
-from runner.data.folds import role_arrays, role_columns
-from runner.data.layouts import ORIGIN
+from runner.data.splits.folds import role_arrays, role_columns
+from runner.data.splits.layouts import ORIGIN
 from runner.errors import DataError
 from runner.spec import Roles
 from runner.steps.table import Block, Table

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from runner.data.folds import InnerFolds
+from runner.data.splits.folds import InnerFolds
 from runner.errors import ConfigError, DataError, nearest
 from runner.spec import Prediction, Task
-from runner.steps import native
+from runner.steps.models import native
 from runner.steps.table import Table
 
 _ESTIMATOR_TYPES = {"classification": "classifier", "regression": "regressor"}

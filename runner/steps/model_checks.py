@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
-from runner.data.layouts import Rows
+from runner.data.splits.layouts import Rows
 from runner.steps.registry import Context, Recipe
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.base import clone
 
-from runner.data.folds import InnerFolds, make_splitter
+from runner.data.splits.folds import InnerFolds, make_splitter
 from runner.errors import ConfigError
 from runner.spec import Candidate, Roles, Step, Task, digest
 from runner.steps.clustering.model import Clusterer

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.class_weight import compute_sample_weight
 
-from runner.data.layouts import ORIGIN
+from runner.data.splits.layouts import ORIGIN
 from runner.errors import ConfigError, DataError
 from runner.steps.model import by_label, encode_labels
 from runner.steps.table import ENCODED_FROM, Block, Table

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from runner.data.folds import InnerFolds
+from runner.data.splits.folds import InnerFolds
 from runner.spec import Prediction, Task, join_predictions
 from runner.steps.model import Predictor, encode_labels
 from runner.steps.table import Table

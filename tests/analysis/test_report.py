@@ -276,7 +276,7 @@ def test_data_that_has_gone_costs_only_the_parts_that_need_it(tmp_path, monkeypa
     def gone(run):
         raise DataError("the data has changed")
 
-    monkeypatch.setattr("runner.api.explain.reopen", gone)
+    monkeypatch.setattr("runner.api.stored.explain.reopen", gone)
     run = reported(tmp_path / "r", "model=ridge", data=mixed_table("regression"), target="y")
     assert "coefficients" in figures(run) and "path" not in figures(run)
     with pytest.raises(DataError):

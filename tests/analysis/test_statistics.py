@@ -6,7 +6,7 @@ from sklearn import metrics
 from sklearn.model_selection import KFold
 from statsmodels.stats.multitest import multipletests
 
-from runner.api.evidence import packaged_metric
+from runner.api.stored.evidence import packaged_metric
 from runner.spec import Prediction, Split
 from runner.stats.comparison import corrected
 from runner.stats.comparison.balance import with_tuned_threshold

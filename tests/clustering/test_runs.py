@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from sklearn.preprocessing import scale
 
 import runner
-from runner.api.reopen import reopen
+from runner.api.stored.reopen import reopen
 from runner.errors import ConfigError, DataError
 
 TAKE_K = ["kmeans", "pam", "clara", "agglomerative", "divisive", "gaussian_mixture", "fuzzy_cmeans"]

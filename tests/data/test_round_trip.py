@@ -10,7 +10,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from runner.data import limits, lines
+from runner.data import limits
+from runner.data.formats import lines
 from runner.errors import DataError, RunnerError
 
 LEVELS = ["red", "dark, blue", 'say "hi"', "a;b", "Größe", "None", "two\nlines", "東京", "x|y"]

@@ -7,7 +7,7 @@ from sklearn import ensemble, impute, linear_model, neighbors, preprocessing
 
 import runner
 from runner.api.request import make_request
-from runner.api.setup import compose, prepare
+from runner.api.running.setup import compose, prepare
 from runner.engine.divide import divide
 from runner.engine.jobs import ScoreJob
 from runner.engine.plan import grow

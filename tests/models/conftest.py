@@ -6,7 +6,7 @@ import pytest
 
 import runner
 from runner.api.request import make_request
-from runner.api.setup import compose, prepare
+from runner.api.running.setup import compose, prepare
 
 
 @pytest.fixture

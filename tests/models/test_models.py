@@ -14,9 +14,14 @@ from runner.config.library import Library
 from runner.config.options import parameter_names, tasks_of
 from runner.errors import ConfigError, DataError
 from runner.steps import table as tables
-from runner.steps.ensembles import StackClassifier, StackRegressor, VoteClassifier, VoteRegressor
-from runner.steps.glm import GAMClassifier, GAMRegressor, GLMClassifier, GLMRegressor
-from runner.steps.linear import LeastSquares
+from runner.steps.models.ensembles import (
+    StackClassifier,
+    StackRegressor,
+    VoteClassifier,
+    VoteRegressor,
+)
+from runner.steps.models.glm import GAMClassifier, GAMRegressor, GLMClassifier, GLMRegressor
+from runner.steps.models.linear import LeastSquares
 
 NUMBERS = ["a", "b", "c"]
 CLASSIFIERS = [LogisticRegression(), DecisionTreeClassifier(max_depth=2, random_state=0)]

@@ -8,8 +8,8 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import mean_squared_error, r2_score
 from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit, cross_val_predict
 
-from runner.data.layouts import Rows
-from runner.data.splitters import KFold
+from runner.data.splits.layouts import Rows
+from runner.data.splits.splitters import KFold
 from runner.errors import ConfigError, DataError, RunnerError
 
 ROLES = {

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
 import runner
-from runner.api.reopen import reopen
+from runner.api.stored.reopen import reopen
 from runner.errors import ConfigError, DataError
 
 pytestmark = pytest.mark.skipif(

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
 from runner.cli.terminal import notice, print_frame, say
-from runner.stats.wording import counted
+from runner.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

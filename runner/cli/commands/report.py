@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.report import write_report
-    from runner.api.run_folder import runs_in
+    from runner.api.stored.run_folder import runs_in
     from runner.cli.leaderboard import show_winner
 
     for run in runs_in(args.run):

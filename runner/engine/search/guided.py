@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.data.splitters import require_count
+from runner.data.splits.splitters import require_count
 from runner.engine.search.base import Candidates, Trials
 from runner.engine.search.sampled import RandomSearch
 from runner.errors import import_extra

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from runner.data.splitters import require_count
+from runner.data.splits.splitters import require_count
 from runner.engine.search.base import Candidates, Trials
 from runner.engine.search.grid import Grid
 from runner.errors import ConfigError

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from runner.data.limits import MAX_CANDIDATES, check_candidates
-from runner.data.splitters import require_count
+from runner.data.splits.splitters import require_count
 from runner.engine.search.base import Candidates, Trials
 from runner.errors import ConfigError
 from runner.spec import Candidate, Interval, Values
@@ -89,7 +89,7 @@ def _draws(candidates: Candidates) -> Iterator[list[Candidate]]:
 
 def _pick(random: np.random.Generator, values: Values) -> Any:
     if not isinstance(values, Interval):
-        return values[random.integers(len(values))]
+        return values[int(random.integers(len(values)))]
     low, high = values.low, values.high + values.integer
     value = (
         math.exp(random.uniform(math.log(low), math.log(high)))

@@ -7,7 +7,7 @@ import pandas as pd
 from runner.report.diagnose import charts, tables
 from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.stats.inference.model import Model
-from runner.stats.wording import listed
+from runner.wording import listed
 
 
 def diagnosis_page(models: Sequence[Model], notes: Sequence[str]) -> Page:

@@ -21,7 +21,7 @@ from runner.report.profile.distributions import (
 from runner.stats.profile.columns import split_sorted
 from runner.stats.profile.numbers import box
 from runner.stats.profile.table import Profile
-from runner.stats.wording import label_text
+from runner.wording import label_text
 
 POINTS = 1500
 _HEAT_COLUMNS = 40

@@ -6,7 +6,7 @@ from runner.report.formats import format_value
 from runner.report.sweep.findings import Findings
 from runner.stats.comparison.paired import LEVEL
 from runner.stats.verdict import Verdict
-from runner.stats.wording import counted, listed
+from runner.wording import counted, listed
 
 
 def conclusions(found: Findings) -> list[Verdict]:

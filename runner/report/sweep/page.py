@@ -15,8 +15,8 @@ from runner.report.sweep.model import on_request, own_view
 from runner.report.sweep.predictions import prediction_charts
 from runner.report.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
 from runner.stats.verdict import Verdict
-from runner.stats.wording import counted, listed
 from runner.store.tables import label
+from runner.wording import counted, listed
 
 _MOST_ROWS = 1_000
 

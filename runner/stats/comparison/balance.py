@@ -12,7 +12,7 @@ from runner.stats.comparison.paired import LEVEL, mean_interval
 from runner.stats.metrics.outcome import Outcome
 from runner.stats.metrics.scoring import Metric
 from runner.stats.verdict import Verdict
-from runner.stats.wording import listed
+from runner.wording import listed
 
 RANKING, CALIBRATION, DECISION = "roc_auc", "brier", "balanced_accuracy"
 METRICS = (RANKING, "average_precision", CALIBRATION, "log_loss", DECISION, "f1", "recall")

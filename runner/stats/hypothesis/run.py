@@ -13,7 +13,7 @@ from runner.errors import ConfigError, DataError, nearest
 from runner.stats.hypothesis import means, ranks, samples, several
 from runner.stats.hypothesis.values import Outcome, Question, Result
 from runner.stats.verdict import Verdict
-from runner.stats.wording import counted, listed, p_text
+from runner.wording import counted, listed, p_text
 
 _MAX_PAIRED_GROUPS = 12
 _LARGE_SAMPLE = 30

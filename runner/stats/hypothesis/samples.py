@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.hypothesis.values import Question
-from runner.stats.wording import counted, label_text
+from runner.wording import counted, label_text
 
 MAX_GROUPS = 1000
 

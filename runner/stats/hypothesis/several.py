@@ -15,7 +15,7 @@ from runner.errors import ConfigError
 from runner.stats.hypothesis.means import Samples, require_spread
 from runner.stats.hypothesis.values import Outcome, Question
 from runner.stats.verdict import Verdict
-from runner.stats.wording import p_text
+from runner.wording import p_text
 
 _NORMAL_FROM = 1e5
 

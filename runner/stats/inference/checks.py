@@ -13,7 +13,7 @@ from runner.stats.inference import residuals as tests
 from runner.stats.inference.fit import Fit
 from runner.stats.inference.glm import theta_limit
 from runner.stats.verdict import Status, Verdict
-from runner.stats.wording import counted, listed, p_text
+from runner.wording import counted, listed, p_text
 
 ALPHA = 0.05
 MIN_SPARE_ROWS = 3

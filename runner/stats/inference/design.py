@@ -7,7 +7,7 @@ import numpy as np
 from runner.stats.inference import residuals as tests
 from runner.stats.inference.basis import Basis
 from runner.stats.inference.vif import inflation
-from runner.stats.wording import listed
+from runner.wording import listed
 
 MAX_COLUMNS = 2500
 

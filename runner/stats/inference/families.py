@@ -11,7 +11,7 @@ from statsmodels.genmod import families
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.inference.residuals import gaussian_log_likelihood
-from runner.stats.wording import label_text
+from runner.wording import label_text
 
 MAX_CLASSES = 10
 _LINKS = {

@@ -15,7 +15,7 @@ from formulaic.transforms import C
 from runner.errors import ConfigError, DataError
 from runner.stats.inference.formula import Formula
 from runner.stats.inference.smooth import MIN_SIZE, Smooth, b_spline, natural_spline, straight_part
-from runner.stats.wording import counted
+from runner.wording import counted
 
 MAX_COLUMNS = 2000
 MAX_CELLS = 100_000_000

@@ -18,7 +18,7 @@ from runner.stats.inference.families import Response
 from runner.stats.inference.fit import Fit, RandomEffects, criteria, exact_fit, not_converged
 from runner.stats.inference.matrix import INTERCEPT, Design
 from runner.stats.inference.residuals import is_exact
-from runner.stats.wording import label_text
+from runner.wording import label_text
 
 
 @dataclass(frozen=True, eq=False)

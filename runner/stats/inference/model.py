@@ -18,7 +18,7 @@ from runner.stats.inference.glm import fit_glm
 from runner.stats.inference.matrix import Design
 from runner.stats.inference.mixed import fit_mixed
 from runner.stats.verdict import Verdict
-from runner.stats.wording import counted, listed
+from runner.wording import counted, listed
 
 FEW_CLUSTERS = 20
 FEW_GROUPS = 5

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, DataError, nearest
-from runner.stats.wording import counted, listed
+from runner.wording import counted, listed
 
 _MIN_ROWS = 3
 

@@ -11,7 +11,7 @@ from runner.stats.inference.basis import Basis, upper
 from runner.stats.inference.fit import Fit
 from runner.stats.inference.matrix import Design
 from runner.stats.inference.vif import inflation
-from runner.stats.wording import listed
+from runner.wording import listed
 
 ERRORS = ("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3")
 NUMBERS = ["estimate", "se", "statistic", "p", "ci_low", "ci_high"]

@@ -10,7 +10,7 @@ import pandas as pd
 from runner.stats.profile import numbers
 from runner.stats.profile.transforms import Transform, suggest_transform
 from runner.stats.variance import Variety
-from runner.stats.wording import label_text
+from runner.wording import label_text
 
 MOST_LEVELS = 100
 MOST_GROUPS = 50

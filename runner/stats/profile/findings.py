@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner.stats.profile.table import Profile
 from runner.stats.verdict import Status, Verdict, urgency
-from runner.stats.wording import counted, listed
+from runner.wording import counted, listed
 
 MOSTLY_MISSING = 0.5
 CORRELATED = 0.9

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner import wording
 from runner.data.query import Query
 from runner.errors import ConfigError, RunnerError
-from runner.stats import wording
 from runner.steps.preprocessing.base import Operation, Rewrite, beside, listed
 
 _SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")

@@ -1,0 +1,1 @@
+"""A finished run, read back: what compare, report, predict and export share."""

@@ -1,0 +1,153 @@
+"""A run's folder, opened for reading. Only `model` and `design` import the run's classes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.config.files import Node, anchored
+from runner.errors import StoreError, nearest
+from runner.spec import Candidate
+from runner.stats.metrics.scoring import Truth
+from runner.store import database, manifest
+from runner.store.database import Store
+from runner.store.tables import results_table, scores_table
+
+
+class Run:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+        self.manifest = manifest.read_manifest(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        return self.results.to_html(max_rows=20, index=False)
+
+    def store(self) -> Store:
+        """For a `with` block."""
+        store = Store(self.folder) if (self.folder / database.FILE).is_file() else None
+        if store is None or not store.begun:
+            raise StoreError(
+                f"{self.folder} holds no results yet.", f"Try: runner resume {self.folder}"
+            )
+        return store
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """The leaderboard: a row per candidate, best first."""
+        with self.store() as store:
+            return results_table(store)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per candidate and fold."""
+        with self.store() as store:
+            return scores_table(store)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        if not (self.folder / "summary.json").is_file():
+            raise StoreError(
+                f"{self.folder} has not finished.", f"Try: runner resume {self.folder}"
+            )
+        return manifest.read_json(self.folder / "summary.json")
+
+    @property
+    def config(self) -> Node:
+        """The config that the run was made with."""
+        with self.store() as store:
+            return anchored(store.meta("config"), self.folder)
+
+    @property
+    def failed(self) -> bool:
+        """Whether a candidate failed, or the run has no winner or no model where it should."""
+        summary = self.summary
+        # Finding a single cluster is a result, though it can't be ranked.
+        unranked = not summary["best"] and self.manifest["task"] != "clustering"
+        return bool("failed" in summary["candidates"] or unranked or summary.get("refit_error"))
+
+    def candidate(self, name: str | None = None) -> Candidate:
+        """By its id, or the start of it; by default the winner."""
+        with self.store() as store:
+            candidates = store.candidates()
+        name = name or self.summary["best"]
+        if name is None:
+            raise StoreError(f"{self.folder} has no winner: no candidate was scored on every fold.")
+        found = [candidate for candidate in candidates if candidate.id.startswith(name)]
+        if len(found) != 1:
+            problem = "several candidates" if found else "no candidate"
+            ids = [candidate.id for candidate in found or candidates]
+            raise StoreError(f'{self.folder} has {problem} "{name}".', nearest(name, ids))
+        return found[0]
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        """The target of every kept row, as the metrics take it."""
+        classes, positive = self.manifest["classes"], self.manifest["positive"]
+        with self.store() as store:
+            target, weights = store.array("target"), store.array("weight")
+        at = None if positive is None else classes.index(positive)
+        return None if target is None else Truth(target, weights, len(classes), at)
+
+    @cached_property
+    def model(self) -> Any:
+        """The winner's fitted pipeline. Loading it runs code: open only runs that you trust."""
+        import joblib
+
+        if not (self.folder / "model.joblib").is_file():
+            raise StoreError(
+                f"{self.folder} has no saved model.", f"Try: runner resume {self.folder} refit=true"
+            )
+        return joblib.load(self.folder / "model.joblib")
+
+    def design(self, candidate: str | None = None) -> tuple[pd.DataFrame, np.ndarray]:
+        """The training rows as a candidate's model sees them (unresampled), and their target."""
+        from runner.api.stored.reopen import reopen
+
+        state = reopen(self).design(self.candidate(candidate))
+        frame = state.train.to_frame()
+        frame.attrs["sources"] = state.train.sources
+        return frame, state.target
+
+
+class Runs:
+    """The runs of one command that swept a run-wide key, such as `dataset` or `seed`."""
+
+    def __init__(self, folder: Path, runs: Sequence[Run]) -> None:
+        self.folder, self.runs = folder, list(runs)
+
+    def __repr__(self) -> str:
+        return f"Runs({str(self.folder)!r})"
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Each run's leaderboard, one under the other."""
+        tables = [run.results for run in self.runs]
+        for run, table in zip(self.runs, tables, strict=True):
+            for position, (key, value) in enumerate(
+                {"run": run.folder.name, **run.manifest["varied"]}.items()
+            ):
+                table.insert(position, key, str(value) if isinstance(value, list | dict) else value)
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def failed(self) -> bool:
+        return any(run.failed for run in self.runs)
+
+
+def runs_in(folder: str | Path) -> list[Run]:
+    """The run in a folder, or else the runs in the folders directly under it."""
+    folder = Path(folder).expanduser()
+    inside = [] if (folder / manifest.FILE).exists() else list(folder.glob(f"*/{manifest.FILE}"))
+    ordered = sorted((file.parent for file in inside), key=lambda path: (len(path.name), path.name))
+    return [Run(path) for path in ordered or [folder]]
+
+
+def load(folder: str | Path) -> Run:
+    """Open a run: its `results`, `scores`, `summary`, `config` and `model`."""
+    return Run(folder)

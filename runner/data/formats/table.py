@@ -1,0 +1,225 @@
+"""A table of untyped columns, and the rows in it that are not data."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from runner.data import names
+from runner.data.kinds import numerals
+from runner.data.kinds.cells import GAPS, Column, Place, Text, fits, gaps, spell
+from runner.data.options import Options
+from runner.errors import DataError
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?total[se]?|sum(?:me|a)?|gesamt|(?P<mean>average|mean))\b(?: ?:)?",
+    re.IGNORECASE,
+)
+_NUMBER = "[^\\w]{0,3}[0-9][0-9., \u00a0]*(?:[eE][-+]?[0-9]+)?[^\\w]{0,3}"
+REMARK = re.compile(
+    r"#( |$)|```|\(\d+ rows?\b|(sources?|notes?|generated|exported|printed)\b.{0,12}[: ]", re.I
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader needs to know before the table's columns are known."""
+
+    options: Options
+    wanted: Sequence[str] = ()
+    """Names that the header should hold."""
+    numeric: Callable[[str], bool] = lambda name: True
+    """Whether a column's spelling may be forgotten once its cells are read as numbers."""
+    keep_blank: bool = False
+    """Whether an all-empty row between others is a row."""
+    separator: str | None = None
+    """A separator to try besides the usual ones."""
+    sheet: str | None = None
+    """The sheet to prefer among those that have the wanted names."""
+
+
+@dataclass
+class Table:
+    name: str
+    header: list[str]
+    """The names as the source has them, repeats included."""
+    columns: dict[str, Column]
+    locate: Callable[[int], str]
+    how: dict[str, Any]
+    """The format and its dialect, as JSON values."""
+    notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
+    """The sign or unit of each column that was turned into numbers while it was read."""
+    categories: dict[str, list[str] | None] = field(default_factory=dict)
+    """The columns that the source stores as categories, with their order if they have one."""
+    index: Sequence[str] = ()
+    """The columns that were a DataFrame's index."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def place(self, name: str) -> Place:
+        return Place(name, self.locate)
+
+    def refuse_repeated(self, name: str) -> None:
+        """A second copy of a column such as the target would pass for a predictor."""
+        if sum(names.tidy(other) == name for other in self.header) > 1:
+            raise DataError(
+                f"{self.name} has more than one column named {names.quoted(name)}.",
+                "Remove or rename the other.",
+            )
+
+    def keep_rows(self, keep: np.ndarray) -> None:
+        if keep.all():
+            return
+        kept = int(keep.sum())
+        rows = slice(kept) if keep[:kept].all() else keep  # A slice needs no copy.
+        for name, column in self.columns.items():
+            self.columns[name] = column[rows]
+        dropped, locate = np.flatnonzero(~keep), self.locate
+        kept_before = dropped - np.arange(len(dropped))
+        self.locate = lambda row: locate(row + int(np.searchsorted(kept_before, row, "right")))
+
+
+def numbered(name: str, noun: str = "row", first: int = 1) -> Callable[[int], str]:
+    return lambda row: f"{noun} {row + first:,} of {name}"
+
+
+def trim(table: Table, keep_blank: bool) -> None:
+    """Remove what surrounds the data in a sheet: blank rows and columns, remarks, totals."""
+    blank = np.ones(len(table), bool)
+    for (name, column), given in zip(list(table.columns.items()), table.header, strict=True):
+        if not given.strip() and gaps(column).all():
+            del table.columns[name]
+        elif blank.any():
+            blank &= gaps(column)
+    if blank.all():
+        raise DataError(f"{table.name} has a header but no rows.")
+    if len(table.columns) == 1:
+        return
+    keep = ~blank | keep_blank
+    keep[len(table) - int(blank[::-1].argmin()) :] = False
+    _skip(table, keep, _repeated_headers(table), "a repeat of the header")
+    _skip(table, keep, [0] if _starts_with_units(table) else [], "units")
+    _skip(table, keep, _remarks(table, blank), "a remark")
+    table.keep_rows(keep)
+    if len(table) > 2:
+        keep = np.ones(len(table), bool)
+        _skip(table, keep, [len(table) - 1] if _ends_in_totals(table) else [], "totals")
+        table.keep_rows(keep)
+    _note_totals(table)
+
+
+def _skip(table: Table, keep: np.ndarray, rows: Sequence[int], what: str) -> None:
+    if len(rows):
+        keep[list(rows)] = False
+        more = f", and {len(rows) - 1:,} more like it" if len(rows) > 1 else ""
+        table.notes.append(f"Skipped {table.locate(int(rows[0]))} ({what}){more}.")
+
+
+def _repeated_headers(table: Table) -> list[int]:
+    same = np.ones(len(table), bool)
+    for name, column in table.columns.items():
+        if name.startswith("Unnamed: "):
+            continue
+        if not isinstance(column, Text) or (code := column.words.index(name).as_py()) < 0:
+            return []
+        same &= column.codes == code
+    return [] if same.all() else np.flatnonzero(same).tolist()
+
+
+def _cell(column: Column, row: int) -> str:
+    if not isinstance(column, Text):
+        return spell(column[row].item())
+    code = int(column.codes[row])
+    return "" if code < 0 else column.words[code].as_py()
+
+
+def _starts_with_units(table: Table) -> bool:
+    """Whether the first row has no number, and words atop two or more columns of numbers."""
+    topped = 0
+    for column in table.columns.values():
+        first = _cell(column, 0)
+        if re.fullmatch(_NUMBER, first):
+            return False
+        if isinstance(column, Text) and first not in GAPS and len(table) > 3:
+            below = column[1:200].without(GAPS).words
+            topped += bool(len(below) and fits(below, _NUMBER).all())
+    return topped > 1
+
+
+def _remarks(table: Table, blank: np.ndarray) -> list[int]:
+    """The last rows that hold only a phrase in their first cell, and stand apart or read so."""
+    (first, *others), rows, remarks = table.columns.values(), list[int](), 0
+    for row in range(len(table) - 1, 0, -1):
+        if blank[row]:
+            remarks = len(rows)
+            continue
+        cell = _cell(first, row)
+        if any(_cell(other, row) for other in others) or not (" " in cell or REMARK.match(cell)):
+            break
+        rows.append(row)
+        if REMARK.match(cell):
+            remarks = len(rows)
+    return rows[:remarks][::-1]
+
+
+def _numbers(column: Column) -> np.ndarray | None:
+    """The column's numbers, if its last cell is one."""
+    if not isinstance(column, Text):
+        return column if column.dtype.kind == "f" and np.isfinite(column[-1]) else None
+    if not re.fullmatch(_NUMBER, _cell(column, len(column) - 1)):
+        return None
+    comma = numerals.contains(column.words, ",") and numerals.evidence(column) == ","
+    return column.spread(numerals.read(column, "," if comma else ".").values, np.nan)
+
+
+def _relation(values: np.ndarray, labelled: bool) -> str:
+    """What the last number is to those above: their sum beyond doubt, their sum, or their mean."""
+    last, above = values[-1], values[:-1]
+    if not labelled and (np.abs(above[:1000]) >= abs(last)).any():
+        return "nothing"
+    above = above[np.isfinite(above)]
+    if np.count_nonzero(above) < 2:
+        return "nothing"
+    with np.errstate(over="ignore", invalid="ignore"):
+        if abs(last - above.sum()) < abs(last) / 1000:
+            clear = len(above) >= 8 and abs(last) > 3 * np.abs(above).max()
+            return "clear sum" if clear else "sum"
+        return "mean" if abs(last - above.mean()) < abs(last) / 200 else "nothing"
+
+
+def _ends_in_totals(table: Table) -> bool:
+    last, columns = len(table) - 1, table.columns.values()
+    row = [_cell(column, last) for column in columns]
+    labels = [
+        label
+        for column, cell in zip(columns, row, strict=True)
+        if (label := _TOTAL.match(cell))
+        and isinstance(column, Text)
+        and (column.codes == column.codes[last]).sum() == 1
+    ]
+    numbers = (values for column in columns if (values := _numbers(column)) is not None)
+    found = [_relation(values, bool(labels)) for values in numbers]
+    if any(label["mean"] for label in labels):  # Also a common level, so more proof is needed.
+        return len(table) > 5 and found.count("mean") > max(1, len(found) / 2)
+    if labels:
+        bare = any(label.end() == len(label.string) for label in labels)
+        return "sum" in found or "clear sum" in found or (bare and "" in row and len(table) > 20)
+    all_sums = len(found) > 1 and set(found) == {"sum"}
+    return "clear sum" in found or (all_sums and ("" in row or len(table) > 5))
+
+
+def _note_totals(table: Table) -> None:
+    """Name a row that is labelled like a total but could not be shown to be one."""
+    name, first = next(iter(table.columns.items()))
+    if (
+        isinstance(first, Text)
+        and (like := fits(first.words, r"(?i:(?:.* |sub-?)?totals?):?")).any()
+    ):
+        table.notes.append(
+            f"{table.place(name).holds(first, like)}. If such rows are totals, "
+            "leave them out with dataset.query."
+        )

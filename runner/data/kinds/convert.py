@@ -1,0 +1,90 @@
+"""Turn a column's cells into typed values, by a rule that is already decided.
+
+A rule is a JSON mapping. Its `type` is numeric (with `decimal` and `unit`), categorical (with
+`levels` and `ordered`), date (with `format`) or text.
+"""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from runner.data.kinds import cells
+from runner.data.kinds import dates
+from runner.data.kinds import levels
+from runner.data.kinds import numerals
+from runner.data.kinds.cells import GAPS, NEVER_LEVELS, Column, Place, Text
+from runner.data.names import 
+from runner.errors import DataError
+from runner.wording import counted
+
+Rule = Mapping[str, Any]
+
+
+def types_remedy(name: str, kind: str) -> str:
+    column = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+    return f"'dataset.types=[{{column: {column}, type: {kind}}}]'"
+
+
+def stray_error(text: Text, strays: np.ndarray, place: Place, expected: str) -> DataError:
+    others = int(text.counts()[strays].sum()) - 1
+    more = f" (and {counted(others, 'more such cell')})" if others else ""
+    return DataError(
+        f"{place.holds(text, strays)}{more}, where {expected} is expected.",
+        "Correct it, or list it in dataset.missing if it means a gap. "
+        f"If the column holds labels, set {types_remedy(place.name, 'categorical')}.",
+    )
+
+
+def with_gaps(values: np.ndarray, missing: Collection[str], mark: str) -> np.ndarray:
+    """Numbers, with infinities and the user's codes for a gap (such as -999) as NaN."""
+    gap = np.isinf(values)
+    if missing:
+        words = cells.strings(frozenset(missing))
+        codes = numerals.parse(words, ".").values
+        gap |= np.isin(values, np.where(np.isnan(codes), numerals.parse(words, mark).values, codes))
+    return np.where(gap, np.nan, values) if gap.any() else values
+
+
+def _numbers(column: Column, rule: Rule, missing: Collection[str], place: Place) -> np.ndarray:
+    if isinstance(column, Text) or column.dtype.kind != "f":
+        text = cells.as_text(column).without(missing)
+        proof = numerals.evidence(text)
+        mark = proof if proof in numerals.OTHER_MARK else rule["decimal"]
+        numbers = numerals.read(text, mark, rule["unit"])
+        if numbers.strays.any():
+            truth = cells.fits(text.words, "(?i:true)")
+            if (strays := numbers.strays & ~truth & ~cells.fits(text.words, "(?i:false)")).any():
+                raise stray_error(text, strays, place, "a number")
+            numbers.values[numbers.strays] = truth[numbers.strays]
+        column = text.spread(numbers.values, np.nan)
+    return with_gaps(column, missing, rule["decimal"])
+
+
+def checked_dates(text: Text, found: dates.Dates, place: Place) -> np.ndarray:
+    if (strays := np.isnat(found.values)).any():
+        raise stray_error(text, strays, place, f"a date ({found.format})")
+    return text.spread(found.values, np.datetime64("NaT", "us"))
+
+
+def _dates(column: Column, rule: Rule, missing: Collection[str], place: Place) -> np.ndarray:
+    if not isinstance(column, Text) and column.dtype.kind == "M":
+        return column
+    text = cells.as_text(column).without([*missing, *GAPS])
+    found = dates.Dates(dates.parse(text.words, rule["format"]), rule["format"])
+    if np.isnat(found.values).any() and not dates.orders_day_and_month(found.format):
+        found = dates.detect(text, None, place) or found
+    return checked_dates(text, found, place)
+
+
+def convert(column: Column, rule: Rule, missing: Collection[str], place: Place) -> Any:
+    """The column as an array of the rule's type."""
+    if rule["type"] == "numeric":
+        return _numbers(column, rule, missing, place)
+    if rule["type"] == "date":
+        return _dates(column, rule, missing, place)
+    text = cells.as_text(column).without(missing)
+    if rule["type"] == "categorical":
+        return levels.categorical(text, rule["levels"], rule["ordered"])
+    return text.without(NEVER_LEVELS).strings()

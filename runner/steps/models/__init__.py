@@ -1,0 +1,1 @@
+"""The supervised estimators that no library has in the form that a sweep needs."""
