@@ -20,7 +20,7 @@ _TWINS = {
     "resume": "runner.api.resume",
     "predict": "runner.api.predict",
     "export": "runner.api.export",
-    "write_report": "runner.api.report",
+    "report": "runner.api.report",
     "profile": "runner.api.profile",
     "diagnose": "runner.api.diagnose",
     "hypothesis": "runner.api.hypothesis",

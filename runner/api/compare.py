@@ -14,7 +14,7 @@ from runner.api.stored.evidence import Evidence, sign_of
 from runner.api.stored.run_folder import Run, Runs, runs_in
 from runner.config.files import Node
 from runner.errors import ConfigError, StoreError, nearest
-from runner.spec import Candidate
+from runner.spec import STEP_GROUPS, Candidate
 from runner.stats.clusters import incomparable
 from runner.stats.comparison.paired import against_best
 from runner.store.tables import label
@@ -69,7 +69,10 @@ def compare(
     """`by` keeps the best candidate for each value of a key, and `top` the best few."""
     if top is not None and top < 1:
         raise ConfigError(f"--top must be a whole number from 1, not {top}.")
-    entries = _read(_opened(runs), metric)
+    opened = _opened(runs)
+    entries = _read(opened, metric)
+    if not any(len(entry.scores) for entry in entries):
+        return _so_far(opened, entries[0].metric, top)
     blocks = defaultdict(list)
     for entry in entries:
         blocks[entry.folds].append(entry)
@@ -119,9 +122,18 @@ def _read(runs: Sequence[Run], metric: str | None) -> list[_Entry]:
                 [evidence.candidates[candidate] for candidate in scores.index],
             )
         entries.append(entry)
-    if not any(len(entry.scores) for entry in entries):
-        raise StoreError(f"no candidate has a {entries[0].metric} on every fold.")
     return entries
+
+
+def _so_far(runs: Sequence[Run], metric: str, top: int | None) -> Comparison:
+    """Runs in progress, in which no candidate has every fold yet."""
+    table = pd.concat([run.results.head(top).assign(run=str(run.folder)) for run in runs])
+    if metric not in table or not (table["status"] == "pending").any():
+        raise StoreError(f"no candidate has a {metric} on every fold.")
+    keys = [name for name in table if name.partition(".")[0] in STEP_GROUPS]
+    columns = [*["run"] * (len(runs) > 1), "id", "status", *keys, metric, "folds"]
+    note = "No candidate has every fold yet, so none is ranked: these are the means so far."
+    return Comparison(table[columns].reset_index(drop=True), (note,))
 
 
 def _ranked(block: Sequence[_Entry], keys: Sequence[str]) -> pd.DataFrame:

@@ -17,9 +17,9 @@ from runner.data import target
 from runner.data.dataset import Dataset
 from runner.data.options import Options
 from runner.errors import ConfigError
-from runner.report.diagnose import tables
-from runner.report.diagnose.page import diagnosis_page
-from runner.report.formats import to_latex, to_markdown
+from runner.reports.diagnose import tables
+from runner.reports.diagnose.page import diagnosis_page
+from runner.reports.formats import to_latex, to_markdown
 from runner.stats.inference import diagnosis
 from runner.stats.inference.model import Model
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner.api import study
 from runner.api.request import make_request
-from runner.report.hypothesis.page import hypothesis_page
+from runner.reports.hypothesis.page import hypothesis_page
 from runner.stats.hypothesis.run import dependent_rows, run_test
 from runner.stats.hypothesis.values import Question, Result
 

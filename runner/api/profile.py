@@ -10,7 +10,7 @@ import pandas as pd
 
 from runner.api import study
 from runner.api.request import Request, make_request
-from runner.report.profile.page import profile_page
+from runner.reports.profile.page import profile_page
 from runner.stats.profile.findings import findings
 from runner.stats.profile.findings import overrides as suggested_overrides
 from runner.stats.profile.table import Profile, Subject, profile_table

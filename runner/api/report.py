@@ -10,10 +10,10 @@ from runner.api.stored.evidence import Evidence
 from runner.api.stored.run_folder import Run
 from runner.config.settings import chosen_explanations, chosen_figures
 from runner.errors import DataError, StoreError
-from runner.report.page import write_page
-from runner.report.progress import Progress
-from runner.report.sweep.findings import Findings
-from runner.report.sweep.page import sweep_page
+from runner.reports.page import write_page
+from runner.reports.progress import Progress
+from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.page import sweep_page
 from runner.stats.comparison.curves import describe_fit
 from runner.store.derived import clear_report
 from runner.store.files import write_csv, write_json
@@ -25,7 +25,7 @@ _PATH_CELLS = 2_000_000
 """Up to this size of design, a regularisation path is drawn without being asked for."""
 
 
-def write_report(
+def report(
     run: str | Path | Run,
     *,
     candidate: str | None = None,

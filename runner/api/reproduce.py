@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from runner.api.request import make_request
 from runner.api.stored.reopen import own_config_dir
 from runner.api.stored.run_folder import Run
 from runner.api.sweep import start
+from runner.config.files import read_yaml, select
 from runner.config.saved import candidate_config, config_changes
 from runner.errors import ConfigError, StoreError
 from runner.store import manifest
@@ -40,6 +42,14 @@ class Reproduction:
         return self.run.results
 
 
+def study_of(source: str | Path) -> tuple[str, Path] | None:
+    """The command and the config file, if profile, diagnose or hypothesis wrote `source`."""
+    file = Path(source).expanduser()
+    file = file / "config.yaml" if file.is_dir() else file
+    command = select(read_yaml(file), "_meta_.command") if file.is_file() else None
+    return (command, file) if command in ("profile", "diagnose", "hypothesis") else None
+
+
 def reproduce(
     source: str | Path | Run,
     *overrides: Any,
@@ -48,13 +58,19 @@ def reproduce(
     config_dir: str | Path | None = None,
     progress: bool = True,
     **keys: Any,
-) -> Reproduction:
-    """`source` is a run, its folder, or a saved YAML file."""
+) -> Any:
+    """`source` is a run, its folder, or a saved YAML file. Gives a `Reproduction`; or for what
+    profile, diagnose or hypothesis saved, that command's own result."""
     request = make_request(overrides, data, keys)
     path = source.folder if isinstance(source, Run) else Path(source).expanduser()
     command = ["runner", "reproduce", str(path), *request.overrides]
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')
+    if study := study_of(path):
+        twin = getattr(import_module(f"runner.api.{study[0]}"), study[0])
+        return twin(
+            request.overrides, data=request.frame, config_name=study[1], config_dir=config_dir
+        )
     old = Run(path) if path.is_dir() else None
     config: Any = str((path / "config.yaml" if old else path).resolve())
     if old is None and candidate is not None:

@@ -16,7 +16,7 @@ from runner.config.space import Space
 from runner.config.widen import widen
 from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError, StoreError
-from runner.report.progress import Progress
+from runner.reports.progress import Progress
 from runner.store import manifest
 from runner.store.database import Store
 from runner.store.lock import locked

@@ -12,8 +12,8 @@ from runner.config.compose import compose_single
 from runner.data.dataset import Dataset
 from runner.data.load import load, save_frame
 from runner.errors import ConfigError
-from runner.report.figures import check_formats
-from runner.report.page import Page, write_page
+from runner.reports.figures import check_formats
+from runner.reports.page import Page, write_page
 from runner.store.files import new_folder, write_csv, write_json, write_text, write_yaml
 
 
@@ -41,7 +41,7 @@ def configure(
         if not isinstance(value, bool):
             raise ConfigError(f"{key}={value} must be true or false.")
     check_formats(as_list(config["figures"]))
-    return config
+    return {**config, "_meta_": {"command": command}}
 
 
 def read_table(config: Mapping[str, Any], request: Request) -> tuple[Dataset, pd.DataFrame]:

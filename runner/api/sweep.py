@@ -50,7 +50,7 @@ def start(
     from runner.api.running import execute
     from runner.api.running.setup import compose, prepare
     from runner.api.stored.run_folder import Runs
-    from runner.report.progress import Progress
+    from runner.reports.progress import Progress
     from runner.store.files import new_folder
     from runner.store.lock import locked
 

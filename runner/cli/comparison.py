@@ -6,7 +6,7 @@ import pandas as pd
 
 from runner.api.compare import Comparison
 from runner.cli.terminal import notice, print_frame, say
-from runner.report.formats import to_latex, to_markdown
+from runner.reports.formats import to_latex, to_markdown
 from runner.store.files import csv_text, plain
 from runner.store.tables import as_typed
 

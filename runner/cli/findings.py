@@ -46,8 +46,8 @@ def print_figures(figures: Mapping[str, str]) -> None:
 
 def print_table(table: pd.DataFrame, most: int, file: str) -> None:
     """The first rows. The first column is cut to make the table fit, but not below 16 wide."""
-    from runner.report.figures import shorten
-    from runner.report.formats import format_value, numeric_columns
+    from runner.reports.figures import shorten
+    from runner.reports.formats import format_value, numeric_columns
 
     shown, header, columns = table.head(most), [], []
     for (name, values), numeric in zip(shown.items(), numeric_columns(shown), strict=True):

@@ -45,7 +45,10 @@ class Pairings:
         ):
             refusing = [s.step for s in (*recipe.stages, model) if _refuses_gaps(s)]
             if refusing:
-                yield f'{refusing[0]} takes no missing values, but "{self.gaps[0]}" has some. Choose an imputer.'
+                yield (
+                    f'{refusing[0]} takes no missing values, but "{self.gaps[0]}" has some. '
+                    "Choose an imputer."
+                )
 
     def _step_reasons(self, steps: Sequence[Step]) -> Iterator[str]:
         adding = None

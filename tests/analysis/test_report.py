@@ -51,6 +51,7 @@ def test_a_binary_sweep_has_every_part(odd_run):
     assert summary["baseline"] == 0.5 and summary["tied"][0] == summary["best"]
     seconds = odd_run.results.set_index("id")["fit_seconds"]
     assert seconds[summary["cheapest"]] == seconds[summary["tied"]].min()
+    assert summary["cheapest_close"] in summary["tied"]
     assert {row["resampling"] for row in summary["balancing"]} == {
         "none", "none, tuned threshold", "oversample"
     }  # fmt: skip
@@ -127,7 +128,7 @@ def test_report_and_compare_run_none_of_the_runs_code(tmp_path):
     run = sweep(tmp_path / "r", "model=ridge,baseline", "metric=mine", **keys)
     (run.folder / "model.joblib").write_bytes(b"not a pickle")
     script = (
-        "import runner, sys; runner.write_report('r'); runner.compare('r', metric='huber');"
+        "import runner, sys; runner.report('r'); runner.compare('r', metric='huber');"
         "sys.exit('sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=ENVIRONMENT, check=True)
@@ -144,7 +145,7 @@ def test_the_run_itself_corrects_a_users_metric(tmp_path):
     run = reported(tmp_path / "r", "model=ridge", "metric=mine", "refit=false", **keys)
     corrected = run.summary["corrected"]
     assert corrected["estimate"] == pytest.approx(run.summary["cv"], rel=0.02)
-    runner.write_report(run)
+    runner.report(run)
     assert run.summary["corrected"] == corrected
 
 
@@ -188,7 +189,7 @@ def test_failures_are_listed_even_without_a_winner(tmp_path):
     run = reported(tmp_path / "r", "model=ridge", "model.alpha=-1,-2", **keys)
     assert "No winner" in page(run) and "model=ridge failed" in page(run)
     with pytest.raises(StoreError, match='status "failed"'):
-        runner.write_report(run, candidate=run.results["id"][0])
+        runner.report(run, candidate=run.results["id"][0])
 
 
 def test_noise_is_not_taken_for_skill(tmp_path, capsys):
@@ -253,7 +254,7 @@ def test_a_failing_report_loses_nothing_and_a_stale_one_goes(tmp_path, monkeypat
         run = reported(tmp_path / "r", "model=baseline", **keys)
     assert not run.failed and (run.folder / "model.joblib").exists()
     monkeypatch.undo()
-    assert runner.write_report(run).exists()
+    assert runner.report(run).exists()
     runner.resume(run, "model=ridge", report=False, progress=False)
     assert not (run.folder / "report.html").exists()
 
@@ -280,5 +281,5 @@ def test_data_that_has_gone_costs_only_the_parts_that_need_it(tmp_path, monkeypa
     run = reported(tmp_path / "r", "model=ridge", data=mixed_table("regression"), target="y")
     assert "coefficients" in figures(run) and "path" not in figures(run)
     with pytest.raises(DataError):
-        runner.write_report(run, explain="importance")
+        runner.report(run, explain="importance")
     assert "coefficients" in figures(run)

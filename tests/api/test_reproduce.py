@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import runner
+from runner.cli.main import main
 from tests.probes import write_options
 from tests.sweeps import mixed_table, sweep
 
@@ -81,3 +82,12 @@ def test_a_dataframe_travels_with_its_run(tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "b")
     assert copy.matches
     assert reproduce(copy.run).matches
+
+
+def test_a_studys_folder_runs_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = runner.diagnose(mixed_table("regression"), formula="y ~ size + colour", report=False)
+    assert main(["reproduce", str(first.folder), "output_dir=again"]) == 0
+    written = (first.folder / "coefficients.csv").read_text()
+    assert (tmp_path / "again" / "coefficients.csv").read_text() == written
+    assert (reproduce(first.folder).folder / "coefficients.csv").read_text() == written

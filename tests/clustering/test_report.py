@@ -29,9 +29,9 @@ def test_the_report_draws_the_winner_and_on_request_another(swept):
     every = {"elbow", "silhouette_by_k", "dendrogram", "clusters", "cluster_profiles"}
     assert every <= figures(swept)
     other = ids(swept, "agglomerative")[1]
-    assert "--explain model" in runner.write_report(swept, candidate=other).read_text()
+    assert "--explain model" in runner.report(swept, candidate=other).read_text()
     assert every - figures(swept) == {"clusters", "cluster_profiles"}
-    runner.write_report(swept, candidate=other, explain="model", progress=False)
+    runner.report(swept, candidate=other, explain="model", progress=False)
     assert every <= figures(swept)
 
 

@@ -157,5 +157,5 @@ def test_planning_imports_no_torch():
 
 
 def test_the_report_draws_the_loss(lagged):
-    runner.write_report(lagged)
+    runner.report(lagged)
     assert "early stopping" in (lagged.folder / "figures" / "loss.svg").read_text()

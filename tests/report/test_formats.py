@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from runner.report.formats import format_value, to_latex, to_markdown
+from runner.reports.formats import format_value, to_latex, to_markdown
 
 
 @pytest.mark.parametrize(

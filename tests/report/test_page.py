@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from runner.errors import ConfigError
-from runner.report.figures import Chart, check_formats, render, shorten
-from runner.report.page import Code, Details, Facts, Page, Section, Table, write_page
+from runner.reports.figures import Chart, check_formats, render, shorten
+from runner.reports.page import Code, Details, Facts, Page, Section, Table, write_page
 from runner.stats.verdict import Verdict
 
 MARKUP = "<b>R&D</b> $5 to $\\x10"

@@ -34,7 +34,7 @@ def test_it_opens_with_the_tables_that_it_wrote(folder):
 def test_it_compares_and_reports(folder):
     table = runner.compare(folder, metric="brier").table
     assert table["brier"].dropna().between(0, 0.5).sum() == 6
-    runner.write_report(folder)
+    runner.report(folder)
     assert runner.load(folder).summary["best"] in (folder / "report.html").read_text()
 
 
@@ -53,7 +53,7 @@ def test_it_predicts(folder):
         (stored,) = store.predictions(run.summary["best"], "holdout").values()
     frame = pd.read_parquet(folder / "data.parquet").iloc[rows]
     assert run.model.predict_proba(frame) == pytest.approx(stored.scores)
-    predicted = runner.predict(folder, frame).table["prediction"]
+    predicted = runner.predict(folder, frame)["prediction"]
     assert predicted.tolist() == [run.manifest["classes"][code] for code in stored.values]
 
 

@@ -20,7 +20,7 @@ from runner.data.splits.folds import rows_of
 from runner.engine.executors.base import Executor
 from runner.engine.search.base import Search
 from runner.errors import RunnerError
-from runner.report.progress import Progress
+from runner.reports.progress import Progress
 from runner.store import manifest
 from runner.store.database import Store
 from runner.store.files import replacing, write_json, write_yaml

@@ -17,7 +17,7 @@ from runner.engine.evaluate import attempt
 from runner.engine.events import Lost
 from runner.engine.jobs import RefitJob
 from runner.engine.plan import grow
-from runner.report.progress import Progress
+from runner.reports.progress import Progress
 from runner.spec import Candidate, FoldResult, Split
 from runner.store.database import Store
 from runner.store.derived import clear_report

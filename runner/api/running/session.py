@@ -13,7 +13,7 @@ from runner.engine.executors.base import Executor
 from runner.engine.jobs import scored
 from runner.engine.scheduler import Scheduler
 from runner.errors import StoreError
-from runner.report.progress import Progress
+from runner.reports.progress import Progress
 from runner.spec import Candidate, FoldResult, Split, join_predictions
 from runner.store.database import Store
 from runner.store.tables import label

@@ -11,7 +11,7 @@ from typing import Any
 from runner.api.stored.differences import pipeline_keys, run_keys
 from runner.api.stored.run_folder import Run
 from runner.errors import ConfigError, import_extra
-from runner.report.formats import is_number
+from runner.reports.formats import is_number
 from runner.store.tables import label, metric_names
 
 _FILES = (

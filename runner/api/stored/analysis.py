@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from runner.api.stored.evidence import Evidence, is_packaged, sign_of
-from runner.report.sweep.conclusions import conclusions
-from runner.report.sweep.findings import Findings
+from runner.reports.sweep.conclusions import conclusions
+from runner.reports.sweep.findings import Findings
 from runner.stats.comparison import balance
 from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.effects import edges, effects
-from runner.stats.comparison.paired import against_best, mean_interval
+from runner.stats.comparison.paired import LEVEL, against_best, mean_interval
 from runner.store.files import plain
 
 _CALL_COST = 5_000
@@ -84,7 +84,9 @@ def _ties(found: Findings, part: str) -> dict[str, Any]:
         return {"tied": None, "tied_note": f"{what} gives each candidate only one score"}
     tied = [found.board.index[0], *found.board.index[1:][found.board["tied"][1:].astype(bool)]]
     seconds = found.results.set_index("id")["fit_seconds"]
-    return {"tied": tied, "tied_note": None, "cheapest": seconds[tied].idxmin()}
+    close = [name for name in tied if not found.board["p"][name] <= LEVEL]
+    cheapest = {"cheapest": seconds[tied].idxmin(), "cheapest_close": seconds[close].idxmin()}
+    return {"tied": tied, "tied_note": None, **cheapest}
 
 
 def _obstacle(evidence: Evidence, ordered: bool) -> str | None:

@@ -14,7 +14,7 @@ from runner.engine.explain.columns import Probe
 from runner.engine.explain.learning import learning_curve, train_scores
 from runner.engine.explain.path import regularisation_path
 from runner.engine.jobs import RefitJob
-from runner.report.progress import Progress
+from runner.reports.progress import Progress
 from runner.spec import Split
 
 _FOLDS = 5

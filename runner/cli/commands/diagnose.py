@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.diagnose import diagnose
-    from runner.report.formats import to_latex, to_markdown
+    from runner.reports.formats import to_latex, to_markdown
 
     chosen = [f"candidate={args.candidate}"] if args.candidate else []
     done = diagnose(*args.overrides, *chosen, **findings.config_options(args))
@@ -52,7 +52,7 @@ def execute(args: Namespace) -> int:
 
 
 def _print_model(model: Model) -> None:
-    from runner.report.diagnose import tables
+    from runner.reports.diagnose import tables
 
     findings.paragraph(model.statistics["formula"])
     findings.paragraph(tables.method(model.statistics))
@@ -84,7 +84,7 @@ def _print_estimates(model: Model) -> None:
 
 
 def _print_comparison(done: Diagnosis) -> None:
-    from runner.report.diagnose import tables
+    from runner.reports.diagnose import tables
 
     table = done.comparison
     figures = table.index >= table.index[table["term"] == "Response"][-1]

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.hypothesis import hypothesis
-    from runner.report.hypothesis.page import key_figures
+    from runner.reports.hypothesis.page import key_figures
 
     done = hypothesis(args.overrides, **findings.config_options(args))
     findings.print_notes(done)

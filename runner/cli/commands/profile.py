@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.profile import profile
-    from runner.report.figures import shorten
+    from runner.reports.figures import shorten
 
     done = profile(args.overrides, **findings.config_options(args))
     findings.print_notes(done)

@@ -22,14 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from runner.api.report import write_report
+    from runner.api.report import report
     from runner.api.stored.run_folder import runs_in
     from runner.cli.leaderboard import show_winner
 
     for run in runs_in(args.run):
-        page = write_report(
-            run, candidate=args.candidate, explain=args.explain, figures=args.figures
-        )
+        page = report(run, candidate=args.candidate, explain=args.explain, figures=args.figures)
         show_winner(run)
         say(f"\nReport: {page}")
     return 0

@@ -16,9 +16,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from runner.api.reproduce import reproduce
+    from runner.api.reproduce import reproduce, study_of
     from runner.cli.leaderboard import show
+    from runner.cli.main import main
 
+    if study := study_of(args.source):
+        own = ["--config-dir", args.config_dir] if args.config_dir else []
+        return main([study[0], "--config-name", str(study[1]), *own, *args.overrides])
     found = reproduce(
         args.source, args.overrides, candidate=args.candidate, config_dir=args.config_dir
     )

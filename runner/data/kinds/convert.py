@@ -10,12 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from runner.data.kinds import cells
-from runner.data.kinds import dates
-from runner.data.kinds import levels
-from runner.data.kinds import numerals
+from runner.data.kinds import cells, dates, levels, numerals
 from runner.data.kinds.cells import GAPS, NEVER_LEVELS, Column, Place, Text
-from runner.data.names import 
 from runner.errors import DataError
 from runner.wording import counted
 

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report.figures import INK, PALETTE, Chart, shorten
-from runner.report.marks import MOST_POINTS, heat_map, points, thinned, trend
+from runner.reports.figures import INK, PALETTE, Chart, shorten
+from runner.reports.marks import MOST_POINTS, heat_map, points, thinned, trend
 from runner.stats.comparison.curves import GRID, MOST_CLASSES, Fitted
 
 _MOST_CONFUSED = 20

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from runner.report.formats import format_value
-from runner.report.sweep.findings import Findings
+from runner.reports.formats import format_value
+from runner.reports.sweep.findings import Findings
 from runner.stats.comparison.paired import LEVEL
 from runner.stats.verdict import Verdict
 from runner.wording import counted, listed
@@ -58,20 +58,26 @@ def _ties(found: Findings) -> Iterator[Verdict]:
         yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.")
         return
     finding = f"{tied:,} of {counted(rivals, 'other candidate')} can't be told from the best."
-    table = found.results.set_index("id")
-    seconds, best_seconds = table["fit_seconds"][[cheapest, summary["best"]]]
     if cheapest == summary["best"]:
         finding += " The best is also the cheapest of them."
     else:
-        finding += (
-            f" The cheapest is {cheapest} ({found.named(cheapest)}), with {found.metric} "
-            f"{format_value(table[found.metric][cheapest])} and {seconds / best_seconds:.0%} of "
-            "the best's fitting time."
-        )
+        finding += f" The cheapest is {_priced(found, cheapest)}."
+    if (close := summary["cheapest_close"]) != cheapest:
+        instead = "the best itself" if close == summary["best"] else _priced(found, close)
+        finding += f" Tested alone, though, it is behind; the cheapest that isn't is {instead}."
     validation = found.config["validation"]
     repeatable = validation.get("repeats") == 1 and not found.ordered
     advice = "`validation.repeats=5` tells more of them apart."
     yield Verdict("note", "Ties", finding, advice * repeatable)
+
+
+def _priced(found: Findings, name: str) -> str:
+    table = found.results.set_index("id")
+    share = table["fit_seconds"][name] / table["fit_seconds"][found.summary["best"]]
+    return (
+        f"{name} ({found.named(name)}), with {found.metric} "
+        f"{format_value(table[found.metric][name])} and {share:.0%} of the best's fitting time"
+    )
 
 
 def _effects(found: Findings) -> Iterator[Verdict]:
@@ -80,7 +86,8 @@ def _effects(found: Findings) -> Iterator[Verdict]:
     effects = found.effects.dropna(subset="p")
     clear = effects[effects["p_key"] <= LEVEL]
     spans = clear.groupby("key")["effect"].agg(lambda e: max(e.max(), 0) - min(e.min(), 0))
-    changes = [f"{key} ({span:.3g})" for key, span in spans.sort_values(ascending=False).items()]
+    spans = spans.sort_values(ascending=False)
+    changes = [f"{key} ({format_value(span)})" for key, span in spans.items()]
     idle = [key for key in effects["key"].unique() if key not in set(clear["key"])]
     sentences = [
         f"{listed(changes)}, as the gap in {found.metric} from the worst value to the best."

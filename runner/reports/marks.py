@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from runner.report.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten
+from runner.reports.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten
 
 MOST_POINTS = 20_000
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from runner.report.figures import FULL_WIDTH
-from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
-from runner.report.profile import distributions, relations
+from runner.reports.figures import FULL_WIDTH
+from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.reports.profile import distributions, relations
 from runner.stats.profile.findings import Finding
 from runner.stats.profile.relations import strongest_pairs
 from runner.stats.profile.table import Profile

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from runner.report.figures import (
+from runner.reports.figures import (
     ACCENT,
     FULL_WIDTH,
     MAIN,
@@ -19,12 +19,12 @@ from runner.report.figures import (
     panels,
     shorten,
 )
-from runner.report.formats import format_value
-from runner.report.loss import loss_chart
-from runner.report.marks import colour_legend, heat_map, level_axis, rows_size
-from runner.report.page import Block, Details, Table
-from runner.report.sweep.findings import Findings
-from runner.report.sweep.scores import TOP, intervals, row_labels
+from runner.reports.formats import format_value
+from runner.reports.loss import loss_chart
+from runner.reports.marks import colour_legend, heat_map, level_axis, rows_size
+from runner.reports.page import Block, Details, Table
+from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.scores import TOP, intervals, row_labels
 from runner.stats.verdict import Verdict
 
 Data = Mapping[str, Any]

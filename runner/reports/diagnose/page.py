@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from runner.report.diagnose import charts, tables
-from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.reports.diagnose import charts, tables
+from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.stats.inference.model import Model
 from runner.wording import listed
 

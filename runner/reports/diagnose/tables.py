@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.report.formats import format_value
+from runner.reports.formats import format_value
 from runner.stats.inference.model import Model
 
 _LABELS = {

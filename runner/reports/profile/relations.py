@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report import marks
-from runner.report.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
-from runner.report.profile.distributions import (
+from runner.reports import marks
+from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
+from runner.reports.profile.distributions import (
     LEVELS_DRAWN,
     grid_chart,
     group_colours,

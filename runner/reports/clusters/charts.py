@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
-from runner.report.figures import FULL_WIDTH, INK, MUTED, PALETTE, Chart, shorten
-from runner.report.formats import format_value
-from runner.report.marks import colour_legend, level_axis, points
+from runner.reports.figures import FULL_WIDTH, INK, MUTED, PALETTE, Chart, shorten
+from runner.reports.formats import format_value
+from runner.reports.marks import colour_legend, level_axis, points
 from runner.spec import NOISE
 
 _NOISE_COLOUR = "#c3c9d0"

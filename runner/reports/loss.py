@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from runner.report.figures import MUTED, Chart
+from runner.reports.figures import MUTED, Chart
 
 
 def loss_chart(loss: Mapping[str, Any]) -> Chart:

@@ -9,8 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
-from runner.report import marks
-from runner.report.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
+from runner.reports import marks
+from runner.reports.figures import (
+    ACCENT,
+    FULL_WIDTH,
+    MAIN,
+    MUTED,
+    Chart,
+    grid_size,
+    panels,
+    shorten,
+)
 from runner.stats.inference.checks import COOK_WARNING
 from runner.stats.inference.effects import MAX_EFFECTS, MAX_LEVELS, Effect
 from runner.stats.inference.model import Model

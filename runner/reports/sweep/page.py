@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from runner.report.clusters.sections import cluster_sections, cluster_verdicts
-from runner.report.formats import format_value
-from runner.report.page import Block, Code, Details, Facts, Page, Section, Table
-from runner.report.sweep.conclusions import conclusions
-from runner.report.sweep.findings import Findings
-from runner.report.sweep.model import on_request, own_view
-from runner.report.sweep.predictions import prediction_charts
-from runner.report.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
+from runner.reports.clusters.sections import cluster_sections, cluster_verdicts
+from runner.reports.formats import format_value
+from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.reports.sweep.conclusions import conclusions
+from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.model import on_request, own_view
+from runner.reports.sweep.predictions import prediction_charts
+from runner.reports.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
 from runner.stats.verdict import Verdict
 from runner.store.tables import label
 from runner.wording import counted, listed

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report import marks
-from runner.report.figures import ACCENT, INK, PALETTE, Chart, shorten
-from runner.report.formats import format_value
-from runner.report.page import Block, Facts, Page, Section, Table
+from runner.reports import marks
+from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
+from runner.reports.formats import format_value
+from runner.reports.page import Block, Facts, Page, Section, Table
 from runner.stats.hypothesis.values import Outcome, Result
 from runner.stats.profile.numbers import box
 

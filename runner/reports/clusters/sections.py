@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from runner.report.clusters import charts
-from runner.report.page import Block, Details, Table
-from runner.report.sweep.findings import Findings, brief
+from runner.reports.clusters import charts
+from runner.reports.page import Block, Details, Table
+from runner.reports.sweep.findings import Findings, brief
 from runner.stats.clusters import incomparable
 from runner.stats.verdict import Verdict
 

@@ -25,8 +25,8 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from runner.report.figures import FULL_WIDTH, Chart, render
-from runner.report.formats import format_value, is_number, numeric_columns
+from runner.reports.figures import FULL_WIDTH, Chart, render
+from runner.reports.formats import format_value, is_number, numeric_columns
 from runner.stats.verdict import Verdict
 from runner.store.files import replacing, write_text
 
@@ -123,7 +123,7 @@ def _prose(text: str) -> Markup:
 
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("runner.report"),
+        loader=jinja2.PackageLoader("runner.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

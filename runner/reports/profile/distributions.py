@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report import marks
-from runner.report.figures import FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
+from runner.reports import marks
+from runner.reports.figures import FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
 from runner.stats.profile.numbers import Shape
 from runner.stats.profile.table import GROUPS_DRAWN, Profile
 

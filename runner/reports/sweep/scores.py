@@ -11,10 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.report.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, PALETTE, Chart, shorten
-from runner.report.formats import format_value
-from runner.report.marks import heat_map, level_axis, points, rows_size
-from runner.report.sweep.findings import Findings, brief
+from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, PALETTE, Chart, shorten
+from runner.reports.formats import format_value
+from runner.reports.marks import heat_map, level_axis, points, rows_size
+from runner.reports.sweep.findings import Findings, brief
 from runner.stats.comparison.effects import is_numeric
 from runner.stats.comparison.paired import LEVEL
 from runner.store.tables import shown
