@@ -75,7 +75,7 @@ def serves(peer, workload):
 
 def contest(workload, peers, rounds):
     """Each contestant's measurements and scores."""
-    workload.write()
+    workload.write(workload.fetch())
     entries = {"runner": ours} | (
         {"runner, lightgbm": lightgbm} if workload.name == "boost" else {}
     )

@@ -67,7 +67,7 @@ def _grouping(
     def refit(positions: np.ndarray) -> Grouping:
         table = workspace.table.take(rows[positions])
         walk = Walk([recipe], emit, workspace.context.seed)
-        *_, (answered,) = next(walk.answers(State(table, None, table)))
+        *_, (answered,) = next(walk.answers(partial(State, table, None, table)))
         if answered.trace.error:
             raise RunnerError(f"on a subsample for stability, {answered.trace.error}")
         return _grouping(workspace, recipe, emit, rows[positions], answered.prediction)
@@ -92,7 +92,7 @@ def _common_points(workspace: Workspace, model: Step, rows: np.ndarray) -> np.nd
 def preprocessed(workspace: Workspace, candidate: Candidate, table: Table) -> Table:
     """The rows as a candidate's model would see them."""
     walk = Walk([workspace.registry.recipe(candidate)], lambda event: None, workspace.context.seed)
-    _, state = next(walk.states(State(table, None, table)))
+    _, state = next(walk.states(partial(State, table, None, table)))
     if state.trace.error:
         raise RunnerError(state.trace.error)
     return state.test

@@ -51,7 +51,8 @@ def design_states(
 ) -> Iterator[tuple[list[Candidate], State]]:
     """Each distinct design that a model would see but for resampling, with its candidates."""
     recipes = [replace(workspace.registry.recipe(_unresampled(c)), candidate=c) for c in candidates]
-    for node, state in Walk(recipes, emit, workspace.context.seed).states(workspace.state(split)):
+    walk = Walk(recipes, emit, workspace.context.seed)
+    for node, state in walk.states(partial(workspace.state, split)):
         yield [r.candidate for family in node.families.values() for r in family.recipes], state
 
 

@@ -83,21 +83,27 @@ class Walk:
         """How many different steps are still to be cut from each fit."""
         self._kept: dict[str, tuple[Any, Trace]] = {}
 
-    def states(self, state: State, node: Node | None = None) -> Iterator[tuple[Node, State]]:
-        """Each node that has models under it, with the rows as its steps left them."""
-        node = node or self.root
-        if node.families:
-            yield node, state
-        for child in node.children.values():
-            yield from self.states(state if state.trace.error else self._step(child, state), child)
+    def states(self, start: Callable[[], State]) -> Iterator[tuple[Node, State]]:
+        """Each node that has models under it, with the rows as its steps left them.
 
-    def answers(self, state: State) -> Iterator[tuple[str, float, list[Answered]]]:
+        Only branches still to be walked hold a state, so even the first is freed after its use.
+        """
+        pending = [(self.root, start())]
+        while pending:
+            node, state = pending.pop()
+            if node.stage is not None and not state.trace.error:
+                state = self._step(node, state)
+            if node.families:
+                yield node, state
+            pending += [(child, state) for child in reversed(node.children.values())]
+
+    def answers(self, start: Callable[[], State]) -> Iterator[tuple[str, float, list[Answered]]]:
         """For each model fit: its key, its time, and what it answered."""
-        for node, reached in self.states(state):
+        for node, reached in self.states(start):
             for family in node.families.values():
-                start = time.perf_counter()
+                began = time.perf_counter()
                 for answered in self._family(family, reached):
-                    yield family.key, time.perf_counter() - start, answered
+                    yield family.key, time.perf_counter() - began, answered
 
     def _attempt(
         self,

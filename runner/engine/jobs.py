@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 import cloudpickle
 import numpy as np
 
 from runner.engine.clusters import scored_clusters
-from runner.engine.evaluate import Answered, State, Trace, Walk, attempt
+from runner.engine.evaluate import Answered, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
 from runner.engine.explain.view import model_view
 from runner.engine.workspace import Workspace
@@ -58,20 +59,18 @@ class ScoreJob:
 
     def run(self, workspace: Workspace, emit: Emit) -> None:
         recipes = [workspace.registry.recipe(candidate) for candidate in self.candidates]
-        state = workspace.state(self.split)
-        inner = self._inner_answers(workspace, recipes, state, emit)
-        for key, seconds, answers in Walk(recipes, emit, workspace.context.seed).answers(state):
+        inner = self._inner_answers(workspace, recipes, emit)
+        walk = Walk(recipes, emit, workspace.context.seed)
+        for key, seconds, answers in walk.answers(partial(workspace.state, self.split)):
             results = (
-                self._result(
-                    workspace, recipe, answered, inner.pop(recipe.candidate.id, []), state, emit
-                )
+                self._result(workspace, recipe, answered, inner.pop(recipe.candidate.id, []), emit)
                 for answered in answers
                 for recipe in answered.recipes
             )
             emit(Done(key, seconds, tuple(results)))
 
     def _inner_answers(
-        self, workspace: Workspace, recipes: Sequence[Recipe], state: State, emit: Emit
+        self, workspace: Workspace, recipes: Sequence[Recipe], emit: Emit
     ) -> dict[str, list[tuple[np.ndarray, Answered]]]:
         """For calibration and thresholds: the same tree, on folds of the training rows."""
         learning = [r for r in recipes if any(rule.estimator.learns for rule in r.rules)]
@@ -80,12 +79,13 @@ class ScoreJob:
             return found
         truth = workspace.truth.values[self.split.train]
         folds, trace = attempt(
-            "inner folds", lambda: workspace.registry.inner(truth, state.train.roles)
+            "inner folds",
+            lambda: workspace.registry.inner(truth, workspace.roles(self.split.train)),
         )
         if trace.error:
             return {name: [(truth[:0], Answered([], None, trace))] for name in found}
         for train, test in folds:
-            part = State(state.train.take(train), state.target[train], state.train.take(test))
+            part = partial(workspace.state, Split(self.split.train[train], self.split.train[test]))
             for *_, answers in Walk(learning, emit, workspace.context.seed).answers(part):
                 for answered in answers:
                     for recipe in answered.recipes:
@@ -98,7 +98,6 @@ class ScoreJob:
         recipe: Recipe,
         answered: Answered,
         inner: Sequence[tuple[np.ndarray, Answered]],
-        state: State,
         emit: Emit,
     ) -> FoldResult:
         prediction, trace = answered.prediction, answered.trace
@@ -113,7 +112,10 @@ class ScoreJob:
 
             def decide() -> Prediction:
                 rules = learn_rules(
-                    [r.estimator for r in recipe.rules], seen, truth, state.train.roles
+                    [r.estimator for r in recipe.rules],
+                    seen,
+                    truth,
+                    workspace.roles(self.split.train),
                 )
                 facts.update(_facts(rules))
                 return apply_rules(rules, raw)

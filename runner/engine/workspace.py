@@ -60,6 +60,9 @@ class Workspace:
         values = self.truth.values[rows]
         return label_array(self.context.classes)[values] if self.context.classes else values
 
+    def roles(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: values[rows] for name, values in self.table.roles.items()}
+
     def state(self, split: Split) -> State:
         return State(
             self.table.take(split.train), self.target(split.train), self.table.take(split.test)

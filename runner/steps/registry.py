@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
 
 from runner.data.splits.folds import InnerFolds, make_splitter
 from runner.errors import ConfigError
@@ -22,7 +23,7 @@ from runner.steps.columns import ColumnStep, DropRows
 from runner.steps.frames import ReadColumns
 from runner.steps.leftovers import with_leftovers
 from runner.steps.model import Model
-from runner.steps.preprocessing.categories import FillCategories
+from runner.steps.preprocessing.fill import FillCategories, median
 from runner.steps.selection import parse_selection, usual_kinds
 from runner.steps.table import ENCODED_FROM, KINDS
 from runner.steps.wrappers import Decided, TargetScale, TransformedTarget
@@ -158,12 +159,14 @@ class Registry:
         categories = Step(
             "imputer",
             step.name,
-            "runner.steps.preprocessing.categories.FillCategories",
+            "runner.steps.preprocessing.fill.FillCategories",
             {"level": level, "add_indicator": indicate},
             step.columns,
             {"input": "table", "categories": step.meta["categories"]},
         )
         numbers = self._make(step, fill_value=0) if named else self._make(step)
+        if step.params.get("strategy") == "median" and type(numbers) is SimpleImputer:
+            numbers.strategy = "median" if numbers.keep_empty_features else median
         return [
             self._column_stage(
                 categories, "imputer_categories", FillCategories(level, indicate), ("categorical",)

@@ -69,7 +69,7 @@ def test_a_failed_candidate_gives_status_1_and_everything_else(cli, tmp_path):
         ("metric=cost", "costs.false_positive"),
         ("dataset.path=t.csv dataset.target=z", '"z"'),
         ("dataset.path=t.csv dataset.target=y scaler.columns=[sise]", 'Did you mean "size"'),
-        ("dataset.path=t.csv dataset.target=y scaler.columns=[shop]", "it is categorical"),
+        ("dataset.path=t.csv dataset.target=y scaler.columns=[shop]", "which is categorical"),
         ("dataset.path=t.csv dataset.target=y imputer=none model=knn", '"size" has some'),
         ("dataset.path=t.csv dataset.target=y validation.folds=50", 'class "churn" has'),
         ("dataset.path=missing.csv dataset.target=y", "missing.csv"),

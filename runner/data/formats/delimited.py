@@ -28,6 +28,7 @@ from runner.errors import DataError
 from runner.wording import counted
 
 _MOST_THREADS = 4
+_WIDE = 500
 _WORDS = pa.dictionary(pa.int32(), cells.STRING)
 
 _Parts = dict[int, Column | None]
@@ -45,9 +46,12 @@ class _Plan:
     def types(self, width: int) -> pa.csv.ConvertOptions:
         types = dict.fromkeys(range(width), _WORDS) | dict.fromkeys(self.units, cells.STRING)
         types |= dict.fromkeys(self.plain, pa.float64())
+        # Arrow builds a table of these words for each column, 40 kB apiece. A block that holds a
+        # word left out is merely read as text.
+        gaps = (*cells.GAPS, *self.missing) if width <= _WIDE else ("", *self.missing)
         return pa.csv.ConvertOptions(
             column_types={str(position): kind for position, kind in types.items()},
-            null_values=[pad + word for word in (*cells.GAPS, *self.missing) for pad in ("", " ")],
+            null_values=[pad + word for word in gaps for pad in ("", " ")],
             decimal_point=self.mark or ".",
         )
 

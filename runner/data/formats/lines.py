@@ -137,7 +137,7 @@ def split(
     width = len(dialect.header)
     if (data := _safe_for_arrow(block.data, dialect.separator)) is not None:
         types = {str(position): STRING for position in range(width)}
-        text = pa.csv.ConvertOptions(column_types=types)
+        text = pa.csv.ConvertOptions(column_types=types, null_values=[])
         for options in filter(None, (typed, text)):
             if (columns := _arrow_split(data, dialect, options)) is not None:
                 return columns

@@ -29,7 +29,10 @@ from runner.versions import version_changes, versions
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5
-_NO_WEB_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+_NO_WEB_PAGES: dict[str, list[str]] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 
 
 class _Guest(distributed.WorkerPlugin):

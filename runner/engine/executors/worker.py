@@ -34,7 +34,10 @@ class Worker:
     ) -> None:
         context = processes.context()
         self.pipe, theirs = context.Pipe()
-        classes = shipped if context.get_start_method() == "fork" else cloudpickle.dumps(shipped)
+        forks = context.get_start_method() == "fork"
+        if forks:
+            workspace.table  # noqa: B018 - made here, it is made once and its memory is shared
+        classes = shipped if forks else cloudpickle.dumps(shipped)
         self.process = context.Process(target=_serve, args=(theirs, workspace, classes))
         with processes.hidden_main(), warnings.catch_warnings():
             # The only threads at a fork are the progress bar's and idle pools of our libraries.

@@ -25,7 +25,7 @@ def regularisation_path(
     if name is None:
         return None
     walk = Walk([recipe], lambda event: None, workspace.context.seed)
-    _, state = next(walk.states(workspace.state(Split(rows, rows[:1]))))
+    _, state = next(walk.states(lambda: workspace.state(Split(rows, rows[:1]))))
     chosen, start = getattr(recipe.model.estimator.estimator, name), time.monotonic()
     found = {}
     for value in (chosen * 10.0**power for power in _POWERS):

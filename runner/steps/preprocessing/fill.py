@@ -1,4 +1,4 @@
-"""Fill the gaps in categories."""
+"""What `SimpleImputer` lacks: filling the codes of categories, and a quick median."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -8,6 +8,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from runner.steps.table import Block, Table
+
+
+def median(values: np.ndarray) -> float:
+    """A `strategy`. The built-in one sorts the whole table, at several times the cost."""
+    if not len(values):
+        return np.nan
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    return np.partition(values, middle)[middle].sum() / 2
 
 
 class FillCategories(TransformerMixin, BaseEstimator):
