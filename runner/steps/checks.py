@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import get_tags
 
 from runner.data.splits.folds import INNER_FOLDS
@@ -24,8 +25,7 @@ class Pairings:
     context: Context
     rows: Rows
     splits: Sequence[Split]
-    gaps: Sequence[str]
-    """The numeric predictors that have missing values."""
+    frame: pd.DataFrame
 
     def why_skipped(self, recipe: Recipe) -> str | None:
         return next(self._reasons(recipe), None)
@@ -40,13 +40,11 @@ class Pairings:
             yield from self._sampler_reasons(sampler, recipe)
         yield from self._step_reasons(candidate.steps)
         yield from model_checks.reasons(recipe, self.context, self.rows)
-        if self.gaps and not any(
-            candidate.of(group) for group in ("imputer", "filter", "features")
-        ):
+        if not any(candidate.of(group) for group in ("imputer", "filter", "features")):
             refusing = [s.step for s in (*recipe.stages, model) if _refuses_gaps(s)]
-            if refusing:
+            if refusing and self._gappy:
                 yield (
-                    f'{refusing[0]} takes no missing values, but "{self.gaps[0]}" has some. '
+                    f'{refusing[0]} takes no missing values, but "{self._gappy}" has some. '
                     "Choose an imputer."
                 )
 
@@ -84,6 +82,12 @@ class Pairings:
                 f'{sampler} needs {neighbours + itself} rows of class "{label}" in each training '
                 f"fold, but fold {fold} has {count}{where}. Try {fewer}resampling=oversample."
             )
+
+    @cached_property
+    def _gappy(self) -> str | None:
+        """The first numeric predictor that has missing values."""
+        numeric = (name for name, kind in self.context.kinds.items() if kind == "numeric")
+        return next((name for name in numeric if self.frame[name].hasnans), None)
 
     @cached_property
     def _rarest(self) -> tuple[int, Any, int]:

@@ -79,9 +79,8 @@ class Setup:
 
     @cached_property
     def _pairings(self) -> Pairings:
-        context, frame = self.workspace.context, self.dataset.frame
-        gaps = [n for n, kind in context.kinds.items() if kind == "numeric" and frame[n].hasnans]
-        return Pairings(context, rows_of(self.dataset), self.all_splits, gaps)
+        context, dataset = self.workspace.context, self.dataset
+        return Pairings(context, rows_of(dataset), self.all_splits, dataset.frame)
 
     def _judged(self, candidate: Candidate) -> Candidate:
         if candidate.skipped:
