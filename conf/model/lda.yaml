@@ -1,5 +1,4 @@
-_target_: sklearn.discriminant_analysis.LinearDiscriminantAnalysis
-solver: lsqr
+_target_: runner.steps.models.discriminant.linear_discriminant
 shrinkage: null  # auto, or a share of the way to a diagonal covariance
 _meta_:
   about: Linear discriminant analysis.

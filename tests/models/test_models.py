@@ -22,6 +22,7 @@ from runner.steps.models.ensembles import (
 )
 from runner.steps.models.glm import GAMClassifier, GAMRegressor, GLMClassifier, GLMRegressor
 from runner.steps.models.linear import LeastSquares
+from tests import sweeps
 
 NUMBERS = ["a", "b", "c"]
 CLASSIFIERS = [LogisticRegression(), DecisionTreeClassifier(max_depth=2, random_state=0)]
@@ -290,3 +291,12 @@ def test_the_size_of_weights_does_not_bend_a_gam(fitted, table):
         for unit in (1, 1000)
     )
     np.testing.assert_allclose(small, large)
+
+
+def test_lda_does_not_depend_on_units_and_can_still_shrink(tmp_path):
+    frame = sweeps.mixed_table("binary").assign(size=lambda rows: rows["size"] * 1e5)
+    keys = {"model": "lda", "scaler": ["none", "standard"], "model__shrinkage": [None, 0.5]}
+    rows = sweeps.sweep(tmp_path, frame, target="y", refit=False, **keys).results
+    unshrunk = rows.loc[rows["model.shrinkage"] == "null", "log_loss"]
+    assert unshrunk.iloc[0] == pytest.approx(unshrunk.iloc[1])
+    assert set(rows["status"]) == {"ok"}
