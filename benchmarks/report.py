@@ -10,7 +10,7 @@ MOST = 3
 
 def main():
     workload = WORKLOADS["balance"]
-    workload.write()
+    workload.write(workload.fetch())
     _, folder = run_sweep("report", [*workload.overrides(), "report=false"])
     commands = {
         "import": [sys.executable, "-c", "import sklearn.ensemble, pandas"],

@@ -10,6 +10,9 @@ from typing import Any
 
 from runner.errors import ConfigError
 
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+"""Booleans in YAML, but on the command line text, which would count as true."""
+
 SHIPPED: dict[str, Any] = {}
 """In a worker: the classes of the user's script or notebook, which can't be imported there."""
 
@@ -66,6 +69,10 @@ def instantiate(node: Mapping[str, Any], *, seed: int | None = None, **more: Any
     for name, value in arguments.items():
         if isinstance(value, list) and isinstance(known.get(name), tuple):
             arguments[name] = tuple(value)
+        elif isinstance(value, str) and type(known.get(name)) is bool:
+            if value.lower() not in _SWITCHES and node["_target_"].startswith("runner."):
+                raise ConfigError(f'{name} must be true or false, not "{value}".')
+            arguments[name] = _SWITCHES.get(value.lower(), value)
     if seed is not None and "random_state" in known and arguments.get("random_state") is None:
         arguments["random_state"] = seed
     return partial(maker, **arguments) if node.get("_partial_") else maker(**arguments)

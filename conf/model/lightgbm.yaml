@@ -5,6 +5,7 @@ n_estimators: 100
 learning_rate: 0.1
 num_leaves: 31
 min_child_samples: 20
+subsample_freq: 1  # at 0, subsample would have no effect
 n_jobs: 1
 verbosity: -1
 deterministic: true

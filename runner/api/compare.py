@@ -11,7 +11,7 @@ import pandas as pd
 
 from runner.api.stored.differences import differing, pipeline_keys, run_keys
 from runner.api.stored.evidence import Evidence, sign_of
-from runner.api.stored.run_folder import Run, Runs, runs_in
+from runner.api.stored.run_folder import Run, Runs, runs_in, study_of
 from runner.config.files import Node
 from runner.errors import ConfigError, StoreError, nearest
 from runner.spec import STEP_GROUPS, Candidate
@@ -52,12 +52,15 @@ class _Entry:
     pipelines: list[Node]
     seconds: np.ndarray
     left_out: int
+    definition: str
+    """The metric's parameters, and the costs if it uses them."""
     metric_node: Node
     candidates: list[Candidate]
 
     @property
     def folds(self) -> tuple[Any, ...]:
-        return self.data, self.run.manifest["folds_sha256"], self.run.manifest["positive"]
+        manifest = self.run.manifest
+        return self.data, manifest["folds_sha256"], manifest["positive"], self.definition
 
 
 def compare(
@@ -92,8 +95,12 @@ def _opened(sources: Sequence[Any]) -> list[Run]:
     for source in sources:
         if isinstance(source, list | tuple):
             found += _opened(source)
-        else:
-            found += runs_in(source.folder if isinstance(source, Run | Runs) else source)
+        elif isinstance(source, Run | Runs):
+            found += runs_in(source.folder)
+        elif len(sources) == 1 or not study_of(
+            source
+        ):  # a glob also takes in profiles and the like
+            found += runs_in(source)
     if not found:
         raise ConfigError("there is nothing to compare.", "Give the folder of at least one run.")
     return list({run.folder.resolve(): run for run in found}.values())
@@ -118,11 +125,18 @@ def _read(runs: Sequence[Run], metric: str | None) -> list[_Entry]:
                 [pipeline_keys(evidence.candidates[candidate]) for candidate in scores.index],
                 evidence.results.set_index("id").loc[scores.index, "fit_seconds"].to_numpy(),
                 len(evidence.candidates) - len(scores),
+                _definition(evidence.metric_node(name), evidence.config["costs"]),
                 evidence.metric_node(name),
                 [evidence.candidates[candidate] for candidate in scores.index],
             )
         entries.append(entry)
     return entries
+
+
+def _definition(metric: Node, costs: Node) -> str:
+    priced = costs if "costs" in metric["_meta_"].get("inject", ()) else {}
+    values = {key: value for key, value in {**metric, **priced}.items() if key != "_meta_"}
+    return repr(sorted((k, float(v) if type(v) is int else v) for k, v in values.items()))
 
 
 def _so_far(runs: Sequence[Run], metric: str, top: int | None) -> Comparison:
@@ -216,7 +230,8 @@ def _notes(
     if len(blocks) > 1:
         what = "data" if data_sets > 1 else "folds"
         if data_sets == 1 and len({entry.folds[1] for entry in entries}) == 1:
-            what = "positive classes"
+            same = len({entry.definition for entry in entries}) == 1
+            what = "positive classes" if same else "settings of the metric"
         yield (
             f"The runs have different {what} ({listed(b[0].run.folder for b in blocks)}), so "
             "their scores are not paired: ranks and tests hold only within the same data and folds."

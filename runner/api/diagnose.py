@@ -77,7 +77,11 @@ class Diagnosis(study.Study):
         parts = {number: part for number, part in parts.items() if part is not None}
         if len(self.models) == 1 or not parts:
             return parts.get(1, pd.DataFrame())
-        return pd.concat(parts, names=["model"]).reset_index(0).reset_index(drop=True)
+        return (
+            pd.concat(parts, names=["model"])
+            .reset_index(0, allow_duplicates=True)
+            .reset_index(drop=True)
+        )
 
     def __repr__(self) -> str:
         return self.comparison.to_string(index=False)
@@ -114,7 +118,10 @@ def _run_folder(argument: Any) -> Path | None:
 def _of_table(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
     if config["candidate"]:
         raise ConfigError("candidate needs a run.", "Write: runner diagnose RUN --candidate ID")
-    dataset, frame = study.read_table(config, request)
+    formulas = " ".join(study.as_list(config["formula"])) or "."
+    uses = [formulas, config["cluster"], config["reference"], *config["mixed"].values()]
+    takes_all = re.search(r"(?<![\w.])\.(?![\w.])", formulas)
+    dataset, frame = study.read_table(config, request, None if takes_all else uses)
     task, question = config["dataset"]["task"], _question(config, dataset)
     if task == "classification" and dataset.target:
         frame[dataset.target] = frame[dataset.target].astype("category")

@@ -49,7 +49,7 @@ def hypothesis(
     """Run one test: `hypothesis(frame, test="welch", test__value="len", test__by="supp")`."""
     request = make_request(overrides, data, keys)
     config = study.configure("hypothesis", request, config_dir, config_name)
-    dataset, frame = study.read_table(config, request)
+    dataset, frame = study.read_table(config, request, list(config["test"].values()))
     asked = config["test"] | {"value": config["test"]["value"] or dataset.target}
     result = run_test(frame, Question(**asked), dataset.roles.weight)
     result = replace(result, dropped=result.dropped + study.without_target(dataset))

@@ -19,14 +19,19 @@ from runner.api.stored.outputs import (
 from runner.api.stored.reopen import own_config_dir, reopen
 from runner.api.stored.run_folder import Run
 from runner.data.conform import locate_columns
+from runner.data.formats.frames import with_index
 from runner.data.load import Source, read_like
 from runner.engine.evaluate import attempt
 from runner.engine.jobs import RefitJob
-from runner.errors import DataError, RunnerError, nearest
+from runner.errors import ConfigError, DataError, RunnerError, nearest
 from runner.spec import Candidate, Prediction, Split
 from runner.stats.metrics.scoring import Truth, make_metric, score
 from runner.steps.wrappers import predict as apply
 from runner.wording import counted, listed
+
+_DIALECT_KEYS = [
+    f"dataset.{key}" for key in ("sheet", "encoding", "separator", "decimal", "date_format")
+]
 
 
 def predict(
@@ -36,16 +41,20 @@ def predict(
     *,
     candidate: str | None = None,
     keep: str | Sequence[str] = (),
+    overrides: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A row for each row of `data`, in its order. This runs the run's saved model and classes.
 
     `attrs["scores"]` has the run's metrics if `data` has the target; `attrs["notes"]`, notices.
+    `overrides` say how to read the file where it leaves a doubt: `dataset.sheet=2`.
     """
+    how = _dialect(overrides)
     run = run if isinstance(run, Run) else Run(run)
     path, chosen = check_output(output, run, TABLE_SUFFIXES, [data]), run.candidate(candidate)
     described = run.manifest["data"]
-    rows = read_like(data, described["reading"], described["predictors"])
-    theirs = _kept(run, data, rows, [keep] if isinstance(keep, str) else keep)
+    rows = read_like(data, described["reading"], described["predictors"], how)
+    read = rows.attrs.pop("notes")
+    theirs = _kept(run, data, rows, [keep] if isinstance(keep, str) else keep, how)
     own_config_dir(run)
     with threadpool_limits(1):
         model, notes = _model(run, chosen)
@@ -54,22 +63,32 @@ def predict(
         raise DataError(trace.error)
     table = beside(theirs, prediction_table(run, prediction))
     scores, remarks = _scores(run, rows, prediction)
-    notes += [*trace.notes, *_unseen(run, rows), *remarks, *write_table(table, path)]
+    notes += [*read, *trace.notes, *_unseen(run, rows), *remarks, *write_table(table, path)]
     table.attrs.update(scores=scores, notes=notes)
     return table
 
 
-def _kept(run: Run, data: Source, rows: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
+def _dialect(overrides: Sequence[str]) -> dict[str, str]:
+    pairs = dict(line.partition("=")[::2] for line in overrides)
+    for key in pairs.keys() - set(_DIALECT_KEYS):
+        raise ConfigError(f'predict takes no key "{key}".', nearest(key, _DIALECT_KEYS))
+    return {key.removeprefix("dataset."): value for key, value in pairs.items()}
+
+
+def _kept(
+    run: Run, data: Source, rows: pd.DataFrame, keep: Sequence[str], how: dict[str, str]
+) -> pd.DataFrame:
     """The identifier and the kept columns, as the table held them, without any typing."""
     described, identifier = run.manifest["data"], run.config["dataset"]["id"]
     reading, typed = described["reading"], [*described["predictors"], run.manifest["target"]]
     names = [part for name in keep for part in ([name] if name in rows else name.split(","))]
     wanted = list(dict.fromkeys(filter(None, [identifier, *names])))
     if isinstance(data, pd.DataFrame):
-        rows = data.rename(columns=str)
+        rows = with_index(data)[0].set_axis(data.index)
     elif located := set(locate_columns(wanted, list(rows), ()).values()) & set(typed):
         others = [name for name in described["predictors"] if name not in located]
-        rows = read_like(data, {**reading, "target": None}, others)
+        rows = read_like(data, {**reading, "target": None}, others, how)
+        rows.attrs.clear()
     found = locate_columns(wanted, list(rows), ())
     for name in set(names) - set(found):
         raise DataError(f'there is no column "{name}" to keep.', nearest(name, rows))

@@ -11,9 +11,8 @@ import pandas as pd
 
 from runner.api.request import make_request
 from runner.api.stored.reopen import own_config_dir
-from runner.api.stored.run_folder import Run
+from runner.api.stored.run_folder import Run, study_of
 from runner.api.sweep import start
-from runner.config.files import read_yaml, select
 from runner.config.saved import candidate_config, config_changes
 from runner.errors import ConfigError, StoreError
 from runner.store import manifest
@@ -40,14 +39,6 @@ class Reproduction:
     @property
     def results(self) -> pd.DataFrame:
         return self.run.results
-
-
-def study_of(source: str | Path) -> tuple[str, Path] | None:
-    """The command and the config file, if profile, diagnose or hypothesis wrote `source`."""
-    file = Path(source).expanduser()
-    file = file / "config.yaml" if file.is_dir() else file
-    command = select(read_yaml(file), "_meta_.command") if file.is_file() else None
-    return (command, file) if command in ("profile", "diagnose", "hypothesis") else None
 
 
 def reproduce(
@@ -97,6 +88,9 @@ def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) ->
     keys = ["id", "repeat", "fold"]
     metrics = [name for name in before if name in new.scores and name not in keys]
     both = before.merge(new.scores, on=keys, how="left", suffixes=("", " again"), indicator=True)
+    redone = both["_merge"] == "both"
+    if old.manifest.get("resumed") and redone.any() and not config_changes(config, new.config):
+        both = both[redone]  # the rest are from a search that resuming has since replaced
     differences = [*_score_differences(both, metrics), *_holdout_difference(old, new)]
     changed = manifest.changes(old.manifest, new.manifest)
     edits = [
@@ -105,7 +99,7 @@ def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) ->
         if not key.startswith(_NO_EFFECT)
     ]
     changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
-    compared = int((both["_merge"] == "both").sum())
+    compared = int(redone.sum())
     return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
 
 

@@ -11,6 +11,7 @@ from runner.api.running.setup import Setup, compose, prepare
 from runner.api.stored.reopen import own_config_dir
 from runner.api.stored.run_folder import Run, Runs, runs_in
 from runner.config.files import Node, anchored, read_saved
+from runner.config.overrides import render
 from runner.config.saved import config_changes
 from runner.config.space import Space
 from runner.config.widen import widen
@@ -68,6 +69,11 @@ def _resume(run: Run, request: Request, config_dir: str | Path | None, progress:
 def _prepare(run: Run, saved: Node, request: Request, config_dir: str | Path | None) -> Setup:
     (before,) = compose(Request(()), saved, config_dir)
     config, left = widen(saved, Space(before, run.manifest["task"]), request.overrides)
+    named = {line.lstrip("+~").partition("=")[0] for line in left}
+    if "search.seconds" in named and "search.trials" not in named:
+        left.append("search.trials=null")  # the count that the last budget reached is no limit
+    if "executor" in named and "executor.timeout" not in named:
+        left.append(f"executor.timeout={render(saved['executor'].get('timeout'))}")
     request = replace(request, overrides=tuple(left))
     sweep, *others = compose(request, config, config_dir)
     if others or sweep.settings["output_dir"] is not None:

@@ -44,9 +44,15 @@ def configure(
     return {**config, "_meta_": {"command": command}}
 
 
-def read_table(config: Mapping[str, Any], request: Request) -> tuple[Dataset, pd.DataFrame]:
-    """The data set, and its rows under their positions in the file."""
-    dataset = load(config["dataset"], request.frame, need_target=False)
+def read_table(
+    config: Mapping[str, Any], request: Request, uses: Any = None
+) -> tuple[Dataset, pd.DataFrame]:
+    """The data set, and its rows under their positions in the file.
+
+    `uses` holds the values that name every column in use, if not all are.
+    """
+    mentions = uses and " ".join(str(item) for value in uses for item in as_list(value))
+    dataset = load(config["dataset"], request.frame, need_target=False, mentions=mentions)
     frame = dataset.frame.set_axis(dataset.rows)
     for name, rule in dataset.reading["columns"].items():
         if rule.get("left_out") == "row counter":  # no predictor by default, but it can be named

@@ -33,7 +33,8 @@ def compose_single(
         if isinstance(values, Interval) or len(values) > 1:
             raise ConfigError(f"{key} takes one value here.", f"For a list, write {key}=[a,b].")
     _, settings = next(each_settings(draft, has_frame))
-    return without_meta(resolve(settings, "", settings))
+    resolved = without_meta(resolve(settings, "", settings))
+    return {key: value for key, value in resolved.items() if key in draft.schema}
 
 
 def without_meta(node: Node) -> Node:

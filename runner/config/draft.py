@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner.config.files import Node, flatten, merge, nest, read_saved, read_yaml
+from runner.config.files import Node, flatten, merge, nest, read_saved, read_yaml, select
 from runner.config.library import Layer, Library, unserved
 from runner.config.overrides import DELETED, parse_overrides, parse_values
 from runner.errors import ConfigError
-from runner.spec import FORMAT, Interval, Values
+from runner.spec import FORMAT, STEP_GROUPS, Interval, Values
 
 
 @dataclass
@@ -39,7 +39,7 @@ def gather(
     draft = Draft(Library(config_dir))
     library = draft.library
     given = parse_overrides(overrides, library.options)
-    draft.schema = _schema(library, root)
+    draft.schema, draft.choices = _packaged_root(library, root)
     added = _added_configs(given, library, draft.schema)
     if isinstance(config_name, dict):
         _lay_file(draft, dict(config_name), "the saved config", root, added)
@@ -65,15 +65,17 @@ def gather(
     return draft
 
 
-def _schema(library: Library, root: str) -> Node:
+def _packaged_root(library: Library, root: str) -> tuple[Node, Node]:
+    """Its keys, and its option for each group. A user's own root needs only what differs."""
     folder = library.folders.paths[-1]
-    schema = read_yaml(folder / f"{root}.yaml")
+    schema, choices = read_yaml(folder / f"{root}.yaml"), {}
     for entry in schema.pop("defaults", []):
         if isinstance(entry, dict):
             schema = merge({group: {} for group in entry}, schema)
+            choices.update(entry)
         elif entry != "_self_":
             schema = merge(read_yaml(folder / f"{entry}.yaml"), schema)
-    return schema
+    return schema, choices
 
 
 def _added_configs(given: dict[str, Values], library: Library, schema: Node) -> list[str]:
@@ -102,9 +104,7 @@ def _lay_file(draft: Draft, content: Node, file: str, root: str, added: list[str
     if "format" not in content or added:
         _lay(draft, draft.library.layers(root, added))
     else:
-        draft.choices = dict.fromkeys(
-            group for group in draft.library.folders.groups() if group in draft.schema
-        )
+        draft.choices |= dict.fromkeys(draft.choices.keys() & set(STEP_GROUPS), "none")
     for entry in content.pop("defaults", []):
         if entry == "_self_" or entry == root:
             continue
@@ -145,6 +145,7 @@ def _take_saved(draft: Draft, content: Node, name: str) -> Node:
             "Upgrade tabular-runner.",
         )
     draft.library.saved = merge(draft.library.saved, content.pop("options", None) or {})
+    draft.values.update({key: [select(content, key)] for key in content.pop("fixed", ())})
     for key, values in (content.pop("sweep", None) or {}).items():
         listed = isinstance(values, list)
         draft.values[key] = (

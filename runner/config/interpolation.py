@@ -17,7 +17,7 @@ PENDING = "???"
 def interpolations(value: Any) -> Iterator[str]:
     if isinstance(value, str) and "${" in value:
         yield value
-    elif isinstance(value, Mapping | list):
+    elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from interpolations(item)
 

@@ -14,26 +14,26 @@ _LONGEST_PHRASE = 120
 
 
 def sweep_config(space: Space, settings: Node) -> Node:
-    """Unswept groups are written out in place; swept ones under `sweep` and `options`."""
+    """Unswept groups are written out in place; swept ones under `sweep` and `options`.
+
+    `fixed` lists the parameters written in place that the user set: they stay set under `tune`,
+    and for the options that a resumed run adds.
+    """
     sweep = space.sweep
     config: Node = {"format": FORMAT, **settings}
     swept: Node = {}
+    fixed = []
     for group in space.groups:
         choices = sweep.choices[group]
-        params = {
-            key: values
-            for key, values in sweep.params.items()
-            if group_of(key) == group and any(any(space.applies(key, c)) for c in choices)
-        }
         nodes = [list(choice.nodes) for choice in choices]
-        for key, values in params.items():
-            fixed = not isinstance(values, Interval) and len(values) == 1
-            tuned = group == "model" and (
-                settings["tune"] or settings["search"]["_meta_"].get("samples")
-            )
+        alone = len(choices) == 1 and not isinstance(choices[0].value, list)
+        for key, values in sweep.params.items():
+            if group_of(key) != group or not any(any(space.applies(key, c)) for c in choices):
+                continue
             if isinstance(values, Interval):
                 swept[key] = str(values)
-            elif fixed and (values[0] is DELETED or (len(choices) == 1 and not tuned)):
+            elif len(values) == 1 and (alone or values[0] is DELETED):
+                fixed += [key] * (values[0] is not DELETED)
                 nodes = [
                     _with(held, space.applies(key, choice), key, values[0])
                     for held, choice in zip(nodes, choices, strict=True)
@@ -52,7 +52,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
             ]
     _keep_inner_models(config, space)
     order = [key for key in sweep.order if key in swept]
-    return {**config, "sweep": {key: swept[key] for key in [*order, *swept]}}
+    return {**config, "fixed": fixed, "sweep": {key: swept[key] for key in [*order, *swept]}}
 
 
 def composed(sweep: Sweep) -> Node:
@@ -109,7 +109,7 @@ def _node(step: Step) -> Node:
 
 def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     """One candidate alone, under the settings of the run that it came from."""
-    left_out = ("sweep", "options", *STEP_GROUPS)
+    left_out = ("sweep", "options", "fixed", *STEP_GROUPS)
     settings = {key: value for key, value in run_config.items() if key not in left_out}
     grid = {"_target_": "runner.engine.search.grid.Grid", "_meta_": {"name": "grid"}}
     return {**settings, "tune": False, "search": grid, **step_nodes(steps)}
@@ -123,7 +123,7 @@ def config_changes(old: Node, new: Node) -> dict[str, str]:
             :_LONGEST_PHRASE
         ]
         for key in dict.fromkeys([*before, *after])
-        if before.get(key) != after.get(key)
+        if before.get(key) != after.get(key) and key != "fixed"
     }
 
 

@@ -15,7 +15,7 @@ from runner.config.files import Node
 from runner.config.interpolation import interpolations, resolve
 from runner.config.options import make_step, parameter_names, why_skipped
 from runner.config.overrides import DELETED
-from runner.config.sweep import Choice, Sweep, set_parameter
+from runner.config.sweep import AS_DEFINED, Choice, Sweep, set_parameter
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
 from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Task, Values
@@ -86,7 +86,7 @@ class Space:
             choice = pick(group, choices) if len(choices) > 1 else choices[0]
             chosen = {
                 key: pick(f"{choice.label}/{key}", values) if _count(values) > 1 else _only(values)
-                for key, values in self._axes[choice].items()
+                for key, values in sorted(self._axes[choice].items())
             }
             parts.append(self._variant(group, choice, chosen))
         return self._combine(parts)
@@ -106,7 +106,7 @@ class Space:
             if group not in order and any("_target_" in n for c in choices for n in c.nodes):
                 raise ConfigError(
                     f"{group}={choices[0].label} is chosen, but steps leaves {group} out.",
-                    f"Add {group} to steps, or set {group}=none.",
+                    f"Add {group} to steps" + f", or set {group}=none" * (group != "encoder") + ".",
                 )
         return order
 
@@ -130,7 +130,8 @@ class Space:
         given = {key: values for key, values in self.sweep.params.items() if group_of(key) == group}
         axes = {key: values for key, values in given.items() if any(self.applies(key, choice))}
         samples = self.sweep.settings["search"]["_meta_"].get("samples", False)
-        nothing_swept = all(_count(values) == 1 for values in given.values())
+        used = (k for k in given if any(any(self.applies(k, c)) for c in self.sweep.choices[group]))
+        nothing_swept = all(_count(given[key]) == 1 for key in used)
         if group == "model" and (self.sweep.settings["tune"] or (samples and nothing_swept)):
             for name, values in choice.nodes[0]["_meta_"].get("space", {}).items():
                 key = f"model.{name}"
@@ -158,7 +159,9 @@ class Space:
         settings = {group: choice.label} if len(self.sweep.choices[group]) > 1 else {}
         axes = self._axes[choice]
         settings |= {
-            k: v for k, v in chosen.items() if self._is_swept(k, axes) and v is not DELETED
+            k: v
+            for k, v in chosen.items()
+            if self._is_swept(k, axes) and v not in (DELETED, AS_DEFINED)
         }
         reasons = (why_skipped(group, node, self.task) for node in nodes)
         steps = None if any(interpolations(nodes)) else self._steps(group, nodes)

@@ -8,12 +8,15 @@ from typing import Any
 from runner.config.compose import each_settings, group_of
 from runner.config.draft import Draft, gather
 from runner.config.files import Node, merge, nest, select
-from runner.config.interpolation import PENDING, resolve
+from runner.config.interpolation import PENDING, interpolations, resolve
 from runner.config.library import Library
 from runner.config.overrides import DELETED
 from runner.config.settings import check_settings
 from runner.errors import ConfigError
 from runner.spec import STEP_GROUPS, Interval, Values
+
+AS_DEFINED = "_as_defined_"
+"""Among a parameter's values: whatever each option has for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +69,20 @@ def compose_sweeps(
     optional = frozenset(k for k in params if k not in draft.given and group_of(k) in draft.given)
     order = tuple(draft.values)
     return [
-        _resolved(Sweep(settings, choices, params, optional, order, varied, draft.library))
+        _without_own_keys(
+            _resolved(Sweep(settings, choices, params, optional, order, varied, draft.library)),
+            draft,
+        )
         for varied, settings in each_settings(draft, has_frame)
     ]
+
+
+def _without_own_keys(sweep: Sweep, draft: Draft) -> Sweep:
+    """A root key of the user's has done its work, unless an interpolation still waits for it."""
+    waiting = [sweep.params, [c.nodes for choices in sweep.choices.values() for c in choices]]
+    references = " ".join(interpolations(waiting))
+    kept = (key for key in sweep.settings if key in draft.schema or "${" + key in references)
+    return replace(sweep, settings={key: sweep.settings[key] for key in kept})
 
 
 def _default_clusterer(draft: Draft) -> None:
@@ -82,9 +96,10 @@ def _choices(draft: Draft, group: str) -> tuple[list[Choice], dict[str, Values]]
     """The group's options, and the parameters that the files lay over them."""
     chosen, overlay = draft.choices.get(group), draft.tree.get(group)
     if isinstance(overlay, dict) and ("_target_" in overlay or "_meta_" in overlay):
-        chosen = overlay.get("_meta_", {}).get("name", "custom")
-        draft.library.saved.setdefault(group, {})[chosen] = overlay
-        overlay = None
+        name = overlay.get("_meta_", {}).get("name", "custom")
+        # An ensemble's part of the same name has a definition of its own, without our values.
+        named = draft.library.saved.setdefault(group, {}).setdefault(name, overlay)
+        chosen, overlay = name if named == overlay else overlay, None
     elif isinstance(overlay, dict) and "use" in overlay:
         chosen, overlay = overlay["use"], {k: v for k, v in overlay.items() if k != "use"}
     elif isinstance(overlay, list | str):
@@ -123,6 +138,8 @@ def expand_use(library: Library, group: str, item: Any) -> Node:
 
 
 def set_parameter(node: Node, name: str, value: Any) -> Node:
+    if value == AS_DEFINED:
+        return node
     if value is DELETED:
         return {key: item for key, item in node.items() if key != name}
     head = name.partition(".")[0]

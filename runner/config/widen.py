@@ -1,6 +1,6 @@
 """Widen a saved sweep: new values join the ones that it has, so no candidate drops out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from runner.config.compose import group_of
@@ -8,6 +8,7 @@ from runner.config.files import Node, select
 from runner.config.options import default_of
 from runner.config.overrides import DELETED, parse_overrides
 from runner.config.space import Space
+from runner.config.sweep import AS_DEFINED
 from runner.errors import ConfigError
 from runner.spec import STEP_GROUPS, Interval
 
@@ -32,19 +33,23 @@ def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, li
     return {**saved, "sweep": swept}, left
 
 
-def _held(key: str, swept: Node, space: Space) -> Iterator[Any]:
+def _held(key: str, swept: Node, space: Space) -> list[Any]:
     """The values that a key has in the saved sweep."""
-    group, _, name = key.partition(".")
+    group = group_of(key)
     if key in swept:
-        yield from swept[key] if isinstance(swept[key], list) else ()
-        return
-    for choice in space.sweep.choices[group] if group in space.groups else ():
-        if not name:
-            yield choice.value
-        elif isinstance(tuned := space.axes(choice).get(key), list):
-            yield from tuned
-        else:
-            for node, applies in zip(choice.nodes, space.applies(key, choice), strict=True):
-                if applies:
-                    written = name.partition(".")[0] in node
-                    yield select(node, name) if written else default_of(node, name, space.task)
+        return swept[key] if isinstance(swept[key], list) else []
+    choices = space.sweep.choices[group] if group in space.groups else []
+    if key == group:
+        return [choice.value for choice in choices]
+    tuned = [values for c in choices if isinstance(values := space.axes(c).get(key), list)]
+    if any(len(values) > 1 for values in tuned):
+        return [value for values in tuned for value in values]
+    name = key.partition(".")[2]
+    own = [
+        select(node, name) if name.partition(".")[0] in node else default_of(node, name, space.task)
+        for choice in choices
+        for node, applies in zip(choice.nodes, space.applies(key, choice), strict=True)
+        if applies
+    ]
+    # One option's value may be senseless for another; and a nested one may not be written out.
+    return [AS_DEFINED] if len(set(map(repr, own))) > 1 or ("." in name and own == [None]) else own

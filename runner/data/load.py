@@ -75,11 +75,11 @@ def _check_table(table: Table, options: Options, need_target: bool) -> None:
 def _append_test(
     rows: Rows, test: Source, reading: dict[str, Any], columns: Columns, needed: Sequence[str]
 ) -> None:
-    table = open_like(test, reading, needed, keep_blank=False)
+    table = open_like(test, reading, needed, keep_blank=False, given=Options())
     if not len(table):
         raise DataError(f"There are no test rows in {table.name}.")
     optional = [name for name, rule in columns.rules.items() if rule["type"] == "text"]
-    typed = type_like(table, reading, needed, optional)
+    typed = type_like(table, reading, needed, optional, Options())
     is_frame = not isinstance(test, str | Path) or table.how["format"] == "frame"
     sha256 = frames.fingerprint(table) if is_frame else checksum(existing(test))
     reading["test"] = {**table.how, "sha256": sha256}
@@ -140,11 +140,13 @@ def load(
     task_hint: Task | None = None,
     need_target: bool = True,
     test: Source | None = None,
+    mentions: str | None = None,
 ) -> Dataset:
     """Read and type the table that `config`, the `dataset` node, describes, or else `frame`.
 
     `task_hint` is the only task that the chosen models or metric serve. `test` is a separate
-    table whose rows are read with the same decisions, and appended.
+    table whose rows are read with the same decisions, and appended. Given `mentions`, a text such
+    as a formula, only the predictors that it names have to be free of doubt.
     """
     table, sha256, options = _open(config, frame, read_options(config))
     options = resolve(options, table.columns)
@@ -152,7 +154,7 @@ def load(
     _check_table(table, options, need_target and task != "clustering")
     query = Query(options.query, table.columns) if options.query else None
     queried = query.columns if query else []
-    columns = type_columns(table, options, queried)
+    columns = type_columns(table, options, queried, mentions)
     if not columns.predictors and (need_target or task == "clustering"):
         raise DataError(
             f"No column of {table.name} is left to predict from.",
@@ -222,17 +224,24 @@ def save_frame(frame: pd.DataFrame, path: str | Path) -> None:
     frames.write_frame(frame, Path(path))
 
 
-def read_like(source: Source, reading: Mapping[str, Any], required: Sequence[str]) -> pd.DataFrame:
+def read_like(
+    source: Source,
+    reading: Mapping[str, Any],
+    required: Sequence[str],
+    how: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
     """Every row of a new table, in order, with the `required` columns typed as in training.
 
     The target, if it is there, has the training labels. Other columns keep the text they held.
+    `how` holds `dataset` keys for this file's own dialect, and `attrs["notes"]` how it was read.
     """
+    given = read_options(how or {})
     name = reading["target"]
     optional = [name] if name and name not in required else []
-    table = open_like(source, reading, [*required, *optional], keep_blank=True)
+    table = open_like(source, reading, [*required, *optional], keep_blank=True, given=given)
     if not len(table):
         raise DataError(f"There are no rows in {table.name}.")
-    typed = type_like(table, reading, required, optional)
+    typed = type_like(table, reading, required, optional, given)
     known = {present: (trained, values) for trained, (present, values) in typed.items()}
     columns = dict(
         known.get(present) or (present, cells.as_text(column).strings())
@@ -241,4 +250,5 @@ def read_like(source: Source, reading: Mapping[str, Any], required: Sequence[str
     frame = pd.DataFrame(columns, copy=False)
     if name in typed and (kind := reading["columns"][name].get("labels")):
         frame[name] = target.as_labels(frame[name], kind)
+    frame.attrs["notes"] = table.notes
     return frame

@@ -1,5 +1,7 @@
 """The pieces of work that a worker can be given."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +10,7 @@ from typing import Any, Protocol
 import cloudpickle
 import numpy as np
 
+from runner.data.splits.splitters import Rows
 from runner.engine.clusters import scored_clusters
 from runner.engine.evaluate import Answered, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
@@ -19,6 +22,8 @@ from runner.steps.clustering.model import Clustering
 from runner.steps.columns import removals
 from runner.steps.registry import Recipe
 from runner.steps.wrappers import apply_rules, learn_rules, predict, unwrap
+
+_WORTH_REPEATING = 10
 
 
 class Job(Protocol):
@@ -56,9 +61,12 @@ class ScoreJob:
     split: Split
     suspected: bool = False
     """Whether a process has already died under these candidates."""
+    pause_after: float = math.inf
+    """Seconds after which it ends early, for an executor that can't report as it goes."""
 
     def run(self, workspace: Workspace, emit: Emit) -> None:
         recipes = [workspace.registry.recipe(candidate) for candidate in self.candidates]
+        began, first = time.monotonic(), 0.0
         inner = self._inner_answers(workspace, recipes, emit)
         walk = Walk(recipes, emit, workspace.context.seed)
         for key, seconds, answers in walk.answers(partial(workspace.state, self.split)):
@@ -68,6 +76,10 @@ class ScoreJob:
                 for recipe in answered.recipes
             )
             emit(Done(key, seconds, tuple(results)))
+            spent = time.monotonic() - began
+            first = first or spent - seconds  # the shared steps, which the rest would repeat
+            if spent > max(self.pause_after, _WORTH_REPEATING * first):
+                return
 
     def _inner_answers(
         self, workspace: Workspace, recipes: Sequence[Recipe], emit: Emit
@@ -140,6 +152,8 @@ class RefitJob:
         """The result, and the pickled pipeline."""
         frame, split = workspace.frame, self.split
         facts: dict[str, Any] = {}
+        usable = Rows(len(split.train), workspace.context.task, None, workspace.roles(split.train))
+        split = replace(split, train=split.train[workspace.registry.inner.splitter.final(usable)])
 
         def work() -> tuple[Prediction | None, bytes]:
             np.random.seed(workspace.context.seed)

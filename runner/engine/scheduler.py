@@ -108,7 +108,10 @@ class Scheduler:
         for job, event in events:
             if isinstance(event, Lost) and isinstance(job, ScoreJob):
                 queue.extendleft(self._recover(job, event))
-            elif isinstance(event, Finished | Lost) and not isinstance(job, ScoreJob):
+            elif isinstance(event, Finished) and isinstance(job, ScoreJob):
+                if self.missing(job.candidates, job.split):
+                    queue.appendleft(job)  # it paused
+            elif isinstance(event, Finished | Lost):
                 self._values[job] = event.value if isinstance(event, Finished) else event
         return len(events) - len(done)
 

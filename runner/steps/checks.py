@@ -65,6 +65,8 @@ class Pairings:
         rows, model = sampler.meta.get("rows"), recipe.model.step
         if rows == "synthetic" and "weight" in self.rows.roles:
             yield f"{sampler} makes rows that have no dataset.weight. Try resampling=oversample."
+        if rows == "copied" and sampler.params.get("shrinkage"):
+            yield f"{sampler} makes exact copies, so it takes no shrinkage. Try resampling=smote."
         parameter = model.meta.get("inner_validation", "")
         if rows in ("copied", "synthetic") and model.params.get(parameter):
             yield f"model.{parameter} would validate on rows that {sampler} adds. Set it to false."

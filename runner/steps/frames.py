@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from runner.data.conform import conform
+from runner.data.conform import conform, locate_columns
 from runner.data.splits.folds import role_arrays, role_columns
 from runner.data.splits.layouts import ORIGIN
 from runner.errors import DataError
@@ -83,8 +83,10 @@ class ReadColumns(TransformerMixin, BaseEstimator):
         return self._table(frame)
 
     def transform(self, X: pd.DataFrame) -> Table:
-        present = getattr(X, "columns", ())
-        return self._table(self._typed(X, [n for n in role_columns(self.roles) if n in present]))
+        """Of the roles, a prediction can use only the group and the time, if they are there."""
+        wanted = [name for name in (self.roles.group, self.roles.time) if name]
+        present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
+        return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return self.feature_names_in_

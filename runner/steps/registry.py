@@ -136,7 +136,10 @@ class Registry:
         if step.group == "model":
             inner = self.inner if step.meta.get("inner_folds") else None
             last = Clusterer if context.task == "clustering" else Model
-            estimator = last(self._make(step), context.task, context.classes, step.meta, inner)
+            # Boosters take the class that sorts last for the positive one.
+            weight = step.params.get("scale_pos_weight") if context.positive == 0 else None
+            made = self._make(step, scale_pos_weight=1 / weight) if weight else self._make(step)
+            estimator = last(made, context.task, context.classes, step.meta, inner)
         elif step.group == "resampling":
             from runner.steps.sampling import Resample
 

@@ -60,6 +60,15 @@ def _chosen(stage: Stage, kinds: Mapping[str, str], context: Context) -> list[st
             f'{key}: no predictor matches "{selection.matches}".',
             "Correct the pattern, or add optional: true beside it.",
         )
+    asked = selection.kinds
+    never = asked and (
+        takes.isdisjoint(asked) or (asked == ("encoded",) and not (held or open_ended))
+    )
+    if never and not selection.optional:
+        raise ConfigError(
+            f"{key}: the step gets no {' or '.join(asked or ())} column here.",
+            "Choose another kind, or change the order of steps.",
+        )
     if selection.kinds == ("text",) and not held:
         for name in (name for name, rule in _left_out(context).items() if rule["type"] == "text"):
             raise _absent(f"{key}=text", name, set(), context)

@@ -91,3 +91,11 @@ def test_a_studys_folder_runs_again(tmp_path, monkeypatch):
     written = (first.folder / "coefficients.csv").read_text()
     assert (tmp_path / "again" / "coefficients.csv").read_text() == written
     assert (reproduce(first.folder).folder / "coefficients.csv").read_text() == written
+
+
+def test_a_part_does_not_take_the_values_of_the_model_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    keys = {"model": "logistic", "model__C": 0.01, "selector__estimator": "logistic"}
+    run = sweep(tmp_path / "run", dataset="wine", selector="rfe", selector__k=3, **keys)
+    again = reproduce(run)
+    assert (again.matches, again.changes) == (True, ())

@@ -191,3 +191,32 @@ def test_a_run_killed_before_its_first_write_starts_over(tmp_path):
     with Store(tmp_path, write=True), pytest.raises(runner.RunnerError, match="runner resume"):
         assert run.results is None
     assert runner.resume(run, progress=False).scores.equals(scores)
+
+
+def test_what_the_user_set_stays_set_for_new_options_and_under_tune(tmp_path):
+    run = sweep(tmp_path, "+trees=7", dataset="iris", model__n_estimators="${trees}")
+    run = runner.resume(run, model="extra_trees", tune=True, progress=False)
+    with run.store() as store:
+        candidates = store.candidates()
+    assert {c.model.name for c in candidates} == {"random_forest", "extra_trees"}
+    assert {c.model.params["n_estimators"] for c in candidates} == {7}
+    assert runner.reproduce(run, output_dir=tmp_path / "again", progress=False).matches
+
+
+def test_widening_gives_no_option_anothers_default(tmp_path):
+    run = sweep(tmp_path, dataset="iris", model=["logistic", "svm"])
+    before = set(run.results["id"])
+    rows = runner.resume(run, "model.max_iter=5000", progress=False).results
+    assert rows["status"].tolist() == ["ok"] * 4
+    assert set(rows.loc[rows["model.max_iter"].isna(), "id"]) == before
+
+
+def test_a_former_winners_model_does_not_stay(tmp_path):
+    run = sweep(tmp_path, dataset="iris", model="baseline")
+    runner.resume(run, model="logistic", refit=False, progress=False)
+    assert not (tmp_path / "model.joblib").exists()
+
+
+def test_a_new_time_budget_goes_past_the_last_ones_count(tmp_path):
+    run = sweep(tmp_path, dataset="diabetes", model="ridge", search="random", search__trials=2)
+    assert len(runner.resume(run, "search.seconds=0.1", progress=False).results) >= 4

@@ -332,3 +332,9 @@ def test_the_printed_config_shows_what_is_set_and_what_is_swept():
     assert config["model"]["p"] == 1
     assert config["sweep"] == {"scaler": ["minmax", "none"]}
     assert "add_indicator" not in config["imputer"]
+
+
+def test_a_root_config_of_ones_own_needs_only_what_differs(tmp_path):
+    write(tmp_path, {"config.yaml": "defaults: [{dataset: iris}, {model: knn}]"})
+    (candidate,) = space([], config_dir=tmp_path).grid()
+    assert [step.name for step in candidate.steps] == ["median", "standard", "onehot", "knn"]

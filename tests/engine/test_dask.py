@@ -125,3 +125,12 @@ def test_its_own_cluster_listens_on_loopback_only_and_keeps_time_limits(tmp_path
     looker.join()
     assert set(listening) == {"127.0.0.1"}
     assert run.results["status"].tolist() == ["ok", "failed"]
+
+
+def test_a_long_job_is_handed_in_in_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("runner.engine.executors.cluster._JOB_SECONDS", 0.0)
+    keys = {"dataset": "diabetes", "model": "probe", "model__alpha": [1, 2, 3], "refit": False}
+    keys |= {"model__pause": 0.3, "validation__folds": 2}
+    keys["config_dir"] = write_options(tmp_path / "conf")
+    parts = sweep(tmp_path / "dask", executor="dask", executor__workers=1, **keys)
+    assert by_candidate(parts).equals(by_candidate(sweep(tmp_path / "local", **keys)))

@@ -72,7 +72,8 @@ def execute(
     setup: Setup, folder: Path, config: Node, executor: Executor, progress: Progress
 ) -> Run:
     """The caller holds the folder's lock."""
-    again = f"Nothing that finished is lost. To go on: runner resume {shlex.quote(str(folder))}"
+    whole = folder.parent if manifest.read_manifest(folder)["varied"] else folder
+    again = f"Nothing that finished is lost. To go on: runner resume {shlex.quote(str(whole))}"
     try:
         with Store(folder, write=True) as store:
             _begin(setup, store, config)

@@ -70,9 +70,12 @@ def refit_winner(session: Session) -> None:
     """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
     setup, store = session.setup, session.store
     refit, holdout = setup.settings["refit"], setup.folds.holdout
-    winner = winner_of(store) if refit else None
+    saved = store.meta("model")
+    winner = winner_of(store) if refit or saved else None
     wanted = winner and {"id": winner.id, "refit": refit}
-    if winner is None or (store.meta("model") == wanted and (store.folder / MODEL_FILE).exists()):
+    if saved and (winner is None or saved["id"] != winner.id):
+        _forget_model(store)
+    if winner is None or not refit or (saved == wanted and (store.folder / MODEL_FILE).exists()):
         return
     winner = next((c for c in setup.preview if c.id == winner.id), winner)  # as foreseen
     splits = [holdout]
@@ -89,12 +92,16 @@ def refit_winner(session: Session) -> None:
         store.add_results([result])
         if result.error:
             session.say(f"warning: {result.error}")
-    store.set_meta(model=None)
-    (store.folder / MODEL_FILE).unlink(missing_ok=True)
+    _forget_model(store)
     if model is not None:
         with replacing(store.folder / MODEL_FILE) as draft:
             draft.write_bytes(model)
         store.set_meta(model=wanted)
+
+
+def _forget_model(store: Store) -> None:
+    store.set_meta(model=None)
+    (store.folder / MODEL_FILE).unlink(missing_ok=True)
 
 
 def write_tables(store: Store) -> Any:

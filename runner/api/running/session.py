@@ -134,7 +134,8 @@ class FoldTrials:
         traces: dict[str, Trace] = defaultdict(Trace)
         missing = scheduler.missing(candidates, pool)
         for r in store.results(part) if missing else ():
-            traces[r.candidate] = traces[r.candidate].then(Trace(r.seconds, r.notes, {}, r.error))
+            lost = {"lost": True} if r.facts.get("lost") else {}
+            traces[r.candidate] = traces[r.candidate].then(Trace(r.seconds, r.notes, lost, r.error))
         for candidate in missing:
             found, trace = store.predictions(candidate.id, part), traces[candidate.id]
             joined = None if trace.error else join_predictions([found[s.key] for s in self.splits])

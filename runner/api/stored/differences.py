@@ -9,7 +9,17 @@ from runner.spec import STEP_GROUPS, Candidate
 from runner.store.tables import shown
 
 _NO_BEARING = (
-    *("format", "sweep", "options", "output_dir", "executor", "tracker", "diagnostics", "tune"),
+    *(
+        "format",
+        "sweep",
+        "options",
+        "fixed",
+        "output_dir",
+        "executor",
+        "tracker",
+        "diagnostics",
+        "tune",
+    ),
     *("report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
 )
 

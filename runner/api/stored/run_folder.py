@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.config.files import Node, anchored
+from runner.config.files import Node, anchored, read_yaml, select
 from runner.errors import StoreError, nearest
 from runner.spec import Candidate
 from runner.stats.metrics.scoring import Truth
@@ -141,11 +141,25 @@ class Runs:
 
 
 def runs_in(folder: str | Path) -> list[Run]:
-    """The run in a folder, or else the runs in the folders directly under it."""
+    """The run in a folder, or else the runs in the folders under it."""
     folder = Path(folder).expanduser()
-    inside = [] if (folder / manifest.FILE).exists() else list(folder.glob(f"*/{manifest.FILE}"))
-    ordered = sorted((file.parent for file in inside), key=lambda path: (len(path.name), path.name))
+    inside = (
+        []
+        if (folder / manifest.FILE).exists()
+        else [*folder.glob(f"*/{manifest.FILE}"), *folder.glob(f"*/[0-9]*/{manifest.FILE}")]
+    )
+    ordered = sorted(
+        (file.parent for file in inside), key=lambda path: (path.parent, len(path.name), path.name)
+    )
     return [Run(path) for path in ordered or [folder]]
+
+
+def study_of(source: str | Path) -> tuple[str, Path] | None:
+    """The command and the config file, if profile, diagnose or hypothesis wrote `source`."""
+    file = Path(source).expanduser()
+    file = file / "config.yaml" if file.is_dir() else file
+    command = select(read_yaml(file), "_meta_.command") if file.is_file() else None
+    return (command, file) if command in ("profile", "diagnose", "hypothesis") else None
 
 
 def load(folder: str | Path) -> Run:

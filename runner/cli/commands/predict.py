@@ -12,6 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run's folder")
     parser.add_argument("file", metavar="FILE", help="a table with the predictors' columns")
     parser.add_argument(
+        "overrides", nargs="*", metavar="KEY=VALUE", help="how to read it: dataset.sheet=2"
+    )
+    parser.add_argument(
         "--output", "-o", metavar="OUT", help=".csv or .parquet; else CSV is printed"
     )
     parser.add_argument("--candidate", metavar="ID", help="fit and use this one, not the winner")
@@ -24,7 +27,14 @@ def execute(args: Namespace) -> int:
     from runner.api.predict import predict
     from runner.cli.tables import deliver
 
-    table = predict(args.run, args.file, args.output, candidate=args.candidate, keep=args.keep)
+    table = predict(
+        args.run,
+        args.file,
+        args.output,
+        candidate=args.candidate,
+        keep=args.keep,
+        overrides=args.overrides,
+    )
     deliver(table, args.output)
     scores = {name: value for name, value in table.attrs["scores"].items() if value is not None}
     for name, value in scores.items():

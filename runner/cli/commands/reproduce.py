@@ -16,7 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from runner.api.reproduce import reproduce, study_of
+    from runner.api.reproduce import reproduce
+    from runner.api.stored.run_folder import study_of
     from runner.cli.leaderboard import show
     from runner.cli.main import main
 

@@ -48,13 +48,14 @@ class _Trial:
     def body(self) -> list[list[str]]:
         return [row for row in self.rows[self.header.row + 1 :] if "".join(row).strip()]
 
-    def merit(self) -> tuple[bool, bool, float, bool, int]:
+    def merit(self) -> tuple[bool, bool, float, bool, int, int]:
         width, body = len(self.names), self.body
         even = sum(len(row) >= width and not "".join(row[width:]).strip() for row in body)
         share = round(even / len(body), 1) if body else 1
         splits = width > 1 and (self.separator != " " or (share == 1 and len(body) > 1))
         splits &= not (self.header.row and all(map(str.isdecimal, self.names)))
-        return self.header.hits > 0, splits, share, self.separator != " ", width
+        # Split at decimal commas, rows are even too; but then the real header looks like a title.
+        return self.header.hits > 0, splits, share, self.separator != " ", -self.header.row, width
 
 
 def reader_of(text: str, separator: str, strict: bool) -> Any:

@@ -17,6 +17,7 @@ _TOTAL = re.compile(
     r"(?:(?:grand |sub-? ?)?total[se]?|sum(?:me|a)?|gesamt|(?P<mean>average|mean))\b(?: ?:)?",
     re.IGNORECASE,
 )
+_STATISTIC = re.compile(r"(avg|median|m(in|ax)(imum)?|count|sd|st\.? ?d(ev)?)\.?:?", re.IGNORECASE)
 _NUMBER = "[^\\w]{0,3}[0-9][0-9., \u00a0]*(?:[eE][-+]?[0-9]+)?[^\\w]{0,3}"
 REMARK = re.compile(
     r"#( |$)|```|\(\d+ rows?\b|(sources?|notes?|generated|exported|printed)\b.{0,12}[: ]", re.I
@@ -107,7 +108,8 @@ def trim(table: Table, keep_blank: bool) -> None:
     table.keep_rows(keep)
     if len(table) > 2:
         keep = np.ones(len(table), bool)
-        _skip(table, keep, [len(table) - 1] if _ends_in_totals(table) else [], "totals")
+        totals = _summaries(table) or ([len(table) - 1] if _ends_in_totals(table) else [])
+        _skip(table, keep, totals, "totals")
         table.keep_rows(keep)
     _note_totals(table)
 
@@ -189,6 +191,21 @@ def _relation(values: np.ndarray, labelled: bool) -> str:
             clear = len(above) >= 8 and abs(last) > 3 * np.abs(above).max()
             return "clear sum" if clear else "sum"
         return "mean" if abs(last - above.mean()) < abs(last) / 200 else "nothing"
+
+
+def _summaries(table: Table) -> list[int]:
+    """Two or more last rows with labels of their own such as Sum and Mean: no data ends so."""
+    first, rows = next(iter(table.columns.values())), list[int]()
+    for row in range(len(table) - 1, 1, -1):
+        cell = _cell(first, row)
+        if not isinstance(first, Text) or not (
+            _TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell)
+        ):
+            break
+        if (first.codes == first.codes[row]).sum() > 1:
+            break
+        rows.insert(0, row)
+    return rows if len(rows) > 1 and any(_TOTAL.fullmatch(_cell(first, r)) for r in rows) else []
 
 
 def _ends_in_totals(table: Table) -> bool:

@@ -65,12 +65,15 @@ def _note_lost_level(typed: Typed) -> None:
         typed.rule["lost_by_pandas"] = min(lost)
 
 
-def type_columns(table: Table, options: Options, queried: Collection[str]) -> Columns:
+def type_columns(
+    table: Table, options: Options, queried: Collection[str], mentions: str | None
+) -> Columns:
     """Only a column that is used has to be free of doubt."""
     marks = Marks(table, options.decimal)
     candidates = _candidates(table, options)
     described = [name for name in (options.target, *options.role_columns) if name]
-    typed = _type_each(table, options, marks, {*candidates, *described, *queried})
+    named = [name for name in candidates if mentions is None or name in mentions]
+    typed = _type_each(table, options, marks, {*named, *described, *queried})
     left_out = {name: why for name in candidates if (why := typed[name].left_out)}
     if len(left_out) == len(candidates):  # With nothing else to go by, a counter is meant.
         left_out = {name: why for name, why in left_out.items() if why != "row counter"}

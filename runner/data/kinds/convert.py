@@ -43,12 +43,22 @@ def with_gaps(values: np.ndarray, missing: Collection[str], mark: str) -> np.nda
     return np.where(gap, np.nan, values) if gap.any() else values
 
 
+def check_percent(unit: str, rule: Rule, place: Place) -> None:
+    """12% is read as 12, which a column that was 0.12 in training must not be given."""
+    if unit == "%" and rule["unit"] != "%":
+        raise DataError(
+            f'"{place.name}" holds percentages, but in training it held plain numbers.',
+            "Write them as they were then: 12% as 0.12, or as 12.",
+        )
+
+
 def _numbers(column: Column, rule: Rule, missing: Collection[str], place: Place) -> np.ndarray:
     if isinstance(column, Text) or column.dtype.kind != "f":
         text = cells.as_text(column).without(missing)
         proof = numerals.evidence(text)
         mark = proof if proof in numerals.OTHER_MARK else rule["decimal"]
         numbers = numerals.read(text, mark, rule["unit"])
+        check_percent(numbers.unit, rule, place)
         if numbers.strays.any():
             truth = cells.fits(text.words, "(?i:true)")
             if (strays := numbers.strays & ~truth & ~cells.fits(text.words, "(?i:false)")).any():

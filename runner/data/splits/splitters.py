@@ -44,6 +44,10 @@ class Splitter:
         cut = self.layout(rows).set_aside(share, np.random.RandomState(seed), "holdout")
         return Split(*cut, part="holdout")
 
+    def final(self, rows: Rows) -> np.ndarray:
+        """Those of the sweep's rows that the winner is refitted on."""
+        return np.arange(rows.count)
+
     def inner(self, rows: Rows, folds: int, seed: int) -> list[Split]:
         """Folds within a fold's training rows, for the steps that need predictions of their own.
 
@@ -141,6 +145,10 @@ class ByTime(KFold):
             require_count("validation.window", self.window, 1)
         in_file = rows.roles.get(ORIGIN, np.arange(rows.count))
         return Layout(rows, time=rows.roles.get("time", in_file), gap=self.gap, window=self.window)
+
+    def final(self, rows: Rows) -> np.ndarray:
+        steps = self.layout(rows).steps
+        return np.flatnonzero(steps > steps.max() - (self.window or np.inf))
 
 
 @dataclass

@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 import cloudpickle
@@ -22,13 +23,15 @@ import distributed
 from runner.engine.events import Event, Finished, Lost
 from runner.engine.executors import processes
 from runner.engine.executors.local import LocalExecutor, check_limits
-from runner.engine.jobs import Job
+from runner.engine.jobs import Job, ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import ConfigError, RunnerError
 from runner.versions import version_changes, versions
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5
+_JOB_SECONDS = 20.0
+"""Results come back only as a job ends, so a long one is run in parts."""
 _NO_WEB_PAGES: dict[str, list[str]] = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -165,7 +168,8 @@ class DaskExecutor:
         raise RunnerError(f"lost the Dask scheduler at {self.address}.")
 
     def submit(self, job: Job) -> None:
-        future = self._ask(self._client.submit, _run, self._guest, pickle.dumps(job), pure=False)
+        sent = replace(job, pause_after=_JOB_SECONDS) if isinstance(job, ScoreJob) else job
+        future = self._ask(self._client.submit, _run, self._guest, pickle.dumps(sent), pure=False)
         self._running[future] = job
         future.add_done_callback(self._ended.put)
 

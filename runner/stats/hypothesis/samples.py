@@ -40,7 +40,11 @@ def _stacked(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Que
             "test.columns are themselves the groups of numbers to compare.",
             "Use either test.columns, or test.value with test.by.",
         )
-    columns = {name: as_numbers(_column(frame, name, "columns"), name, False) for name in names}
+    columns = {name: _column(frame, name, "columns") for name in names}
+    # Labels on one ordered scale stay labels here, for a rank test to number.
+    kinds = {column.dtype for column in columns.values()}
+    if len(kinds) > 1 or not getattr(kinds.pop(), "ordered", False):
+        columns = {name: as_numbers(column, name, False) for name, column in columns.items()}
     table = pd.concat(
         pd.DataFrame({"value": values, "by": name, "subject": frame.index})
         for name, values in columns.items()

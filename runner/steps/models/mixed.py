@@ -1,5 +1,6 @@
 """A linear mixed model that predicts: random intercepts and slopes for one grouping."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Self
 
@@ -58,6 +59,8 @@ class MixedModel(RegressorMixin, BaseEstimator):
 
     def _groups(self, X: Table) -> np.ndarray:
         if self.group is None:
+            if "group" not in X.roles:
+                warnings.warn("no dataset.group column, so only fixed effects apply", stacklevel=1)
             return X.roles.get("group", np.full(len(X), None))
         for block in (X.blocks[kind] for kind in (ENCODED_FROM, "categorical") if kind in X.blocks):
             if self.group in block.names:

@@ -29,6 +29,7 @@ class Encoder(TransformerMixin, Checked):
     min_frequency: float | None
     max_categories: int | None
     gap_is_level = True
+    always_lumps = False
 
     def __init__(
         self, min_frequency: float | None = None, max_categories: int | None = None
@@ -101,7 +102,7 @@ class Encoder(TransformerMixin, Checked):
             found = counts[start : end - 2 + self.gap_is_level]
             levels = np.flatnonzero((found > 0) | (np.arange(len(found)) < known))
             kept = levels[self._frequent(found[levels], len(X))]
-            lumps = len(kept) < len(levels)
+            lumps = len(kept) < len(levels) or self.always_lumps
             self._slots[start:end] = len(kept) if lumps else -1
             self._slots[start + kept] = np.arange(len(kept))
             if not self.gap_is_level:
@@ -184,6 +185,12 @@ class Lump(Encoder):
 
     def _encode(self, slots: np.ndarray) -> np.ndarray:
         return np.where(slots < 0, np.nan, slots)
+
+
+class LumpUnseen(Lump):
+    """There is always an `other`, as an imputer would give an unseen level's gap the mode."""
+
+    always_lumps = True
 
 
 class Frequency(Encoder):

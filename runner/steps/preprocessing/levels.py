@@ -59,7 +59,11 @@ class MapLevels(Rewrite):
 
 
 class IntegerCodes(Rewrite):
-    """Each value's rank from 1, in the declared order or among the training values; unseen is 0."""
+    """Each value's rank from 1, in the declared order or among the training values.
+
+    An unseen value is 0. Among measurements, most new values would be, so there it ranks between
+    its neighbours.
+    """
 
     suffix = "code"
     kind = "numeric"
@@ -69,10 +73,17 @@ class IntegerCodes(Rewrite):
 
     def _fit(self, X: pd.DataFrame) -> None:
         self.values_ = {name: pd.Categorical(X[name]).categories for name in X}
+        self.measured_ = {
+            name
+            for name, values in self.values_.items()
+            if X[name].dtype.kind == "f" and 2 * len(values) > X[name].count()
+        }
 
     def _rewrite(self, column: pd.Series) -> np.ndarray:
-        found = pd.Categorical(column)
-        ranks = self.values_[column.name].get_indexer(found.categories) + 1
+        found, known = pd.Categorical(column), self.values_[column.name]
+        ranks = known.get_indexer(found.categories) + 1
+        if column.name in self.measured_:
+            ranks = np.where(ranks > 0, ranks, known.searchsorted(found.categories) + 0.5)
         return np.append(ranks, np.nan)[found.codes]
 
 

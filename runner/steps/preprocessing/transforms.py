@@ -1,5 +1,6 @@
 """Functions of one number, made safe for columns that lie outside their domain."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from runner.steps.preprocessing.base import OnNumbers, is_number
+
+_LEAST_SPREAD = 1e-8
 
 
 class _Shifted(OneToOneFeatureMixin, OnNumbers):
@@ -108,6 +111,30 @@ class BoxCox(_Shifted):
         if self.varied_.any():
             X[:, self.varied_] = self.power_.transform(X[:, self.varied_] / self.unit_)
         return X
+
+
+class YeoJohnson(OneToOneFeatureMixin, OnNumbers):
+    """scikit-learn's. Far from zero, as years are, a power can leave a column little but rounding;
+    such a column is standardised first."""
+
+    def __init__(self, standardize: bool = True) -> None:
+        self.standardize = standardize
+
+    def _fit(self, X: np.ndarray) -> None:
+        self.power_ = PowerTransformer(standardize=self.standardize).fit(X)
+        powers = copy(self.power_).set_params(standardize=False).transform(X)
+        low, high = np.fmin.reduce(powers), np.fmax.reduce(powers)
+        lost = ~(high - low > _LEAST_SPREAD * np.abs(high)) & (
+            np.fmax.reduce(X) > np.fmin.reduce(X)
+        )
+        self.centre_, self.unit_ = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if lost.any():
+            self.centre_[lost] = np.nanmean(X[:, lost], axis=0)
+            self.unit_[lost] = np.nanstd(X[:, lost], axis=0)
+            self.power_.fit((X - self.centre_) / self.unit_)
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return self.power_.transform((X - self.centre_) / self.unit_)
 
 
 class _Squashed(OneToOneFeatureMixin, OnNumbers):

@@ -283,6 +283,7 @@ threshold:
   _meta_:
     about: Leave this step out.
     name: none
+fixed: []
 sweep:
   model:
   - logistic
