@@ -16,7 +16,7 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# All five workloads beside every peer take about an hour on two cores.
+# All five workloads beside every peer take about half an hour on two cores.
 # For less: make bench BENCH="knn prep --peers grid-2"
 bench: .venv/.bench .venv-pycaret/.ready
 	$(BIN)/python -m compileall -q runner

@@ -30,7 +30,7 @@ FLIGHT_COLUMNS = [
 def calls(path, target, predictor, by, out):
     """Each command's words, and its twin."""
     data = [f"dataset.path={path}", f"dataset.target={target}"]
-    sweep = [*data, "model=ridge,gradient_boosting", "model.alpha=1,10", "report=false"]
+    sweep = [*data, "model=ridge", "model.alpha=1,10,100", "report=false"]
     run, quiet = out / "run", {"progress": False}
     studies = {
         "profile": data,
