@@ -1,10 +1,11 @@
-"""Show a sweep's progress: a bar on a terminal or in a notebook, and plain lines elsewhere."""
+"""Show a sweep's progress: a bar on a terminal or with notebook widgets, else plain lines."""
 
 import re
 import sys
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from importlib.util import find_spec
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -33,7 +34,8 @@ class Progress:
     def start(self, done: int, total: int) -> None:
         self._last = self._start = time.monotonic()
         self._first = done
-        if self.shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        widgets = "ipykernel" in sys.modules and find_spec("ipywidgets") is not None
+        if self.shown and (sys.stderr.isatty() or widgets):
             self._bar = _bar()
             self._bar.add_task("", total=total, completed=done)
             self._bar.start()

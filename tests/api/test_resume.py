@@ -27,6 +27,7 @@ def conf(tmp_path):
 
 def start(tmp_path, conf, *more, **options):
     words = ["-m", "--config-dir", conf, *SLOW, f"model.log={tmp_path / 'fits'}", *more]
+    words.append("executor.workers=2")
     return subprocess.Popen(
         [sys.executable, "-m", "runner", *map(str, words), "report=false", "output_dir=run"],
         cwd=tmp_path,
@@ -65,10 +66,8 @@ def assert_finishes_as_if_uninterrupted(tmp_path, conf):
 def test_after_kill_9_only_the_missing_work_is_done(tmp_path, conf, moment):
     process = start(tmp_path, conf)
     await_fits(tmp_path, process, moment)
-    workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
-    process.communicate()  # returns once the workers, which share its pipes, are gone too
-    assert all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers)
+    process.communicate(timeout=60)  # times out if a worker, which shares its pipes, lives on
     stored = len(runner.load(tmp_path / "run").scores)
     assert stored >= moment - 4
     assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + 1
