@@ -61,7 +61,8 @@ class Splitter:
         cuts = list(layout.folds(count, np.random.RandomState(seed)))
         if layout.time is not None and strata is not None and rows.task == "classification":
             # The earliest periods may come before a rare class has enough rows to learn from.
-            least = [np.bincount(strata[train], None, strata.max() + 1).min() for train, _ in cuts]
+            classes = strata.max() + 1
+            least = [int(np.bincount(strata[train], None, classes).min()) for train, _ in cuts]
             cuts = [c for c, n in zip(cuts, least, strict=True) if n >= min(_FEW_ROWS, least[-1])]
         return _numbered([((real[train], real[test]) for train, test in cuts)])
 

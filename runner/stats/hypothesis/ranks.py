@@ -51,7 +51,7 @@ def mann_whitney(samples: Samples, question: Question) -> Outcome:
     exact = max(m, n) < _EXACT_BELOW and len(np.unique(ranks)) == m + n
     chances = _subset_sums(m + n)[m, m * (m + 1) // 2 :][: m * n + 1] if exact else None
     shifts = _Shifts(
-        m * n, lambda t: m * n - np.searchsorted(y, x - t).sum(), x[0] - y[-1], x[-1] - y[0]
+        m * n, lambda t: m * n - int(np.searchsorted(y, x - t).sum()), x[0] - y[-1], x[-1] - y[0]
     )
     statistic = ranks[:m].sum() - m * (m + 1) / 2
     return _outcome("Mann-Whitney test", "W", statistic, m * n, sd, chances, shifts, question)

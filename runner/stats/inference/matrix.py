@@ -189,7 +189,7 @@ def _check_finite(matrix: np.ndarray, labels: list[str]) -> None:
     bad = (~np.isfinite(matrix)).sum(axis=0)
     if bad.any():
         raise DataError(
-            f"{labels[bad.argmax()]} is not a finite number in {counted(bad.max(), 'row')}.",
+            f"{labels[bad.argmax()]} is not a finite number in {counted(int(bad.max()), 'row')}.",
             "For a logarithm of zeros use log1p(); or keep the other rows with dataset.query.",
         )
 

@@ -51,7 +51,7 @@ class Log(_Shifted):
         self.require("base", fits, "e, or a positive number other than 1")
 
     def _function(self, X: np.ndarray) -> np.ndarray:
-        return np.log(X) / (1 if self.base == "e" else np.log(self.base))
+        return np.log(X) / (1 if self.base == "e" else np.log(float(self.base)))
 
 
 class Log1p(_Shifted):

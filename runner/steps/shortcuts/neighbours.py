@@ -62,6 +62,6 @@ def _weights(distances: np.ndarray) -> np.ndarray:
 def _shares(labels: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
     rows = len(labels)
     cells = (labels + classes * np.arange(rows)[:, None]).ravel()
-    votes = np.bincount(cells, None if weights is None else weights.ravel(), rows * classes)
-    votes = votes.reshape(rows, classes)
+    counts = np.bincount(cells, None if weights is None else weights.ravel(), rows * classes)
+    votes = counts.reshape(rows, classes)
     return votes / votes.sum(axis=1, keepdims=True)
