@@ -74,7 +74,8 @@ def test_after_kill_9_only_the_missing_work_is_done(tmp_path, conf, moment):
 
 
 def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(tmp_path, conf):
-    process = start(tmp_path, conf)
+    # A test run that was started in the background ignores SIGINT, and would pass that on.
+    process = start(tmp_path, conf, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     await_fits(tmp_path, process, 12)
     workers = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
