@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,6 +27,13 @@ EXPLANATIONS = ("model", "train_scores", "learning_curve", "importance", "partia
 """The analyses that take further fits, and so are made only on request."""
 
 EXPORTS = ("predictions", "data", "folds", "config")
+
+YAML_EXPONENT = (
+    "tag:yaml.org,2002:float",
+    re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"),
+    list("-+0123456789"),
+)
+"""A resolver that makes 1e-3 a number. Configs are read and written with the same one."""
 
 PIPELINE_GROUPS = (
     "filter",

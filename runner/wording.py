@@ -1,6 +1,9 @@
 """Small pieces of the sentences in which findings are told."""
 
+import re
 from collections.abc import Iterable
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
@@ -22,3 +25,8 @@ def p_text(p: float) -> str:
 def label_text(value: object) -> str:
     """A value as a level's name: 3.0 is "3"."""
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def printable(text: str) -> str:
+    """Without the control characters, line feeds aside, that a terminal would act on."""
+    return _CONTROL.sub(" ", text)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import shutil
 import sys
 import textwrap
@@ -13,19 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
+from runner.wording import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _NARROWEST_LAST_COLUMN = 24
 
 
 def say(text: str = "") -> None:
-    print(_CONTROL.sub(" ", text))
+    print(printable(text))
 
 
 def notice(text: str) -> None:
-    print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def cell(value: Any) -> str:

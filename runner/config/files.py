@@ -1,6 +1,5 @@
 """Read config files, and find the options of each group. Nothing here imports Hydra."""
 
-import re
 from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
@@ -10,6 +9,7 @@ import yaml
 
 from runner.config.typed import holds_text
 from runner.errors import ConfigError, nearest
+from runner.spec import YAML_EXPONENT
 
 Node = dict[str, Any]
 FILE_KEYS = ("dataset.path", "dataset.levels", "validation.path", "holdout")
@@ -20,9 +20,7 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
     """Reads values as OmegaConf does: 1e-3 is a number, and a date is text."""
 
 
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
-)
+_Loader.add_implicit_resolver(*YAML_EXPONENT)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 

@@ -1,6 +1,5 @@
 """Show a sweep's progress: a bar on a terminal or with notebook widgets, else plain lines."""
 
-import re
 import sys
 import time
 from collections.abc import Callable
@@ -8,7 +7,8 @@ from datetime import timedelta
 from importlib.util import find_spec
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from runner.wording import printable
+
 _LINE_SECONDS = 5.0
 _BAR_SECONDS = 0.2
 
@@ -25,7 +25,7 @@ class Progress:
     def notice(self, text: str) -> None:
         if not self.shown:
             return
-        text = _CONTROL.sub(" ", text)
+        text = printable(text)
         if self._bar is None:
             print(text, file=sys.stderr, flush=True)
         else:
@@ -48,7 +48,7 @@ class Progress:
         self._last = now
         left = (now - self._start) * (total - done) / (done - self._first)
         parts = [f"{timedelta(seconds=round(left))} left" if done < total else "", leader()]
-        text = _CONTROL.sub(" ", ", ".join(filter(None, parts)))
+        text = printable(", ".join(filter(None, parts)))
         if self._bar is None:
             of = f"/{total:,}" if done <= total else ""
             self.notice(f"{done:,}{of} folds scored{text and ', '}{text}")

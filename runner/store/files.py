@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from runner.errors import StoreError
+from runner.spec import YAML_EXPONENT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,9 +82,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 # Text such as "1e3" is a number to the config reader, so it has to be written in quotes.
-_Dumper.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
-)
+_Dumper.add_implicit_resolver(*YAML_EXPONENT)
 
 
 def yaml_text(value: Any) -> str:
