@@ -1,4 +1,4 @@
-"""Every released format opens whole. `runs/format-N` was written by that format's release: never
+"""Every released format opens whole. `pinned/run-N` was written by that format's release: never
 make it again, and add a folder for each new format."""
 
 import json
@@ -13,13 +13,13 @@ import pytest
 import runner
 from runner.spec import FORMAT
 
-STORED = Path(__file__).parent / "runs"
+STORED = Path(__file__).parent / "pinned"
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def folder(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return shutil.copytree(STORED / f"format-{request.param}", tmp_path / "run")
+    return shutil.copytree(STORED / f"run-{request.param}", tmp_path / "run")
 
 
 def test_it_opens_with_the_tables_that_it_wrote(folder):
