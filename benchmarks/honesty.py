@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from runner.api.stored.evidence import packaged_metric
-from runner.data.splits.splitters import KFold, Rows
+from runner.metrics.scoring import Truth, make_metric
+from runner.runs.stored_results import packaged_metric
 from runner.spec import Prediction
 from runner.stats.comparison.corrected import corrected_score
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
 from runner.stats.comparison.paired import against_best, mean_interval
-from runner.stats.metrics.scoring import Truth, make_metric
+from runner.validation.splitters import KFold, Rows
 
 METRICS = ("accuracy", "roc_auc", "rmse")
 SIGNAL = {"accuracy": 0.5, "roc_auc": 0.5, "rmse": 1.0}

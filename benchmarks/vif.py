@@ -13,7 +13,7 @@ import time
 import numpy as np
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from runner.stats.inference.vif import inflation
+from runner.stats.regression.vif import inflation
 
 TARGET = 50
 

@@ -9,12 +9,16 @@ Every command has a twin here, which takes the same overrides and also a DataFra
 import importlib
 from typing import Any
 
+from runner.names import install_finder
+
+install_finder()
+
 # Each twin is imported on first use, so that `runner --help` loads no heavy library.
 _TWINS = {
     "run": "runner.api.sweep",
     "plan": "runner.api.plan",
     "list_options": "runner.api.catalogue",
-    "load": "runner.api.stored.run_folder",
+    "load": "runner.api.load",
     "compare": "runner.api.compare",
     "reproduce": "runner.api.reproduce",
     "resume": "runner.api.resume",

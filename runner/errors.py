@@ -27,15 +27,21 @@ class StoreError(RunnerError):
     """A run's folder that can't be read or written."""
 
 
-def nearest(name: str, known: Iterable[object]) -> str:
+def nearest(name: str, known: Iterable[object], list_them: bool = True) -> str:
     """The remedy for an unknown name: the closest known one, or else a list of them."""
     names = {str(item).casefold(): str(item) for item in known}
     close = difflib.get_close_matches(str(name).casefold(), names, n=1, cutoff=0.6)
     if close:
         return f'Did you mean "{names[close[0]]}"?'
+    if not list_them:
+        return ""
     shown = list(names.values())[:_NAMES_SHOWN]
     more = f", and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
     return f"Choose from: {', '.join(shown)}{more}." if shown else "There is none to choose from."
+
+
+def install_hint(extra: str) -> str:
+    return f'In the project\'s folder, run: pip install ".[{extra}]"'
 
 
 def import_extra(module: str, extra: str, needed_by: str) -> ModuleType:
@@ -45,5 +51,5 @@ def import_extra(module: str, extra: str, needed_by: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ConfigError(
             f"{needed_by} needs {error.name}, which is not installed.",
-            f'In the project\'s folder, run: pip install ".[{extra}]"',
+            install_hint(extra),
         ) from error

@@ -10,13 +10,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from runner.names import first_name, with_names
+from runner.option import Meta
+from runner.tasks import Task
+
 if TYPE_CHECKING:
     import numpy as np
 
-Task = Literal["classification", "regression", "clustering"]
 Kind = Literal["numeric", "categorical", "date", "text", "ignored"]
 
-FORMAT = 1
+FORMAT = 2
 """The version of a run's folder and of the configs saved in it."""
 
 NOISE = -1
@@ -112,7 +115,7 @@ class Step:
     target: str
     params: Mapping[str, Any]
     columns: Any = None
-    meta: Mapping[str, Any] = field(default_factory=dict)
+    meta: Meta = Meta()
     defaulted: frozenset[str] = frozenset()
     """The parameters that only repeat the constructor's default, and so don't change the key."""
 
@@ -124,8 +127,12 @@ class Step:
         """The key that this step shares with those that differ only in `parameter`."""
         ignored = self.defaulted | {parameter}
         params = {name: value for name, value in self.params.items() if name not in ignored}
-        wiring = [self.meta.get(name) for name in ("kinds", "categories")]
-        return digest(self.group, self.target, _sorted([params, self.columns, wiring]))
+        parts = [
+            with_names(params, first_name),
+            self.columns,
+            [self.meta.kinds, self.meta.categories],
+        ]
+        return digest(self.group, first_name(self.target), _sorted(parts))
 
     def __str__(self) -> str:
         return f"{self.group}={self.name}"

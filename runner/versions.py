@@ -1,38 +1,35 @@
 """The versions of the libraries that can change a score."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import metadata
 
-_CORE = (
-    "tabular-runner",
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "imbalanced-learn",
-    "statsmodels",
-)
-_OPTIONAL = (
-    "lightgbm",
-    "xgboost",
-    "xgboost-cpu",
-    "torch",
-    "skorch",
-    "optuna",
-    "kmedoids",
-    "scikit-fuzzy",
-)
+_CORE = "tabular-runner numpy scipy pandas scikit-learn imbalanced-learn statsmodels".split()  # noqa: SIM905
+_BY_PACKAGE = {
+    "lightgbm": ("lightgbm",),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+    "skorch": ("torch", "skorch"),
+    "kmedoids": ("kmedoids",),
+}
+_BY_EXTRA = {
+    "deep": ("torch", "skorch"),
+    "cluster": ("kmedoids", "scikit-fuzzy"),
+    "optuna": ("optuna",),
+}
 
 
-def versions(mentions: str = "") -> dict[str, str]:
-    """An optional library counts if the text `mentions` it, as a config that uses it does."""
+def libraries_of(package: str, extra: str | None) -> tuple[str, ...]:
+    """The optional libraries behind a class: its own package, or else its option's extra."""
+    return _BY_PACKAGE.get(package) or _BY_EXTRA.get(extra or "", ())
+
+
+def versions(optional: Iterable[str] = ()) -> dict[str, str]:
+    """Those of Python, the core libraries, and the `optional` ones that are installed."""
     found = {"python": ".".join(platform.python_version_tuple()[:2])}
-    text = mentions.lower().replace("runner.steps.networks", "torch skorch")
-    for name in (*_CORE, *(name for name in _OPTIONAL if name.removesuffix("-cpu") in text)):
+    for name in (*_CORE, *optional):
         with suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
+            found.setdefault(name, metadata.version(name))
     return found
 
 

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-def listed(names: Iterable[object], most: int = 6) -> str:
+def listed(names: Iterable[object], most: int = 6, last: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     items = [str(name) for name in names]
     if len(items) > most + 1:
-        items[most:] = [f"{len(items) - most} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+        items[most:] = [f"{len(items) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def as_list(value: Any) -> list[Any]:
+    """A setting that holds nothing, one value or several, as a list."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
 def counted(count: int, noun: str) -> str:

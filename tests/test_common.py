@@ -62,7 +62,7 @@ def test_option(group, option, kind):
     new = X.head(6).assign(shop="never seen", share=[np.nan, -3, 0, 1, 9, 0.5])
     with threadpool_limits(1):
         results = engine_results(setup)
-        for candidate in setup.grid():
+        for candidate in setup.candidates.grid:
             assert candidate.skipped is None
             ours = results[candidate.id]
             assert [result.error for result in ours if result.error] == []
@@ -70,7 +70,7 @@ def test_option(group, option, kind):
                 setup.workspace.registry.pipeline(candidate),
                 X,
                 y,
-                cv=[(split.train, split.test) for split in setup.splits],
+                cv=[(split.train, split.test) for split in setup.folds.splits],
                 scoring=plain_score,
                 error_score="raise",
                 return_estimator=True,
@@ -78,7 +78,7 @@ def test_option(group, option, kind):
             np.testing.assert_allclose([r.scores[metric] for r in ours], plain["test_score"], 1e-8)
             saved = pickle.loads(cloudpickle.dumps(plain["estimator"][0]))
             if hasattr(saved, "predict_proba"):
-                expected = saved.predict_proba(X.iloc[setup.splits[0].test])
+                expected = saved.predict_proba(X.iloc[setup.folds.splits[0].test])
                 np.testing.assert_allclose(ours[0].prediction.scores, expected, 1e-8, 1e-12)
             predicted = saved.predict(new)
             assert len(predicted) == len(new)

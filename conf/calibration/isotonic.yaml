@@ -1,4 +1,4 @@
-_target_: runner.steps.calibration.Calibration
+_target_: runner.rules.Calibration
 method: isotonic
 _meta_:
   about: A rising step function from scores to probabilities. It needs many rows.

@@ -1,4 +1,4 @@
-_target_: runner.steps.calibration.Calibration
+_target_: runner.rules.Calibration
 method: sigmoid
 _meta_:
   about: Platt's sigmoid from scores to probabilities, fitted on inner predictions.

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.encoders.OneHot
+_target_: runner.preprocessing.OneHot
 min_frequency: null  # lump levels rarer than this count or share
 max_categories: null
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.encoders.TargetMean
+_target_: runner.preprocessing.TargetMean
 smooth: auto
 cv: 5
 min_frequency: null  # lump levels rarer than this count or share

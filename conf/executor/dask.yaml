@@ -1,4 +1,4 @@
-_target_: runner.engine.executors.cluster.DaskExecutor
+_target_: runner.executors.DaskExecutor
 address: null  # a scheduler such as tcp://host:8786; null starts a cluster on this machine
 workers: null  # of the cluster that is started; null is one for each core
 timeout: null  # seconds that one fit may take

@@ -1,4 +1,4 @@
-_target_: runner.engine.executors.local.LocalExecutor
+_target_: runner.executors.LocalExecutor
 workers: null  # null uses every core that this process may use
 timeout: null  # seconds that one fit may take
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.aggregates.GroupAggregates
+_target_: runner.preprocessing.GroupAggregates
 by: null
 stats: [mean]  # also sum, count, median, min, max, std
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.bins.Bin
+_target_: runner.preprocessing.Bin
 edges: null         # cut points; null learns them
 bins: 5
 strategy: quantile  # or width

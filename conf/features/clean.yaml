@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.text.CleanText
+_target_: runner.preprocessing.CleanText
 columns: text
 markup: true
 lowercase: true

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.dates.DateParts
+_target_: runner.preprocessing.DateParts
 parts: null  # null is days, year, month, day, weekday, and hour where there are times
 cyclic: false
 _meta_:

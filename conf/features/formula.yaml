@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.formula.FormulaTerms
+_target_: runner.preprocessing.FormulaTerms
 formula: null  # as in ~ log(x) + a*b
 keep: false    # keep the columns that the formula doesn't name
 _meta_:

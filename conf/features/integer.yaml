@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.levels.IntegerCodes
+_target_: runner.preprocessing.IntegerCodes
 columns: categorical
 keep: false
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.levels.JoinColumns
+_target_: runner.preprocessing.JoinColumns
 columns: categorical
 name: null
 separator: ' '

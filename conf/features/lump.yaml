@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.encoders.LumpUnseen
+_target_: runner.preprocessing.LumpUnseen
 min_frequency: 0.01  # a count of rows, or a share
 max_categories: null
 _meta_:

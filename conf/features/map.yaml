@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.levels.MapLevels
+_target_: runner.preprocessing.MapLevels
 columns: categorical
 groups: null  # {new: [old, old], ...}
 other: null   # the level for all that are not listed; null leaves them

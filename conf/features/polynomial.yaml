@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.polynomial.Polynomial
+_target_: runner.preprocessing.Polynomial
 degree: 2
 interaction_only: false
 _meta_:

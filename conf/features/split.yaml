@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.levels.SplitText
+_target_: runner.preprocessing.SplitText
 separator: null  # null splits at white space
 part: 0          # counted from 0; -1 is the last
 number: false    # read the part as a number

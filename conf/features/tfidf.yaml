@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.text.Tfidf
+_target_: runner.preprocessing.Tfidf
 columns: text
 max_features: 1000
 ngram_range: [1, 1]

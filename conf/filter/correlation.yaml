@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.filters.Correlated
+_target_: runner.preprocessing.Correlated
 threshold: 0.9
 method: pearson  # or spearman
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.filters.MostlyMissing
+_target_: runner.preprocessing.MostlyMissing
 threshold: 0.5      # the share of a column's cells
 row_threshold: 0.5  # the share of a row's cells in the columns left; null keeps all rows
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.filters.NearZeroVariance
+_target_: runner.preprocessing.NearZeroVariance
 frequency_ratio: 19.0   # the commonest value over the next: 95/5
 distinct_percent: 10.0
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.filters.ZeroVariance
+_target_: runner.preprocessing.ZeroVariance
 _meta_:
   about: Drop columns that have only one value.
   input: array

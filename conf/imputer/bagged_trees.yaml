@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.imputers.BaggedTrees
+_target_: runner.preprocessing.BaggedTrees
 n_estimators: 25
 min_samples_leaf: 5
 max_samples: 10000  # the most rows that one tree draws

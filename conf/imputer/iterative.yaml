@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.imputers.IterativeImputer
+_target_: runner.preprocessing.IterativeImputer
 max_iter: 10
 initial_strategy: median
 n_nearest_features: 20

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.classification.accuracy
+_target_: runner.metrics.accuracy
 _meta_:
   about: The share of rows labelled correctly.
   tasks: [classification]

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.adjusted_rand
+_target_: runner.metrics.adjusted_rand
 _meta_:
   about: Agreement with the known labels; 0 by chance, and 1 at best.
   tasks: [clustering]

@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.balanced_accuracy
+_target_: runner.metrics.balanced_accuracy
 _meta_:
   about: The mean of the classes' recalls.
   tasks: [classification]
   better: higher
-  undefined: a class is absent from a fold
+  undefined: a class is absent from the scored rows

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.classification.brier
+_target_: runner.metrics.brier
 _meta_:
   about: The mean squared error of the probabilities.
   tasks: [classification]

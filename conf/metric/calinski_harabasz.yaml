@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.calinski_harabasz
+_target_: runner.metrics.calinski_harabasz
 _meta_:
   about: The variance between clusters over the variance within them.
   tasks: [clustering]

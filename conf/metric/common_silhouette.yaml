@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.common_silhouette
+_target_: runner.metrics.common_silhouette
 distance: euclidean
 sample: 10000  # a larger table is scored on this many rows, the same for every candidate
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.classification.cost
+_target_: runner.metrics.cost
 _meta_:
   about: The mean cost per row, at the prices in costs.
   tasks: [classification]

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.davies_bouldin
+_target_: runner.metrics.davies_bouldin
 _meta_:
   about: Each cluster's spread against its distance from the most similar one.
   tasks: [clustering]

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.deviance
+_target_: runner.metrics.deviance
 power: 1  # 0 normal, 1 Poisson, 2 gamma, 3 inverse Gaussian
 _meta_:
   about: Mean Tweedie deviance.

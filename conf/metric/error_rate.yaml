@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.classification.error_rate
+_target_: runner.metrics.error_rate
 _meta_:
   about: The share of rows labelled wrongly.
   tasks: [classification]

@@ -1,7 +1,7 @@
-_target_: runner.stats.metrics.classification.gini
+_target_: runner.metrics.gini
 _meta_:
   about: 2 x ROC AUC - 1.
   tasks: [classification]
   better: higher
   needs: scores
-  undefined: a class is absent from a fold
+  undefined: a class is absent from the scored rows

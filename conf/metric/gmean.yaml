@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.gmean
+_target_: runner.metrics.gmean
 _meta_:
   about: The geometric mean of the classes' recalls.
   tasks: [classification]
   better: higher
-  undefined: a class is absent from a fold
+  undefined: a class is absent from the scored rows

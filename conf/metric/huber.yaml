@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.huber
+_target_: runner.metrics.huber
 delta: 1.0
 _meta_:
   about: Squared error up to delta, and absolute error beyond it.

@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.kappa
+_target_: runner.metrics.kappa
 _meta_:
   about: Cohen's kappa.
   tasks: [classification]
   better: higher
-  undefined: a class is absent from a fold
+  undefined: a class is absent from the scored rows

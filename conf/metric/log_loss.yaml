@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.classification.log_loss
+_target_: runner.metrics.log_loss
 _meta_:
   about: The mean negative log probability of the true class.
   tasks: [classification]

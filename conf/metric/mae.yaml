@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.mae
+_target_: runner.metrics.mae
 _meta_:
   about: Mean absolute error.
   tasks: [regression]

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.mape
+_target_: runner.metrics.mape
 _meta_:
   about: Mean absolute error as a share of the target.
   tasks: [regression]

@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.mcc
+_target_: runner.metrics.mcc
 _meta_:
   about: Matthews' correlation.
   tasks: [classification]
   better: higher
-  undefined: a fold has one class, or only one was predicted
+  undefined: the scored rows have one class, or only one was predicted

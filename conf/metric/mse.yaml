@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.mse
+_target_: runner.metrics.mse
 _meta_:
   about: Mean squared error.
   tasks: [regression]

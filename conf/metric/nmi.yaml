@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.nmi
+_target_: runner.metrics.nmi
 _meta_:
   about: Normalised mutual information with the known labels, from 0 to 1.
   tasks: [clustering]

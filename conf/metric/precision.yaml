@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.precision
+_target_: runner.metrics.precision
 _meta_:
   about: Of the rows called positive, the share that are.
   tasks: [classification]
   better: higher
-  undefined: a class was never predicted in a fold
+  undefined: a class was never predicted

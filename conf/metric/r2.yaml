@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.regression.r2
+_target_: runner.metrics.r2
 _meta_:
   about: The share of variance explained.
   tasks: [regression]
   better: higher
-  undefined: the target is constant in a fold
+  undefined: the target is constant

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.rmse
+_target_: runner.metrics.rmse
 _meta_:
   about: Root mean squared error.
   tasks: [regression]

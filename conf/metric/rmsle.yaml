@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.regression.rmsle
+_target_: runner.metrics.rmsle
 _meta_:
   about: Root mean squared error of log(1 + value).
   tasks: [regression]

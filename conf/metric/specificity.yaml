@@ -1,6 +1,6 @@
-_target_: runner.stats.metrics.classification.specificity
+_target_: runner.metrics.specificity
 _meta_:
   about: Of the negative rows, the share that are called negative.
   tasks: [classification]
   better: higher
-  undefined: a class is absent from a fold
+  undefined: a class is absent from the scored rows

@@ -1,4 +1,4 @@
-_target_: runner.stats.metrics.clustering.stability
+_target_: runner.metrics.stability
 subsamples: 10
 share: 0.8
 _meta_:

@@ -3,4 +3,4 @@ _target_:
   regression: sklearn.dummy.DummyRegressor
 _meta_:
   about: Ignore the predictors, and give the mean or the class shares.
-  gaps: true
+  takes_missing: true

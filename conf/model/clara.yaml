@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.medoids.Clara
+_target_: runner.models.Clara
 n_clusters: 3
 metric: euclidean
 samples: 5

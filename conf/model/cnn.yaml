@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.networks.images.CnnClassifier
-  regression: runner.steps.networks.images.CnnRegressor
+  classification: runner.models.CnnClassifier
+  regression: runner.models.CnnRegressor
 shape: null       # [channels, height, width]; null is a square of one channel
 layers: 2         # a count, or a list of each layer's channels
 channels: 32      # of the first layer; each further one has twice as many

@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.density.Dbscan
+_target_: runner.models.Dbscan
 eps: 0.5
 min_samples: 5
 metric: euclidean

@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.divisive.Divisive
+_target_: runner.models.Divisive
 n_clusters: 3
 metric: euclidean
 _meta_:

@@ -5,7 +5,7 @@ _meta_:
   about: AdaBoost on several undersamples, averaged.
   tasks: [classification]
   models: [estimator]
-  gaps: false
+  takes_missing: false
   argmax: true
   weights: false  # its fit takes them, but drops them
   space:

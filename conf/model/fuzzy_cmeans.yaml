@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.fuzzy.FuzzyCMeans
+_target_: runner.models.FuzzyCMeans
 n_clusters: 3
 fuzziness: 2.0
 metric: euclidean

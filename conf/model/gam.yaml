@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.models.glm.GAMClassifier
-  regression: runner.steps.models.glm.GAMRegressor
+  classification: runner.models.GAMClassifier
+  regression: runner.models.GAMRegressor
 link: null
 n_splines: 10
 alpha: 0.1  # a ridge penalty on the straight parts, which keeps separable classes finite

@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.mixture.GaussianMixture
+_target_: runner.models.GaussianMixture
 n_clusters: 3
 covariance_type: full
 _meta_:

@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.models.glm.GLMClassifier
-  regression: runner.steps.models.glm.GLMRegressor
+  classification: runner.models.GLMClassifier
+  regression: runner.models.GLMRegressor
 link: null  # null is the family's usual one
 alpha: 0.0  # a ridge penalty
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.models.discriminant.linear_discriminant
+_target_: runner.models.linear_discriminant
 shrinkage: null  # auto, or a share of the way to a diagonal covariance
 _meta_:
   about: Linear discriminant analysis.

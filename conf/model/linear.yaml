@@ -1,4 +1,4 @@
-_target_: runner.steps.models.linear.LeastSquares
+_target_: runner.models.LeastSquares
 _meta_:
   about: Ordinary least squares.
   tasks: [regression]

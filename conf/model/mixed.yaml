@@ -1,4 +1,4 @@
-_target_: runner.steps.models.mixed.MixedModel
+_target_: runner.models.MixedModel
 group: null  # a categorical predictor; null takes dataset.group
 slopes: []   # the columns whose slope varies by group
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.clustering.medoids.Pam
+_target_: runner.models.Pam
 n_clusters: 3
 metric: euclidean
 _meta_:

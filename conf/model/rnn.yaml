@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.networks.sequences.RecurrentClassifier
-  regression: runner.steps.networks.sequences.RecurrentRegressor
+  classification: runner.models.RecurrentClassifier
+  regression: runner.models.RecurrentRegressor
 cell: rnn
 window: 10        # the row itself and the nine before it
 layers: 1         # a count, or a list of each layer's units

@@ -6,7 +6,7 @@ _meta_:
   about: AdaBoost with an undersample for each tree.
   tasks: [classification]
   models: [estimator]
-  gaps: false
+  takes_missing: false
   space:
     n_estimators: [50, 100, 200]
     learning_rate: [0.03, 0.1, 0.3, 1.0]

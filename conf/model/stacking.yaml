@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.models.ensembles.StackClassifier
-  regression: runner.steps.models.ensembles.StackRegressor
+  classification: runner.models.StackClassifier
+  regression: runner.models.StackRegressor
 cv: 5
 _meta_:
   about: A final model fitted on several models' out-of-fold predictions.

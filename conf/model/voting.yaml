@@ -1,6 +1,6 @@
 _target_:
-  classification: runner.steps.models.ensembles.VoteClassifier
-  regression: runner.steps.models.ensembles.VoteRegressor
+  classification: runner.models.VoteClassifier
+  regression: runner.models.VoteRegressor
 weights: null  # one for each of the estimators
 _meta_:
   about: The mean of several models' probabilities or values.

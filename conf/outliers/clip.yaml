@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.outliers.Clip
+_target_: runner.preprocessing.Clip
 lower: null
 upper: null
 action: clip  # or drop, which removes training rows

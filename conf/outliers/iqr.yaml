@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.outliers.Fences
+_target_: runner.preprocessing.Fences
 factor: 1.5
 action: clip  # or drop, which removes training rows
 _meta_:

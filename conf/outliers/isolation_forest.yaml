@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.outliers.Isolation
+_target_: runner.preprocessing.Isolation
 contamination: 0.02  # the share of rows taken for outliers
 n_estimators: 100
 action: drop         # or clip, to the range of the other rows

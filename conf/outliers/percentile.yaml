@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.outliers.Winsor
+_target_: runner.preprocessing.Winsor
 lower: 1  # percent
 upper: 99
 action: clip  # or drop, which removes training rows

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.outliers.ZScore
+_target_: runner.preprocessing.ZScore
 threshold: 3.0
 action: clip  # or drop, which removes training rows
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.sampling.SmoteThenClean
+_target_: runner.preprocessing.SmoteThenClean
 k_neighbors: 5
 sampling_strategy: auto
 cleaner: {_target_: imblearn.under_sampling.EditedNearestNeighbours, sampling_strategy: all}

@@ -1,3 +1,3 @@
-_target_: runner.engine.search.grid.Grid
+_target_: runner.search.Grid
 _meta_:
   about: Every candidate on every fold.

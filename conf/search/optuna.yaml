@@ -1,4 +1,4 @@
-_target_: runner.engine.search.guided.OptunaSearch
+_target_: runner.search.OptunaSearch
 trials: null   # how many proposals; 30 if there is no limit in seconds either
 seconds: null  # make no more proposals after this long
 batch: 4       # proposals scored together, which share their steps

@@ -1,4 +1,4 @@
-_target_: runner.engine.search.race.Race
+_target_: runner.search.Race
 min_folds: 3  # every candidate gets this many
 step: 2       # folds between two looks
 alpha: 0.05   # of the one-sided paired test against the leader

@@ -1,4 +1,4 @@
-_target_: runner.engine.search.sampled.RandomSearch
+_target_: runner.search.RandomSearch
 trials: null   # how many candidates; 30 if there is no limit in seconds either
 seconds: null  # start no more candidates after this long
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.Chi2
+_target_: runner.preprocessing.Chi2
 k: 10
 _meta_:
   about: The k columns with the largest chi-squared statistic against the classes.

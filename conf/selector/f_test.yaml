@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.FTest
+_target_: runner.preprocessing.FTest
 k: 10
 _meta_:
   about: The k columns with the largest F statistic against the target.

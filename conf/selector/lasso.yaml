@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.Lasso
+_target_: runner.preprocessing.LassoSelector
 alpha: 0.05  # a share of the penalty that would keep no column
 k: null      # at most this many
 _meta_:

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.MutualInformation
+_target_: runner.preprocessing.MutualInformation
 k: 10
 _meta_:
   about: The k columns that share the most information with the target.

@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.Recursive
+_target_: runner.preprocessing.RecursiveSelector
 k: 10
 step: 0.1        # how many columns go in each round: a share, or a count
 estimator: null  # a model's name; null is logistic or ridge regression

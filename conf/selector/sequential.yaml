@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.Sequential
+_target_: runner.preprocessing.SequentialSelector
 k: 5
 direction: forward  # or backward
 cv: 3

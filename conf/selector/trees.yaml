@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.TreeImportance
+_target_: runner.preprocessing.TreeImportance
 k: null  # null keeps those of at least the mean importance
 n_estimators: 100
 _meta_:

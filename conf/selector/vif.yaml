@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.selectors.Inflated
+_target_: runner.preprocessing.VifSelector
 threshold: 10.0
 _meta_:
   about: Drop the column or category of largest VIF until all are under the threshold.

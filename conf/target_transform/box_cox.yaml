@@ -1,4 +1,4 @@
-_target_: runner.steps.target_scales.PowerScale
+_target_: runner.preprocessing.PowerScale
 method: box-cox
 _meta_:
   about: Fit the power of a positive target that is most nearly normal.

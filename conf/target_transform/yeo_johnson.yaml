@@ -1,4 +1,4 @@
-_target_: runner.steps.target_scales.PowerScale
+_target_: runner.preprocessing.PowerScale
 method: yeo-johnson
 _meta_:
   about: Like box_cox, for a target of any sign.

@@ -1,4 +1,4 @@
-_target_: runner.steps.thresholds.CostThreshold
+_target_: runner.rules.CostThreshold
 _meta_:
   about: The cheapest threshold at the prices in costs, on inner predictions.
   inject: [positive, costs]

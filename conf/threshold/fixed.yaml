@@ -1,4 +1,4 @@
-_target_: runner.steps.thresholds.FixedThreshold
+_target_: runner.rules.FixedThreshold
 value: 0.5
 _meta_:
   about: Call a row positive from this probability up.

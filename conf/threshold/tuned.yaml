@@ -1,4 +1,4 @@
-_target_: runner.steps.thresholds.TunedThreshold
+_target_: runner.rules.TunedThreshold
 _meta_:
   about: The threshold that is best for the ranking metric, on inner predictions.
   inject: [positive, costs, metric]

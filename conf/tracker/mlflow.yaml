@@ -1,4 +1,4 @@
-_target_: runner.api.running.tracking.MLflow
+_target_: runner.trackers.MLflow
 uri: null           # null is $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db
 experiment: runner
 candidates: 100     # how many of the best get a child run

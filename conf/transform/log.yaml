@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.Log
+_target_: runner.preprocessing.Log
 base: e
 _meta_:
   about: The logarithm; a column that is not all positive is first shifted to begin at 1.

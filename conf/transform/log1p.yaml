@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.Log1p
+_target_: runner.preprocessing.Log1p
 _meta_:
   about: The logarithm of 1 + x.
   input: array

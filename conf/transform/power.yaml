@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.Power
+_target_: runner.preprocessing.Power
 exponent: 2
 _meta_:
   about: Raise to a power.

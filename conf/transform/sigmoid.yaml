@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.Sigmoid
+_target_: runner.preprocessing.Sigmoid
 a: null  # null takes the z-score in place of x / a
 _meta_:
   about: The logistic function of x / a.

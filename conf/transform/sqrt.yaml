@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.Sqrt
+_target_: runner.preprocessing.Sqrt
 _meta_:
   about: The square root; a column with negative values is first shifted to begin at 0.
   input: array

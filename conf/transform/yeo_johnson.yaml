@@ -1,4 +1,4 @@
-_target_: runner.steps.preprocessing.transforms.YeoJohnson
+_target_: runner.preprocessing.YeoJohnson
 standardize: true
 _meta_:
   about: The Yeo-Johnson power that makes each column most nearly normal.

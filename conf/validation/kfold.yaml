@@ -1,4 +1,4 @@
-_target_: runner.data.splits.splitters.KFold
+_target_: runner.validation.KFold
 folds: 5
 repeats: 1
 shuffle: true

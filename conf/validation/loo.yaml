@@ -1,3 +1,3 @@
-_target_: runner.data.splits.splitters.LeaveOneOut
+_target_: runner.validation.LeaveOneOut
 _meta_:
   about: Leave out one row (or group, or block) at a time, and score the pooled predictions.

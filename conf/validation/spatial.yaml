@@ -1,4 +1,4 @@
-_target_: runner.data.splits.splitters.ByPlace
+_target_: runner.validation.ByPlace
 folds: 5
 repeats: 1
 block_size: null  # a square's side, in the coordinates' units; null makes 4 to 8 across

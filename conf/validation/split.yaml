@@ -1,4 +1,4 @@
-_target_: runner.data.splits.splitters.TrainTest
+_target_: runner.validation.TrainTest
 test_size: 0.25
 repeats: 1
 stratify: true

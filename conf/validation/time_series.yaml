@@ -1,4 +1,4 @@
-_target_: runner.data.splits.splitters.ByTime
+_target_: runner.validation.ByTime
 folds: 5
 gap: 0        # distinct times left unused between training and test rows
 window: null  # the most distinct times to train on; null takes all earlier ones

@@ -1,1 +1,1 @@
-"""The commands as functions: the only wiring, and the store's only writer."""
+"""The commands as functions. Each takes its arguments, and hands them to its feature."""

@@ -12,7 +12,12 @@ if TYPE_CHECKING:
 def list_options(
     group: str | None = None, *, config_dir: str | Path | None = None
 ) -> "pd.DataFrame":
-    """A row per option: its group, whether it is the default, its tasks and main parameters."""
+    """A row per option: its group, whether it is the default, its tasks and main parameters.
+
+    Args:
+        group: Only this group's options.
+        config_dir: A folder of your own options, to list beside the packaged ones.
+    """
     import pandas as pd
 
     return pd.DataFrame(catalogue(group, config_dir), columns=Entry._fields)

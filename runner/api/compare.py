@@ -1,66 +1,13 @@
-"""`runner compare`: one table over one or more runs, from their stored results alone."""
+"""`runner compare`: one table over one or more runs."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-
-from runner.api.stored.differences import differing, pipeline_keys, run_keys
-from runner.api.stored.evidence import Evidence, sign_of
-from runner.api.stored.run_folder import Run, Runs, runs_in, study_of
-from runner.config.files import Node
-from runner.errors import ConfigError, StoreError, nearest
-from runner.spec import STEP_GROUPS, Candidate
-from runner.stats.clusters import incomparable
-from runner.stats.comparison.paired import against_best
-from runner.store.tables import label
-from runner.wording import counted, listed, p_text
-
-if TYPE_CHECKING:
-    from runner.stats.comparison.datasets import Ranking
+from runner.runs.analysis.compare import Comparison, compare_runs, open_runs
+from runner.runs.run import Run, Runs
+from runner.validate import require, whole
 
 Source = str | Path | Run | Runs
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    table: pd.DataFrame
-    """A row per candidate, ranked among those that share its data and folds."""
-    notes: tuple[str, ...]
-    ranking: "Ranking | None" = None
-    """Over several data sets: `ranks`, `friedman` and `pairs`."""
-
-    def _repr_html_(self) -> str:
-        return self.table.to_html(max_rows=20, index=False)
-
-
-@dataclass(frozen=True, eq=False)
-class _Entry:
-    """One run's part in a comparison."""
-
-    run: Run
-    metric: str
-    sign: int
-    scores: pd.DataFrame
-    ratio: float
-    data: str
-    settings: Node
-    pipelines: list[Node]
-    seconds: np.ndarray
-    left_out: int
-    definition: str
-    """The metric's parameters, and the costs if it uses them."""
-    metric_node: Node
-    candidates: list[Candidate]
-
-    @property
-    def folds(self) -> tuple[Any, ...]:
-        manifest = self.run.manifest
-        return self.data, manifest["folds_sha256"], manifest["positive"], self.definition
 
 
 def compare(
@@ -69,185 +16,14 @@ def compare(
     by: str | None = None,
     top: int | None = None,
 ) -> Comparison:
-    """`by` keeps the best candidate for each value of a key, and `top` the best few."""
-    if top is not None and top < 1:
-        raise ConfigError(f"--top must be a whole number from 1, not {top}.")
-    opened = _opened(runs)
-    entries = _read(opened, metric)
-    if not any(len(entry.scores) for entry in entries):
-        return _so_far(opened, entries[0].metric, top)
-    blocks = defaultdict(list)
-    for entry in entries:
-        blocks[entry.folds].append(entry)
-    rows = [{**e.settings, **pipeline} for e in entries for pipeline in e.pipelines]
-    keys = differing(rows)
-    if by is not None and by not in keys:
-        raise ConfigError(f'the candidates do not differ in "{by}".', nearest(by, keys))
-    tables = [_ranked(block, keys) for block in blocks.values()]
-    tables = [(table if by is None else _best_by(table, by)).head(top) for table in tables]
-    table = _tidied(pd.concat(tables, ignore_index=True), len(entries))
-    ranking = _over_data_sets(entries, by)
-    return Comparison(table, tuple(_notes(entries, list(blocks.values()), ranking)), ranking)
+    """Rank the candidates of runs together. It reads stored results, and runs none of their code.
 
-
-def _opened(sources: Sequence[Any]) -> list[Run]:
-    found: list[Run] = []
-    for source in sources:
-        if isinstance(source, list | tuple):
-            found += _opened(source)
-        elif isinstance(source, Run | Runs):
-            found += runs_in(source.folder)
-        elif len(sources) == 1 or not study_of(
-            source
-        ):  # a glob also takes in profiles and the like
-            found += runs_in(source)
-    if not found:
-        raise ConfigError("there is nothing to compare.", "Give the folder of at least one run.")
-    return list({run.folder.resolve(): run for run in found}.values())
-
-
-def _read(runs: Sequence[Run], metric: str | None) -> list[_Entry]:
-    """Unless one is asked for, the runs of a task are ranked by the first one's metric."""
-    entries, chosen = [], dict[str, str]()
-    for run in runs:
-        with run.store() as store:
-            evidence = Evidence(run, store)
-            name = metric or chosen.setdefault(run.manifest["task"], evidence.ranking)
-            scores = evidence.fold_scores(name).dropna()
-            entry = _Entry(
-                run,
-                name,
-                sign_of(evidence.metric_node(name)),
-                scores,
-                evidence.ratio,
-                evidence.data_key,
-                run_keys(evidence.config),
-                [pipeline_keys(evidence.candidates[candidate]) for candidate in scores.index],
-                evidence.results.set_index("id").loc[scores.index, "fit_seconds"].to_numpy(),
-                len(evidence.candidates) - len(scores),
-                _definition(evidence.metric_node(name), evidence.config["costs"]),
-                evidence.metric_node(name),
-                [evidence.candidates[candidate] for candidate in scores.index],
-            )
-        entries.append(entry)
-    return entries
-
-
-def _definition(metric: Node, costs: Node) -> str:
-    priced = costs if "costs" in metric["_meta_"].get("inject", ()) else {}
-    values = {key: value for key, value in {**metric, **priced}.items() if key != "_meta_"}
-    return repr(sorted((k, float(v) if type(v) is int else v) for k, v in values.items()))
-
-
-def _so_far(runs: Sequence[Run], metric: str, top: int | None) -> Comparison:
-    """Runs in progress, in which no candidate has every fold yet."""
-    table = pd.concat([run.results.head(top).assign(run=str(run.folder)) for run in runs])
-    if metric not in table or not (table["status"] == "pending").any():
-        raise StoreError(f"no candidate has a {metric} on every fold.")
-    keys = [name for name in table if name.partition(".")[0] in STEP_GROUPS]
-    columns = [*["run"] * (len(runs) > 1), "id", "status", *keys, metric, "folds"]
-    note = "No candidate has every fold yet, so none is ranked: these are the means so far."
-    return Comparison(table[columns].reset_index(drop=True), (note,))
-
-
-def _ranked(block: Sequence[_Entry], keys: Sequence[str]) -> pd.DataFrame:
-    """The candidates of runs with the same data and folds, each tested against their best."""
-    first = block[0]
-    rows = [
-        [str(entry.run.folder), name, *map({**entry.settings, **pipeline}.get, keys)]
-        for entry in block
-        for name, pipeline in zip(entry.scores.index, entry.pipelines, strict=True)
-    ]
-    scores = np.concatenate([entry.scores.to_numpy() for entry in block])
-    order = np.argsort(-first.sign * scores.mean(axis=1), kind="stable")
-    table = pd.DataFrame([rows[at] for at in order], columns=["run", "id", *keys], dtype=object)
-    table.insert(0, "rank", range(1, len(table) + 1))
-    scores = scores[order]
-    table = table.assign(
-        metric=first.metric, score=scores.mean(axis=1), score_std=pd.DataFrame(scores).std(axis=1)
-    )
-    if len(table) > 1:
-        tests = against_best(scores, first.sign, first.ratio)
-        table = table.join(tests[["difference", "low", "high", "p_adjusted", "tied"]])
-    return table.assign(fit_seconds=np.concatenate([entry.seconds for entry in block])[order])
-
-
-def _best_by(table: pd.DataFrame, key: str) -> pd.DataFrame:
-    values = table[key].map(repr)
-    return table.assign(candidates=values.map(values.value_counts()))[~values.duplicated()]
-
-
-def _tidied(table: pd.DataFrame, runs: int) -> pd.DataFrame:
-    if table["metric"].nunique() == 1:
-        name = table.pop("metric").iloc[0]
-        table = table.rename(columns={"score": name, "score_std": f"{name}_std"})
-    return table.drop(columns=["run"] * (runs == 1)).dropna(axis=1, how="all")
-
-
-def _data_names(entries: Sequence[_Entry]) -> dict[str, str]:
-    """A file's or a built-in table's name; or the run's folder, where two names are the same."""
-    firsts = {entry.data: entry for entry in reversed(entries)}
-    names = {}
-    for data in dict.fromkeys(entry.data for entry in entries):
-        settings = firsts[data].settings
-        from_file = settings["dataset"] == "file"
-        names[data] = Path(settings["dataset.path"]).name if from_file else settings["dataset"]
-    distinct = len(set(names.values())) == len(names)
-    return names if distinct else {data: str(firsts[data].run.folder) for data in names}
-
-
-def _over_data_sets(entries: Sequence[_Entry], by: str | None) -> "Ranking | None":
-    """The runs of one data set, such as those of several seeds, count once, with their mean."""
-    names = _data_names(entries)
-    keys = differing([pipeline for entry in entries for pipeline in entry.pipelines])
-    if len(names) < 2 or not keys:
-        return None
-    keys = [by] if by in keys else keys
-    rows = [
-        [label({k: pipeline[k] for k in keys if k in pipeline}), names[entry.data], at, score]
-        for at, entry in enumerate(entries)
-        for pipeline, score in zip(
-            entry.pipelines, entry.sign * entry.scores.mean(axis=1), strict=True
-        )
-    ]
-    long = pd.DataFrame(rows, columns=["candidate", "data", "run", "score"])
-    best = long.groupby(["candidate", "data", "run"], sort=False)["score"].max().reset_index()
-    wide = best.pivot_table("score", "candidate", "data", sort=False)
-    wide = wide.reindex(columns=list(names.values())).dropna()
-    if len(wide) < 2:
-        return None
-    from runner.stats.comparison.datasets import rank_over
-
-    return rank_over(wide)
-
-
-def _notes(
-    entries: Sequence[_Entry], blocks: Sequence[Sequence[_Entry]], ranking: "Ranking | None"
-) -> Iterator[str]:
-    if left_out := sum(entry.left_out for entry in entries):
-        yield f"Left out, for want of a score on every fold: {counted(left_out, 'candidate')}."
-    data_sets = len({entry.data for entry in entries})
-    if len(blocks) > 1:
-        what = "data" if data_sets > 1 else "folds"
-        if data_sets == 1 and len({entry.folds[1] for entry in entries}) == 1:
-            same = len({entry.definition for entry in entries}) == 1
-            what = "positive classes" if same else "settings of the metric"
-        yield (
-            f"The runs have different {what} ({listed(b[0].run.folder for b in blocks)}), so "
-            "their scores are not paired: ranks and tests hold only within the same data and folds."
-        )
-    elif len(entries) > 1:
-        yield "The runs have the same data and folds, so their candidates are compared in pairs."
-    if any(entry.scores.shape[1] < 2 for entry in entries):
-        yield "A single split gives no paired test."
-    if caution := incomparable(entries[0].metric_node, [c for e in entries for c in e.candidates]):
-        yield caution
-    if data_sets > 1 and ranking is None:
-        yield "No two candidates were scored on every data set, so none is ranked over them."
-    if ranking is not None and (test := ranking.friedman):
-        yield (
-            f"Friedman test over {data_sets} data sets: chi-squared = {test['statistic']:.4g} "
-            f"on {test['df']} df, {p_text(test['p'])}."
-        )
-    if ranking is not None and data_sets < 6:
-        yield f"With {data_sets} data sets no pair can reach p < 0.05: that takes at least 6."
+    Args:
+        runs: Runs, their folders, folders of runs, or lists of those.
+        metric: Rank by this one, computed from the stored predictions if a run lacks it.
+        by: Keep only the best candidate for each value of this key.
+        top: Keep only this many of the best.
+    """
+    if top is not None:
+        require("--top", top, whole(1))
+    return compare_runs(open_runs(runs), metric, by, top)

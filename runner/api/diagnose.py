@@ -9,23 +9,24 @@ from typing import Any
 
 import pandas as pd
 
-from runner.api import study
-from runner.api.request import Request, make_request
-from runner.api.stored.run_folder import Run
+from runner.config.arguments import Arguments, parse_arguments
 from runner.config.compose import without_meta
 from runner.data import target
 from runner.data.dataset import Dataset
 from runner.data.options import Options
+from runner.diagnosis import question as diagnosis
+from runner.diagnosis import tables
+from runner.diagnosis.model import Model
+from runner.diagnosis.page import diagnosis_page
 from runner.errors import ConfigError
-from runner.reports.diagnose import tables
-from runner.reports.diagnose.page import diagnosis_page
 from runner.reports.formats import to_latex, to_markdown
-from runner.stats.inference import diagnosis
-from runner.stats.inference.model import Model
+from runner.runs import standalone
+from runner.runs.run import Run
+from runner.wording import as_list
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis(study.Study):
+class Diagnosis(standalone.Study):
     """With several models, each table starts with a `model` column that counts from 1."""
 
     models: Sequence[Model]
@@ -100,11 +101,11 @@ def diagnose(
     """
     if overrides and (folder := _run_folder(overrides[0])):
         overrides, keys = overrides[1:], {"run": folder, **keys}
-    request = make_request(overrides, data, keys)
-    config = study.configure("diagnose", request, config_dir, config_name)
-    models, notes = _of_run(config, request) if config["run"] else _of_table(config, request)
+    arguments = parse_arguments(overrides, data, keys)
+    config = standalone.configure("diagnose", arguments, config_dir, config_name)
+    models, notes = _of_run(config, arguments) if config["run"] else _of_table(config, arguments)
     result = Diagnosis(Path(), notes, models)
-    saved = study.save(config, request, _files(result), diagnosis_page(models, notes))
+    saved = standalone.save(config, arguments, _files(result), diagnosis_page(models, notes))
     return replace(result, folder=saved)
 
 
@@ -115,27 +116,27 @@ def _run_folder(argument: Any) -> Path | None:
     return Path(argument) if isinstance(argument, str | Path) and not is_override else None
 
 
-def _of_table(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
+def _of_table(config: dict[str, Any], arguments: Arguments) -> tuple[list[Model], tuple[str, ...]]:
     if config["candidate"]:
         raise ConfigError("candidate needs a run.", "Write: runner diagnose RUN --candidate ID")
-    formulas = " ".join(study.as_list(config["formula"])) or "."
+    formulas = " ".join(as_list(config["formula"])) or "."
     uses = [formulas, config["cluster"], config["reference"], *config["mixed"].values()]
     takes_all = re.search(r"(?<![\w.])\.(?![\w.])", formulas)
-    dataset, frame = study.read_table(config, request, None if takes_all else uses)
+    dataset, frame = standalone.read_table(config, arguments, None if takes_all else uses)
     task, question = config["dataset"]["task"], _question(config, dataset)
     if task == "classification" and dataset.target:
         frame[dataset.target] = frame[dataset.target].astype("category")
     if task == "regression" and question.family == "auto":
         question = replace(question, family="gaussian")
     positive = partial(_positive, dataset, config["dataset"]["positive"])
-    return diagnosis.diagnose(frame, question, positive), study.reading_notes(dataset)
+    return diagnosis.diagnose(frame, question, positive), standalone.reading_notes(dataset)
 
 
-def _of_run(config: dict[str, Any], request: Request) -> tuple[list[Model], tuple[str, ...]]:
+def _of_run(config: dict[str, Any], arguments: Arguments) -> tuple[list[Model], tuple[str, ...]]:
     """Also settles the config, so that the saved one names this run, candidate and data."""
-    from runner.api.stored.winning_design import winning_design
+    from runner.diagnosis.winning_design import winning_design
 
-    if request.frame is not None or study.data_overrides(request):
+    if arguments.frame is not None or standalone.data_overrides(arguments):
         raise ConfigError("a run has its own data set.", "Give either the run or dataset keys.")
     run = Run(config["run"])
     config |= {
@@ -156,7 +157,7 @@ def _of_run(config: dict[str, Any], request: Request) -> tuple[list[Model], tupl
 
 
 def _question(config: Mapping[str, Any], dataset: Dataset) -> diagnosis.Request:
-    formulas, references = study.as_list(config["formula"]) or ["."], config["reference"]
+    formulas, references = as_list(config["formula"]) or ["."], config["reference"]
     if not all(isinstance(formula, str) for formula in formulas):
         raise ConfigError("formula must be text, or a list of texts.", "Try formula='y ~ x + z'.")
     if isinstance(references, dict):
@@ -170,11 +171,11 @@ def _question(config: Mapping[str, Any], dataset: Dataset) -> diagnosis.Request:
         errors=str(config["errors"]),
         cluster=config["cluster"],
         level=config["level"],
-        references=list(map(str, study.as_list(references))),
+        references=list(map(str, as_list(references))),
         group=config["mixed"]["group"],
-        slopes=list(map(str, study.as_list(config["mixed"]["slopes"]))),
+        slopes=list(map(str, as_list(config["mixed"]["slopes"]))),
         roles=dataset.roles,
-        without_target=study.without_target(dataset),
+        without_target=standalone.without_target(dataset),
     )
 
 

@@ -1,26 +1,15 @@
-"""`runner export`: a run's predictions, preprocessed data, folds or config, as a file."""
+"""`runner export`: a run's predictions, preprocessed data, folds or config."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from runner.api.stored.evidence import Evidence
-from runner.api.stored.outputs import (
-    TABLE_SUFFIXES,
-    beside,
-    check_output,
-    labels_of,
-    prediction_table,
-    write_table,
-)
-from runner.api.stored.run_folder import Run
 from runner.config.saved import candidate_config
-from runner.errors import ConfigError, DataError, nearest
-from runner.spec import EXPORTS, Candidate, Split, join_predictions
-from runner.store.files import write_yaml
+from runner.errors import ConfigError, nearest
+from runner.files import write_yaml
+from runner.runs.export import data_table, folds_table, predictions_table
+from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
+from runner.runs.run import Run, as_run
+from runner.spec import EXPORTS
 
 
 def export(
@@ -30,107 +19,24 @@ def export(
     *,
     candidate: str | None = None,
 ) -> Any:
-    """A DataFrame, or for `config` a mapping; also written to `output` if that is given."""
-    run = run if isinstance(run, Run) else Run(run)
+    """Gives a DataFrame, or for `config` a mapping.
+
+    Args:
+        run: A run, or its folder.
+        what: `predictions`, `data`, `folds` or `config`.
+        output: A file to write it to: .csv or .parquet, or .yaml for `config`.
+        candidate: An id, or the start of one, in place of the winner.
+    """
+    run = as_run(run)
     if what not in EXPORTS:
         raise ConfigError(f'there is no export "{what}".', nearest(what, EXPORTS))
     path = check_output(output, run, (".yaml", ".yml") if what == "config" else TABLE_SUFFIXES)
-    if what == "config":
-        config = candidate_config(run.config, run.candidate(candidate).steps)
-        if path is not None:
-            write_yaml(config, path)
-        return config
-    notes: list[str] = []
     if what == "folds":
-        table = _folds(run)
-    elif what == "data":
-        table = _data(run, run.candidate(candidate))
-    else:
-        table = _predictions(run, run.candidate(candidate), notes)
-    table.attrs["notes"] = [*notes, *write_table(table, path)]
-    return table
-
-
-def _file_rows(run: Run) -> np.ndarray:
-    with run.store() as store:
-        return np.asarray(store.array("file_row"))
-
-
-def _predictions(run: Run, candidate: Candidate, notes: list[str]) -> pd.DataFrame:
-    """Only a candidate that was refitted as the winner has holdout predictions."""
-    with run.store() as store:
-        splits = [*store.splits("cv"), *store.splits("holdout")]
-        found = store.predictions(candidate.id, "cv") | store.predictions(candidate.id, "holdout")
-        if not found:
-            Evidence(run, store).require_complete(candidate.id)
-    splits = [split for split in splits if split.key in found]
-    rows = np.concatenate([split.test for split in splits])
-    table = pd.DataFrame(
-        [(s.part, *((s.repeat, s.fold) if s.part == "cv" else (None, None))) for s in splits],
-        columns=["part", "repeat", "fold"],
-    ).astype({"repeat": "Int64", "fold": "Int64"})
-    table = table.loc[table.index.repeat([len(s.test) for s in splits])].reset_index(drop=True)
-    table.insert(0, "row", _file_rows(run)[rows])
-    if run.truth is not None:
-        table["actual"] = labels_of(run, run.truth.values[rows])
-    table = table.join(prediction_table(run, join_predictions([found[s.key] for s in splits])))
-    theirs = pd.DataFrame(index=table.index)
-    if run.config["dataset"]["id"]:
-        from runner.api.stored.reopen import reopen
-
-        try:
-            dataset = reopen(run).dataset
-            theirs = dataset.frame[[dataset.roles.id]].iloc[rows].reset_index(drop=True)
-        except DataError as error:
-            notes.append(f"dataset.id is left out: {error}")
-    return beside(theirs, table, first=["row"])
-
-
-def _data(run: Run, candidate: Candidate) -> pd.DataFrame:
-    """Steps are fitted on the training rows. Rows that they drop are absent; none is resampled."""
-    from runner.api.stored.reopen import reopen
-    from runner.data.splits.layouts import ORIGIN
-
-    opened = reopen(run)
-    state, dataset, holdout = opened.design(candidate), opened.dataset, opened.holdout
-    rows = np.r_[state.train.roles[ORIGIN], holdout.test]
-    design = pd.concat([state.train.to_frame(), state.test.to_frame()], ignore_index=True)
-    given = [name for name in (dataset.roles.id, dataset.target) if name and name not in design]
-    theirs = dataset.frame[given].iloc[rows].reset_index(drop=True).join(design)
-    parts = np.repeat(["train", "test"], [len(state.train), len(state.test)])
-    return beside(theirs, pd.DataFrame({"row": dataset.rows[rows], "part": parts}), ["row", "part"])
-
-
-def _folds(run: Run) -> pd.DataFrame:
-    """In the layout that validation=predefined reads, where the folds fit it."""
-    with run.store() as store:
-        splits, (holdout,) = store.splits("cv"), store.splits("holdout")
-    file_rows, own = _file_rows(run), run.manifest["data"]["rows"]
-    repeats: dict[int, list[Split]] = {}
-    for split in splits:
-        repeats.setdefault(split.repeat, []).append(split)
-    if not all(_is_partition(folds, holdout.train) for folds in repeats.values()):
-        sides = [
-            pd.DataFrame({"row": file_rows[rows], "repeat": s.repeat, "fold": s.fold, "part": part})
-            for s in splits
-            for part, rows in (("train", s.train), ("validation", s.test))
-        ]
-        held = pd.DataFrame({"row": file_rows[holdout.test[holdout.test < own]], "part": "test"})
-        return pd.concat([*sides, held], ignore_index=True).astype(
-            {"repeat": "Int64", "fold": "Int64"}
-        )
-    table = pd.DataFrame({"row": file_rows, "part": "test"})
-    table.loc[holdout.train, "part"] = "train"
-    for repeat, folds in repeats.items():
-        numbers = [pd.Series(split.fold, split.test, dtype="Int64") for split in folds]
-        table[f"repeat{repeat}"] = pd.concat(numbers)
-    return table.iloc[np.union1d(holdout.train, holdout.test[holdout.test < own])].reset_index(
-        drop=True
-    )
-
-
-def _is_partition(folds: Sequence[Split], rows: np.ndarray) -> bool:
-    """Whether each row is tested once, and trained on in every other fold."""
-    tested = np.sort(np.concatenate([split.test for split in folds]))
-    whole = all(len(split.train) + len(split.test) == len(rows) for split in folds)
-    return whole and np.array_equal(tested, np.sort(rows))
+        return write_table(folds_table(run), path)
+    chosen = run.candidate(candidate)
+    if what != "config":
+        return write_table((data_table if what == "data" else predictions_table)(run, chosen), path)
+    config = candidate_config(run.config, chosen.steps)
+    if path is not None:
+        write_yaml(config, path)
+    return config

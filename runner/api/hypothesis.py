@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from runner.api import study
-from runner.api.request import make_request
-from runner.reports.hypothesis.page import hypothesis_page
-from runner.stats.hypothesis.run import dependent_rows, run_test
-from runner.stats.hypothesis.values import Question, Result
+from runner.config.arguments import parse_arguments
+from runner.hypotheses.page import hypothesis_page
+from runner.hypotheses.run import dependent_rows, run_test
+from runner.hypotheses.values import Question, Result
+from runner.runs import standalone
 
 
 @dataclass(frozen=True, eq=False)
-class Hypothesis(study.Study):
+class Hypothesis(standalone.Study):
     result: Result
 
     @property
@@ -47,12 +47,12 @@ def hypothesis(
     **keys: Any,
 ) -> Hypothesis:
     """Run one test: `hypothesis(frame, test="welch", test__value="len", test__by="supp")`."""
-    request = make_request(overrides, data, keys)
-    config = study.configure("hypothesis", request, config_dir, config_name)
-    dataset, frame = study.read_table(config, request, list(config["test"].values()))
+    arguments = parse_arguments(overrides, data, keys)
+    config = standalone.configure("hypothesis", arguments, config_dir, config_name)
+    dataset, frame = standalone.read_table(config, arguments, list(config["test"].values()))
     asked = config["test"] | {"value": config["test"]["value"] or dataset.target}
     result = run_test(frame, Question(**asked), dataset.roles.weight)
-    result = replace(result, dropped=result.dropped + study.without_target(dataset))
+    result = replace(result, dropped=result.dropped + standalone.without_target(dataset))
     if dataset.roles.group and not result.question.subject:
         result = replace(result, verdicts=[dependent_rows(dataset.roles.group), *result.verdicts])
     files = {
@@ -60,6 +60,6 @@ def hypothesis(
         "groups.csv": result.groups,
         "pairs.csv": result.pairs if len(result.pairs) else None,
     }
-    notes = study.reading_notes(dataset)
-    folder = study.save(config, request, files, hypothesis_page(result, notes))
+    notes = standalone.reading_notes(dataset)
+    folder = standalone.save(config, arguments, files, hypothesis_page(result, notes))
     return Hypothesis(folder, notes, result)

@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from runner.api import study
-from runner.api.request import Request, make_request
-from runner.reports.profile.page import profile_page
-from runner.stats.profile.findings import findings
-from runner.stats.profile.findings import overrides as suggested_overrides
-from runner.stats.profile.table import Profile, Subject, profile_table
-from runner.stats.verdict import Verdict
+from runner.config.arguments import Arguments, parse_arguments
+from runner.profiling.findings import findings
+from runner.profiling.findings import overrides as suggested_overrides
+from runner.profiling.page import profile_page
+from runner.profiling.table import Profile, Subject, profile_table
+from runner.runs import standalone
+from runner.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
-class DataProfile(study.Study):
+class DataProfile(standalone.Study):
     columns: pd.DataFrame
     correlations: pd.DataFrame
     covariance: pd.DataFrame
@@ -43,9 +43,9 @@ def profile(
     **keys: Any,
 ) -> DataProfile:
     """Describe a table: `profile(frame, target="price", by="region")`."""
-    request = make_request(overrides, data, keys)
-    config = study.configure("profile", request, config_dir, config_name)
-    dataset, _ = study.read_table(config, request)
+    arguments = parse_arguments(overrides, data, keys)
+    config = standalone.configure("profile", arguments, config_dir, config_name)
+    dataset, _ = standalone.read_table(config, arguments)
     subject = Subject(
         dataset.frame,
         dataset.kinds,
@@ -58,7 +58,7 @@ def profile(
     described = profile_table(subject)
     found = findings(described)
     suggested = suggested_overrides(found)
-    command = _command(request, dataset.target, suggested)
+    command = _command(arguments, dataset.target, suggested)
     tables = _tables(described)
     files = {
         f"{name}.csv": table.reset_index(names="column", allow_duplicates=True)
@@ -69,7 +69,7 @@ def profile(
     }
     page = profile_page(described, found, command, dataset.notes)
     return DataProfile(
-        study.save(config, request, files, page),
+        standalone.save(config, arguments, files, page),
         dataset.notes,
         **tables,
         verdicts=tuple(finding.verdict for finding in found),
@@ -91,10 +91,10 @@ def _tables(described: Profile) -> dict[str, pd.DataFrame]:
     }
 
 
-def _command(request: Request, target: str | None, suggested: Sequence[str]) -> str:
+def _command(arguments: Arguments, target: str | None, suggested: Sequence[str]) -> str:
     if not suggested:
         return ""
-    source = study.data_overrides(request)
-    source += ["dataset.path=FILE"] * (request.frame is not None)
+    source = standalone.data_overrides(arguments)
+    source += ["dataset.path=FILE"] * (arguments.frame is not None)
     source += ["dataset.target=COLUMN"] * (target is None)
     return shlex.join(["runner", "-m", *source, *suggested])

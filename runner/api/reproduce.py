@@ -1,44 +1,14 @@
-"""`runner reproduce`: run a saved config again, and check the scores against the run's."""
+"""`runner reproduce`: run a saved config again, and check the scores."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from runner.api.request import make_request
-from runner.api.stored.reopen import own_config_dir
-from runner.api.stored.run_folder import Run, study_of
-from runner.api.sweep import start
-from runner.config.saved import candidate_config, config_changes
-from runner.errors import ConfigError, StoreError
-from runner.store import manifest
-
-_TOLERANCE = 1e-8
-_NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
-
-
-@dataclass(frozen=True, eq=False)
-class Reproduction:
-    run: Run
-    """The new run."""
-    compared: int = 0
-    """How many fold scores were checked; none, when a config file was given rather than a run."""
-    differences: tuple[str, ...] = ()
-    changes: tuple[str, ...] = ()
-    """What is not as it was: the data, the config, package versions."""
-    data_changed: bool = False
-
-    @property
-    def matches(self) -> bool:
-        return not self.differences and not self.data_changed
-
-    @property
-    def results(self) -> pd.DataFrame:
-        return self.run.results
+from runner.config.arguments import parse_arguments
+from runner.engine.executors.processes import warm_up
+from runner.errors import StoreError
+from runner.runs.run import Run, saved_command
+from runner.runs.sweep.reproduce import reproduce_run
 
 
 def reproduce(
@@ -50,91 +20,22 @@ def reproduce(
     progress: bool = True,
     **keys: Any,
 ) -> Any:
-    """`source` is a run, its folder, or a saved YAML file. Gives a `Reproduction`; or for what
-    profile, diagnose or hypothesis saved, that command's own result."""
-    request = make_request(overrides, data, keys)
+    """Gives a `Reproduction`; or for what profile, diagnose or hypothesis saved, their own result.
+
+    Args:
+        source: A run, its folder, or a saved YAML file.
+        overrides, data, config_dir, progress, keys: As for `run`.
+        candidate: An id, or the start of one, to run only that candidate.
+    """
+    arguments = parse_arguments(overrides, data, keys)
     path = source.folder if isinstance(source, Run) else Path(source).expanduser()
-    command = ["runner", "reproduce", str(path), *request.overrides]
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')
-    if study := study_of(path):
-        twin = getattr(import_module(f"runner.api.{study[0]}"), study[0])
+    if saved := saved_command(path):
+        command, file = saved
+        twin = getattr(import_module(f"runner.api.{command}"), command)
         return twin(
-            request.overrides, data=request.frame, config_name=study[1], config_dir=config_dir
+            arguments.overrides, data=arguments.frame, config_name=file, config_dir=config_dir
         )
-    old = Run(path) if path.is_dir() else None
-    config: Any = str((path / "config.yaml" if old else path).resolve())
-    if old is None and candidate is not None:
-        raise ConfigError("--candidate needs a run's folder, not a config file.")
-    if old is not None:
-        config_dir = config_dir or own_config_dir(old)
-        if candidate is not None:
-            config = candidate_config(old.config, old.candidate(candidate).steps)
-    elif (path.parent / manifest.FILE).is_file():
-        config_dir = config_dir or own_config_dir(Run(path.parent))
-    new = start(request, config, config_dir, command, progress=progress, single=True)
-    assert isinstance(new, Run)
-    return (
-        Reproduction(new)
-        if old is None
-        else _check(old, new, config if candidate else old.config, candidate)
-    )
-
-
-def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) -> Reproduction:
-    before = old.scores
-    if candidate is not None:
-        before = before[before["id"] == old.candidate(candidate).id]
-    keys = ["id", "repeat", "fold"]
-    metrics = [name for name in before if name in new.scores and name not in keys]
-    both = before.merge(new.scores, on=keys, how="left", suffixes=("", " again"), indicator=True)
-    redone = both["_merge"] == "both"
-    if old.manifest.get("resumed") and redone.any() and not config_changes(config, new.config):
-        both = both[redone]  # the rest are from a search that resuming has since replaced
-    differences = [*_score_differences(both, metrics), *_holdout_difference(old, new)]
-    changed = manifest.changes(old.manifest, new.manifest)
-    edits = [
-        text
-        for key, text in config_changes(config, new.config).items()
-        if not key.startswith(_NO_EFFECT)
-    ]
-    changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
-    compared = int(redone.sum())
-    return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
-
-
-def _score_differences(both: pd.DataFrame, metrics: list[str]) -> Iterator[str]:
-    absent = both["_merge"] != "both"
-    if absent.any():
-        yield f"{absent.sum():,} of the run's {len(both):,} fold scores were not computed again"
-    if not metrics:
-        yield "the two runs have no metric in common"
-    both = both[~absent]
-    for metric in metrics:
-        old, new = both[metric].to_numpy(), both[f"{metric} again"].to_numpy()
-        differs = ~np.isclose(old, new, rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
-        if differs.any():
-            worst = np.nan_to_num(np.abs(old - new) * differs, nan=0).argmax()
-            worst = worst if differs[worst] else differs.argmax()
-            yield (
-                f"{metric} differs in {differs.sum():,} of {len(both):,} fold scores, such as "
-                f"{old[worst]:.8g} then and {new[worst]:.8g} now for {both['id'].iloc[worst]}"
-            )
-            return
-
-
-def _holdout_difference(old: Run, new: Run) -> Iterator[str]:
-    with old.store() as store:
-        before = {result.candidate: result.scores for result in store.results("holdout")}
-    with new.store() as store:
-        after = store.results("holdout")
-    for result in after:
-        for metric, now in result.scores.items():
-            then = before.get(result.candidate, {}).get(metric)
-            if (
-                then is not None
-                and now is not None
-                and not np.isclose(then, now, rtol=_TOLERANCE, atol=1e-12)
-            ):
-                yield f"the holdout's {metric} was {then:.8g} and is {now:.8g}"
-                return
+    warm_up()
+    return reproduce_run(path, arguments, candidate, config_dir, progress)

@@ -4,11 +4,11 @@ import json
 
 import pandas as pd
 
-from runner.api.compare import Comparison
-from runner.cli.terminal import notice, print_frame, say
+from runner.cli.terminal import notice, print_table, say
+from runner.files import csv_text, plain
+from runner.formatting import setting_text
 from runner.reports.formats import to_latex, to_markdown
-from runner.store.files import csv_text, plain
-from runner.store.tables import as_typed
+from runner.runs.analysis.compare import Comparison
 
 
 def show_comparison(found: Comparison, form: str = "table") -> None:
@@ -30,8 +30,8 @@ def show_comparison(found: Comparison, form: str = "table") -> None:
 
 def _print(table: pd.DataFrame, form: str) -> None:
     keys = [name for name in table if table[name].dtype == object]
-    table = table.assign(**{key: table[key].map(as_typed, na_action="ignore") for key in keys})
+    table = table.assign(**{key: table[key].map(setting_text, na_action="ignore") for key in keys})
     if form == "table":
-        print_frame(table)
+        print_table(table)
     else:
         say((to_latex if form == "latex" else to_markdown)(table).rstrip("\n"))

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from runner.cli import terminal
 from runner.cli.arguments import add_overrides
+from runner.formatting import format_value
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from runner.api.study import Study
-    from runner.stats.verdict import Verdict
+    from runner.runs.standalone import Study
+    from runner.verdict import Verdict
 
 WIDTH = 80
 
@@ -44,22 +45,15 @@ def print_figures(figures: Mapping[str, str]) -> None:
     )
 
 
-def print_table(table: pd.DataFrame, most: int, file: str) -> None:
+def print_excerpt(table: pd.DataFrame, most: int, file: str) -> None:
     """The first rows. The first column is cut to make the table fit, but not below 16 wide."""
     from runner.reports.figures import shorten
-    from runner.reports.formats import format_value, numeric_columns
 
-    shown, header, columns = table.head(most), [], []
-    for (name, values), numeric in zip(shown.items(), numeric_columns(shown), strict=True):
-        cells = [shorten(name, 32), *map(format_value, values)]
-        width = max(map(len, cells)) if numeric else 0
-        header.append(cells[0].rjust(width))
-        columns.append([cell.rjust(width) for cell in cells[1:]])
-    pairs = list(zip(header, columns, strict=True))[1:]
-    others = sum(max(map(len, [name, *cells])) + 2 for name, cells in pairs)
-    columns[0] = [shorten(cell, max(WIDTH - others, 16)) for cell in columns[0]]
+    shown = table.head(most).rename(columns=lambda name: shorten(name, 32))
+    room = max(WIDTH - 2 - terminal.width_of(shown.iloc[:, 1:], format_value), 16)
+    shown.isetitem(0, [shorten(format_value(value), room) for value in shown.iloc[:, 0]])
     terminal.say()
-    terminal.print_rows(header, zip(*columns, strict=True))
+    terminal.print_table(shown, format_value)
     if len(table) > most:
         terminal.say(f"... and {len(table) - most:,} more in {file}")
 
@@ -78,4 +72,5 @@ def print_notes(result: Study) -> None:
 
 
 def print_folder(result: Study) -> None:
-    terminal.say(f"\nSaved in {result.folder}{' (open report.html)' * result.report.exists()}")
+    page = " (open report.html)" if result.report.exists() else ""
+    terminal.say(f"\nSaved in {result.folder}{page}")

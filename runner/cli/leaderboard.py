@@ -3,15 +3,15 @@
 import shutil
 import sys
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
-from runner.api.stored.run_folder import Run, Runs
 from runner.cli.findings import print_verdicts
-from runner.cli.terminal import cell, print_frame, say
-from runner.stats.verdict import Verdict
-from runner.store.tables import as_typed, label
+from runner.cli.terminal import print_table, say, width_of
+from runner.formatting import format_score, setting_text, settings_text
+from runner.runs.run import Run, Runs
+from runner.summary import Summary
 
 _ROWS = 25
 _NOTES = 8
@@ -22,10 +22,10 @@ _WIDTH_OFF_TERMINAL = 100
 def show(outcome: Run | Runs) -> None:
     for run in outcome.runs if isinstance(outcome, Runs) else [outcome]:
         if varied := run.manifest.get("varied"):
-            say(f"\n{label(varied)}")
+            say(f"\n{settings_text(varied)}")
         results = run.results
         say()
-        _table(results, run.summary["metric"])
+        _table(results, run.read_summary().metric)
         _notes(results)
         show_winner(run)
     if isinstance(outcome, Runs):
@@ -37,12 +37,12 @@ def show(outcome: Run | Runs) -> None:
 
 
 def _over_runs(outcome: Runs) -> None:
-    from runner.api.compare import compare
     from runner.cli.comparison import show_comparison
+    from runner.runs.analysis.compare import compare_runs
 
-    if runs := [run for run in outcome.runs if run.summary["best"]]:
+    if runs := [run for run in outcome.runs if run.read_summary().best]:
         say(f"\nOver all runs (runner compare {outcome.folder} shows every candidate):\n")
-        show_comparison(compare(runs, top=_TOP_OF_EACH))
+        show_comparison(compare_runs(runs, None, None, _TOP_OF_EACH))
 
 
 def _table(results: pd.DataFrame, metric: str) -> None:
@@ -55,14 +55,14 @@ def _table(results: pd.DataFrame, metric: str) -> None:
     status = ["status"] if (top["status"] != "ok").any() else []
     table = top[["rank", "id", *status, *keys, metric, f"{metric}_std", *diagnostics]]
     table = table.rename(columns={f"{metric}_std": "std"})
-    table = table.assign(**{key: top[key].map(as_typed, na_action="ignore") for key in keys})
+    table = table.assign(**{key: top[key].map(setting_text, na_action="ignore") for key in keys})
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL
     for name in [*(name for name in others if name not in diagnostics), "fit_seconds"]:
         wider = table.assign(**{name: top[name]})
-        if sum(2 + max(len(c), *(len(cell(v)) for v in wider[c])) for c in wider) - 2 > room:
+        if width_of(wider) > room:
             break
         table = wider
-    print_frame(table)
+    print_table(table)
     if len(results) > _ROWS:
         say(f"... and {len(results) - _ROWS:,} more in results.csv")
 
@@ -86,35 +86,30 @@ def _notes(results: pd.DataFrame) -> None:
 
 
 def show_winner(run: Run) -> None:
-    summary = run.summary
+    summary = run.read_summary()
     say()
-    if summary["best"] is None:
-        where = " on every fold" * (run.manifest["task"] != "clustering")
-        say(f"No candidate has a {summary['metric']}{where}, so there is no winner.")
+    if summary.best is None:
+        where = " on every fold" if run.task.has_folds else ""
+        say(f"No candidate has a {summary.metric}{where}, so there is no winner.")
         return
-    say(f"Best: {summary['best']} {label(summary['settings'])}".rstrip())
-    say(f"{summary['metric']}:")
-    lines = {name: text for name, text in _scores(summary, run.manifest["task"]).items() if text}
+    say(f"Best: {summary.best} {settings_text(summary.settings)}".rstrip())
+    say(f"{summary.metric}:")
+    lines = {run.task.score_name: format_score(summary.cv), **dict(_estimates(summary))}
     for name, text in lines.items():
         say(f"  {name:<{max(map(len, lines))}}  {text}")
-    if summary.get("chosen_threshold") is not None:
-        say(f"Threshold: {cell(summary['chosen_threshold'])}")
-    print_verdicts(Verdict(**fields) for fields in summary.get("conclusions", ()))
+    if summary.chosen_threshold is not None:
+        say(f"Threshold: {format_score(summary.chosen_threshold)}")
+    print_verdicts(summary.conclusions)
 
 
-def _scores(summary: dict[str, Any], task: str) -> dict[str, Any]:
-    corrected, nested = summary["corrected"], summary.get("nested")
-    looks = summary.get("holdout_looks", 1)
-    return {
-        "score" if task == "clustering" else "cross-validation": cell(summary["cv"]),
-        "corrected": corrected
-        and f"{cell(corrected['estimate'])} "
-        f"(95% interval {cell(corrected['low'])} to {cell(corrected['high'])})",
-        "nested validation": nested
-        and nested["estimate"] is not None
-        and f"{cell(nested['estimate'])} "
-        f"(std {cell(nested['std'])} over {len(nested['scores'])} outer folds)",
-        "holdout": cell(summary["holdout"])
-        and cell(summary["holdout"]) + f" (used {looks} times)" * (looks > 1),
-        "no skill": cell(summary.get("baseline")),
-    }
+def _estimates(summary: Summary) -> Iterator[tuple[str, str]]:
+    if corrected := summary.corrected:
+        interval = f"{format_score(corrected.low)} to {format_score(corrected.high)}"
+        yield "corrected", f"{format_score(corrected.estimate)} (95% interval {interval})"
+    if (nested := summary.nested) and nested.estimate is not None:
+        spread = f"std {format_score(nested.std)} over {len(nested.scores)} outer folds"
+        yield "nested validation", f"{format_score(nested.estimate)} ({spread})"
+    if summary.holdout is not None:
+        yield "holdout", format_score(summary.holdout) + summary.holdout_reuse
+    if summary.baseline is not None:
+        yield "no skill", format_score(summary.baseline)

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from runner.api.stored.outputs import csv_notices
 from runner.cli.terminal import notice
-from runner.store.files import csv_text
+from runner.files import csv_text
+from runner.runs.outputs import csv_notices
 from runner.wording import counted
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from runner.config.files import Folders, Node, read_yaml
+from runner.config.files import Folders, read_yaml
 from runner.errors import ConfigError, nearest
+from runner.option import Node, Option
 from runner.spec import GROUP_TASKS, STEP_GROUPS
 
 
@@ -34,25 +35,22 @@ def catalogue(group: str | None = None, config_dir: str | Path | None = None) ->
     ]
 
 
-def _entry(group: str, option: str, default: str | None, node: Node) -> Entry:
-    meta, target = node.get("_meta_", {}), node.get("_target_")
-    tasks = meta.get("tasks") or (target if isinstance(target, dict) else GROUP_TASKS.get(group))
-    unknown = tasks is None and (group == "model" or group not in STEP_GROUPS)
+def _entry(group: str, name: str, default: str | None, node: Node) -> Entry:
+    option = Option.parse(node, f"{group}/{name}: ")
+    meta, target = option.meta, option.target
+    tasks = meta.tasks or (target if isinstance(target, dict) else GROUP_TASKS.get(group))
+    if not tasks and (group == "model" or group not in STEP_GROUPS):
+        served = ""  # only its class can tell
+    elif not tasks or (not target and group in STEP_GROUPS):
+        served = "any"
+    else:
+        served = ", ".join(sorted(tasks))
     hidden = ("defaults", "hydra") if group in STEP_GROUPS else ("name", "defaults", "hydra")
-    parameters = [f"{k}={_typed(v)}" for k, v in node.items() if k[0] != "_" and k not in hidden]
-    extra = f" Needs the {meta['extra']} extra." if "extra" in meta else ""
-    return Entry(
-        group,
-        option,
-        option == default,
-        ""
-        if unknown
-        else "any"
-        if not tasks or not target and group in STEP_GROUPS
-        else ", ".join(sorted(tasks)),
-        "" if group == "experiment" else " ".join(parameters),
-        meta.get("about", target if isinstance(target, str) else "") + extra,
-    )
+    shown = [] if group == "experiment" else [key for key in option.params if key not in hidden]
+    about = meta.about or (target if isinstance(target, str) else "")
+    extra = f" Needs the {meta.extra} extra." if meta.extra else ""
+    parameters = " ".join(f"{key}={_typed(node[key])}" for key in shown)
+    return Entry(group, name, name == default, served, parameters, about + extra)
 
 
 def _typed(value: object) -> str:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from runner.config.draft import Draft, gather
-from runner.config.files import Node, merge, nest, select
+from runner.config.files import merge, nest, select
 from runner.config.interpolation import interpolations, resolve
 from runner.config.overrides import DELETED
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
+from runner.option import Node
 from runner.spec import STEP_GROUPS, Interval
 
 
@@ -82,13 +83,9 @@ def _settings(draft: Draft, chosen: Node, has_frame: bool) -> Node:
         if key not in draft.choices:
             default = select(known, key)
             settings = merge(settings, nest(key, default if value is DELETED else value))
-    references = " ".join(interpolations([draft.tree, *map(_listed, draft.values.values())]))
+    references = " ".join(interpolations([draft.tree, draft.values]))
     _check_keys(settings, known, references)
     return {key: settings[key] for key in [*draft.schema, *settings] if key in settings}
-
-
-def _listed(values: Any) -> list[Any]:
-    return [] if isinstance(values, Interval) else list(values)
 
 
 def _option(draft: Draft, group: str, chosen: Node, has_frame: bool) -> tuple[Node, Node]:
@@ -132,7 +129,8 @@ def _check_keys(settings: Node, known: Node, references: str) -> None:
             continue
         if not isinstance(value, dict):
             raise ConfigError(f"{key} has keys under it.", nearest("", known[key]))
-        for name in value.keys() - known[key].keys():
+        if unknown := value.keys() - known[key].keys():
+            name = min(unknown)
             owner = known[key].get("_meta_", {}).get("name")
             where = f" in {key}={owner}" if owner else ""
             remedy = nearest(name, (item for item in known[key] if not item.endswith("_")))

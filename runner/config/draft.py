@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner.config.files import Node, flatten, merge, nest, read_saved, read_yaml, select
+from runner.config.files import flatten, merge, nest, read_saved, read_yaml, select
 from runner.config.library import Layer, Library, unserved
 from runner.config.overrides import DELETED, parse_overrides, parse_values
 from runner.errors import ConfigError
+from runner.option import Meta, Node
 from runner.spec import FORMAT, STEP_GROUPS, Interval, Values
 
 
@@ -137,7 +138,7 @@ def _lay(draft: Draft, layers: Sequence[Layer]) -> None:
 
 def _take_saved(draft: Draft, content: Node, name: str) -> Node:
     """Read what a saved config adds: its format, its sweep and the options it was run with."""
-    content.pop("_meta_", None)
+    Meta.parse(content.pop("_meta_", None) or {})
     version = content.pop("format", FORMAT)
     if not isinstance(version, int) or version > FORMAT:
         raise ConfigError(

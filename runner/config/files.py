@@ -7,11 +7,12 @@ from typing import Any
 
 import yaml
 
-from runner.config.typed import holds_text
+from runner.config.text_keys import holds_text
 from runner.errors import ConfigError, nearest
+from runner.names import with_names
+from runner.option import Node, upgraded
 from runner.spec import YAML_EXPONENT
 
-Node = dict[str, Any]
 FILE_KEYS = ("dataset.path", "dataset.levels", "validation.path", "holdout")
 PACKAGED = Path(str(resources.files("runner.conf")))
 
@@ -34,13 +35,13 @@ def read_yaml(path: Path, package: str = "") -> Node:
         raise ConfigError(f"can't read the config {path}: {error}") from error
     if not isinstance(content, dict):
         raise ConfigError(f"{path} is not a config: it must hold keys and values.")
-    return content
+    return with_names(content)
 
 
 def read_saved(path: Path) -> Node:
     """A config file. In a saved one, a relative path is that of a file saved beside it."""
     config = read_yaml(path)
-    return anchored(config, path.parent) if "format" in config else config
+    return anchored(upgraded(config), path.parent) if "format" in config else config
 
 
 def anchored(config: Node, folder: Path) -> Node:

@@ -7,7 +7,7 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import InterpolationToMissingValueError, OmegaConfBaseException
 
-from runner.config.typed import holds_text
+from runner.config.text_keys import holds_text
 from runner.errors import ConfigError
 
 PENDING = "???"

@@ -16,8 +16,9 @@ from hydra.types import RunMode
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from runner.config.files import Folders, Node, merge, nest, read_yaml
+from runner.config.files import Folders, merge, nest, read_yaml
 from runner.errors import ConfigError, nearest
+from runner.option import Node
 
 
 class Layer(NamedTuple):

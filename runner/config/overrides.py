@@ -12,7 +12,7 @@ from hydra.core.override_parser import types
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from runner.config.typed import TEXT_KEYS, holds_text
+from runner.config.text_keys import TEXT_KEYS, holds_text
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError
 from runner.spec import Interval, Values
@@ -51,7 +51,7 @@ def parse_overrides(
 
 def parse_values(key: str, text: str, options_of: Callable[[str], list[str]]) -> Values:
     override = _parse(key, text)
-    value = override.value() if not isinstance(override._value, types.Glob) else override._value
+    value = override.value()
     if isinstance(value, types.IntervalSweep):
         return _interval(key, value)
     if isinstance(value, types.Glob):

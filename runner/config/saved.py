@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from runner.config.compose import group_of, without_meta
-from runner.config.files import FILE_KEYS, Node, flatten
+from runner.config.files import FILE_KEYS, flatten
 from runner.config.overrides import DELETED
 from runner.config.space import Space
 from runner.config.sweep import Sweep, set_parameter
+from runner.option import Node
 from runner.spec import FORMAT, STEP_GROUPS, Interval, Step
 
 _LONGEST_PHRASE = 120
@@ -25,7 +26,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
     fixed = []
     for group in space.groups:
         choices = sweep.choices[group]
-        nodes = [list(choice.nodes) for choice in choices]
+        nodes = [choice.nodes for choice in choices]
         alone = len(choices) == 1 and not isinstance(choices[0].value, list)
         for key, values in sweep.params.items():
             if group_of(key) != group or not any(any(space.applies(key, c)) for c in choices):
@@ -33,7 +34,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
             if isinstance(values, Interval):
                 swept[key] = str(values)
             elif len(values) == 1 and (alone or values[0] is DELETED):
-                fixed += [key] * (values[0] is not DELETED)
+                fixed += [] if values[0] is DELETED else [key]
                 nodes = [
                     _with(held, space.applies(key, choice), key, values[0])
                     for held, choice in zip(nodes, choices, strict=True)
@@ -57,7 +58,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
 
 def composed(sweep: Sweep) -> Node:
     """As Hydra would print it: each group with its option's keys; and then what is swept."""
-    config = without_meta(sweep.settings)
+    config = without_meta(sweep.root)
     swept: Node = {}
     for group, choices in sweep.choices.items():
         nodes = [{k: v for k, v in node.items() if k != "_meta_"} for node in choices[0].nodes]
@@ -87,8 +88,8 @@ def _by_name(config: Node, group: str, value: Any, written: Any) -> Any:
 
 def _keep_inner_models(config: Node, space: Space) -> None:
     """The models that an ensemble or a selector names are part of its definition."""
-    nodes = (n for choices in space.sweep.choices.values() for c in choices for n in c.nodes)
-    if any("models" in node["_meta_"] for node in nodes):
+    chosen = (o for choices in space.sweep.choices.values() for c in choices for o in c.options)
+    if any(option.meta.models for option in chosen):
         options = config.setdefault("options", {})
         options["model"] = space.sweep.library.used["model"] | options.get("model", {})
 
@@ -104,15 +105,15 @@ def step_nodes(steps: Sequence[Step]) -> Node:
 
 def _node(step: Step) -> Node:
     columns = {} if step.columns is None else {"columns": step.columns}
-    return {"_target_": step.target, **step.params, **columns, "_meta_": dict(step.meta)}
+    return {"_target_": step.target, **step.params, **columns, "_meta_": step.meta.as_dict()}
 
 
 def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     """One candidate alone, under the settings of the run that it came from."""
     left_out = ("sweep", "options", "fixed", *STEP_GROUPS)
     settings = {key: value for key, value in run_config.items() if key not in left_out}
-    grid = {"_target_": "runner.engine.search.grid.Grid", "_meta_": {"name": "grid"}}
-    return {**settings, "tune": False, "search": grid, **step_nodes(steps)}
+    grid = {"_target_": "runner.search.Grid", "_meta_": {"name": "grid"}}
+    return {**settings, "format": FORMAT, "tune": False, "search": grid, **step_nodes(steps)}
 
 
 def config_changes(old: Node, new: Node) -> dict[str, str]:
@@ -123,7 +124,7 @@ def config_changes(old: Node, new: Node) -> dict[str, str]:
             :_LONGEST_PHRASE
         ]
         for key in dict.fromkeys([*before, *after])
-        if before.get(key) != after.get(key) and key != "fixed"
+        if before.get(key) != after.get(key) and key not in ("fixed", "format")
     }
 
 

@@ -1,43 +1,58 @@
-"""Check the root config's plain values, and choose the metrics for a task."""
+"""The keys that belong to a run as a whole, checked and typed."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
-from runner.config.files import Node
-from runner.config.library import Library
-from runner.errors import ConfigError, nearest
-from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS, Task
+from runner.option import Node, Option
+from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS
+from runner.validate import Allowed, Record, list_of, number, one_of, require, whole
+from runner.wording import as_list
 
-_LARGEST_SEED = 2**32 - 1
-
-
-def check_settings(settings: Node) -> None:
-    seed, holdout = settings["seed"], settings["holdout"]
-    _require(
-        type(seed) is int and 0 <= seed <= _LARGEST_SEED, "seed", seed, "a whole number from 0"
-    )
-    share = holdout is None or (isinstance(holdout, int | float) and 0 <= holdout < 1)
-    _require(share or isinstance(holdout, str), "holdout", holdout, "a share below 1, 0, or a file")
-    for key in ("tune", "report"):
-        _require(isinstance(settings[key], bool), key, settings[key], "true or false")
-    refit = settings["refit"]
-    _require(isinstance(refit, bool) or refit == "all", "refit", refit, "true, false or all")
-    for name, cost in settings["costs"].items():
-        priced = cost is None or (isinstance(cost, int | float) and cost >= 0)
-        _require(priced, f"costs.{name}", cost, "a number from 0")
-    chosen_explanations(settings["explain"])
-    chosen_figures(settings["figures"])
-    steps = settings["steps"]
-    _require(isinstance(steps, list), "steps", steps, "a list of groups")
-    for group in steps:
-        if group not in PIPELINE_GROUPS:
-            raise ConfigError(f'steps has no group "{group}".', nearest(group, PIPELINE_GROUPS))
-    ordered = len(set(steps)) == len(steps) and "model" not in steps[:-1]
-    _require(ordered, "steps", steps, "each group once, with the model last")
+_HOLDOUT = Allowed(
+    "a share below 1, 0, or a file",
+    lambda value: not value or isinstance(value, str) or number(0, below=1).holds(value),
+)
+_ORDER = Allowed(
+    "each group once, with the model last",
+    lambda steps: len(set(steps)) == len(steps) and "model" not in steps[:-1],
+)
 
 
-def _require(holds: bool, key: str, value: Any, allowed: str) -> None:
-    if not holds:
-        raise ConfigError(f"{key} must be {allowed}, not {value!r}.")
+@dataclass(frozen=True, kw_only=True)
+class Settings(Record):
+    """conf/config.yaml says what each means."""
+
+    dataset: Option
+    metric: Option
+    validation: Option
+    diagnostics: Option
+    search: Option
+    executor: Option
+    tracker: Option
+    steps: Annotated[list[str], list_of(one_of(*PIPELINE_GROUPS))]
+    metrics: Any
+    costs: Mapping[str, float | None]
+    tune: bool
+    holdout: Annotated[float | str | None, _HOLDOUT]
+    seed: Annotated[int, whole(0, 2**32 - 1)]
+    refit: Literal[True, False, "all"]
+    report: bool
+    explain: Any
+    figures: Any
+    output_dir: Any
+
+    def __post_init__(self) -> None:
+        require("steps", self.steps, _ORDER)
+        for name, cost in self.costs.items():
+            require(f"costs.{name}", cost or 0, number(0))
+        chosen_explanations(self.explain)
+        chosen_figures(self.figures)
+
+    @classmethod
+    def of(cls, config: Node) -> Self:
+        """From a whole config, which also has the steps and perhaps keys of the user's own."""
+        return cls.parse({key: config[key] for key in cls.key_names()})
 
 
 def chosen_explanations(value: Any) -> list[str]:
@@ -51,53 +66,7 @@ def chosen_figures(value: Any) -> list[str]:
 
 def _chosen(key: str, value: Any, known: tuple[str, ...]) -> list[str]:
     """From a list, or from one text with commas."""
-    names = value if isinstance(value, list | tuple) else str(value).split(",") if value else []
+    names = value.split(",") if value and isinstance(value, str) else as_list(value or None)
     for name in names:
-        if name not in known:
-            raise ConfigError(f'{key} has no choice "{name}".', nearest(name, known))
-    return list(names)
-
-
-def choose_metrics(settings: Node, library: Library, task: Task, classes: int) -> list[Node]:
-    """The ranking metric's definition, then those of the others to report."""
-    ranking = settings["metric"]
-    if "_target_" not in ranking:
-        ranking = library.option("metric", ranking["_meta_"]["usual"][task][0])
-    listed = settings["metrics"]
-    if listed is None:
-        listed = library.option("metric", "auto")["_meta_"]["usual"][task]
-        listed = [n for n in listed if classes or not _needs_labels(library.option("metric", n))]
-    chosen = {ranking["_meta_"]["name"]: ranking}
-    for item in listed if isinstance(listed, list) else [listed]:
-        node = item if isinstance(item, dict) else library.option("metric", item)
-        if "_target_" in node:
-            chosen.setdefault(node["_meta_"]["name"], node)
-    for name, node in chosen.items():
-        meta = node["_meta_"]
-        if task not in meta.get("tasks", [task]):
-            fitting = (n for n in library.options("metric") if _serves(library, n, task))
-            remedy = "Set dataset.task=clustering." * (meta["tasks"] == ["clustering"])
-            raise ConfigError(
-                f"metric={name} does not serve {task}.", remedy or nearest("", fitting)
-            )
-        if _needs_labels(node) and not classes:
-            raise ConfigError(
-                f"metric={name} compares the clusters with known labels, but there are none.",
-                "Set dataset.target to a column of classes, or try metric=silhouette.",
-            )
-        if meta.get("binary") and classes != 2:
-            raise ConfigError(f"metric={name} needs two classes, but the target has {classes}.")
-        if meta.get("better") not in ("higher", "lower"):
-            raise ConfigError(
-                f"metric={name} doesn't say which way is better.",
-                "Add _meta_: {better: higher} or {better: lower} to its file.",
-            )
-    return list(chosen.values())
-
-
-def _needs_labels(metric: Node) -> bool:
-    return metric["_meta_"].get("needs") == "labels"
-
-
-def _serves(library: Library, metric: str, task: Task) -> bool:
-    return task in library.option("metric", metric)["_meta_"].get("tasks", [])
+        require(key, name, one_of(*known))
+    return names

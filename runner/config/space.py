@@ -11,14 +11,15 @@ from math import prod
 from typing import Any
 
 from runner.config.compose import group_of
-from runner.config.files import Node
-from runner.config.interpolation import interpolations, resolve
+from runner.config.interpolation import interpolations
 from runner.config.options import make_step, parameter_names, why_skipped
 from runner.config.overrides import DELETED
-from runner.config.sweep import AS_DEFINED, Choice, Sweep, set_parameter
+from runner.config.sweep import AS_DEFINED, Choice, Sweep, resolved_options, set_parameter
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
-from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Task, Values
+from runner.option import Node, Option
+from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Values
+from runner.tasks import Task
 
 _LOG_SCALE_RATIO = 50
 
@@ -28,7 +29,7 @@ class _Variant:
     """One group's share of a candidate."""
 
     group: str
-    nodes: list[Node]
+    options: list[Option]
     settings: Node
     skipped: str | None
     steps: tuple[Step, ...] | None
@@ -40,7 +41,7 @@ class Space:
         self.sweep, self.task = sweep, task
         self.groups = self._order()
         self._names = {
-            choice: [parameter_names(group, node, task) for node in choice.nodes]
+            choice: [parameter_names(group, option, task) for option in choice.options]
             for group in self.groups
             for choice in sweep.choices[group]
         }
@@ -51,7 +52,7 @@ class Space:
     def keys(self) -> list[str]:
         """The swept keys: those that were typed, in their order, then those that `tune` adds."""
         swept = [group for group in self.groups if len(self.sweep.choices[group]) > 1]
-        swept += [key for axes in self._axes.values() for key in axes if self._is_swept(key, axes)]
+        swept += [key for axes in self._axes.values() for key in axes if _count(axes[key]) > 1]
         return [key for key in dict.fromkeys([*self.sweep.order, *swept]) if key in swept]
 
     @property
@@ -85,7 +86,7 @@ class Space:
             choices = self.sweep.choices[group]
             choice = pick(group, choices) if len(choices) > 1 else choices[0]
             chosen = {
-                key: pick(f"{choice.label}/{key}", values) if _count(values) > 1 else _only(values)
+                key: pick(f"{choice.label}/{key}", values) if _count(values) > 1 else values[0]  # type: ignore[index]
                 for key, values in sorted(self._axes[choice].items())
             }
             parts.append(self._variant(group, choice, chosen))
@@ -100,13 +101,14 @@ class Space:
         return [key.split(".")[1] in names for names in self._names[choice]]
 
     def _order(self) -> list[str]:
-        order = [group for group in self.sweep.settings["steps"] if group != "model"]
+        order = [group for group in self.sweep.settings.steps if group != "model"]
         order += ["model", *WRAPPER_GROUPS]
         for group, choices in self.sweep.choices.items():
-            if group not in order and any("_target_" in n for c in choices for n in c.nodes):
+            if group not in order and any(o.target for c in choices for o in c.options):
+                instead = "" if group == "encoder" else f", or set {group}=none"
                 raise ConfigError(
                     f"{group}={choices[0].label} is chosen, but steps leaves {group} out.",
-                    f"Add {group} to steps" + f", or set {group}=none" * (group != "encoder") + ".",
+                    f"Add {group} to steps{instead}.",
                 )
         return order
 
@@ -120,27 +122,24 @@ class Space:
                 raise _unknown(key, ", ".join(choice.label for choice in choices), known)
         for group in self.groups:
             for choice in self.sweep.choices[group]:
-                for node, added, names in zip(
-                    choice.nodes, choice.added, self._names[choice], strict=True
+                for option, added, names in zip(
+                    choice.options, choice.added, self._names[choice], strict=True
                 ):
-                    for name in added - names - {"_meta_", "_target_"}:
-                        raise _unknown(f"{group}.{name}", node["_meta_"]["name"], names)
+                    if unknown := added - names - {"_meta_", "_target_"}:
+                        raise _unknown(f"{group}.{min(unknown)}", option.name, names)
 
     def _axes_of(self, group: str, choice: Choice) -> dict[str, Values]:
         given = {key: values for key, values in self.sweep.params.items() if group_of(key) == group}
         axes = {key: values for key, values in given.items() if any(self.applies(key, choice))}
-        samples = self.sweep.settings["search"]["_meta_"].get("samples", False)
+        samples = self.sweep.settings.search.meta.samples
         used = (k for k in given if any(any(self.applies(k, c)) for c in self.sweep.choices[group]))
         nothing_swept = all(_count(given[key]) == 1 for key in used)
-        if group == "model" and (self.sweep.settings["tune"] or (samples and nothing_swept)):
-            for name, values in choice.nodes[0]["_meta_"].get("space", {}).items():
+        if group == "model" and (self.sweep.settings.tune or (samples and nothing_swept)):
+            for name, values in choice.options[0].meta.space.items():
                 key = f"model.{name}"
                 if any(self.applies(key, choice)) and name not in choice.added[0]:
                     axes.setdefault(key, _widened(values) if samples else values)
         return axes
-
-    def _is_swept(self, key: str, axes: dict[str, Values]) -> bool:
-        return _count(axes[key]) > 1
 
     def _variants(self, group: str) -> Iterable[_Variant]:
         for choice in self.sweep.choices[group]:
@@ -149,7 +148,7 @@ class Space:
                 yield self._variant(group, choice, dict(zip(axes, values, strict=True)))
 
     def _variant(self, group: str, choice: Choice, chosen: Node) -> _Variant:
-        nodes = list(choice.nodes)
+        nodes = choice.nodes
         for key, value in chosen.items():
             name, hits = key.partition(".")[2], self.applies(key, choice)
             nodes = [
@@ -161,22 +160,25 @@ class Space:
         settings |= {
             k: v
             for k, v in chosen.items()
-            if self._is_swept(k, axes) and v not in (DELETED, AS_DEFINED)
+            if _count(axes[k]) > 1 and v not in (DELETED, AS_DEFINED)
         }
-        reasons = (why_skipped(group, node, self.task) for node in nodes)
-        steps = None if any(interpolations(nodes)) else self._steps(group, nodes)
-        return _Variant(group, nodes, settings, next(filter(None, reasons), None), steps)
+        options = [Option(n, o.meta) for n, o in zip(nodes, choice.options, strict=True)]
+        reasons = (why_skipped(group, option, self.task) for option in options)
+        steps = None if any(interpolations(nodes)) else self._steps(group, options)
+        return _Variant(group, options, settings, next(filter(None, reasons), None), steps)
 
-    def _steps(self, group: str, nodes: Iterable[Node]) -> tuple[Step, ...]:
-        steps = (make_step(group, node, self.task, self.sweep.library) for node in nodes)
+    def _steps(self, group: str, options: Iterable[Option]) -> tuple[Step, ...]:
+        steps = (make_step(group, option, self.task, self.sweep.library) for option in options)
         return tuple(step for step in steps if step is not None)
 
     def _combine(self, parts: Sequence[_Variant]) -> Candidate:
         steps: list[Step] = []
         for part in parts:
             if part.steps is None:
-                context = self.sweep.settings | {p.group: p.nodes[0] for p in parts}
-                steps += self._steps(part.group, resolve(part.nodes, part.group, context))
+                context = self.sweep.root | {p.group: p.options[0].node for p in parts}
+                steps += self._steps(
+                    part.group, resolved_options(part.options, part.group, context)
+                )
             else:
                 steps += part.steps
         settings = {key: value for part in parts for key, value in part.settings.items()}
@@ -193,10 +195,6 @@ def _unknown(key: str, options: str, known: set[str]) -> ConfigError:
 
 def _count(values: Values) -> float:
     return float("inf") if isinstance(values, Interval) else len(values)
-
-
-def _only(values: Any) -> Any:
-    return values[0]
 
 
 def _widened(values: list[Any]) -> Values:

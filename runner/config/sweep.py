@@ -7,13 +7,15 @@ from typing import Any
 
 from runner.config.compose import each_settings, group_of
 from runner.config.draft import Draft, gather
-from runner.config.files import Node, merge, nest, select
+from runner.config.files import merge, nest, select
 from runner.config.interpolation import PENDING, interpolations, resolve
 from runner.config.library import Library
 from runner.config.overrides import DELETED
-from runner.config.settings import check_settings
+from runner.config.settings import Settings
 from runner.errors import ConfigError
+from runner.option import Node, Option
 from runner.spec import STEP_GROUPS, Interval, Values
+from runner.tasks import TASKS
 
 AS_DEFINED = "_as_defined_"
 """Among a parameter's values: whatever each option has for it."""
@@ -25,19 +27,25 @@ class Choice:
 
     value: Any
     """As it was written: a name, or a list of names and `{use: name, ...}` mappings."""
-    nodes: tuple[Node, ...]
+    options: tuple[Option, ...]
     added: tuple[frozenset[str], ...]
-    """For each node, the keys that were written beside its `use`."""
+    """For each option, the keys that were written beside its `use`."""
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [option.node for option in self.options]
 
     @property
     def label(self) -> str:
-        names = [node["_meta_"]["name"] for node in self.nodes]
+        names = [option.name for option in self.options]
         return f"[{','.join(names)}]" if isinstance(self.value, list) else names[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    settings: Node
+    settings: Settings
+    root: Node
+    """The run-wide keys, as a saved config holds them."""
     choices: dict[str, list[Choice]]
     params: dict[str, Values]
     """`group.parameter` to its values. Each applies to the options that have it."""
@@ -60,7 +68,7 @@ def compose_sweeps(
 ) -> list[Sweep]:
     """One sweep, or one for each value of a swept run-wide key such as `dataset` or `seed`."""
     draft = gather(overrides, config_name=config_name, config_dir=config_dir, multirun=multirun)
-    _default_clusterer(draft)
+    _default_model(draft)
     choices, params = {}, {}
     for group in STEP_GROUPS:
         choices[group], laid_over = _choices(draft, group)
@@ -68,28 +76,25 @@ def compose_sweeps(
     params.update({k: v for k, v in draft.values.items() if "." in k and group_of(k) in choices})
     optional = frozenset(k for k in params if k not in draft.given and group_of(k) in draft.given)
     order = tuple(draft.values)
-    return [
-        _without_own_keys(
-            _resolved(Sweep(settings, choices, params, optional, order, varied, draft.library)),
-            draft,
+    sweeps = []
+    for varied, root in each_settings(draft, has_frame):
+        root, chosen, values = _resolved(root, choices, params)
+        # A root key of the user's has done its work, unless an interpolation still waits for it.
+        waiting = [values, [choice.nodes for each in chosen.values() for choice in each]]
+        references = " ".join(interpolations(waiting))
+        root = {k: v for k, v in root.items() if k in draft.schema or "${" + k in references}
+        sweeps.append(
+            Sweep(Settings.of(root), root, chosen, values, optional, order, varied, draft.library)
         )
-        for varied, settings in each_settings(draft, has_frame)
-    ]
+    return sweeps
 
 
-def _without_own_keys(sweep: Sweep, draft: Draft) -> Sweep:
-    """A root key of the user's has done its work, unless an interpolation still waits for it."""
-    waiting = [sweep.params, [c.nodes for choices in sweep.choices.values() for c in choices]]
-    references = " ".join(interpolations(waiting))
-    kept = (key for key in sweep.settings if key in draft.schema or "${" + key in references)
-    return replace(sweep, settings={key: sweep.settings[key] for key in kept})
-
-
-def _default_clusterer(draft: Draft) -> None:
-    """The default model needs a target, so k-means stands in for it in a clustering run."""
-    task = draft.values.get("dataset.task", [select(draft.tree, "dataset.task")])
-    if task == ["clustering"] and draft.choices.get("model") == "random_forest":
-        draft.choices["model"] = "kmeans"
+def _default_model(draft: Draft) -> None:
+    """A task that the root config's model can't serve has a default of its own."""
+    tasks = draft.values.get("dataset.task", [select(draft.tree, "dataset.task")])
+    for task, needs in TASKS.items():
+        if tasks == [task] and needs.default_model and draft.choices["model"] == "random_forest":
+            draft.choices["model"] = needs.default_model
 
 
 def _choices(draft: Draft, group: str) -> tuple[list[Choice], dict[str, Values]]:
@@ -126,15 +131,17 @@ def _uses(item: Any) -> bool:
     return isinstance(item, dict) and "use" in item
 
 
-def expand_use(library: Library, group: str, item: Any) -> Node:
-    """The definition behind a name, a `{use: name, ...}`, or a `{_target_: ...}` written out."""
+def expand_use(library: Library, group: str, item: Any) -> Option:
+    """The option behind a name, a `{use: name, ...}`, or a `{_target_: ...}` written out."""
     if _uses(item):
-        return merge(library.option(group, item["use"]), {k: item[k] for k in item if k != "use"})
-    if not isinstance(item, dict):
-        return library.option(group, item)
-    if "_target_" not in item and "_meta_" not in item:
+        node = merge(library.option(group, item["use"]), {k: item[k] for k in item if k != "use"})
+    elif not isinstance(item, dict):
+        node = library.option(group, item)
+    elif "_target_" in item or "_meta_" in item:
+        node = merge({"_meta_": {"name": "custom"}}, item)
+    else:
         raise ConfigError(f"a step of {group} names no option: {item}.", "Add use: NAME to it.")
-    return merge({"_meta_": {"name": "custom"}}, item)
+    return Option.parse(node, f"{group}.")
 
 
 def set_parameter(node: Node, name: str, value: Any) -> Node:
@@ -148,30 +155,33 @@ def set_parameter(node: Node, name: str, value: Any) -> Node:
     return {**node, name: value} if name == "columns" else merge(node, nest(name, value))
 
 
-def _resolved(sweep: Sweep) -> Sweep:
-    """Resolve every interpolation that doesn't depend on a swept key."""
-    context = dict(sweep.settings)
-    for group, choices in sweep.choices.items():
-        context[group] = {k: v for choice in choices for n in choice.nodes for k, v in n.items()}
-        if len(choices) > 1:
+def resolved_options(options: Sequence[Option], group: str, context: Node) -> tuple[Option, ...]:
+    nodes = resolve([option.node for option in options], group, context)
+    pairs = zip(options, nodes, strict=True)
+    return tuple(old if node is old.node else Option.parse(node) for old, node in pairs)
+
+
+def _resolved(
+    root: Node, choices: dict[str, list[Choice]], params: dict[str, Values]
+) -> tuple[Node, dict[str, list[Choice]], dict[str, Values]]:
+    """The three, with every interpolation resolved that doesn't depend on a swept key."""
+    context = dict(root)
+    for group, each in choices.items():
+        context[group] = {k: v for choice in each for n in choice.nodes for k, v in n.items()}
+        if len(each) > 1:
             context[group] = dict.fromkeys(context[group], PENDING)
-    for key, values in sweep.params.items():
+    for key, values in params.items():
         group, _, name = key.partition(".")
         value = PENDING if isinstance(values, Interval) or len(values) > 1 else values[0]
         context[group] = set_parameter(context[group], name, value)
-    settings = resolve(sweep.settings, "", context)
-    check_settings(settings)
-    return replace(
-        sweep,
-        settings=settings,
-        params={
-            key: values if isinstance(values, Interval) else resolve(list(values), key, context)
-            for key, values in sweep.params.items()
+    return (
+        resolve(root, "", context),
+        {
+            group: [replace(c, options=resolved_options(c.options, group, context)) for c in each]
+            for group, each in choices.items()
         },
-        choices={
-            group: [
-                replace(c, nodes=tuple(resolve(list(c.nodes), group, context))) for c in choices
-            ]
-            for group, choices in sweep.choices.items()
+        {
+            key: values if isinstance(values, Interval) else resolve(list(values), key, context)
+            for key, values in params.items()
         },
     )

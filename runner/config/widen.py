@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from runner.config.compose import group_of
-from runner.config.files import Node, select
+from runner.config.files import select
 from runner.config.options import default_of
 from runner.config.overrides import DELETED, parse_overrides
 from runner.config.space import Space
 from runner.config.sweep import AS_DEFINED
 from runner.errors import ConfigError
+from runner.option import Node
 from runner.spec import STEP_GROUPS, Interval
 
 
@@ -46,9 +47,9 @@ def _held(key: str, swept: Node, space: Space) -> list[Any]:
         return [value for values in tuned for value in values]
     name = key.partition(".")[2]
     own = [
-        select(node, name) if name.partition(".")[0] in node else default_of(node, name, space.task)
+        select(o.node, name) if name.split(".")[0] in o.node else default_of(o, name, space.task)
         for choice in choices
-        for node, applies in zip(choice.nodes, space.applies(key, choice), strict=True)
+        for o, applies in zip(choice.options, space.applies(key, choice), strict=True)
         if applies
     ]
     # One option's value may be senseless for another; and a nested one may not be written out.

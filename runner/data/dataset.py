@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.spec import Kind, Roles, Task
+from runner.spec import Kind, Roles
+from runner.tasks import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from runner.data.reread import open_like, type_like
 from runner.data.roles import check_roles
 from runner.data.rows import Rows
 from runner.errors import ConfigError, DataError, nearest
-from runner.spec import Task
+from runner.tasks import Task
 
 Source: TypeAlias = str | Path | pd.DataFrame
 

@@ -10,7 +10,8 @@ from typing import Any, get_args
 from runner.data import names
 from runner.data.kinds.cells import spell
 from runner.errors import ConfigError, nearest
-from runner.spec import Kind, Roles, Task
+from runner.spec import Kind, Roles
+from runner.tasks import Task
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}

@@ -11,7 +11,7 @@ from runner.data import limits, names
 from runner.data.kinds import cells, levels
 from runner.data.options import Options
 from runner.errors import ConfigError, DataError, nearest
-from runner.spec import Task
+from runner.tasks import Task
 
 _MOST_WHOLE_CLASSES = 10
 _PAIRS = ({"1", "0"}, {"1", "-1"}, {"true", "false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})

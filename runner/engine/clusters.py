@@ -9,15 +9,16 @@ from runner.engine.evaluate import State, Trace, Walk, attempt
 from runner.engine.events import Emit
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
+from runner.metrics.clustering import Grouping
+from runner.metrics.scoring import score
+from runner.option import Meta
 from runner.spec import Candidate, FoldResult, Prediction, Split, Step
-from runner.stats.metrics.clustering import Grouping
-from runner.stats.metrics.scoring import score
 from runner.steps.clustering.model import Clustering
-from runner.steps.registry import Recipe
-from runner.steps.table import Table
+from runner.steps.pipeline.registry import Recipe
+from runner.steps.pipeline.table import FeatureTable
 
-_ARRAY = {"input": "array"}
-_FILL = {**_ARRAY, "categories": "most_frequent"}
+_ARRAY = Meta(input="array")
+_FILL = Meta(input="array", categories="most_frequent")
 _COMMON_STEPS = (
     Step("imputer", "median", "sklearn.impute.SimpleImputer", {"strategy": "median"}, meta=_FILL),
     Step("scaler", "standard", "sklearn.preprocessing.StandardScaler", {}, meta=_ARRAY),
@@ -39,7 +40,7 @@ def scored_clusters(
         if grouping.clusters < 2:
             what = "a single cluster" if grouping.clusters else "only noise"
             lacking = ", ".join(name for name, value in scores.items() if value is None)
-            blanks = [f"found {what}" + f", so there is no {lacking}" * bool(lacking)]
+            blanks = [f"found {what}, so there is no {lacking}" if lacking else f"found {what}"]
         return scores, blanks
 
     made, scoring = attempt("scoring", work)
@@ -89,7 +90,7 @@ def _common_points(workspace: Workspace, model: Step, rows: np.ndarray) -> np.nd
     return preprocessed(workspace, Candidate((*_COMMON_STEPS, model)), table).matrix()
 
 
-def preprocessed(workspace: Workspace, candidate: Candidate, table: Table) -> Table:
+def preprocessed(workspace: Workspace, candidate: Candidate, table: FeatureTable) -> FeatureTable:
     """The rows as a candidate's model would see them."""
     walk = Walk([workspace.registry.recipe(candidate)], lambda event: None, workspace.context.seed)
     _, state = next(walk.states(partial(State, table, None, table)))

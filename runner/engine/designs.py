@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from runner.engine.divide import divide
 from runner.engine.evaluate import State, Walk, attempt
-from runner.engine.events import Emit
+from runner.engine.events import Emit, Lost
+from runner.engine.plan import grow
+from runner.engine.scheduler import Scheduler
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, Split
-from runner.stats.inference.design import design_diagnostics
+from runner.stats.regression.design import design_diagnostics
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,22 @@ class DesignJob:
             weights=state.train.roles.get("weight"),
         )
         return dict(found)
+
+
+def diagnose_designs(
+    scheduler: Scheduler, candidates: Sequence[Candidate], split: Split, residuals: bool
+) -> Iterator[dict[str, dict[str, Any]]]:
+    """The diagnostics of some of the candidates at a time."""
+    tree = grow(map(scheduler.workspace.registry.recipe, candidates))
+    # Models cost nothing here, so the tree is cut only between designs.
+    designs = {keys[:-1]: family.key for keys, family in tree.leaves()}
+    costs = {family.key: float(designs[keys[:-1]] == family.key) for keys, family in tree.leaves()}
+    parts = divide(tree, scheduler.executor.slots, costs)
+    jobs = [DesignJob(part, split, residuals) for part in parts]
+    for job, found in zip(jobs, scheduler.run(jobs), strict=True):
+        if isinstance(found, Lost):
+            found = {c.id: {"note": f"diagnostics {found.cause}"} for c in job.candidates}
+        yield found
 
 
 def design_states(

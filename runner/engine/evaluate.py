@@ -15,12 +15,12 @@ from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
 from runner.spec import Prediction
-from runner.steps.columns import Learnt
-from runner.steps.model import Model
-from runner.steps.registry import Recipe, Stage
+from runner.steps.pipeline.columns import Learnt
+from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.registry import Recipe, Stage
+from runner.steps.pipeline.table import FeatureTable
+from runner.steps.pipeline.wrappers import TargetScale
 from runner.steps.shortcuts.sizes import sizes_for
-from runner.steps.table import Table
-from runner.steps.wrappers import TargetScale
 
 _LONGEST_MESSAGE = 400
 
@@ -59,9 +59,9 @@ def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    train: Table
+    train: FeatureTable
     target: Any
-    test: Table
+    test: FeatureTable
     scale: TargetScale | None = None
     trace: Trace = field(default_factory=Trace)
 

@@ -7,21 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
-import cloudpickle
 import numpy as np
 
-from runner.data.splits.splitters import Rows
 from runner.engine.clusters import scored_clusters
 from runner.engine.evaluate import Answered, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
-from runner.engine.explain.view import model_view
 from runner.engine.workspace import Workspace
+from runner.metrics.scoring import score
 from runner.spec import Candidate, FoldResult, Prediction, Split
-from runner.stats.metrics.scoring import score
 from runner.steps.clustering.model import Clustering
-from runner.steps.columns import removals
-from runner.steps.registry import Recipe
-from runner.steps.wrappers import apply_rules, learn_rules, predict, unwrap
+from runner.steps.pipeline.registry import Recipe
+from runner.steps.pipeline.wrappers import apply_rules, learn_rules
 
 _WORTH_REPEATING = 10
 
@@ -129,7 +125,7 @@ class ScoreJob:
                     truth,
                     workspace.roles(self.split.train),
                 )
-                facts.update(_facts(rules))
+                facts.update(recorded_facts(rules))
                 return apply_rules(rules, raw)
 
             prediction, deciding = attempt(" ".join(str(r.step) for r in recipe.rules), decide)
@@ -137,38 +133,5 @@ class ScoreJob:
         return scored(workspace, recipe.candidate.id, self.split, prediction, trace)
 
 
-def _facts(estimators: Sequence[Any]) -> dict[str, Any]:
+def recorded_facts(estimators: Sequence[Any]) -> dict[str, Any]:
     return {k: v for estimator in estimators for k, v in vars(estimator).get("facts_", {}).items()}
-
-
-@dataclass(frozen=True)
-class RefitJob:
-    """Fit a candidate's plain pipeline, and score it if the split has test rows."""
-
-    candidate: Candidate
-    split: Split
-
-    def run(self, workspace: Workspace, emit: Emit) -> tuple[FoldResult, bytes | None]:
-        """The result, and the pickled pipeline."""
-        frame, split = workspace.frame, self.split
-        facts: dict[str, Any] = {}
-        usable = Rows(len(split.train), workspace.context.task, None, workspace.roles(split.train))
-        split = replace(split, train=split.train[workspace.registry.inner.splitter.final(usable)])
-
-        def work() -> tuple[Prediction | None, bytes]:
-            np.random.seed(workspace.context.seed)
-            pipeline = workspace.registry.pipeline(self.candidate)
-            pipeline.fit(frame.iloc[split.train], workspace.target(split.train))
-            steps = unwrap(pipeline)
-            facts.update(_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())]))
-            facts.update(removals(steps))
-            rows, positive = frame.iloc[split.train], workspace.context.positive
-            facts["view"], _ = attempt("the view", lambda: model_view(pipeline, rows, positive))
-            prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
-            return prediction, cloudpickle.dumps(pipeline)
-
-        made, trace = attempt("the refit", work)
-        prediction, model = made or (None, None)
-        return scored(
-            workspace, self.candidate.id, split, prediction, replace(trace, facts=facts)
-        ), model

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from runner.spec import digest
-from runner.steps.registry import EVERYTHING, Recipe, Stage
+from runner.steps.pipeline.registry import EVERYTHING, Recipe, Stage
+from runner.steps.shortcuts.models import Shortcut, shortcut_for
 from runner.steps.shortcuts.sizes import sizes_for
-from runner.steps.shortcuts.table import Shortcut, shortcut_for
 
 
 @dataclass(eq=False)

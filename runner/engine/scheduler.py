@@ -41,6 +41,10 @@ class Scheduler:
         self.spare: deque[Job] = deque()
         """Jobs that will be wanted later, for workers that would idle until then."""
         self._values: dict[Job, Any] = {}
+        self.candidates: dict[str, Candidate] = {}
+        """All that it was asked to score, by id."""
+        self.cancelled = 0
+        """How many planned fold scores a search has since called off."""
 
     def missing(self, candidates: Sequence[Candidate], split: Split) -> list[Candidate]:
         key = split.key
@@ -48,6 +52,7 @@ class Scheduler:
 
     def evaluate(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> np.ndarray:
         """Candidates x splits of the ranking metric, signed so that higher is better, or NaN."""
+        self.candidates.update((candidate.id, candidate) for candidate in candidates)
         queue = deque(ScoreJob(candidates, split) for split in splits)
         running = 0
         while queue or running:

@@ -1,6 +1,6 @@
 """What every worker holds: the data, sent once, and the means to build and score pipelines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.config.settings import Settings
 from runner.data.dataset import Dataset
-from runner.data.splits.folds import role_columns, rows_of
 from runner.engine.evaluate import State
+from runner.metrics.applies import can_pool
+from runner.metrics.scoring import Metric, Truth, make_metric
+from runner.option import Option
 from runner.spec import Split
-from runner.stats.metrics.scoring import Metric, Truth, make_metric
 from runner.steps.clustering.model import numbered
-from runner.steps.model import label_array
-from runner.steps.registry import Context, Registry
-from runner.steps.table import Table
+from runner.steps.pipeline.model import label_array
+from runner.steps.pipeline.registry import Context, Registry
+from runner.steps.pipeline.table import FeatureTable
+from runner.tasks import TASKS, learns_target
+from runner.validation.folds import role_columns, rows_of
 
 
 @dataclass(eq=False)
@@ -25,11 +29,11 @@ class Workspace:
     """The predictors and the roles."""
     truth: Truth | None
     context: Context
-    metric_nodes: Sequence[Mapping[str, Any]]
+    metric_options: Sequence[Option]
 
     def __reduce__(self) -> Any:
         """What is derived is cheaper to make again than to send."""
-        return Workspace, (self.frame, self.truth, self.context, self.metric_nodes)
+        return Workspace, (self.frame, self.truth, self.context, self.metric_options)
 
     @cached_property
     def registry(self) -> Registry:
@@ -37,25 +41,24 @@ class Workspace:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        return [make_metric(node, self.context.costs) for node in self.metric_nodes]
+        return [make_metric(option, self.context.costs) for option in self.metric_options]
 
     def metrics_for(self, split: Split) -> list[Metric]:
-        """Folds that are pooled get no scores of their own, and their pool none that rank rows:
-        scores from different models can't be ranked against each other."""
+        """Folds that are pooled get no scores of their own, and their pool none that rank rows."""
         if split.part.startswith("pooled"):
-            return [metric for metric in self.metrics if metric.needs != "scores"]
+            return [metric for metric in self.metrics if can_pool(metric.needs)]
         is_fold = split.part == "cv" or split.part.startswith("inner")
         return [] if is_fold and self.registry.inner.splitter.pooled else self.metrics
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> FeatureTable:
         """Every row, coded once. Codes tell the steps nothing but the levels' order."""
         table = self.registry.reader().fit_transform(self.frame)
-        return numbered(table) if self.context.task == "clustering" else table
+        return numbered(table) if TASKS[self.context.task].finds_clusters else table
 
     def target(self, rows: np.ndarray) -> np.ndarray | None:
         """As the user would pass it: numbers, or their own labels."""
-        if self.truth is None or self.context.task == "clustering":
+        if self.truth is None or not learns_target(self.context.task):
             return None
         values = self.truth.values[rows]
         return label_array(self.context.classes)[values] if self.context.classes else values
@@ -70,7 +73,7 @@ class Workspace:
 
 
 def make_workspace(
-    dataset: Dataset, settings: Mapping[str, Any], metric_nodes: Sequence[Mapping[str, Any]]
+    dataset: Dataset, settings: Settings, metric_options: Sequence[Option]
 ) -> Workspace:
     rows = rows_of(dataset)
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
@@ -78,17 +81,17 @@ def make_workspace(
         task=rows.task,
         kinds={name: dataset.kinds[name] for name in dataset.predictors},
         reading=dataset.reading,
-        validation=settings["validation"],
+        validation=settings.validation,
         roles=dataset.roles,
         classes=dataset.classes,
         positive=positive,
-        seed=settings["seed"],
-        metric=metric_nodes[0],
-        costs=settings["costs"],
+        seed=settings.seed,
+        metric=metric_options[0],
+        costs=settings.costs,
     )
     weights = rows.roles.get("weight")
     truth = (
         None if rows.target is None else Truth(rows.target, weights, len(dataset.classes), positive)
     )
     columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles)]))
-    return Workspace(dataset.frame[columns], truth, context, metric_nodes)
+    return Workspace(dataset.frame[columns], truth, context, metric_options)

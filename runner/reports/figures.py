@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext, ScalarFormatter
 
 from runner.errors import ConfigError
-from runner.reports.formats import format_value
+from runner.formatting import format_value
 from runner.spec import FIGURE_FORMATS
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.

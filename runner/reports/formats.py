@@ -1,15 +1,14 @@
-"""Values and tables as text: plain, Markdown and LaTeX. Users' text is always escaped."""
+"""Tables as text: plain, Markdown and LaTeX. Users' text is always escaped."""
 
-import math
 import re
 from collections.abc import Callable
-from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from rich.cells import cell_len
 
-_GROUPED_FROM = 10_000  # so that a year is never written 2,010
+from runner.formatting import format_value, is_number
+
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX_SPECIAL = str.maketrans(
     {
@@ -23,26 +22,6 @@ _LATEX_SPECIAL = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value)
-
-
-def format_value(value: Any, digits: int = 4) -> str:
-    """A cell as a reader wants it: `digits` significant digits, and a gap as an empty string."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return ", ".join(format_value(item, digits) for item in value)
-    if pd.isna(value):
-        return ""
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    if not is_number(value):
-        return str(value)
-    size = abs(value)
-    if isinstance(value, Integral) or 10 ** (digits - 1) <= size < 1e15:
-        return f"{round(value):,}" if size >= _GROUPED_FROM else str(round(value))
-    return f"{value + 0.0:.{digits}g}"
 
 
 def numeric_columns(frame: pd.DataFrame) -> list[bool]:
@@ -61,9 +40,9 @@ def escape_latex(text: str) -> str:
     return " ".join(text.splitlines()).translate(_LATEX_SPECIAL)
 
 
-def to_markdown(frame: pd.DataFrame, digits: int = 4) -> str:
+def to_markdown(frame: pd.DataFrame) -> str:
     """A pipe table, without the index."""
-    header, *body = _cells(frame, digits, escape_markdown)
+    header, *body = aligned(frame, lambda value: escape_markdown(format_value(value)), 3)
     right = numeric_columns(frame)
     rule = [
         "-" * (len(cell) - 1) + (":" if number else "-")
@@ -72,24 +51,21 @@ def to_markdown(frame: pd.DataFrame, digits: int = 4) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
-def to_latex(frame: pd.DataFrame, digits: int = 4) -> str:
+def to_latex(frame: pd.DataFrame) -> str:
     """A `tabular` for the booktabs package, without the index."""
-    header, *body = (" & ".join(row) + r" \\" for row in _cells(frame, digits, escape_latex))
+    rows = aligned(frame, lambda value: escape_latex(format_value(value)), 3)
+    header, *body = (" & ".join(row) + r" \\" for row in rows)
     alignment = "".join("r" if number else "l" for number in numeric_columns(frame))
     opening = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule"]
     return "\n".join([*opening, *body, r"\bottomrule", r"\end{tabular}", ""])
 
 
-def _cells(frame: pd.DataFrame, digits: int, escape: Callable[[str], str]) -> list[list[str]]:
-    """The header and the rows, escaped and padded to line up."""
-    rows = [[escape(str(name)) for name in frame.columns]]
-    rows += [
-        [escape(format_value(value, digits)) for value in row]
-        for row in frame.itertuples(index=False, name=None)
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.rjust if number else str.ljust for number in numeric_columns(frame)]
-    return [
-        [pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True)]
-        for row in rows
-    ]
+def aligned(frame: pd.DataFrame, text: Callable[[Any], str], least: int = 0) -> list[list[str]]:
+    """The header and the rows, each cell as its `text`, padded to line up: numbers to the right."""
+    columns = []
+    for (name, values), right in zip(frame.items(), numeric_columns(frame), strict=True):
+        cells = [text(str(name)), *map(text, values.array)]
+        width = max(least, *map(cell_len, cells))
+        pads = [" " * (width - cell_len(cell)) for cell in cells]
+        columns.append([p + c if right else c + p for c, p in zip(cells, pads, strict=True)])
+    return [list(row) for row in zip(*columns, strict=True)]

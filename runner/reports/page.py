@@ -25,10 +25,11 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from runner.files import replacing, write_text
+from runner.formatting import format_value, is_number
 from runner.reports.figures import FULL_WIDTH, Chart, render
-from runner.reports.formats import format_value, is_number, numeric_columns
-from runner.stats.verdict import Verdict
-from runner.store.files import replacing, write_text
+from runner.reports.formats import numeric_columns
+from runner.verdict import Verdict
 
 
 @dataclass(frozen=True)

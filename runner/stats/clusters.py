@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.option import Meta
 from runner.spec import Candidate
 
 _LEVELS = 5
@@ -53,14 +54,13 @@ def components(points: np.ndarray) -> dict[str, Any]:
     return {"x": places[:, 0].tolist(), "y": places[:, 1].tolist(), "shares": shares.tolist()}
 
 
-def incomparable(metric: Mapping[str, Any], candidates: Sequence[Candidate]) -> str | None:
+def incomparable(meta: Meta, candidates: Sequence[Candidate]) -> str | None:
     """Why the ranking is not a fair one, if candidates are measured in different spaces."""
-    meta = metric["_meta_"]
-    if meta.get("needs") != "points" or meta["name"] in ("common_silhouette", "stability"):
+    if meta.needs != "points" or meta.name in ("common_silhouette", "stability"):
         return None
     spaces = {candidate.preprocessing for candidate in candidates if not candidate.skipped}
     return (
-        f"Each candidate's {meta['name']} is measured after its own preprocessing, so it compares "
+        f"Each candidate's {meta.name} is measured after its own preprocessing, so it compares "
         "only those that share it. To choose the preprocessing, rank by metric=common_silhouette "
         "or metric=stability."
         if len(spaces) > 1

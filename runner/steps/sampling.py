@@ -11,10 +11,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.class_weight import compute_sample_weight
 
-from runner.data.splits.layouts import ORIGIN
 from runner.errors import ConfigError, DataError
-from runner.steps.model import by_label, encode_labels
-from runner.steps.table import ENCODED_FROM, Block, Table
+from runner.steps.pipeline.model import by_label, encode_labels
+from runner.steps.pipeline.table import ENCODED_FROM, ColumnBlock, FeatureTable
+from runner.validation.layouts import ORIGIN
 
 _NOTHING_TO_DO = ("The specified ratio required", "No samples will be", "Not any neigbours")
 """How imbalanced-learn's errors begin when the classes are already as a sampler would make them."""
@@ -51,7 +51,7 @@ class Resample(BaseEstimator):
         self.sampler = sampler
         self.input = input
 
-    def fit_resample(self, X: Table, y: Any) -> tuple[Table, np.ndarray]:
+    def fit_resample(self, X: FeatureTable, y: Any) -> tuple[FeatureTable, np.ndarray]:
         sampler = clone(self.sampler, safe=False)
         if self.input == "table":
             return sampler.fit_resample(X, y)
@@ -74,7 +74,9 @@ class Resample(BaseEstimator):
             warnings.warn("resampling found no rows to add or drop", stacklevel=1)
         return table, classes[after]
 
-    def _resample(self, sampler: Any, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+    def _resample(
+        self, sampler: Any, X: FeatureTable, y: np.ndarray
+    ) -> tuple[FeatureTable, np.ndarray]:
         try:
             return _smote(sampler, X, y) if type(sampler) is SMOTE else self._other(sampler, X, y)
         except (ValueError, RuntimeError) as error:
@@ -82,7 +84,9 @@ class Resample(BaseEstimator):
                 raise
             return X, y
 
-    def _other(self, sampler: Any, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+    def _other(
+        self, sampler: Any, X: FeatureTable, y: np.ndarray
+    ) -> tuple[FeatureTable, np.ndarray]:
         given = np.zeros((len(X), 1)) if self.input == "labels" else X.matrix()
         if isinstance(sampler, ADASYN) and y.max() > 1:
             sampler.sampling_strategy = _growable(sampler, given, y)
@@ -126,7 +130,7 @@ def _growable(sampler: ADASYN, X: np.ndarray, y: np.ndarray) -> dict[int, int]:
     return sizes
 
 
-def _extended(X: Table, new: Table) -> Table:
+def _extended(X: FeatureTable, new: FeatureTable) -> FeatureTable:
     """Synthetic rows are marked by their origin, and their other roles are only padding."""
     blocks = {kind: _above(block, new.blocks[kind]) for kind, block in X.blocks.items()}
     roles = {
@@ -135,10 +139,10 @@ def _extended(X: Table, new: Table) -> Table:
         if name != "weight"
     }
     roles[ORIGIN] = np.r_[X.roles.get(ORIGIN, np.arange(len(X))), np.full(len(new), -1)]
-    return Table(len(X) + len(new), blocks, roles, X.known)
+    return FeatureTable(len(X) + len(new), blocks, roles, X.known)
 
 
-def _smote(sampler: SMOTE, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+def _smote(sampler: SMOTE, X: FeatureTable, y: np.ndarray) -> tuple[FeatureTable, np.ndarray]:
     """On the categories themselves rather than on their encoding, as if it came before that."""
     view = _Levels(X)
     width, params = view.numbers.shape[1], sampler.get_params(deep=False)
@@ -151,7 +155,7 @@ def _smote(sampler: SMOTE, X: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
     return _extended(X, new), labels
 
 
-def _above(top: Block, bottom: Block) -> Block:
+def _above(top: ColumnBlock, bottom: ColumnBlock) -> ColumnBlock:
     parts = [top.values, bottom.values]
     if sparse.issparse(top.values):
         return replace(top, values=sparse.vstack(list(map(sparse.csr_array, parts)), "csr"))
@@ -161,7 +165,7 @@ def _above(top: Block, bottom: Block) -> Block:
 class _Levels:
     """A table seen as free numbers and categories, whatever the categories were encoded into."""
 
-    def __init__(self, X: Table) -> None:
+    def __init__(self, X: FeatureTable) -> None:
         self.X = X
         self.category: dict[str, int] = {}
         columns: list[np.ndarray] = []
@@ -194,7 +198,7 @@ class _Levels:
             )
         return codes
 
-    def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:
+    def table(self, numbers: np.ndarray, codes: np.ndarray) -> FeatureTable:
         """New rows, whose categories are encoded as they are in a row with the same level."""
         donors = [rows[codes[:, category]] for category, rows in enumerate(self.examples)]
         blocks, start = {}, 0
@@ -210,10 +214,12 @@ class _Levels:
             owners = np.array([self.category.get(name, -1) for name in block.names])
             unknown = np.full((len(numbers), (owners < 0).sum()), np.nan)
             blocks[ENCODED_FROM] = _fill(block, owners, unknown, donors)
-        return Table(len(numbers), blocks, {}, self.X.known)
+        return FeatureTable(len(numbers), blocks, {}, self.X.known)
 
 
-def _fill(block: Block, owners: np.ndarray, numbers: np.ndarray, donors: list[np.ndarray]) -> Block:
+def _fill(
+    block: ColumnBlock, owners: np.ndarray, numbers: np.ndarray, donors: list[np.ndarray]
+) -> ColumnBlock:
     groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
     parts = [
         numbers if owners[columns[0]] < 0 else block.values[:, columns][donors[owners[columns[0]]]]
@@ -232,7 +238,7 @@ class ClassWeights(BaseEstimator):
     def __init__(self, weights: Any = "balanced") -> None:
         self.weights = weights
 
-    def fit_resample(self, X: Table, y: Any) -> tuple[Table, Any]:
+    def fit_resample(self, X: FeatureTable, y: Any) -> tuple[FeatureTable, Any]:
         classes, codes = encode_labels(y, ())
         given = X.roles.get("weight", np.ones(len(X)))
         if self.weights == "balanced":

@@ -13,8 +13,8 @@ from runner.config.saved import composed, sweep_config
 from runner.config.space import Space
 from runner.config.sweep import compose_sweeps
 from runner.errors import ConfigError
+from runner.files import write_yaml
 from runner.spec import STEP_GROUPS
-from runner.store.files import write_yaml
 
 
 def space(overrides, task="classification", **places):
@@ -149,15 +149,15 @@ def test_text_is_taken_as_typed_and_survives_saving(tmp_path_factory, text):
         return
     first = space([f"dataset.target={text}", f"dataset.positive={text}"])
     file = tmp_path_factory.mktemp("saved") / "config.yaml"
-    write_yaml(sweep_config(first, first.sweep.settings), file)
+    write_yaml(sweep_config(first, first.sweep.root), file)
     for one in (first, space([], config_name=str(file))):
-        dataset = one.sweep.settings["dataset"]
+        dataset = one.sweep.root["dataset"]
         assert (dataset["target"], dataset["positive"]) == (text, text)
 
 
 def test_lists_of_names_are_taken_as_typed():
     one = space(["dataset.drop=[2023_01, Price (USD),'a,b',Größe]", "scaler.columns=[1.10],[R&D]"])
-    assert one.sweep.settings["dataset"]["drop"] == ["2023_01", "Price (USD)", "a,b", "Größe"]
+    assert one.sweep.root["dataset"]["drop"] == ["2023_01", "Price (USD)", "a,b", "Größe"]
     assert [c.of("scaler")[0].columns for c in one.grid()] == [["1.10"], ["R&D"]]
 
 
@@ -186,7 +186,7 @@ def test_interpolations_follow_each_candidate(monkeypatch):
         "seed=7 model.max_depth=2,3 model.min_samples_leaf=${model.max_depth} "
         "model.n_estimators=${seed} dataset.path=${oc.env:DATA}/a.csv"
     )
-    assert one.sweep.settings["dataset"]["path"] == "/data/a.csv"
+    assert one.sweep.root["dataset"]["path"] == "/data/a.csv"
     found = [
         (c.model.params["min_samples_leaf"], c.model.params["n_estimators"]) for c in one.grid()
     ]
@@ -213,8 +213,8 @@ hydra:
 def test_an_experiment_file_and_the_command_line_over_it(tmp_path):
     write(tmp_path, {"experiment/houses.yaml": EXPERIMENT})
     one = space("+experiment=houses", "regression", config_dir=tmp_path)
-    assert one.sweep.settings["dataset"]["name"] == "file"
-    assert one.sweep.settings["output_dir"] == "somewhere"
+    assert one.sweep.root["dataset"]["name"] == "file"
+    assert one.sweep.root["output_dir"] == "somewhere"
     assert [c.model.params for c in one.grid()] == [
         {"alpha": a, "fit_intercept": False} for a in (0.1, 1, 10)
     ]
@@ -246,7 +246,7 @@ def test_a_users_own_options_and_root_config(tmp_path):
     assert deep.model.target == "sklearn.tree.DecisionTreeClassifier"
     assert deep.of("scaler")[0].target.endswith("MaxAbsScaler")
     mine = space([], config_dir=tmp_path, config_name="mine")
-    assert (mine.sweep.settings["seed"], mine.grid()[0].model.params["max_depth"]) == (5, 30)
+    assert (mine.sweep.root["seed"], mine.grid()[0].model.params["max_depth"]) == (5, 30)
 
 
 def test_an_experiment_cannot_slip_in_a_launcher_or_a_misspelt_key(tmp_path):
@@ -322,7 +322,7 @@ def test_a_saved_sweep_has_the_same_candidates(tmp_path_factory, drawn, more):
     overrides = drawn[0] + more[: 1 if "model=svm" in drawn[0] else 2]
     first = space(overrides)
     file = tmp_path_factory.mktemp("saved") / "config.yaml"
-    write_yaml(sweep_config(first, first.sweep.settings), file)
+    write_yaml(sweep_config(first, first.sweep.root), file)
     second = space([], config_name=str(file))
     assert [(c.id, c.settings) for c in second.grid()] == [(c.id, c.settings) for c in first.grid()]
 

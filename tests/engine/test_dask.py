@@ -128,7 +128,7 @@ def test_its_own_cluster_listens_on_loopback_only_and_keeps_time_limits(tmp_path
 
 
 def test_a_long_job_is_handed_in_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr("runner.engine.executors.cluster._JOB_SECONDS", 0.0)
+    monkeypatch.setattr("runner.engine.executors.dask._JOB_SECONDS", 0.0)
     keys = {"dataset": "diabetes", "model": "probe", "model__alpha": [1, 2, 3], "refit": False}
     keys |= {"model__pause": 0.3, "validation__folds": 2}
     keys["config_dir"] = write_options(tmp_path / "conf")

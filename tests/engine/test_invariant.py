@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import cross_validate
 from threadpoolctl import threadpool_limits
 
-from runner.api.stored.reopen import reopen
+from runner.runs.reopen import reopen
 from tests.sweeps import by_candidate, mixed_table, sweep
 
 SCORERS = {

@@ -6,11 +6,11 @@ import pytest
 from sklearn import ensemble, impute, linear_model, neighbors, preprocessing
 
 import runner
-from runner.api.request import make_request
-from runner.api.running.setup import compose, prepare
+from runner.config.arguments import parse_arguments
 from runner.engine.divide import divide
 from runner.engine.jobs import ScoreJob
 from runner.engine.plan import grow
+from runner.engine.prepare import compose, prepare
 from tests.probes import write_options
 from tests.sweeps import mixed_table, sweep
 
@@ -35,7 +35,7 @@ SWEEP = [
 
 
 def prepared(*overrides):
-    request = make_request(overrides, mixed_table("regression"), {"target": "y"})
+    request = parse_arguments(overrides, mixed_table("regression"), {"target": "y"})
     return prepare(compose(request, None, None)[0], request)
 
 
@@ -54,7 +54,7 @@ def test_one_fold_fits_each_distinct_step_once(monkeypatch):
         SWEEP[:2] + ["model=knn,random_forest,gradient_boosting", *SWEEP[3:]],
     ):
         setup = prepared(*overrides)
-        ScoreJob(setup.grid(), setup.splits[0]).run(setup.workspace, events.append)
+        ScoreJob(setup.candidates.grid, setup.folds.splits[0]).run(setup.workspace, events.append)
     results = [result for event in events for result in getattr(event, "results", ())]
     assert [result.error for result in results] == [None] * (12 + 28)
     assert [getattr(event, "label", None) for event in events].count("encoder=onehot") == 2 * 1
@@ -94,16 +94,18 @@ def test_a_whole_run_fits_what_plan_says(tmp_path):
 @pytest.mark.parametrize("parts", [1, 2, 3, 50])
 def test_dividing_loses_no_candidate_and_keeps_shortcuts_whole(parts):
     setup = prepared(*SWEEP)
-    tree = grow(map(setup.workspace.registry.recipe, setup.grid()))
+    tree = grow(map(setup.workspace.registry.recipe, setup.candidates.grid))
     pieces = divide(tree, parts, {})
     fits = [len(list(grow(map(setup.workspace.registry.recipe, p)).leaves())) for p in pieces]
-    assert sorted(c.id for piece in pieces for c in piece) == sorted(c.id for c in setup.grid())
+    assert sorted(c.id for piece in pieces for c in piece) == sorted(
+        c.id for c in setup.candidates.grid
+    )
     assert sum(fits) == len(list(tree.leaves()))
     assert len(pieces) == min(parts, sum(fits))
 
 
 def test_a_job_is_not_divided_when_its_shared_steps_dominate():
     setup = prepared("model=tree,svm")
-    tree = grow(map(setup.workspace.registry.recipe, setup.grid()))
+    tree = grow(map(setup.workspace.registry.recipe, setup.candidates.grid))
     costs = {node.key: 5.0 for node in tree.below()} | {f.key: 0.01 for _, f in tree.leaves()}
     assert len(divide(tree, 2, costs)) == 1

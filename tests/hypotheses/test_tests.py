@@ -11,8 +11,8 @@ from statsmodels.stats.weightstats import ztest
 
 import runner
 from runner.errors import RunnerError
-from runner.stats.hypothesis.run import run_test
-from runner.stats.hypothesis.values import Question
+from runner.hypotheses.run import run_test
+from runner.hypotheses.values import Question
 
 R_CASES = {
     "t_one_sample": Question("t", "mpg", mu=20),

@@ -16,7 +16,7 @@ from runner.cli import findings, terminal
 
 if TYPE_CHECKING:
     from runner.api.diagnose import Diagnosis
-    from runner.stats.inference.model import Model
+    from runner.diagnosis.model import Model
 
 _ROWS = 30
 
@@ -52,7 +52,7 @@ def execute(args: Namespace) -> int:
 
 
 def _print_model(model: Model) -> None:
-    from runner.reports.diagnose import tables
+    from runner.diagnosis import tables
 
     findings.paragraph(model.statistics["formula"])
     findings.paragraph(tables.method(model.statistics))
@@ -63,7 +63,7 @@ def _print_model(model: Model) -> None:
     if model.random:
         random = tables.random_effects_table(model)
         shown = random.iloc[:, [0, 1, 2, 4]] if random.shape[1] > 3 else random
-        findings.print_table(shown, _ROWS, "random_effects.csv")
+        findings.print_excerpt(shown, _ROWS, "random_effects.csv")
     findings.print_verdicts(model.verdicts)
 
 
@@ -72,24 +72,24 @@ def _print_estimates(model: Model) -> None:
     if table["estimate"].isna().all():
         return
     if len(table) > _ROWS and len(model.terms):
-        findings.print_table(model.terms.sort_values("p"), 20, "terms.csv")
+        findings.print_excerpt(model.terms.sort_values("p"), 20, "terms.csv")
         terminal.say(f"The {len(table):,} coefficients are in coefficients.csv.")
         return
     ratio = next((name for name in ("odds_ratio", "ratio") if name in table), None)
     ends = {f"{ratio or 'ci'}_{end}": end for end in ("low", "high")}
     shown = table[["term", "estimate", ratio or "se", *ends, "p"]].rename(columns=ends)
-    findings.print_table(shown, _ROWS, "coefficients.csv")
+    findings.print_excerpt(shown, _ROWS, "coefficients.csv")
     if smooths := model.statistics.get("edf"):
-        findings.print_table(model.terms[model.terms["term"].isin(smooths)], _ROWS, "terms.csv")
+        findings.print_excerpt(model.terms[model.terms["term"].isin(smooths)], _ROWS, "terms.csv")
 
 
 def _print_comparison(done: Diagnosis) -> None:
-    from runner.reports.diagnose import tables
+    from runner.diagnosis import tables
 
     table = done.comparison
     figures = table.index >= table.index[table["term"] == "Response"][-1]
     cut = ~figures & (table.index >= _ROWS)
-    findings.print_table(table[~cut], len(table), "")
+    findings.print_excerpt(table[~cut], len(table), "")
     findings.paragraph(
         tables.STARS + f" {cut.sum()} more terms are in models.md." * bool(cut.any())
     )

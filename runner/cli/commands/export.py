@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     from runner.api.export import export
     from runner.cli.tables import deliver
-    from runner.store.files import yaml_text
+    from runner.files import yaml_text
 
     made = export(args.run, args.what, args.output, candidate=args.candidate)
     if args.what != "config":

@@ -16,15 +16,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.hypothesis import hypothesis
-    from runner.reports.hypothesis.page import key_figures
+    from runner.hypotheses.page import key_figures
 
     done = hypothesis(args.overrides, **findings.config_options(args))
     findings.print_notes(done)
     terminal.say(done.result.outcome.method)
     findings.print_figures(key_figures(done.result))
-    findings.print_table(done.groups.iloc[:, :8], 20, "groups.csv")
+    findings.print_excerpt(done.groups.iloc[:, :8], 20, "groups.csv")
     if len(done.pairs):
-        findings.print_table(done.pairs.sort_values("p"), 10, "pairs.csv")
+        findings.print_excerpt(done.pairs.sort_values("p"), 10, "pairs.csv")
     findings.print_verdicts(done.result.verdicts)
     terminal.say()
     findings.paragraph(done.result.reading)

@@ -5,7 +5,7 @@ runner plan dataset=wine model=knn,tree 'model.n_neighbors=range(1,20)' scaler=s
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
-from runner.cli.terminal import notice, print_frame, say
+from runner.cli.terminal import notice, print_table, say
 from runner.wording import counted
 
 
@@ -29,11 +29,11 @@ def execute(args: Namespace) -> int:
         notice(note)
     table = found.candidates
     skipped = int((table["status"] == "skipped").sum())
-    print_frame(
+    print_table(
         table.astype(object).map(str, na_action="ignore").drop(columns=[] if skipped else ["note"])
     )
     say()
-    print_frame(found.fits)
+    print_table(found.fits)
     separate, needed = found.fits[["separate", "needed"]].sum()
     say(
         f"\n{counted(len(table), 'candidate')} ({skipped:,} skipped) "

@@ -5,7 +5,8 @@ runner predict outputs/2027-01-02/10-15-00 new.xlsx -o out.parquet --keep Name,R
 
 from argparse import ArgumentParser, Namespace
 
-from runner.cli.terminal import cell, notice, say
+from runner.cli.terminal import notice, say
+from runner.formatting import format_score
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,5 +39,5 @@ def execute(args: Namespace) -> int:
     deliver(table, args.output)
     scores = {name: value for name, value in table.attrs["scores"].items() if value is not None}
     for name, value in scores.items():
-        (say if args.output else notice)(f"{name:<{max(map(len, scores))}}  {cell(value)}")
+        (say if args.output else notice)(f"{name:<{max(map(len, scores))}}  {format_score(value)}")
     return 0

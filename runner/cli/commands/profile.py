@@ -26,11 +26,11 @@ def execute(args: Namespace) -> int:
     numbers, others = (table[(table["kind"] == "numeric") == is_it] for is_it in (True, False))
     if len(numbers):
         shown = numbers[["column", "missing", "mean", "median", "sd", "skew", "outliers"]]
-        findings.print_table(shown, _ROWS, "columns.csv")
+        findings.print_excerpt(shown, _ROWS, "columns.csv")
     if len(others):
         shown = others[["column", "kind", "missing", "distinct", "mode"]]
         modes = shown["mode"].map(lambda mode: shorten(mode, 20), na_action="ignore")
-        findings.print_table(shown.assign(mode=modes), _ROWS, "columns.csv")
+        findings.print_excerpt(shown.assign(mode=modes), _ROWS, "columns.csv")
     findings.print_verdicts(done.verdicts)
     findings.print_folder(done)
     if done.command:

@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.report import report
-    from runner.api.stored.run_folder import runs_in
     from runner.cli.leaderboard import show_winner
+    from runner.runs.run import runs_in
 
     for run in runs_in(args.run):
         page = report(run, candidate=args.candidate, explain=args.explain, figures=args.figures)

@@ -17,13 +17,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.reproduce import reproduce
-    from runner.api.stored.run_folder import study_of
     from runner.cli.leaderboard import show
     from runner.cli.main import main
+    from runner.runs.run import saved_command
 
-    if study := study_of(args.source):
+    if saved := saved_command(args.source):
         own = ["--config-dir", args.config_dir] if args.config_dir else []
-        return main([study[0], "--config-name", str(study[1]), *own, *args.overrides])
+        return main([saved[0], "--config-name", str(saved[1]), *own, *args.overrides])
     found = reproduce(
         args.source, args.overrides, candidate=args.candidate, config_dir=args.config_dir
     )

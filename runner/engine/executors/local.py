@@ -10,21 +10,14 @@ from runner.engine.executors.processes import usable_cores
 from runner.engine.executors.worker import Worker
 from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
-from runner.errors import ConfigError
-
-
-def check_limits(workers: Any, timeout: Any) -> None:
-    if workers is not None and (type(workers) is not int or workers < 1):
-        raise ConfigError(f"executor.workers must be a whole number from 1, not {workers!r}.")
-    if timeout is not None and (type(timeout) not in (int, float) or timeout <= 0):
-        raise ConfigError(f"executor.timeout must be a number of seconds, not {timeout!r}.")
+from runner.validate import Count, Positive, check_parameters
 
 
 class LocalExecutor:
-    def __init__(self, workers: int | None = None, timeout: float | None = None) -> None:
-        check_limits(workers, timeout)
+    def __init__(self, workers: Count | None = None, timeout: Positive | None = None) -> None:
+        self.workers, self.timeout = workers, timeout
+        check_parameters(self, "executor.")
         self.slots = workers or usable_cores()
-        self.timeout = timeout
         self._workers: list[Worker] = []
 
     def open(

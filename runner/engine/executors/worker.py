@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from runner import targets
+from runner import importing as targets
 from runner.engine.events import Begin, Event, Finished, Lost
 from runner.engine.executors import processes
 from runner.engine.jobs import Job

@@ -17,7 +17,7 @@ from runner.stats.comparison.curves import MOST_CLASSES
 from runner.stats.comparison.out_of_fold import size_ratio
 from runner.stats.comparison.paired import mean_interval
 from runner.steps.networks.checks import reads_windows
-from runner.steps.wrappers import predict
+from runner.steps.pipeline.wrappers import predict
 
 MAX_COLUMNS = 1_000
 _SHUFFLES = 3

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from runner.spec import Prediction
-from runner.steps.model import Model
-from runner.steps.wrappers import preprocess, unwrap
+from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.wrappers import preprocess, unwrap
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
@@ -47,7 +47,7 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
         "intercept": table.iloc[0].to_numpy(),
         "count": len(terms),
         "discriminant": "Discriminant" in type(model.estimator_).__name__,
-        "note": " They predict the transformed target." * (scale is not None),
+        "note": "" if scale is None else " They predict the transformed target.",
         "penalty": penalty(model.estimator_),
     }
 

@@ -1,31 +1,29 @@
 """`search=race`: score the grid a few folds at a time, and drop what clearly trails the leader."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.special import stdtrit
 
-from runner.data.splits.splitters import require_count
-from runner.engine.search.base import Candidates, Trials
+from runner.engine.candidates import Candidates
 from runner.engine.search.grid import Grid
-from runner.errors import ConfigError
+from runner.engine.trials import Trials
+from runner.validate import Count, check_parameters, number, whole
 
 
 @dataclass
 class Race(Grid):
-    min_folds: int = 3
-    step: int = 2
-    alpha: float = 0.05
+    min_folds: Annotated[int, whole(2)] = 3
+    step: Count = 2
+    alpha: Annotated[float, number(above=0, below=0.5)] = 0.05
 
     def __post_init__(self) -> None:
-        require_count("search.min_folds", self.min_folds, 2)
-        require_count("search.step", self.step, 1)
-        if type(self.alpha) is not float or not 0 < self.alpha < 0.5:
-            raise ConfigError(f"search.alpha must lie between 0 and 0.5, not {self.alpha!r}.")
+        check_parameters(self, "search.")
 
     def run(self, candidates: Candidates, trials: Trials) -> None:
-        trials.evaluate(candidates.grid(), [])
-        alive = [candidate for candidate in candidates.grid() if not candidate.skipped]
+        trials.evaluate(candidates.grid, [])
+        alive = [candidate for candidate in candidates.grid if not candidate.skipped]
         for folds in range(self.min_folds, len(trials.splits), self.step):
             if len(alive) < 2:
                 break
@@ -50,8 +48,8 @@ def trailing(scores: np.ndarray, alpha: float) -> np.ndarray:
     means, folds = scores.mean(axis=1), scores.shape[1]
     if np.isnan(means).all():
         return np.zeros(len(scores), dtype=bool)
-    gaps = scores[np.nanargmax(means)] - scores
-    variances = gaps.var(axis=1, ddof=1)
+    shortfalls = scores[np.nanargmax(means)] - scores
+    variances = shortfalls.var(axis=1, ddof=1)
     typical = np.median(variances[variances > 0]) if (variances > 0).any() else 0.0
     errors = np.sqrt(((folds - 1) * variances + typical) / folds**2)
-    return gaps.mean(axis=1) > stdtrit(folds, 1 - alpha) * errors
+    return shortfalls.mean(axis=1) > stdtrit(folds, 1 - alpha) * errors

@@ -6,20 +6,22 @@ from typing import Any
 
 import pandas as pd
 
+from runner.config.settings import Settings
+from runner.formatting import setting_text, settings_text
 from runner.spec import Candidate
 from runner.stats.comparison.balance import Balance
 from runner.stats.comparison.curves import Fitted
 from runner.stats.comparison.effects import Edge
-from runner.store.tables import label
+from runner.summary import Summary
+from runner.tasks import TASKS, TaskNeeds
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     folder: str
     manifest: Mapping[str, Any]
-    config: Mapping[str, Any]
-    summary: Mapping[str, Any]
-    """The content of summary.json, with the analysis."""
+    config: Settings
+    summary: Summary
     results: pd.DataFrame
     candidates: Mapping[str, Candidate]
     keys: Sequence[str]
@@ -41,13 +43,17 @@ class Findings:
 
     @property
     def metric(self) -> str:
-        return self.summary["metric"]
+        return self.summary.metric
+
+    @property
+    def task(self) -> TaskNeeds:
+        return TASKS[self.manifest["task"]]
 
     @property
     def ordered(self) -> bool:
         """Whether the folds follow time."""
-        scheme = self.config["validation"]["_meta_"]["name"]
-        return scheme == "time_series" or bool(self.config["dataset"]["time"])
+        scheme = self.config.validation.name
+        return scheme == "time_series" or bool(self.config.dataset.params["time"])
 
     def settings(self, candidate: str) -> dict[str, Any]:
         """The swept keys that apply to it, in the table's order."""
@@ -55,13 +61,18 @@ class Findings:
         return {key: held[key] for key in self.keys if key in held}
 
     def named(self, candidate: str) -> str:
-        return label(self.settings(candidate)) or f"model={self.candidates[candidate].model.name}"
+        return (
+            settings_text(self.settings(candidate))
+            or f"model={self.candidates[candidate].model.name}"
+        )
 
 
 def brief(settings: Mapping[str, Any]) -> str:
     """Swept keys for an axis or a legend: an option by its name, a parameter without its group."""
     parts = (
-        label({key.partition(".")[2] or key: value}).removeprefix(f"{key}=" * (value != "none"))
+        settings_text({key.partition(".")[2] or key: value})
+        if "." in key or value == "none"
+        else setting_text(value)
         for key, value in settings.items()
     )
     return ", ".join(parts)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from runner.formatting import format_value
 from runner.reports.figures import (
     ACCENT,
     FULL_WIDTH,
@@ -19,13 +20,12 @@ from runner.reports.figures import (
     panels,
     shorten,
 )
-from runner.reports.formats import format_value
-from runner.reports.loss import loss_chart
 from runner.reports.marks import colour_legend, heat_map, level_axis, rows_size
 from runner.reports.page import Block, Details, Table
 from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.loss import loss_chart
 from runner.reports.sweep.scores import TOP, intervals, row_labels
-from runner.stats.verdict import Verdict
+from runner.verdict import Verdict
 
 Data = Mapping[str, Any]
 _SIDES = {"training": MUTED, "validation": MAIN}
@@ -81,7 +81,7 @@ def _draw_path(path: Data, figure: Figure) -> None:
 
 def on_request(found: Findings, explained: Data) -> Iterator[Block]:
     if curve := explained.get("learning_curve"):
-        yield learning_verdict(curve, found.sign, found.summary.get("baseline"))
+        yield learning_verdict(curve, found.sign, found.summary.baseline)
         caption = "Learning curve: means over folds."
         yield Chart("learning_curve", caption, partial(_draw_learning, curve, found.metric))
     if importance := explained.get("importance"):

@@ -6,25 +6,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from runner.reports.clusters.sections import cluster_sections, cluster_verdicts
-from runner.reports.formats import format_value
+from runner.formatting import format_value, settings_text
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.reports.sweep.cluster_sections import cluster_sections, cluster_verdicts
 from runner.reports.sweep.conclusions import conclusions
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.model import on_request, own_view
 from runner.reports.sweep.predictions import prediction_charts
 from runner.reports.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
-from runner.stats.verdict import Verdict
-from runner.store.tables import label
+from runner.verdict import Verdict
 from runner.wording import counted, listed
 
 _MOST_ROWS = 1_000
 
 
 def sweep_page(found: Findings) -> Page:
-    dataset, target = found.config["dataset"], found.manifest["target"]
-    name = Path(dataset["path"]).name if dataset["path"] else dataset["_meta_"]["name"]
-    predicts = target and found.manifest["task"] != "clustering"
+    dataset, target = found.config.dataset, found.manifest["target"]
+    name = Path(dataset.params["path"] or dataset.name).name
+    predicts = target and found.task.learns_target
     subtitle = (
         f"{found.manifest['task'].capitalize()} of {found.manifest['data']['rows']:,} rows: "
         f"{counted(len(found.results), 'candidate')}, ranked by {found.metric} "
@@ -52,63 +51,62 @@ def _conclusions(found: Findings) -> Iterator[Block]:
     summary = found.summary
     for leak in found.leaks:
         yield Verdict("warning", "Possible leak", leak)
-    if summary["best"] is None:
+    if summary.best is None:
         where = "" if found.clusterings else " on every fold"
         yield Verdict("problem", "No winner", f"No candidate has a {found.metric}{where}.")
         return
     lead = "The best candidate is" if len(found.results) > 1 else "The candidate is"
-    yield f"{lead} {summary['best']}: `{found.named(summary['best'])}`"
+    yield f"{lead} {summary.best}: `{found.named(summary.best)}`"
     yield Facts(_scores(found))
-    if corrected := summary["corrected"]:
-        low, high = (format_value(corrected[end]) for end in ("low", "high"))
+    if corrected := summary.corrected:
+        low, high = format_value(corrected.low), format_value(corrected.high)
         finding = (
-            f"Expect {found.metric} of about {format_value(corrected['estimate'])} "
+            f"Expect {found.metric} of about {format_value(corrected.estimate)} "
             f"(95% interval {low} to {high}) on rows like these."
         )
         if len(found.results) > 1:
             finding += " This allows for the luck of being the best of many."
         yield Verdict("note", "On new data", finding)
-    if error := summary.get("refit_error"):
+    if error := summary.refit_error:
         yield Verdict("problem", "Refit", error)
     yield from cluster_verdicts(found) if found.clusterings else conclusions(found)
-    if failed := summary["candidates"].get("failed"):
+    if failed := summary.candidates.get("failed"):
         yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
 
 
 def _scores(found: Findings) -> dict[str, object]:
-    summary, looks = found.summary, found.summary.get("holdout_looks", 1)
-    corrected, nested = summary["corrected"] or {}, summary.get("nested") or {}
-    raw = "Score" if found.manifest["task"] == "clustering" else "Cross-validation"
+    summary = found.summary
     return {
-        f"{raw} ({found.metric})": summary["cv"],
-        "Corrected": corrected.get("estimate"),
-        "Nested validation": nested.get("estimate"),
-        "Holdout" + f" (used {looks} times)" * (looks > 1): summary["holdout"],
-        "No skill": summary.get("baseline"),
-        "Chosen threshold": summary.get("chosen_threshold"),
+        f"{found.task.score_name.capitalize()} ({found.metric})": summary.cv,
+        "Corrected": summary.corrected and summary.corrected.estimate,
+        "Nested validation": summary.nested and summary.nested.estimate,
+        f"Holdout{summary.holdout_reuse}": summary.holdout,
+        "No skill": summary.baseline,
+        "Chosen threshold": summary.chosen_threshold,
     }
 
 
 def _leaderboard(found: Findings) -> Iterator[Block | None]:
     yield leaderboard_chart(found)
-    table, tied = found.results, found.summary["tied"] or []
+    table, tied = found.results, found.summary.tied or ()
     spreads = [f"{name}_std" for name in table if name != found.metric]
     table = table.drop(columns=[*spreads, "note"], errors="ignore")
-    table = table.drop(columns=["status", "folds"] * bool((table["status"] == "ok").all()))
+    if (table["status"] == "ok").all():
+        table = table.drop(columns=["status", "folds"])
     first, caption = ["rank", "id", found.metric, f"{found.metric}_std"], ""
     table = table[[*first, *table.columns.drop(first)]]
     if tied and found.board is not None and len(found.board) > 1:
         table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"]))
         caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
-    marked = set(table.index[table["id"].isin([*tied, found.summary["best"]])])
+    marked = set(table.index[table["id"].isin([*tied, found.summary.best])])
     yield Table(table, caption, marked, max_rows=_MOST_ROWS)
-    if holdout := found.summary.get("holdout_scores"):
+    if holdout := found.summary.holdout_scores:
         scores = {name: [found.results[name].iloc[0], value] for name, value in holdout.items()}
         both = pd.DataFrame({"scored on": ["cross-validation", "holdout"], **scores})
         yield Table(both, "The best candidate's other metrics.")
-    if nested := found.summary.get("nested"):
-        winners = [w and f"{w['id']} {label(w['settings'])}" for w in nested["winners"]]
-        folds = pd.DataFrame({found.metric: nested["scores"], "winner": winners})
+    if nested := found.summary.nested:
+        winners = [w and f"{w['id']} {settings_text(w['settings'])}" for w in nested.winners]
+        folds = pd.DataFrame({found.metric: nested.scores, "winner": winners})
         yield Table(
             folds.set_axis(folds.index + 1).reset_index(names="outer fold"),
             "Nested validation: each outer fold ran the whole search, and scored its own winner.",
@@ -159,8 +157,8 @@ def _failures(found: Findings) -> Iterator[Block]:
 def _data(found: Findings) -> Iterator[Block]:
     data = found.manifest["data"]
     yield from data["notes"]
-    if found.manifest["task"] != "clustering":
-        scheme = found.config["validation"]["_meta_"]["name"]
+    if found.task.has_folds:
+        scheme = found.config.validation.name
         yield f"Validation: `{scheme}`, scored on {counted(found.folds, 'split')}."
     columns = pd.DataFrame(list(data["columns"].items()), columns=["column", "kind"])
     columns["predictor"] = columns["column"].isin(data["predictors"])

@@ -11,13 +11,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from runner.formatting import format_value, setting_value
 from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, PALETTE, Chart, shorten
-from runner.reports.formats import format_value
 from runner.reports.marks import heat_map, level_axis, points, rows_size
 from runner.reports.sweep.findings import Findings, brief
 from runner.stats.comparison.effects import is_numeric
 from runner.stats.comparison.paired import LEVEL
-from runner.store.tables import shown
 
 TOP = 20
 _MOST_LINES = 8
@@ -114,14 +113,14 @@ def parameter_charts(found: Findings) -> Iterator[Chart]:
 
 def _ordered(values: Sequence[Any]) -> list[Any]:
     numbers = sorted({value for value in values if is_numeric(value)})
-    return [*numbers, *sorted({str(shown(v)) for v in values if not is_numeric(v)})]
+    return [*numbers, *sorted({str(setting_value(v)) for v in values if not is_numeric(v)})]
 
 
 def _places(values: Sequence[Any]) -> tuple[list[int], list[str]]:
     """Each value's position among the distinct ones, and their labels."""
     ordered = _ordered(values)
     at = {value: position for position, value in enumerate(ordered)}
-    return [at[v if is_numeric(v) else str(shown(v))] for v in values], list(
+    return [at[v if is_numeric(v) else str(setting_value(v))] for v in values], list(
         map(format_value, ordered)
     )
 
@@ -135,7 +134,7 @@ def _spans_decades(values: Sequence[float]) -> bool:
 def _worst_shown(found: Findings, scores: pd.Series) -> float | None:
     """A limit, where a few candidates are so bad that the rest would look alike."""
     behind = (scores - scores.iloc[0]).abs()
-    baseline = found.summary.get("baseline")
+    baseline = found.summary.baseline
     reach = 3 * max(behind.median(), 0 if baseline is None else abs(baseline - scores.iloc[0]))
     return scores.iloc[0] - found.sign * reach if 0 < reach < behind.max() / 2 else None
 
@@ -174,7 +173,7 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         size = 3.5 * (len(line) <= _MOST_TICKS)
         handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
         axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
-    if found.summary["best"] in own:
+    if found.summary.best in own:
         axes.scatter(
             table["x"][:1], table["score"][:1], s=90, c="none", edgecolors=ACCENT, zorder=4
         )

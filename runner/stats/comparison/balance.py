@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from runner.errors import DataError
+from runner.metrics.scoring import Metric
+from runner.metrics.thresholds import best_cut
 from runner.spec import Prediction
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
 from runner.stats.comparison.paired import LEVEL, mean_interval
-from runner.stats.metrics.outcome import Outcome
-from runner.stats.metrics.scoring import Metric
-from runner.stats.verdict import Verdict
+from runner.verdict import Verdict
 from runner.wording import listed
 
 RANKING, CALIBRATION, DECISION = "roc_auc", "brier", "balanced_accuracy"
 METRICS = (RANKING, "average_precision", CALIBRATION, "log_loss", DECISION, "f1", "recall")
 PLAIN, MOVED = "none", "none, tuned threshold"
-
-_THRESHOLDS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +63,15 @@ def with_tuned_threshold(
     if positive is None or len(columns) < 2:
         return []
     rows, scores = np.concatenate([split.test for split in data.splits]), np.concatenate(columns)
-    cuts = np.unique(np.quantile(scores, np.linspace(0, 1, _THRESHOLDS + 1)))
-    cells = 2 * np.searchsorted(cuts, scores, side="right") + (data.truth.values[rows] == positive)
+    actual = data.truth.values[rows] == positive
     weights = np.ones(len(rows)) if data.truth.weights is None else data.truth.weights[rows]
     moved = []
     for split, prediction, own in zip(data.splits, predictions, columns, strict=True):
-        others = weights * ~np.isin(rows, split.test)
-        counts = np.bincount(cells, others, 2 * len(cuts) + 2).reshape(-1, 2)
-        below = counts.cumsum(axis=0)[:-1]
-        # Four rows, weighted by their counts at each cut, stand for the whole confusion matrix.
-        confusion = np.hstack([below, counts.sum(axis=0) - below])
-        outcome = Outcome(
-            np.array([0, 1, 0, 1]), Prediction(np.array([0, 0, 1, 1])), confusion, 2, 1
-        )
-        cut = cuts[np.nan_to_num(metric.sign * metric(outcome), nan=-np.inf).argmax()]
+        others = ~np.isin(rows, split.test)
+        try:
+            cut = best_cut(scores[others], actual[others], weights[others], metric)
+        except DataError:
+            return []
         moved.append(replace(prediction, values=np.where(own >= cut, positive, 1 - positive)))
     return moved
 
@@ -105,9 +99,10 @@ def _verdict(
         clear = gains["mean"][gains["p"] * len(names) <= LEVEL]
         ways = {"better": clear.index[clear > 0], "worse": clear.index[clear < 0]}
         parts = [f"{way} with {listed(who)}" for way, who in ways.items() if len(who)]
-        sentences += [f"{aspect}: {'; '.join(parts) or 'no clear difference'}."] * bool(len(gains))
+        if len(gains):
+            sentences.append(f"{aspect}: {'; '.join(parts) or 'no clear difference'}.")
         helped |= bool((clear > 0).any())
     if helped:
         return Verdict("ok", "Balancing", " ".join(["It helped.", *sentences]))
-    advice = "Try `resampling=none threshold=tuned`." * moved
+    advice = "Try `resampling=none threshold=tuned`." if moved else ""
     return Verdict("note", "Balancing", " ".join(["No clear gain.", *sentences]), advice)

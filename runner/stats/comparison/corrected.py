@@ -4,13 +4,13 @@ Each bootstrap sample picks its own winner on the rows that it drew, and scores 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from runner.metrics.scoring import Metric
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.paired import LEVEL
-from runner.stats.metrics.scoring import Metric
+from runner.summary import Corrected
 
 DRAWS = (100, 1_000)
 MAX_WORK = 3_000_000_000
@@ -26,14 +26,6 @@ _PILOT_MARGIN = 6.0
 
 class NotApplicable(Exception):
     """Why the method gives no number here, as the end of a sentence."""
-
-
-@dataclass(frozen=True)
-class Corrected:
-    estimate: float
-    low: float
-    high: float
-    draws: int
 
 
 class _Bootstrap:

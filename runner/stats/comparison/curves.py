@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from runner.metrics.classification import counts_by_score
 from runner.spec import Prediction, join_predictions
 from runner.stats.comparison.out_of_fold import OutOfFold
-from runner.stats.metrics.classification import counts_by_score
 
 GRID = np.linspace(0, 1, 201)
 MOST_CLASSES = 10

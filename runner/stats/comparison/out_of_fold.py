@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runner.metrics.scoring import Metric, Truth
 from runner.spec import Prediction, Split
-from runner.stats.metrics.scoring import Metric, Truth
 
 
 @dataclass(frozen=True, eq=False)

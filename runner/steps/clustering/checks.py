@@ -35,4 +35,4 @@ def _scales_instead(model: Step, metric: str) -> str | None:
     if model.target == "sklearn.cluster.HDBSCAN":
         searchable = metric in BallTree.valid_metrics and model.params.get("algorithm") != "brute"
         return None if searchable else "model.metric=euclidean with model.algorithm=auto"
-    return model.meta.get("quadratic")
+    return model.meta.quadratic

@@ -10,14 +10,14 @@ import numpy as np
 from runner.errors import ConfigError
 from runner.spec import NOISE, Prediction
 from runner.steps.clustering.trees import top_of_tree
-from runner.steps.model import Model
-from runner.steps.table import Table
+from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.table import FeatureTable
 
 ROW = "row"
 """The role that numbers the engine's rows, so that a fit knows its own among them."""
 
 
-def numbered(table: Table) -> Table:
+def numbered(table: FeatureTable) -> FeatureTable:
     return replace(table, roles={**table.roles, ROW: np.arange(len(table))})
 
 
@@ -25,7 +25,7 @@ def numbered(table: Table) -> Table:
 class Clustering(Prediction):
     """The clusters of the rows that were fitted, with what it takes to score them."""
 
-    points: Table | None = None
+    points: FeatureTable | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -39,7 +39,7 @@ class Clusterer(Model):
     def gives(self) -> str | None:
         return "predict_proba" if hasattr(self.estimator, "predict_proba") else None
 
-    def fit(self, X: Table, y: Any = None) -> Self:
+    def fit(self, X: FeatureTable, y: Any = None) -> Self:
         fit = self.prepare(X, None)
         asked = getattr(fit.estimator, "n_clusters", None)
         if isinstance(asked, int) and asked > len(X):
@@ -54,7 +54,7 @@ class Clusterer(Model):
             warnings.warn(f"only {found} of its {asked} clusters have rows.", stacklevel=1)
         return self
 
-    def fit_predict(self, X: Table, y: Any = None) -> np.ndarray:
+    def fit_predict(self, X: FeatureTable, y: Any = None) -> np.ndarray:
         return self.fit(X).labels_
 
     def _memberships(self, matrix: Any) -> np.ndarray | None:
@@ -63,17 +63,17 @@ class Clusterer(Model):
         strengths = getattr(self.estimator_, "probabilities_", None)
         return None if strengths is None else strengths[:, None]
 
-    def prediction(self, X: Table) -> Prediction:
+    def prediction(self, X: FeatureTable) -> Prediction:
         if self.rows_ is not None and ROW in X.roles:
             return self._own(X)
         if not self.places_new_rows:
-            raise cannot_place(self.declares("name"))
+            raise cannot_place(self.meta.name)
         matrix = self.matrix(X)
         memberships = self.estimator_.predict_proba(matrix) if self.gives() else None
         labels = np.asarray(self.estimator_.predict(matrix), dtype=np.int32)
         return Prediction(labels, memberships, bool(self.gives()), X.shape[1])
 
-    def _own(self, X: Table) -> Clustering:
+    def _own(self, X: FeatureTable) -> Clustering:
         """A row that an earlier step dropped is in no cluster."""
         assert self.rows_ is not None
         fitted = np.searchsorted(X.roles[ROW], self.rows_)

@@ -13,8 +13,8 @@ from statsmodels.genmod import families
 from statsmodels.genmod.families import links
 
 from runner.errors import ConfigError, DataError, nearest
-from runner.stats.inference.irls import Problem, Solution
-from runner.stats.inference.smooth import Smooth
+from runner.stats.regression.irls import Problem, Solution
+from runner.stats.regression.smooth import Smooth
 from runner.steps.models.linear import Whitening
 
 _LINKS = {

@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from runner.errors import ConfigError, DataError, nearest
-from runner.stats.inference.mixed import Likelihood
+from runner.stats.regression.mixed import Likelihood
 from runner.steps.models.linear import Whitening
-from runner.steps.table import ENCODED_FROM, Table
+from runner.steps.pipeline.table import ENCODED_FROM, FeatureTable
 
 
 class MixedModel(RegressorMixin, BaseEstimator):
@@ -25,7 +25,7 @@ class MixedModel(RegressorMixin, BaseEstimator):
         self.group = group
         self.slopes = slopes
 
-    def fit(self, X: Table, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def fit(self, X: FeatureTable, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         if sample_weight is not None:
             used = np.flatnonzero(sample_weight)
             X, y, sample_weight = X.take(used), y[used], sample_weight[used]
@@ -52,12 +52,12 @@ class MixedModel(RegressorMixin, BaseEstimator):
         self.effects_ = pd.DataFrame(effects, index=groups)
         return self
 
-    def predict(self, X: Table) -> np.ndarray:
+    def predict(self, X: FeatureTable) -> np.ndarray:
         effects = self.effects_.reindex(self._groups(X), fill_value=0.0).to_numpy()
         fixed = self._fixed(X) @ self.coef_[np.array(X.sources) != self.group]
         return fixed + self.intercept_ + (self._random(X) * effects).sum(axis=1)
 
-    def _groups(self, X: Table) -> np.ndarray:
+    def _groups(self, X: FeatureTable) -> np.ndarray:
         if self.group is None:
             if "group" not in X.roles:
                 warnings.warn("no dataset.group column, so only fixed effects apply", stacklevel=1)
@@ -69,13 +69,13 @@ class MixedModel(RegressorMixin, BaseEstimator):
                 return np.append(block.levels[at].categories.to_numpy(str), "")[codes]
         raise ConfigError(f'model.group names "{self.group}", which is not a category here.')
 
-    def _fixed(self, X: Table) -> np.ndarray:
+    def _fixed(self, X: FeatureTable) -> np.ndarray:
         own = {
             name for name, source in zip(X.columns, X.sources, strict=True) if source == self.group
         }
         return X.split(own)[1].matrix()
 
-    def _slopes(self, X: Table) -> np.ndarray:
+    def _slopes(self, X: FeatureTable) -> np.ndarray:
         names = [self.slopes] if isinstance(self.slopes, str) else list(self.slopes)
         for name in set(names) - set(X.columns):
             raise ConfigError(
@@ -84,5 +84,5 @@ class MixedModel(RegressorMixin, BaseEstimator):
             )
         return X.split(set(names))[0].matrix()
 
-    def _random(self, X: Table) -> np.ndarray:
+    def _random(self, X: FeatureTable) -> np.ndarray:
         return np.column_stack([np.ones(len(X)), (self._slopes(X) - self.centre_) / self.spread_])

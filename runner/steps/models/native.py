@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.steps.table import Table
+from runner.steps.pipeline.table import FeatureTable
 
 MAX_LEVELS = 255
 """What scikit-learn's histograms hold. Rarer levels than these count as gaps."""
@@ -18,7 +18,7 @@ class NativeLevels:
     levels: list[list[str]]
 
     @classmethod
-    def of(cls, X: Table) -> "NativeLevels":
+    def of(cls, X: FeatureTable) -> "NativeLevels":
         block, levels = X.blocks["categorical"], []
         for column, dtype in zip(block.values.T, block.levels, strict=True):
             codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
@@ -26,7 +26,7 @@ class NativeLevels:
             levels.append(dtype.categories[commonest.astype(int)].tolist())
         return cls(levels)
 
-    def renumbered(self, X: Table) -> Table:
+    def renumbered(self, X: FeatureTable) -> FeatureTable:
         block, columns = X.blocks["categorical"], []
         for column, dtype, kept in zip(block.values.T, block.levels, self.levels, strict=True):
             numbers = np.full(len(dtype.categories) + 1, np.nan)
@@ -37,7 +37,7 @@ class NativeLevels:
         return replace(X, blocks={**X.blocks, "categorical": renumbered})
 
 
-def declare(estimator: Any, way: str, X: Table) -> dict[str, Any]:
+def declare(estimator: Any, way: str, X: FeatureTable) -> dict[str, Any]:
     """Tell the estimator which columns are categories. Returns what its `fit` has to be given.
 
     `way` is the option's `_meta_.takes_categories`: the name of a constructor parameter that takes

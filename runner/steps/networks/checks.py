@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from runner.importing import locate
 from runner.spec import Candidate, Roles, Step
 
 
 def reads_windows(model: Step) -> bool:
-    return model.target.startswith("runner.steps.networks.sequences.")
+    return getattr(locate(model.target), "reads_windows", False)
 
 
 def reasons(candidate: Candidate, roles: Roles) -> Iterator[str]:
@@ -16,7 +17,7 @@ def reasons(candidate: Candidate, roles: Roles) -> Iterator[str]:
     if roles.time is None:
         yield f"{model} needs to know which rows are earlier. Set dataset.time=COLUMN."
     for step in candidate.of("resampling"):
-        if step.meta.get("rows") != "weighted":
+        if step.meta.rows != "weighted":
             yield (
                 f"{step} adds or drops rows, which would break the windows of {model}. "
                 "Try resampling=class_weight."

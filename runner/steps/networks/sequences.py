@@ -20,7 +20,7 @@ from runner.steps.networks.base import (
     widths,
 )
 from runner.steps.networks.windows import Series, Windows
-from runner.steps.table import Table
+from runner.steps.pipeline.table import FeatureTable
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -34,6 +34,7 @@ class Recurrent(Network):
     activation: str = "tanh"
     roles: Roles = Roles()
 
+    reads_windows: ClassVar[bool] = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Network._parameter_constraints,
         "cell": [StrOptions({"rnn", "lstm", "gru"})],
@@ -43,10 +44,10 @@ class Recurrent(Network):
         "activation": [StrOptions({"tanh", "relu"})],
     }
 
-    def learn_inputs(self, X: Table) -> None:
+    def learn_inputs(self, X: FeatureTable) -> None:
         self.history_ = self._series(X)
 
-    def inputs(self, X: Table) -> Inputs:
+    def inputs(self, X: FeatureTable) -> Inputs:
         return Windows(self._series(X).after(self.history_), self.window)
 
     def module(self) -> Any:
@@ -55,7 +56,7 @@ class Recurrent(Network):
         columns = self.history_.values.shape[1] + 1
         return ManyToOne(self, columns, widths(self.layers, self.units))
 
-    def _series(self, X: Table) -> Series:
+    def _series(self, X: FeatureTable) -> Series:
         roles = getattr(X, "roles", {})
         for role, column in (("time", self.roles.time), ("group", self.roles.group)):
             if (column or role == "time") and role not in roles:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, nearest
-from runner.steps.preprocessing.base import Operation, beside, listed
+from runner.steps.preprocessing.base import Operation, beside
+from runner.wording import as_list
 
 _STATS = ("mean", "sum", "count", "median", "min", "max", "std")
 
@@ -31,7 +32,7 @@ class GroupAggregates(Operation):
 
     @property
     def _keys(self) -> list[str]:
-        return [str(key) for key in listed(self.by)]
+        return [str(key) for key in as_list(self.by)]
 
     def needs(self, available: Sequence[str]) -> Sequence[str]:
         for key in set(self._keys) - set(available):
@@ -44,7 +45,7 @@ class GroupAggregates(Operation):
         return {**kinds, **dict.fromkeys(self._summaries(chosen), "numeric")}
 
     def _summaries(self, chosen: Sequence[str]) -> dict[str, tuple[str, str]]:
-        key, stats = "_".join(self._keys), listed(self.stats)
+        key, stats = "_".join(self._keys), as_list(self.stats)
         summaries = {
             f"{name}_{stat}_by_{key}": (name, stat)
             for name in chosen

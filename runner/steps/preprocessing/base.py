@@ -4,7 +4,7 @@ A public `fit` or `transform` validates; a subclass holds only its algorithm.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from runner.errors import ConfigError, nearest
+from runner.formatting import is_number
+from runner.wording import as_list
 
 
 class Checked(BaseEstimator):
@@ -37,7 +39,7 @@ class Checked(BaseEstimator):
 
     def require_among(self, name: str, choices: Collection[str]) -> None:
         """The parameter, or each item of a list, is one of `choices`."""
-        for value in listed(getattr(self, name)) or ["null"]:
+        for value in as_list(getattr(self, name)) or ["null"]:
             if value not in choices:
                 raise ConfigError(f'{name} can\'t be "{value}".', nearest(value, choices))
 
@@ -152,12 +154,3 @@ def beside(X: pd.DataFrame, made: Mapping[str, Any]) -> pd.DataFrame:
 def input_names(estimator: Any, given: Any = None) -> list[str]:
     names = getattr(estimator, "feature_names_in_", None) if given is None else given
     return [f"x{i}" for i in range(estimator.n_features_in_)] if names is None else list(names)
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def listed(value: Any) -> list[Any]:
-    """One value or several, as a list."""
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]

@@ -6,7 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from runner.steps.preprocessing.base import Rewrite, is_number, listed
+from runner.formatting import is_number
+from runner.steps.preprocessing.base import Rewrite
+from runner.wording import as_list
 
 _MOST_BINS = 10_000
 
@@ -40,7 +42,7 @@ class Bin(Rewrite):
         self.require_number("bins", 2, _MOST_BINS)
         self.require_count("bins", 2)
         self.require_among("strategy", ("quantile", "width"))
-        edges, labels = listed(self.edges), listed(self.labels)
+        edges, labels = as_list(self.edges), as_list(self.labels)
         rising = all(map(is_number, edges)) and all(a < b for a, b in pairwise(edges))
         self.require("edges", rising and (self.edges is None or bool(edges)), "rising numbers")
         count = len(edges) + 1 if edges else self.bins
@@ -52,7 +54,7 @@ class Bin(Rewrite):
 
     def _edges(self, values: np.ndarray) -> np.ndarray:
         if self.edges is not None or not len(values):
-            return np.array(listed(self.edges), dtype=float)
+            return np.array(as_list(self.edges), dtype=float)
         if self.strategy == "width":
             return np.linspace(values.min(), values.max(), self.bins + 1)[1:-1]
         edges = np.quantile(values, np.arange(1, self.bins) / self.bins)

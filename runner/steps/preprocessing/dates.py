@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.steps.preprocessing.base import Operation, listed
+from runner.steps.preprocessing.base import Operation
+from runner.wording import as_list
 
 _USUAL = ("days", "year", "month", "day", "weekday", "hour")
 _PERIODS = {
@@ -31,7 +32,7 @@ class DateParts(Operation):
             self.require_among("parts", ("days", "year", *_PERIODS, "weekend"))
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
-        parts = listed(self.parts) or _USUAL
+        parts = as_list(self.parts) or _USUAL
         return {f"{n}_{p}{w}": "numeric" for n in chosen for p in parts for w in self._waves(p)}
 
     def _waves(self, part: str) -> dict[str, Any]:
@@ -45,7 +46,7 @@ class DateParts(Operation):
         for name in X:
             dates = pd.to_datetime(X[name]).dropna()
             timed = (dates != dates.dt.normalize()).any()
-            self.parts_[name] = listed(self.parts) or [p for p in _USUAL if timed or p != "hour"]
+            self.parts_[name] = as_list(self.parts) or [p for p in _USUAL if timed or p != "hour"]
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         made = {

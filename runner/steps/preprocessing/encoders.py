@@ -15,7 +15,8 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from runner.steps.preprocessing.base import Checked, input_names, is_number
+from runner.formatting import is_number
+from runner.steps.preprocessing.base import Checked, input_names
 
 MISSING, OTHER = "missing", "other"
 

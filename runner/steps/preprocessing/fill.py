@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from runner.steps.table import Block, Table
+from runner.steps.pipeline.table import ColumnBlock, FeatureTable
 
 
 def median(values: np.ndarray) -> float:
@@ -28,7 +28,7 @@ class FillCategories(TransformerMixin, BaseEstimator):
         self.level = level
         self.add_indicator = add_indicator
 
-    def fit(self, X: Table, y: Any = None) -> Self:
+    def fit(self, X: FeatureTable, y: Any = None) -> Self:
         block = X.blocks["categorical"]
         gaps = np.isnan(block.values)
         self.indicated_ = np.flatnonzero(gaps.any(axis=0) & self.add_indicator)
@@ -40,7 +40,7 @@ class FillCategories(TransformerMixin, BaseEstimator):
             self.modes_ = np.array([c.argmax() if c.any() else np.nan for c in counts])
         return self
 
-    def transform(self, X: Table) -> Table:
+    def transform(self, X: FeatureTable) -> FeatureTable:
         block = X.blocks["categorical"]
         gaps = np.isnan(block.values)
         if self.level is None:
@@ -50,10 +50,10 @@ class FillCategories(TransformerMixin, BaseEstimator):
         else:
             blocks = {"categorical": self._with_level(block, gaps, self.level)}
         names = tuple(f"missingindicator_{block.names[i]}" for i in self.indicated_)
-        blocks["encoded"] = Block(gaps[:, self.indicated_].astype(float), names, names)
+        blocks["encoded"] = ColumnBlock(gaps[:, self.indicated_].astype(float), names, names)
         return replace(X, blocks=blocks)
 
-    def _with_level(self, block: Block, gaps: np.ndarray, level: str) -> Block:
+    def _with_level(self, block: ColumnBlock, gaps: np.ndarray, level: str) -> ColumnBlock:
         """The level's code follows the known ones, ahead of those of any levels met since."""
         values, dtypes = block.values.copy(), []
         for column, (known, dtype) in enumerate(zip(self.known_, block.levels, strict=True)):

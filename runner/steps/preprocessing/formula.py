@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError
-from runner.stats.inference.formula import Formula, parse
-from runner.stats.inference.matrix import build_design
+from runner.stats.regression.formula import Formula, parse
+from runner.stats.regression.matrix import build_design
 from runner.steps.preprocessing.base import Operation
 
 _RESPONSE = "the target"

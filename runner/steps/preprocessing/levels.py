@@ -11,7 +11,8 @@ import pandas as pd
 from runner import wording
 from runner.data.query import Query
 from runner.errors import ConfigError, RunnerError
-from runner.steps.preprocessing.base import Operation, Rewrite, beside, listed
+from runner.steps.preprocessing.base import Operation, Rewrite, beside
+from runner.wording import as_list
 
 _SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")
 
@@ -45,7 +46,9 @@ class MapLevels(Rewrite):
 
     def _pairs(self) -> list[tuple[str, str]]:
         groups = (self.groups or {}).items()
-        return [(wording.label_text(old), str(new)) for new, olds in groups for old in listed(olds)]
+        return [
+            (wording.label_text(old), str(new)) for new, olds in groups for old in as_list(olds)
+        ]
 
     def _fit(self, X: pd.DataFrame) -> None:
         self.new_ = dict(self._pairs())

@@ -7,8 +7,8 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.validation import check_is_fitted
 
 from runner.errors import DataError
+from runner.steps.pipeline.table import MAX_DENSE_BYTES
 from runner.steps.preprocessing.base import OnNumbers, input_names
-from runner.steps.table import MAX_DENSE_BYTES
 
 _MOST_COLUMNS = 20_000
 

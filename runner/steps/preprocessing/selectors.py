@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from runner.stats.inference.vif import prune
+from runner.stats.regression.vif import prune
 from runner.steps.preprocessing.base import Chooser
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
-from runner.steps.preprocessing.base import Operation, listed
+from runner.steps.preprocessing.base import Operation
 from runner.steps.preprocessing.levels import relabelled
+from runner.wording import as_list
 
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
 
@@ -116,7 +117,7 @@ def _check_stop_words(operation: CleanText | Tfidf) -> None:
 
 
 def _stop_words(words: Any) -> list[str]:
-    found = ENGLISH_STOP_WORDS if words == "english" else listed(words)
+    found = ENGLISH_STOP_WORDS if words == "english" else as_list(words)
     return sorted(str(word).lower() for word in found)
 
 

@@ -8,7 +8,8 @@ from scipy.special import expit
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
-from runner.steps.preprocessing.base import OnNumbers, is_number
+from runner.formatting import is_number
+from runner.steps.preprocessing.base import OnNumbers
 
 _LEAST_SPREAD = 1e-8
 

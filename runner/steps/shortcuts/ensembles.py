@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.steps.model import Fit, Model
+from runner.steps.pipeline.model import Fit, Model
 
 _OTHER_WAYS = ("rate_drop", "one_drop", "callbacks", "n_iter_no_change", "num_iterations")
 

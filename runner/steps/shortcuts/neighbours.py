@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 
-from runner.steps.model import Fit, Model
+from runner.steps.pipeline.model import Fit, Model
 from runner.steps.shortcuts.ensembles import answer
 
 

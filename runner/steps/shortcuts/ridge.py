@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from runner.steps.model import Fit, Model
+from runner.steps.pipeline.model import Fit, Model
 
 
 def takes(alpha: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from runner.spec import Step
-from runner.steps.columns import Learnt
+from runner.steps.pipeline.columns import Learnt
 from runner.steps.preprocessing.selectors import top
 
 
@@ -56,7 +56,7 @@ _TOP_K = Sizes("k", 1, _best, _is_count)
 _SIZES: Mapping[str, Sizes] = {
     "sklearn.decomposition.PCA": Sizes("n_components", None, _components, _is_exact_pca),
     **{
-        f"runner.steps.preprocessing.selectors.{name}": _TOP_K
+        f"runner.preprocessing.{name}": _TOP_K
         for name in ("FTest", "Chi2", "MutualInformation", "TreeImportance")
     },
 }

@@ -1,1 +1,0 @@
-"""A finished run, read back: what compare, report, predict and export share."""

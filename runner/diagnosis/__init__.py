@@ -1,0 +1,1 @@
+"""`runner diagnose`: explanatory models, with their inference, checks and page."""

@@ -1,0 +1,227 @@
+"""The figures of a fitted model."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy import stats
+
+from runner.diagnosis.checks import COOK_WARNING
+from runner.diagnosis.effects import MAX_EFFECTS, MAX_LEVELS, Effect
+from runner.diagnosis.model import Model
+from runner.reports import marks
+from runner.reports.figures import (
+    ACCENT,
+    FULL_WIDTH,
+    MAIN,
+    MUTED,
+    Chart,
+    grid_size,
+    panels,
+    shorten,
+)
+
+_LABELLED = 3
+_GROUPS_DRAWN = 40
+_CAPTIONS = {
+    "residuals": "Residuals should scatter evenly about zero. The line is their local mean.",
+    "scale_location": "A rising or falling line means unequal variance.",
+    "qq": "Normal residuals follow the line, mostly within the 95% band.",
+    "residual_histogram": "Standardised residuals against the normal curve.",
+    "influence": "Rows beyond the dashes have a Cook's distance above 0.5.",
+    "cooks_distance": "How far the fit moves when each row is left out. Rows count from 0.",
+    "binned_residuals": "Mean residuals by fitted chance. About 95% should lie in the band.",
+    "fitted": "The fitted chance, for rows with and without the event.",
+}
+
+
+def residual_charts(model: Model, prefix: str) -> list[Chart]:
+    rows, family = model.influence.set_index("row"), model.statistics["family"]
+    kind = "Residual" if family == "gaussian" else "Deviance residual"
+    drawn: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
+        "residuals": partial(_against_fitted, kind=kind),
+        "scale_location": _scale_location,
+        "qq": _qq,
+        "residual_histogram": _histogram,
+    }
+    if family == "binomial" and rows["observed"].nunique() <= 2:
+        # Residuals of a yes or no fall on two curves and are never normal: only their means tell.
+        drawn = {"binned_residuals": _binned, "fitted": _chances}
+    drawn |= {"influence": _leverage, "cooks_distance": _cooks}
+
+    def draw(name: str, figure: Figure) -> None:
+        drawn[name](figure.subplots(), rows)
+
+    return [Chart(prefix + name, _CAPTIONS[name], partial(draw, name)) for name in drawn]
+
+
+def _scatter(axes: Axes, x: pd.Series, y: pd.Series, notable: pd.Series) -> None:
+    """A sample of the rows and all the most notable, of which the first few are numbered."""
+    frame = pd.DataFrame({"x": x, "y": y}).dropna()
+    top = notable[frame.index].nlargest(20).index
+    shown = frame.loc[marks.thinned(frame).index.union(top)]
+    marks.points(axes, shown["x"], shown["y"])
+    _number(axes, frame.loc[top[:_LABELLED]])
+
+
+def _number(axes: Axes, rows: pd.DataFrame) -> None:
+    """Mark these rows, and number those whose label has room."""
+    axes.margins(0.07)
+    axes.plot(rows["x"], rows["y"], "o", color=MAIN, markersize=3.5)
+    room = np.array([np.ptp(axes.get_xlim()) / 10, np.ptp(axes.get_ylim()) / 20])
+    placed: list[np.ndarray] = []
+    for row, at in zip(rows.index, rows.to_numpy(float), strict=True):
+        if all((np.abs(at - other) > room).any() for other in placed):
+            axes.annotate(str(row), tuple(at), (3, 3), textcoords="offset points", fontsize=7)
+            placed.append(at)
+
+
+def _against_fitted(axes: Axes, rows: pd.DataFrame, kind: str) -> None:
+    axes.axhline(0, color=MUTED, linewidth=0.8)
+    _scatter(axes, rows["fitted"], rows["residual"], rows["residual"].abs())
+    marks.trend(axes, rows["fitted"], rows["residual"])
+    axes.set(title="Residuals against fitted values", xlabel="Fitted value", ylabel=kind)
+
+
+def _scale_location(axes: Axes, rows: pd.DataFrame) -> None:
+    root = rows["standardised"].abs() ** 0.5
+    _scatter(axes, rows["fitted"], root, root)
+    marks.trend(axes, rows["fitted"], root)
+    axes.set(title="Scale and location", xlabel="Fitted value", ylabel="√|standardised residual|")
+
+
+def _qq(axes: Axes, rows: pd.DataFrame) -> None:
+    ordered = rows["standardised"].dropna().sort_values()
+    n = len(ordered)
+    scores = pd.Series(stats.norm.ppf((np.arange(n) + 0.5) / n), ordered.index)
+    ranks = np.unique(np.ceil(stats.norm.cdf(np.linspace(scores.min(), scores.max(), 60)) * n))
+    low, high = (stats.norm.ppf(stats.beta.ppf(p, ranks, n + 1 - ranks)) for p in (0.025, 0.975))
+    line = stats.norm.ppf((ranks - 0.5) / n)
+    axes.fill_between(line, low, high, color=MUTED, alpha=0.18, linewidth=0)
+    axes.plot(line, line, color=ACCENT, linewidth=1)
+    _scatter(axes, scores, ordered, ordered.abs())
+    axes.set(title="Normal QQ plot", xlabel="Normal quantile", ylabel="Standardised residual")
+
+
+def _histogram(axes: Axes, rows: pd.DataFrame) -> None:
+    values = rows["standardised"].dropna()
+    bins = int(np.clip(np.sqrt(len(values)) * 1.5, 6, 80))
+    axes.hist(values, bins, density=True, color=MAIN, alpha=0.55, histtype="stepfilled")
+    grid = np.linspace(-3.5, 3.5, 100)
+    axes.plot(grid, stats.norm.pdf(grid), color=ACCENT)
+    axes.set(title="Histogram of residuals", xlabel="Standardised residual", ylabel="Density")
+
+
+def _leverage(axes: Axes, rows: pd.DataFrame) -> None:
+    axes.axhline(0, color=MUTED, linewidth=0.8)
+    _scatter(axes, rows["leverage"], rows["standardised"], rows["cooks_distance"])
+    axes.set(xlim=(0, axes.get_xlim()[1]), ylim=axes.get_ylim())
+    leverage = np.linspace(0, min(axes.get_xlim()[1], 1), 100)[1:]
+    limit = np.sqrt(COOK_WARNING * rows["leverage"].sum() * (1 - leverage) / leverage)
+    axes.plot(leverage, np.c_[limit, -limit], "--", color=ACCENT, linewidth=1)
+    axes.set(title="Influence", xlabel="Leverage", ylabel="Standardised residual")
+
+
+def _cooks(axes: Axes, rows: pd.DataFrame) -> None:
+    top = rows["cooks_distance"].dropna().nlargest(900)
+    axes.vlines(top.index, 0, top, color=MAIN, linewidth=1.2)
+    _number(axes, pd.DataFrame({"x": top.index, "y": top}).head(_LABELLED))
+    axes.set(title="Cook's distance", xlabel="Row", ylim=(0, None))
+
+
+def _binned(axes: Axes, rows: pd.DataFrame) -> None:
+    count = int(np.clip(np.sqrt(len(rows)), 2, 40))
+    slices = rows["fitted"].rank(method="min").sub(1) * count // len(rows)
+    variance = rows["fitted"] * (1 - rows["fitted"])
+    grouped = rows.assign(gap=rows["observed"] - rows["fitted"], variance=variance).groupby(slices)
+    means = grouped[["fitted", "gap", "variance"]].mean()
+    margin = 1.96 * np.sqrt(means["variance"] / grouped.size())
+    axes.fill_between(means["fitted"], -margin, margin, color=MUTED, alpha=0.18, linewidth=0)
+    axes.axhline(0, color=MUTED, linewidth=0.8)
+    marks.points(axes, means["fitted"], means["gap"])
+    axes.set(title="Binned residuals", xlabel="Fitted chance", ylabel="Observed minus fitted")
+
+
+def _chances(axes: Axes, rows: pd.DataFrame) -> None:
+    for value, label in enumerate(["without the event", "with the event"]):
+        fitted = rows["fitted"][rows["observed"] == value]
+        axes.hist(fitted, 20, range=(0, 1), alpha=0.55, histtype="stepfilled", label=label)
+    axes.legend()
+    axes.set(title="Fitted chances", xlabel="Fitted chance", ylabel="Rows")
+
+
+def effects_chart(model: Model, prefix: str) -> Chart | None:
+    effects, statistics = model.effects, model.statistics
+    if not effects:
+        return None
+    columns = len(effects) if len(effects) < 3 else 2 if len(effects) == 4 else 3
+    what = f"{'chance of ' * (statistics['family'] == 'binomial')}{statistics['response']}"
+    caption = (
+        f"The predicted {what} as one column varies and the others stay at their average, with "
+        f"{100 * statistics['level']:g}% intervals."
+    )
+    if any(effect.partial is not None for effect in effects):
+        caption += " Grey points are partial residuals."
+    if len(effects) == MAX_EFFECTS:
+        caption += f" The {MAX_EFFECTS} most significant are drawn."
+    if any(
+        effect.curve["x"].dtype.kind == "O" and effect.curve["x"].nunique() == MAX_LEVELS
+        for effect in effects
+    ):
+        caption += f" A category shows its {MAX_LEVELS} commonest levels."
+    size = grid_size(len(effects), columns, 2.7 if columns == 3 else 3.2)
+    return Chart(
+        prefix + "partial_effects", caption, partial(_effects, effects, columns, what), size
+    )
+
+
+def _effects(effects: Sequence[Effect], columns: int, what: str, figure: Figure) -> None:
+    for axes, effect in zip(panels(figure, len(effects), columns), effects, strict=True):
+        lines = list(effect.curve.groupby("by", sort=False, dropna=False))
+        numeric = effect.curve["x"].dtype.kind in "if"
+        handles = []
+        for index, (_, curve) in enumerate(lines):
+            if numeric:
+                handles += axes.plot(curve["x"], curve["fit"])
+                colour = handles[-1].get_color()
+                axes.fill_between(
+                    curve["x"], curve["low"], curve["high"], color=colour, alpha=0.2, linewidth=0
+                )
+            else:
+                rows = np.arange(len(curve)) + (index - (len(lines) - 1) / 2) * 0.14
+                handles += axes.plot(curve["fit"], rows, "o", markersize=4)
+                axes.hlines(rows, curve["low"], curve["high"], color=handles[-1].get_color())
+                marks.level_axis(axes, list(curve["x"]))
+        if effect.partial is not None:
+            shown = marks.thinned(effect.partial, 1500)
+            marks.points(axes, shown["x"], shown["y"], MUTED)
+            axes.collections[-1].set_zorder(0.5)
+        if effect.moderator:
+            labels = [shorten(f"{by:.4g}" if isinstance(by, float) else by, 16) for by, _ in lines]
+            axes.legend(handles, labels, title=shorten(effect.moderator, 20), title_fontsize=8)
+        axes.set(
+            title=shorten(effect.column), **{"ylabel" if numeric else "xlabel": shorten(what, 32)}
+        )
+        axes.locator_params(axis="x", nbins=4)
+
+
+def random_effects_chart(by_group: pd.DataFrame, prefix: str) -> Chart:
+    ordered = by_group.sort_values(by_group.columns[0], ascending=False)
+    shown = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, _GROUPS_DRAWN).astype(int))]
+
+    def draw(figure: Figure) -> None:
+        grid = panels(figure, shown.shape[1], shown.shape[1])
+        for axes, (name, values) in zip(grid, shown.items(), strict=True):
+            axes.axvline(0, color=MUTED, linewidth=0.8)
+            axes.plot(values, range(len(values)), "o", markersize=4)
+            marks.level_axis(axes, list(shown.index))
+            axes.grid(axis="y")
+            axes.set_title(shorten(name))
+
+    caption = "Each group's predicted departure from the fixed effects."
+    caption += f" {len(shown)} of {len(ordered):,} groups are drawn." * (len(shown) < len(ordered))
+    width = FULL_WIDTH if shown.shape[1] > 1 else FULL_WIDTH / 2
+    return Chart(prefix + "random_effects", caption, draw, (width, 1 + 0.16 * len(shown)))

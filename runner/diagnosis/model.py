@@ -1,0 +1,225 @@
+"""One formula, fitted and judged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.diagnosis import checks
+from runner.diagnosis import estimates as tables
+from runner.diagnosis.effects import Effect, partial_effects
+from runner.diagnosis.glm import fit_glm
+from runner.errors import ConfigError, DataError
+from runner.spec import Roles
+from runner.stats.regression.basis import Basis
+from runner.stats.regression.families import Response
+from runner.stats.regression.fit import Fit, NoEstimate, RandomEffects
+from runner.stats.regression.matrix import Design
+from runner.stats.regression.mixed import fit_mixed
+from runner.verdict import Verdict
+from runner.wording import counted, listed
+
+FEW_CLUSTERS = 20
+FEW_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Inference:
+    """How a fit's uncertainty is measured and checked."""
+
+    errors: str = "classical"
+    """`classical`, `clustered`, or `hc0` to `hc3`."""
+    cluster: str | None = None
+    level: float = 0.95
+    roles: Roles = Roles()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    statistics: dict[str, Any]
+    """What was fitted and how well, as JSON values."""
+    coefficients: pd.DataFrame
+    vif: pd.DataFrame
+    verdicts: list[Verdict]
+    terms: pd.DataFrame = field(default_factory=pd.DataFrame)
+    influence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By row: the fitted value, residuals, leverage and Cook's distance."""
+    effects: list[Effect] = field(default_factory=list)
+    random: RandomEffects | None = None
+
+
+def explain(design: Design, response: Response, inference: Inference, jacobian: float) -> Model:
+    """`jacobian` is the log Jacobian of the response's transform, or 0 if it has none."""
+    basis = Basis.of(design.X)
+    _check_request(design, response, basis, inference)
+    statistics = _description(design, response, basis, inference)
+    verdicts = list(_aliasing(design, basis))
+    try:
+        fit = _fit(design, response, basis, inference)
+    except NoEstimate as reason:
+        verdicts.insert(0, Verdict("problem", reason.title, str(reason), reason.next_step))
+        note = f"{reason.title.lower()}: no estimate".replace("convergence", "not converged")
+        table = tables.coefficients(design, basis, note, inference.level)
+        vif = tables.inflation_table(design, design.weights)[0]
+        return Model(statistics | {"converged": False, "note": str(reason)}, table, vif, verdicts)
+    whole = fit.basis is basis
+    vif, condition = tables.inflation_table(
+        design, fit.working_weights if whole else design.weights
+    )
+    found = [
+        check for check in checks.check_residuals(fit, inference.roles, inference.errors) if check
+    ]
+    verdicts += _fit_verdicts(design, basis, fit, inference)
+    verdicts += [check.verdict for check in found]
+    statistics |= {"converged": True} | _fit_statistics(design, basis, fit, jacobian)
+    if len(vif) > 1:
+        verdicts.append(checks.collinearity(vif))
+        statistics |= {"max_vif": vif["gvif_adjusted"].max() ** 2, "condition_number": condition}
+    for check in found:
+        statistics |= check.numbers
+    terms = tables.term_tests(basis, fit)
+    return Model(
+        statistics,
+        tables.coefficients(design, basis, fit, inference.level),
+        vif,
+        verdicts,
+        terms,
+        _influence(fit, inference.roles),
+        partial_effects(fit, basis, terms, inference.level),
+        fit.random,
+    )
+
+
+def _check_request(design: Design, response: Response, basis: Basis, inference: Inference) -> None:
+    n, rank = basis.q.shape
+    if not rank:
+        raise DataError(f'Every term of "{design.formula.text}" is zero in every row.')
+    if rank >= n:
+        raise DataError(
+            f'"{design.formula.text}" has {design.X.shape[1]} coefficients for {n} complete rows.',
+            "Name fewer terms in formula=; a model needs more rows than coefficients.",
+        )
+    if inference.cluster and design.rows[inference.cluster].nunique() < 2:
+        raise DataError(f'Clustered errors need several values of "{inference.cluster}".')
+    if design.formula.group is None:
+        return
+    if not response.is_gaussian:
+        raise ConfigError(
+            f"Mixed models serve family=gaussian only, and this one is {response.family}.",
+            f"In place of random effects, use cluster={design.formula.group}.",
+        )
+    if design.smooths:
+        raise ConfigError("A mixed model can't hold s().", "Use a fixed spline: bs(x, df=4).")
+    if inference.errors != "classical":
+        raise ConfigError(
+            "A mixed model has its own standard errors.", "Leave out errors= and cluster=."
+        )
+
+
+def _fit(design: Design, response: Response, basis: Basis, inference: Inference) -> Fit:
+    if design.formula.group:
+        return fit_mixed(design, response, basis)
+    fit = fit_glm(design, response, basis)
+    if inference.cluster:
+        return tables.with_clustered_errors(fit, inference.cluster)
+    classical = inference.errors == "classical"
+    return fit if classical else tables.with_robust_errors(fit, inference.errors)
+
+
+def _description(
+    design: Design, response: Response, basis: Basis, inference: Inference
+) -> dict[str, Any]:
+    kind = "ols" if response.is_gaussian else "glm"
+    levels = {
+        name: str(design.rows[name].cat.categories[0])
+        for term in design.terms
+        if (name := term.name) in term.sources and design.rows[name].dtype == "category"
+        if len(term.columns) < len(design.rows[name].cat.categories)
+    }
+    return {
+        "formula": design.formula.text,
+        "response": response.name,
+        "kind": "mixed" if design.formula.group else "gam" if design.smooths else kind,
+        "family": response.family,
+        "link": response.link,
+        "errors": inference.errors,
+        **({"cluster": inference.cluster} if inference.cluster else {}),
+        **({"group": design.formula.group} if design.formula.group else {}),
+        "level": inference.level,
+        "n": len(response.y),
+        "reference_levels": levels,
+        "aliased": [design.names[index] for index in np.flatnonzero(~basis.kept)],
+    }
+
+
+def _fit_statistics(design: Design, basis: Basis, fit: Fit, jacobian: float) -> dict[str, Any]:
+    statistics: dict[str, Any] = dict(fit.statistics)
+    if jacobian:
+        statistics["aic_transformed"] = statistics["aic"]
+        statistics |= {name: statistics[name] - 2 * jacobian for name in ("aic", "bic")}
+    slopes = np.flatnonzero(basis.kept)[int(design.has_intercept) :]
+    if "r2" in statistics and len(slopes) and not fit.edf:
+        statistics["f"], statistics["f_p"] = tables.wald(fit, slopes)
+    if fit.edf:
+        statistics["edf"] = dict(fit.edf)
+    if fit.random:
+        covariance = fit.random.covariance
+        statistics["random_variance"] = dict(zip(covariance, np.diag(covariance), strict=True))
+        statistics["random_covariance"] = covariance.to_numpy().tolist()
+    return statistics
+
+
+def _aliasing(design: Design, basis: Basis) -> Iterator[Verdict]:
+    aliased = [design.names[index] for index in np.flatnonzero(~basis.kept)]
+    if aliased:
+        yield Verdict(
+            "problem",
+            "Aliased terms",
+            f"No estimate for {listed(aliased, 4)}: the other terms already determine "
+            f"{'them' if len(aliased) > 1 else 'it'}.",
+            "Remove them or their partners, whose coefficients absorb their effect (see `note`).",
+        )
+    if single := [term.name for term in design.terms if not len(term.columns)]:
+        yield Verdict("note", "Constant", f"Left out for having one level: {listed(single)}.")
+
+
+def _fit_verdicts(
+    design: Design, basis: Basis, fit: Fit, inference: Inference
+) -> Iterator[Verdict]:
+    infinite = [design.names[index] for index in np.flatnonzero(tables.separated(basis, fit))]
+    if infinite:
+        yield Verdict(
+            "problem",
+            "Separation",
+            f"No finite estimate for {listed(infinite, 4)}: the outcome is certain in "
+            f"{counted(len(design.X) - len(fit.mu), 'row')}. The other estimates hold.",
+            "Merge rare levels, choose another `reference=`, or leave the term out.",
+        )
+    if inference.cluster and (count := design.rows[inference.cluster].nunique()) < FEW_CLUSTERS:
+        finding = f"With only {count} clusters, the standard errors may be too small."
+        yield Verdict("warning", "Clusters", finding, "Compare with `mixed.group=`.")
+    if fit.random and fit.random.singular:
+        finding = "The fit is singular: a variance is 0, or a correlation is 1 or -1."
+        step = "The data support fewer random effects: drop a slope, or the grouping."
+        yield Verdict("warning", "Random effects", finding, step)
+    elif fit.random and len(fit.random.by_group) < FEW_GROUPS:
+        finding = f"{len(fit.random.by_group)} groups say little about the variance between groups."
+        yield Verdict("warning", "Random effects", finding, "Put the group in the formula instead.")
+
+
+def _influence(fit: Fit, roles: Roles) -> pd.DataFrame:
+    rows = fit.design.rows
+    return pd.DataFrame(
+        {
+            "row": rows.index,
+            **({"id": rows[roles.id].to_numpy()} if roles.id else {}),
+            "observed": fit.response.y,
+            "fitted": fit.mu,
+            "residual": fit.residuals,
+            "standardised": fit.standardised,
+            "leverage": fit.leverage,
+            "cooks_distance": fit.cooks_distance,
+        }
+    )

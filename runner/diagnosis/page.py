@@ -1,0 +1,92 @@
+"""The sections of the page: for each model its verdicts, tables and figures."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from runner.diagnosis import charts, tables
+from runner.diagnosis.model import Model
+from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.wording import listed
+
+
+def diagnosis_page(models: Sequence[Model], notes: Sequence[str]) -> Page:
+    """The first note says what the table is."""
+    first = models[0].statistics
+    if len(models) == 1:
+        sections = _sections(models[0], "")
+        title = f"Regression: {first['response']}"
+    else:
+        formulas = "\n".join(
+            f"({number}) {model.statistics['formula']}" for number, model in enumerate(models, 1)
+        )
+        comparison = Table(tables.side_by_side(models), f"{tables.STARS} All use the same rows.")
+        sections = [Section("Side by side", [Code(formulas), comparison])]
+        for number, model in enumerate(models, 1):
+            summary, *rest = _sections(model, f"model_{number}_")
+            folded = [Details(part.title, part.blocks) for part in rest if any(part.blocks)]
+            heading = f"({number}) {model.statistics['response']}"
+            sections.append(Section(heading, [*summary.blocks, *folded]))
+        title = f"Regression: {len(models)} models"
+    return Page(title, notes[0], [*sections, Section("Data", list(notes[1:]))])
+
+
+def _sections(model: Model, prefix: str) -> list[Section]:
+    statistics = model.statistics
+    summary: list[Block | None] = [
+        Code(statistics["formula"]),
+        f"{tables.method(statistics)}.",
+        Facts(tables.key_figures(statistics)),
+        tables.scale_note(statistics),
+        *model.verdicts,
+    ]
+    vif = Table(
+        model.vif.sort_values("gvif_adjusted", ascending=False),
+        "A term's generalised VIF does not depend on its reference level. `gvif_adjusted` is how "
+        "many times wider collinearity makes its intervals; its square is read like a VIF.",
+    )
+    return [
+        Section("Summary", summary),
+        Section("Coefficients", _coefficients(model)),
+        Section("Random effects", _random_effects(model, prefix)),
+        Section("Partial effects", [charts.effects_chart(model, prefix)]),
+        Section("Residuals and influence", _residuals(model, prefix)),
+        Section("Collinearity", [vif if len(model.vif) > 1 else None]),
+    ]
+
+
+def _coefficients(model: Model) -> list[Block | None]:
+    statistics, table = model.statistics, model.coefficients
+    caption = f"With {100 * statistics['level']:g}% intervals."
+    if "odds_ratio" in table:
+        caption += " Estimates are log odds; `odds_ratio` multiplies the odds for each unit more."
+    elif "ratio" in table:
+        caption += " `ratio` multiplies the mean for each unit more."
+    if levels := statistics["reference_levels"]:
+        named = listed((f"{name} = {level}" for name, level in levels.items()), 8)
+        caption += f" Each `column[T.level]` is the difference from its reference: {named}."
+    whole = None
+    if len(model.terms) and (model.terms["df"].gt(1).any() or "edf" in statistics):
+        about = "Each term as a whole, given the others."
+        if "edf" in statistics:
+            about += " For s(), df is 1 for a straight line, and p is approximate."
+        whole = Table(model.terms, about)
+    shown = table if table["note"].str.len().any() else table.drop(columns="note")
+    return [Table(shown, caption, max_rows=2000), whole]
+
+
+def _random_effects(model: Model, prefix: str) -> list[Block]:
+    if model.random is None:
+        return []
+    return [
+        Table(tables.random_effects_table(model)),
+        charts.random_effects_chart(model.random.by_group, prefix),
+    ]
+
+
+def _residuals(model: Model, prefix: str) -> list[Block]:
+    if model.influence.get("standardised", pd.Series()).count() < 3:
+        return []
+    top = model.influence.nlargest(10, "cooks_distance")
+    about = "The most influential rows. `row` counts the table's data rows from 0."
+    return [*charts.residual_charts(model, prefix), Table(top, about)]

@@ -1,0 +1,121 @@
+"""Everything that comes before the first fit: read the data, cut the folds, and check the sweep."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from runner.config.arguments import Arguments
+from runner.config.metrics import choose_metrics
+from runner.config.options import task_hint
+from runner.config.settings import Settings
+from runner.config.space import Space
+from runner.config.sweep import Sweep, compose_sweeps
+from runner.data.dataset import Dataset
+from runner.data.limits import check_predictions
+from runner.data.load import load
+from runner.engine.candidates import Candidates
+from runner.engine.executors.base import Executor
+from runner.engine.search.base import Search
+from runner.engine.used_code import UsedCode
+from runner.engine.workspace import Workspace, make_workspace
+from runner.errors import ConfigError
+from runner.importing import allow_imports_from, instantiate
+from runner.metrics.applies import Scoring
+from runner.option import Node
+from runner.spec import Candidate
+from runner.steps.pipeline.checks import Pairings
+from runner.tasks import learns_target
+from runner.validation.folds import Folds, make_folds, rows_of
+from runner.validation.nested import with_outer_folds
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedSweep:
+    """A sweep that has passed every check that needs no fit."""
+
+    arguments: Arguments
+    sweep: Sweep
+    dataset: Dataset
+    folds: Folds
+    workspace: Workspace
+    candidates: Candidates
+    search: Search
+    preview: list[Candidate]
+    """What the search will try, as far as that can be known without a score."""
+    executor: Executor
+    code: UsedCode
+
+    @property
+    def settings(self) -> Settings:
+        return self.sweep.settings
+
+    @property
+    def runnable(self) -> list[Candidate]:
+        return [candidate for candidate in self.preview if not candidate.skipped]
+
+
+def compose(
+    arguments: Arguments,
+    config_name: str | Node | None,
+    config_dir: str | Path | None,
+    multirun: bool = True,
+) -> list[Sweep]:
+    for folder in filter(None, (config_dir, Path.cwd())):
+        allow_imports_from(folder)
+    return compose_sweeps(
+        arguments.overrides,
+        config_name=config_name,
+        config_dir=config_dir,
+        multirun=multirun,
+        has_frame=arguments.frame is not None,
+    )
+
+
+def read_dataset(settings: Settings, arguments: Arguments, hint: Any = None) -> Dataset:
+    config = settings.dataset.params
+    test = settings.holdout if isinstance(settings.holdout, str) else None
+    return load(
+        config,
+        arguments.frame,
+        task_hint=hint,
+        need_target=learns_target(config["task"]) and learns_target(hint),
+        test=test if arguments.test_frame is None else arguments.test_frame,
+    )
+
+
+def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
+    """Raises on any mistake that can be found without fitting."""
+    settings = sweep.settings
+    if settings.tracker.target:
+        instantiate(settings.tracker.node)  # a missing extra is named now, not after the sweep
+    dataset = read_dataset(settings, arguments, task_hint(sweep))
+    assert dataset.task is not None
+    space = Space(sweep, dataset.task)
+    scoring = Scoring(dataset.task, len(dataset.classes), settings.costs)
+    metrics = choose_metrics(settings, sweep.library, scoring)
+    folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)
+    if folds.pooled and settings.search.meta.by_fold:
+        raise ConfigError(
+            "a race compares fold scores, and leave-one-out has none.", "Try validation=kfold."
+        )
+    replace(scoring, pooled=folds.pooled).require(metrics[0].meta)
+    folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
+    workspace = make_workspace(dataset, settings, metrics)
+    assert workspace.metrics  # a metric that can't be built is named now
+    pairings = Pairings(workspace.context, rows_of(dataset), folds.all_splits, dataset.frame)
+    candidates = Candidates(space, workspace.registry, pairings)
+    search = instantiate(settings.search.node)
+    preview = search.preview(candidates)
+    _check_size(preview, folds, len(dataset.classes))
+    executor, code = instantiate(settings.executor.node), UsedCode.of(sweep, metrics)
+    return PreparedSweep(
+        arguments, sweep, dataset, folds, workspace, candidates, search, preview, executor, code
+    )
+
+
+def _check_size(preview: list[Candidate], folds: Folds, classes: int) -> None:
+    reasons = [candidate.skipped for candidate in preview]
+    if all(reasons):
+        raise ConfigError(("no candidate can run: " if len(reasons) > 1 else "") + str(reasons[0]))
+    tested = sum(len(split.test) for split in folds.all_splits)
+    check_predictions(reasons.count(None) * tested * (1 + classes))

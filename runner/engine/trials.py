@@ -1,0 +1,86 @@
+"""The means by which a search scores candidates on one set of folds."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from runner.engine.evaluate import Trace
+from runner.engine.jobs import scored
+from runner.engine.scheduler import Scheduler
+from runner.spec import Candidate, FoldResult, Prediction, Split, join_predictions
+
+
+class Records(Protocol):
+    """What trials need of a run's store."""
+
+    def add_candidates(self, candidates: Sequence[Candidate]) -> None: ...
+    def add_splits(self, splits: Sequence[Split]) -> None: ...
+    def set_eliminated(self, reasons: Mapping[str, str]) -> None: ...
+    def results(self, part: str) -> list[FoldResult]: ...
+    def predictions(self, candidate: str, part: str) -> dict[str, Prediction]: ...
+
+
+@dataclass(eq=False)
+class Trials:
+    """Only those on `cv` folds reach the leaderboard."""
+
+    scheduler: Scheduler
+    records: Records
+    splits: Sequence[Split]
+    pooled: bool
+    tried: dict[str, Candidate] = field(default_factory=dict)
+    eliminated: set[str] = field(default_factory=set)
+
+    def evaluate(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> np.ndarray:
+        """Candidates x splits, higher being better; NaN for a skipped or failed one.
+
+        Scores that the run already holds cost nothing, so a seeded search resumes by replay.
+        """
+        if self.splits[0].part == "cv":
+            self.records.add_candidates([c for c in candidates if c.id not in self.tried])
+        self.tried |= {c.id: c for c in candidates if c.id not in self.tried}
+        runnable = {c.id: c for c in candidates if not c.skipped}
+        found = self.scheduler.evaluate(list(runnable.values()), splits)
+        if self.pooled and runnable:
+            found[:] = self._pooled(list(runnable.values()))
+        rows, blank = dict(zip(runnable, found, strict=True)), np.full(len(splits), np.nan)
+        shape = len(candidates), len(splits)
+        return np.reshape([rows.get(c.id, blank) for c in candidates], shape)
+
+    def eliminate(self, reasons: Mapping[str, str]) -> None:
+        """By candidate id."""
+        self.eliminated.update(reasons)
+        losers = [self.tried[name] for name in reasons]
+        self.scheduler.cancelled += sum(len(self.scheduler.missing(losers, s)) for s in self.splits)
+        if self.splits[0].part == "cv":
+            self.records.set_eliminated(reasons)
+
+    def best(self) -> Candidate | None:
+        """The first of the best, among those that have a score on every fold."""
+        finalists = [c for name, c in self.tried.items() if name not in self.eliminated]
+        means = self.evaluate(finalists, self.splits).mean(axis=1) if finalists else np.array([])
+        return None if np.isnan(means).all() else finalists[int(np.nanargmax(means))]
+
+    def _pooled(self, candidates: Sequence[Candidate]) -> np.ndarray:
+        """Score each candidate's predictions together, as folds of one row have no score."""
+        store, scheduler = self.records, self.scheduler
+        part, pool = self.splits[0].part, pooled_split(self.splits)
+        traces: dict[str, Trace] = defaultdict(Trace)
+        missing = scheduler.missing(candidates, pool)
+        for r in store.results(part) if missing else ():
+            lost = {"lost": True} if r.facts.get("lost") else {}
+            traces[r.candidate] = traces[r.candidate].then(Trace(r.seconds, r.notes, lost, r.error))
+        for candidate in missing:
+            found, trace = store.predictions(candidate.id, part), traces[candidate.id]
+            joined = None if trace.error else join_predictions([found[s.key] for s in self.splits])
+            scheduler.keep([scored(scheduler.workspace, candidate.id, pool, joined, trace)])
+        return scheduler.evaluate(candidates, [pool])
+
+
+def pooled_split(splits: Sequence[Split]) -> Split:
+    tested = np.concatenate([split.test for split in splits])
+    part = "pooled" if splits[0].part == "cv" else f"pooled-{splits[0].part}"
+    return Split(np.sort(tested), tested, part=part)

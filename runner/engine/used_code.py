@@ -1,0 +1,46 @@
+"""The code that a sweep names, which its workers need and its manifest records."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from runner.config.files import nest
+from runner.config.sweep import Sweep
+from runner.importing import locate
+from runner.option import Option
+from runner.versions import libraries_of, versions
+
+
+@dataclass(frozen=True)
+class UsedCode:
+    versions: dict[str, str]
+    """Of the libraries that can change its scores."""
+    shipped: dict[str, Any]
+    """By their `_target_`, the classes that the user defined in their script or notebook."""
+
+    @classmethod
+    def of(cls, sweep: Sweep, metrics: Sequence[Option]) -> Self:
+        nodes = [
+            [choice.nodes for choices in sweep.choices.values() for choice in choices],
+            sweep.library.used.get("model"),
+            [nest(key, values) for key, values in sweep.params.items()],
+            [o.node for o in (*metrics, sweep.settings.validation, sweep.settings.search)],
+        ]
+        found = [(target, target.partition(".")[0], extra) for target, extra in _targets(nodes)]
+        return cls(
+            versions(name for _, package, extra in found for name in libraries_of(package, extra)),
+            {target: locate(target) for target, package, _ in found if package == "__main__"},
+        )
+
+
+def _targets(value: Any, named: bool = False, extra: Any = None) -> Iterator[tuple[str, Any]]:
+    """Each `_target_`, with the extra of the option that it stands in."""
+    if isinstance(value, Mapping):
+        extra = value.get("_meta_", {}).get("extra", extra)
+        for key, item in value.items():
+            yield from _targets(item, named or key == "_target_", extra)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _targets(item, named, extra)
+    elif named and isinstance(value, str):
+        yield value, extra

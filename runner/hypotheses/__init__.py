@@ -1,0 +1,1 @@
+"""`runner hypothesis`: one statistical test, with its checks and page."""

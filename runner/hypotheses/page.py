@@ -1,0 +1,130 @@
+"""The page of one test: its answer, the data, and the statistic against its null distribution."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from runner.formatting import format_value
+from runner.hypotheses.values import Outcome, Result
+from runner.profiling.numbers import box
+from runner.reports import marks
+from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
+from runner.reports.page import Block, Facts, Page, Section, Table
+
+_GROUPS_DRAWN = 20
+_PALE = "#b3d5e8"
+
+
+def key_figures(result: Result) -> dict[str, str]:
+    outcome, question = result.outcome, result.question
+    critical = [format_value(value) for value in outcome.critical if np.isfinite(value)]
+    figures = {
+        outcome.symbol: format_value(outcome.statistic),
+        "df": format_value(outcome.df),
+        "p": format_value(outcome.p) if outcome.p else "< 1e-300",
+        f"critical at {question.alpha:g}": " and ".join(critical) or "out of reach",
+        outcome.effect_name: format_value(outcome.effect, 3),
+        outcome.estimand: format_value(outcome.estimate),
+        f"{100 * (1 - question.alpha):g}% interval": " to ".join(
+            map(format_value, outcome.interval)
+        ),
+    }
+    return {label: text for label, text in figures.items() if text}
+
+
+def hypothesis_page(result: Result, notes: Sequence[str]) -> Page:
+    null = Chart(
+        "null_distribution",
+        "What the statistic would be if there were no effect. The test rejects in the orange part.",
+        partial(_null, result),
+    )
+    answer: list[Block] = [result.reading, Facts(key_figures(result)), *result.verdicts]
+    about = "Each pair of groups. `p_holm` allows for the number of pairs."
+    sections = [
+        Section("Result", [*answer, _data_chart(result), null]),
+        Section("Groups", [Table(result.groups)]),
+        Section("Which groups differ", [Table(result.pairs, about) if len(result.pairs) else None]),
+        Section("Data", list(notes[1:])),
+    ]
+    subject = " by ".join(filter(None, [result.value, result.question.by]))
+    return Page(f"{result.outcome.method}: {subject}", notes[0], sections)
+
+
+def _data_chart(result: Result) -> Chart:
+    count = len(result.groups)
+    cut = f" The first {_GROUPS_DRAWN} of {count} are drawn." * (count > _GROUPS_DRAWN)
+    if not result.samples:
+        return Chart("counts", f"The levels of {result.value}.{cut}", partial(_counts, result))
+    caption = f"Each box spans the quartiles, and a diamond marks the mean.{cut}"
+    return Chart("groups", caption, partial(_groups, result))
+
+
+def _groups(result: Result, figure: Figure) -> None:
+    axes = figure.subplots()
+    samples = dict(list(result.samples.items())[:_GROUPS_DRAWN])
+    boxes = {label: box(np.sort(values)) for label, values in samples.items()}
+    marks.boxes(axes, boxes, dict.fromkeys(boxes, PALETTE[4]))
+    rng = np.random.default_rng(0)
+    for row, values in enumerate(samples.values()):
+        shown = rng.permutation(values)[: 900 // len(samples)]
+        marks.points(axes, shown, row + rng.uniform(-0.2, 0.2, len(shown)))
+        axes.collections[-1].set_zorder(4)
+    means = [values.mean() for values in samples.values()]
+    axes.plot(means, range(len(means)), "D", color=ACCENT, markersize=5, zorder=5)
+    if len(samples) == 1:
+        axes.axvline(result.question.mu, color=INK, linestyle="--", linewidth=1)
+    axes.set(
+        title="The data", xlabel=shorten(result.value), ylabel=shorten(result.question.by or "")
+    )
+
+
+def _counts(result: Result, figure: Figure) -> None:
+    axes = figure.subplots()
+    counts = result.groups.iloc[:, 1:].set_axis(result.groups.iloc[:, 0])
+    if result.question.by:
+        counts = counts / counts.sum(axis=1).to_numpy()[:, None]
+    fill = marks.colours(list(counts.sum().nlargest(10, keep="first").sort_index().index))
+    shown = counts[list(fill)].head(_GROUPS_DRAWN)
+    marks.stacked_bars(axes, shown, fill)
+    marks.colour_legend(figure, fill, result.question.by)
+    axes.set(xlabel="Share of rows" if result.question.by else "Rows", ylabel=shorten(result.value))
+
+
+def _density(axes: Axes, outcome: Outcome) -> None:
+    null, (low, high) = outcome.null, outcome.critical
+    start, end = null.ppf(0.002), null.isf(0.002)
+    if not hasattr(null.dist, "pdf"):
+        x = np.arange(start, end + 1)
+        axes.bar(x, null.pmf(x), 1, color=np.where((x <= low) | (x >= high), ACCENT, _PALE))
+        return
+    start = max(start, null.support()[0] + (end - start) / 100)
+    ends = [value for value in (low, high) if np.isfinite(value)]
+    x = np.union1d(np.linspace(min([start, *ends]), max([end, *ends]), 300), ends)
+    axes.fill_between(x, null.pdf(x), color=_PALE, linewidth=0)
+    axes.fill_between(x, null.pdf(x), where=(x <= low) | (x >= high), color=ACCENT, linewidth=0)
+
+
+def _null(result: Result, figure: Figure) -> None:
+    axes, outcome = figure.subplots(), result.outcome
+    _density(axes, outcome)
+    start, end = axes.dataLim.intervalx
+    reach = end - start
+    at = float(np.clip(outcome.statistic, start - reach / 2, end + reach / 2))
+    beyond = "" if at == outcome.statistic else " (off the scale)"
+    axes.axvline(at, color=INK, linestyle=":" if beyond else "-")
+    side = -1 if at > (start + end) / 2 else 1
+    axes.set_yticks([])
+    axes.annotate(
+        f"observed {format_value(outcome.statistic)}{beyond}",
+        (at, 0.95),
+        (4 * side, 0),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        ha="right" if side < 0 else "left",
+    )
+    axes.set(
+        title="Under the null hypothesis", xlabel=outcome.symbol, ylim=(0, axes.dataLim.ymax * 1.15)
+    )

@@ -1,0 +1,250 @@
+"""Run one test of the catalogue on a table, and put its answer in words."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from runner.errors import ConfigError, DataError, nearest
+from runner.hypotheses import means, ranks, samples, several
+from runner.hypotheses.values import Outcome, Question, Result
+from runner.verdict import Verdict
+from runner.wording import counted, listed, p_text
+
+_MAX_PAIRED_GROUPS = 12
+_LARGE_SAMPLE = 30
+
+
+@dataclass(frozen=True)
+class _Test:
+    compute: Callable[[means.Samples, Question], Outcome]
+    fewest: int
+    most: int
+    """The numbers of groups that it compares."""
+    matched: bool = False
+    by_ranks: str | None = None
+    """The rank test to turn to; None if it is one."""
+    for_pairs: str | None = None
+    for_more: str = "anova"
+
+
+_MANY = samples.MAX_GROUPS
+TESTS = {
+    "t": _Test(means.one_sample, 1, 1, by_ranks="wilcoxon", for_more="welch"),
+    "student": _Test(means.student, 2, 2, by_ranks="mann_whitney"),
+    "welch": _Test(means.welch, 2, 2, by_ranks="mann_whitney"),
+    "paired_t": _Test(means.paired, 2, 2, True, "wilcoxon", for_more="repeated_anova"),
+    "z": _Test(means.z_test, 1, 2, by_ranks="mann_whitney"),
+    "anova": _Test(several.anova, 2, _MANY, False, "kruskal", "welch"),
+    "repeated_anova": _Test(several.repeated_anova, 2, _MANY, True, "friedman", "paired_t"),
+    "mann_whitney": _Test(ranks.mann_whitney, 2, 2, for_more="kruskal"),
+    "wilcoxon": _Test(ranks.wilcoxon, 1, 2, matched=True, for_more="friedman"),
+    "kruskal": _Test(several.kruskal, 2, _MANY, for_pairs="mann_whitney"),
+    "friedman": _Test(several.friedman, 2, _MANY, matched=True, for_pairs="wilcoxon"),
+}
+
+
+def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None) -> Result:
+    """`weight` names a column of counts, which only chi2 can use."""
+    table, question = samples.long_table(frame, question)
+    if question.name == "auto":
+        question = replace(question, name=_usual_test(table))
+    if question.name == "chi2":
+        return _count_test(table, question, frame[weight] if weight else None)
+    if question.name not in TESTS:
+        raise ConfigError(f"test={question.name} is not known.", nearest(question.name, TESTS))
+    if weight:
+        raise ConfigError(f"test={question.name} takes no weights.", "Set dataset.weight=null.")
+    test, value = TESTS[question.name], str(question.value)
+    table["value"] = samples.as_numbers(table["value"], value, test.by_ranks is None)
+    matched = test.matched and (test.fewest > 1 or "by" in table)
+    if question.subject and not matched and not question.columns:
+        raise ConfigError(
+            f"test={question.name} takes its rows as independent, so it can't use test.subject.",
+            "Use test=paired_t, wilcoxon, repeated_anova or friedman, with test.by.",
+        )
+    groups = (samples.matched_samples if matched else samples.independent_samples)(table, question)
+    _check_groups(groups, test, question)
+    outcome = test.compute(list(groups.values()), question)
+    n = sum(map(len, groups.values()))
+    verdicts = [*outcome.verdicts, *_assumptions(groups, test, question)]
+    return Result(
+        question,
+        outcome,
+        _reading(_claim(question, list(groups), outcome), outcome, question),
+        n,
+        len(table) - n,
+        value,
+        _summary(groups, question),
+        groups,
+        _pairs(groups, test, question),
+        [*_dropped(len(table), n, matched), *verdicts],
+    )
+
+
+def dependent_rows(group: str) -> Verdict:
+    finding = f"The test takes rows as independent, but they come in groups by {group}."
+    step = f"p may be too small. Use `test.subject={group}`, or `runner diagnose`, which clusters."
+    return Verdict("problem", "Independence", finding, step)
+
+
+def _usual_test(table: pd.DataFrame) -> str:
+    if table["value"].dtype.kind not in "iuf":
+        return "chi2"
+    if "by" not in table:
+        return "t"
+    pair, more = ("paired_t", "repeated_anova") if "subject" in table else ("welch", "anova")
+    return pair if table["by"].nunique() <= 2 else more
+
+
+def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Result:
+    if question.expected and question.by:
+        raise ConfigError("test.expected is for one column alone.", "Leave out test.by.")
+    if question.subject:
+        raise ConfigError("test=chi2 takes its rows as independent, so it can't use test.subject.")
+    used = table.dropna()
+    counts = pd.Series(1, used.index) if weights is None else weights[used.index]
+    if counts.dtype.kind not in "iuf" or not ((counts >= 0) & (counts % 1 == 0)).all():
+        raise DataError("For test=chi2, dataset.weight must hold counts: whole numbers from 0.")
+    cells = samples.cross_counts(used, question, counts.to_numpy(int))
+    outcome = several.chi2(cells, question)
+    claim = f"{question.value} is related to {question.by}"
+    if not question.by:
+        shares = "the expected ones" if question.expected else "being equal"
+        claim = f"the shares of {question.value} depart from {shares}"
+    verdicts = [*_dropped(len(table), len(used), False), *outcome.verdicts]
+    reading, dropped = _reading(claim, outcome, question), len(table) - len(used)
+    value = str(question.value)
+    return Result(
+        question,
+        outcome,
+        reading,
+        int(counts.sum()),
+        dropped,
+        value,
+        cells.reset_index(names=value, allow_duplicates=True),
+        verdicts=verdicts,
+    )
+
+
+def _check_groups(groups: dict[str, np.ndarray], test: _Test, question: Question) -> None:
+    if not question.by and test.fewest > 1:
+        raise ConfigError(f"test={question.name} compares groups.", "Set test.by=COLUMN.")
+    fewest = max(test.fewest, 2 if question.by and test.most > 1 else 1)
+    if not fewest <= len(groups) <= test.most:
+        need = f"at least {fewest} groups" if len(groups) < fewest else counted(test.most, "group")
+        remedy = f"Choose among them with test.levels=[...], or use test={test.for_more}."
+        raise DataError(
+            f'test={question.name} takes {need}, but "{question.by}" has {len(groups)}: '
+            f"{listed(groups) or 'none'}.",
+            remedy if len(groups) > test.most else None,
+        )
+    sizes = {label: len(values) for label, values in groups.items()}
+    smallest = min(sizes, key=lambda label: sizes[label])
+    need_each = 2 if test.by_ranks and question.name != "anova" else 1
+    if sizes[smallest] < need_each:
+        raise DataError(
+            f'"{smallest}" has {counted(sizes[smallest], "value")}, but test={question.name} '
+            f"needs {need_each}."
+        )
+
+
+def _claim(question: Question, labels: list[str], outcome: Outcome) -> str:
+    """The alternative hypothesis."""
+    centre = "mean" if TESTS[question.name].by_ranks else "centre"
+    if "mu" not in outcome.extra:
+        among = "columns" if question.columns else f"groups of {question.by}"
+        return f"the {centre} of {question.value} differs between the {len(labels)} {among}"
+    relations = {"two_sided": "differs from", "less": "is below", "greater": "is above"}
+    relation = relations[question.alternative]
+    if len(labels) == 1:
+        return f"the {centre} of {question.value} {relation} {question.mu:g}"
+    first, second = (
+        f"of {label}" if question.columns else f'for {question.by} "{label}"' for label in labels
+    )
+    first = first if question.columns else f"of {question.value} {first}"
+    shift = f" plus {question.mu:g}" if question.mu else ""
+    return f"the {centre} {first} {relation} that {second}{shift}"
+
+
+def _reading(claim: str, outcome: Outcome, question: Question) -> str:
+    evidence = "evidence" if outcome.p <= question.alpha else "not enough evidence"
+    low, high = (f"{end:,.0f}" if abs(end) >= 1e3 else f"{end:.4g}" for end in outcome.interval)
+    estimate = (
+        f"{outcome.estimate:,.0f}" if abs(outcome.estimate) >= 1e3 else f"{outcome.estimate:.4g}"
+    )
+    return (
+        f"At the {100 * question.alpha:g}% level there is {evidence} that {claim} "
+        f"({p_text(outcome.p)}; {outcome.estimand} {estimate}, "
+        f"{100 * (1 - question.alpha):g}% interval {low} to {high})."
+    )
+
+
+def _dropped(given: int, used: int, matched: bool) -> Iterator[Verdict]:
+    if used < given:
+        cause = "a gap, or for a subject that lacks a condition" if matched else "a gap"
+        yield Verdict(
+            "note", "Dropped", f"{given - used:,} of {given:,} values were left out for {cause}."
+        )
+
+
+def _assumptions(
+    groups: dict[str, np.ndarray], test: _Test, question: Question
+) -> Iterator[Verdict]:
+    if test.by_ranks is None:
+        return
+    values = list(groups.values())
+    errors = np.concatenate([x - x.mean() for x in values])
+    if test.matched:
+        errors = np.column_stack(values) - np.mean(values, axis=0)[:, None]
+        errors = (errors - errors.mean(axis=0))[:, : 1 if len(values) == 2 else None].ravel()
+    small = min(map(len, values)) < _LARGE_SAMPLE
+    if small and 3 <= len(errors) <= 5000 and errors.std():
+        p = stats.shapiro(errors / errors.std()).pvalue
+        if p < 0.05:
+            rank_test = test.by_ranks if len(values) > 1 else "wilcoxon"
+            finding = f"The samples are small and do not look normal (Shapiro-Wilk {p_text(p)})."
+            yield Verdict("warning", "Normality", finding, f"Compare with `test={rank_test}`.")
+        else:
+            yield Verdict("ok", "Normality", f"The values look normal (Shapiro-Wilk {p_text(p)}).")
+    if question.name == "z" and small and not question.sigma:
+        finding = "With so few values, an estimated standard deviation makes p too small."
+        yield Verdict("warning", "Sample size", finding, "Give `test.sigma`, or use a t test.")
+    if question.name in ("student", "anova") and min(map(len, values)) > 2:
+        with np.errstate(all="ignore"):
+            p = stats.levene(*values).pvalue
+        if p < 0.05:
+            step = "Use `test=welch` for two groups, or `runner diagnose errors=robust`."
+            finding = f"The groups' spreads differ (Levene {p_text(p)})."
+            yield Verdict("warning", "Equal variance", finding, step)
+        elif p >= 0.05:
+            yield Verdict("ok", "Equal variance", f"The spreads look alike (Levene {p_text(p)}).")
+
+
+def _summary(groups: dict[str, np.ndarray], question: Question) -> pd.DataFrame:
+    rows = [
+        (label, len(x), x.mean(), pd.Series(x).std(), np.median(x), x.min(), x.max())
+        for label, x in groups.items()
+    ]
+    return pd.DataFrame(rows, columns=["group", "n", "mean", "sd", "median", "min", "max"])
+
+
+def _pairs(groups: dict[str, np.ndarray], test: _Test, question: Question) -> pd.DataFrame:
+    """Which groups differ: the two-sample test on each pair, with Holm's correction."""
+    if not test.for_pairs or not 2 < len(groups) <= _MAX_PAIRED_GROUPS:
+        return pd.DataFrame()
+    pair_test, rows = TESTS[test.for_pairs], []
+    for first, second in itertools.combinations(groups, 2):
+        pair = {label: groups[label] for label in (first, second)}
+        try:
+            _check_groups(pair, pair_test, replace(question, name=test.for_pairs))
+            outcome = pair_test.compute(list(pair.values()), question)
+        except DataError:  # a pair without spread has no test, and the others still do
+            continue
+        rows.append((first, second, test.for_pairs, outcome.estimate, outcome.p))
+    pairs = pd.DataFrame(rows, columns=["first", "second", "test", "difference", "p"])
+    return pairs.assign(p_holm=multipletests(pairs["p"], method="holm")[1]) if rows else pairs

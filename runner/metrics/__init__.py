@@ -1,0 +1,1 @@
+"""The metrics, each computed for many weightings of the rows at once."""

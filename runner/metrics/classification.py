@@ -1,0 +1,125 @@
+"""Metrics of labels and of class scores. With several classes, each is a macro average."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from runner.metrics.outcome import Outcome
+
+
+def _macro(outcome: Outcome, per_class: np.ndarray) -> np.ndarray:
+    return per_class[:, outcome.reported].mean(axis=1)
+
+
+def accuracy(outcome: Outcome) -> np.ndarray:
+    return outcome.hits.sum(axis=1) / outcome.total
+
+
+def error_rate(outcome: Outcome) -> np.ndarray:
+    return 1 - accuracy(outcome)
+
+
+def balanced_accuracy(outcome: Outcome) -> np.ndarray:
+    return (outcome.hits / outcome.actual).mean(axis=1)
+
+
+def mean_class_error(outcome: Outcome) -> np.ndarray:
+    return 1 - balanced_accuracy(outcome)
+
+
+def gmean(outcome: Outcome) -> np.ndarray:
+    return (outcome.hits / outcome.actual).prod(axis=1) ** (1 / outcome.classes)
+
+
+def precision(outcome: Outcome) -> np.ndarray:
+    return _macro(outcome, outcome.hits / outcome.called)
+
+
+def recall(outcome: Outcome) -> np.ndarray:
+    return _macro(outcome, outcome.hits / outcome.actual)
+
+
+def specificity(outcome: Outcome) -> np.ndarray:
+    negatives = outcome.actual.sum(axis=1, keepdims=True) - outcome.actual
+    return _macro(outcome, 1 - (outcome.called - outcome.hits) / negatives)
+
+
+def f1(outcome: Outcome) -> np.ndarray:
+    return _macro(outcome, 2 * outcome.hits / (outcome.actual + outcome.called))
+
+
+def _agreement(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """How often two labellings with these class weights would agree by chance."""
+    return (a * b).sum(axis=1) / (a.sum(axis=1) * b.sum(axis=1))
+
+
+def kappa(outcome: Outcome) -> np.ndarray:
+    chance = _agreement(outcome.actual, outcome.called)
+    return (accuracy(outcome) - chance) / (1 - chance)
+
+
+def mcc(outcome: Outcome) -> np.ndarray:
+    actual, called = outcome.actual, outcome.called
+    spread = (1 - _agreement(actual, actual)) * (1 - _agreement(called, called))
+    return (accuracy(outcome) - _agreement(actual, called)) / np.sqrt(spread)
+
+
+def cost(outcome: Outcome, costs: Mapping[str, float]) -> np.ndarray:
+    false_alarms = _macro(outcome, outcome.called - outcome.hits)
+    misses = _macro(outcome, outcome.actual - outcome.hits)
+    spent = costs["false_positive"] * false_alarms + costs["false_negative"] * misses
+    return spent / outcome.total
+
+
+def _scores(outcome: Outcome) -> np.ndarray:
+    assert outcome.prediction.scores is not None
+    return outcome.prediction.scores
+
+
+def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of the class's rows, and of the others, at each distinct score from the top."""
+    scores = _scores(outcome)[:, label]
+    order = np.argsort(-scores, kind="stable")
+    weights = outcome.weights[:, order]
+    inside = weights * (outcome.truth[order] == label)
+    outside = weights - inside
+    starts = np.flatnonzero(np.r_[True, np.diff(scores[order]) != 0])
+    if len(starts) == len(order):
+        return inside, outside
+    return np.add.reduceat(inside, starts, axis=1), np.add.reduceat(outside, starts, axis=1)
+
+
+def roc_auc(outcome: Outcome) -> np.ndarray:
+    areas = []
+    for label in outcome.reported:
+        inside, outside = counts_by_score(outcome, label)
+        above = inside.cumsum(axis=1)
+        pairs = np.einsum("ij,ij->i", outside, above - inside / 2)
+        areas.append(pairs / (above[:, -1] * outside.sum(axis=1)))
+    return np.mean(areas, axis=0)
+
+
+def gini(outcome: Outcome) -> np.ndarray:
+    return 2 * roc_auc(outcome) - 1
+
+
+def average_precision(outcome: Outcome) -> np.ndarray:
+    areas = []
+    for label in outcome.reported:
+        inside, outside = counts_by_score(outcome, label)
+        found = inside.cumsum(axis=1)
+        precisions = np.nan_to_num(found / (found + outside.cumsum(axis=1)))
+        areas.append(np.einsum("ij,ij->i", inside, precisions) / found[:, -1])
+    return np.mean(areas, axis=0)
+
+
+def log_loss(outcome: Outcome) -> np.ndarray:
+    tiny = np.finfo(float).eps
+    of_truth = _scores(outcome)[np.arange(len(outcome.truth)), outcome.truth]
+    return outcome.mean(-np.log(np.clip(of_truth, tiny, 1 - tiny)))
+
+
+def brier(outcome: Outcome) -> np.ndarray:
+    """For two classes, of the positive class's probability; for more, summed over the classes."""
+    errors = _scores(outcome) - np.eye(outcome.classes)[outcome.truth]
+    return outcome.mean((errors[:, outcome.reported] ** 2).sum(axis=1))

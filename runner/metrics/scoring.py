@@ -1,0 +1,126 @@
+"""Build metrics from their definitions, and score predictions with them."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from runner.importing import instantiate
+from runner.metrics.applies import lacks
+from runner.metrics.outcome import Outcome
+from runner.option import Meta, Option
+from runner.spec import Prediction
+
+_LACKING = {
+    "probabilities": "the model gives no probabilities (calibration=sigmoid adds them)",
+    "scores": "the model gives no scores to rank rows by",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    name: str
+    function: Callable[[Outcome], np.ndarray]
+    higher_is_better: bool
+    needs: str = "values"
+    """`values` (numbers or labels), `scores` to rank by, or `probabilities`."""
+    undefined: str = Meta.undefined
+    slow: bool = False
+    """Whether it is called once for each weighting, as a user's own function is."""
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes higher better."""
+        return 1 if self.higher_is_better else -1
+
+    def lacks(self, prediction: Prediction) -> str | None:
+        """What the model would have to give for this metric, if it doesn't."""
+        lacking = lacks(self.needs, prediction.scores is not None, prediction.probabilities)
+        return lacking and _LACKING[lacking]
+
+    def __call__(self, outcome: Outcome) -> np.ndarray:
+        """One value per weighting, NaN where the metric is undefined."""
+        if self.lacks(outcome.prediction):
+            return np.full(len(outcome.weights), np.nan)
+        with np.errstate(all="ignore"):
+            values = self.function(outcome)
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
+    """Our own metrics take an `Outcome`. Any other function is called in scikit-learn's style."""
+    meta = option.meta
+    given: dict[str, Any] = {"costs": costs} if "costs" in meta.inject else {}
+    function = instantiate({**option.node, "_partial_": True}, **given)
+    if slow := not _takes_outcome(function):
+        from runner.metrics.clustering import of_function  # which imports scikit-learn
+
+        function = (
+            partial(of_function, function, meta.needs, meta.sign > 0)
+            if meta.needs in ("points", "labels")
+            else partial(_each_weighting, function, meta.needs)
+        )
+    return Metric(meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow)
+
+
+def _takes_outcome(function: Callable[..., Any]) -> bool:
+    annotations = (each.annotation for each in inspect.signature(function).parameters.values())
+    first = next(annotations, None)
+    return isinstance(first, type) and issubclass(first, Outcome)
+
+
+def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome) -> np.ndarray:
+    """Call a metric in scikit-learn's style. Of two classes, the positive one is 1."""
+    truth, predicted = outcome.truth, outcome.prediction.values
+    if needs != "values":
+        assert outcome.prediction.scores is not None
+        predicted = outcome.prediction.scores
+    if (positive := outcome.positive) is not None:
+        truth = (truth == positive).astype(int)
+        predicted = (
+            (predicted == positive).astype(int) if needs == "values" else predicted[:, positive]
+        )
+    values, weighs = [], "sample_weight" in inspect.signature(function).parameters
+    for weights in outcome.weights:
+        if (weights == weights.round()).all() and (not weighs or weights.sum() <= 2 * len(weights)):
+            rows = np.repeat(np.arange(len(weights)), weights.astype(int))
+            values.append(function(truth[rows], predicted[rows]))
+        else:
+            values.append(function(truth, predicted, sample_weight=weights))
+    return np.array(values, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The target of every row of a data set, as the metrics see it."""
+
+    values: np.ndarray
+    """Numbers, or positions in the sorted classes."""
+    weights: np.ndarray | None = None
+    classes: int = 0
+    positive: int | None = None
+
+    def outcome(
+        self, rows: np.ndarray, prediction: Prediction, draws: np.ndarray | None = None
+    ) -> Outcome:
+        """`draws` holds a count for each of `rows`, in a row for each bootstrap sample."""
+        weights = np.ones((1, len(rows))) if draws is None else draws
+        if self.weights is not None:
+            weights = weights * self.weights[rows]
+        return Outcome(self.values[rows], prediction, weights, self.classes, self.positive)
+
+
+def score(metrics: Sequence[Metric], outcome: Outcome) -> tuple[dict[str, float | None], list[str]]:
+    """Each metric's value, and the reason for each that is blank."""
+    scores: dict[str, float | None] = {}
+    notes = []
+    for metric in metrics:
+        value = float(metric(outcome)[0])
+        scores[metric.name] = None if np.isnan(value) else value
+        if np.isnan(value):
+            reason = metric.lacks(outcome.prediction) or metric.undefined
+            notes.append(f"no {metric.name}: {reason}")
+    return scores, notes

@@ -1,0 +1,1 @@
+"""`runner profile`: what a table holds, what that suggests, and its page."""

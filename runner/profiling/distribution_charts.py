@@ -1,0 +1,171 @@
+"""The figures of single columns: shapes, levels, transforms and gaps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from runner.profiling.numbers import Shape
+from runner.profiling.table import GROUPS_DRAWN, Profile
+from runner.reports import marks
+from runner.reports.figures import FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
+
+LEVELS_DRAWN = 10
+_TRANSFORMS_DRAWN = 4
+_GAPPY_DRAWN = 40
+Fill = Mapping[str, str]
+
+
+def group_colours(profile: Profile) -> dict[str, str]:
+    if profile.groups is None:
+        return {"": MAIN}
+    largest = profile.groups.value_counts(sort=False).nlargest(GROUPS_DRAWN)
+    return marks.colours(list(largest.sort_index().index))
+
+
+def legend(profile: Profile, figure: Figure) -> None:
+    if profile.groups is not None:
+        marks.colour_legend(figure, group_colours(profile), profile.groups.name)
+
+
+def grid_chart(
+    name: str,
+    caption: str,
+    names: Sequence[str],
+    draw: Callable[[Axes, str], None],
+    finish: Callable[[Figure], None] | None = None,
+    widest: int = 4,
+    height: float = 2.0,
+) -> Chart | None:
+    """A titled panel for each column."""
+    columns = max(min(len(names), widest), 1)
+
+    def whole(figure: Figure) -> None:
+        for axes, column in zip(panels(figure, len(names), columns), names, strict=True):
+            draw(axes, column)
+            axes.set_title(shorten(column, 96 // max(columns, 2)))
+        if finish:
+            finish(figure)
+
+    size = grid_size(len(names), columns, height)
+    return Chart(name, caption, whole, size) if names else None
+
+
+def shape_charts(profile: Profile) -> list[Chart | None]:
+    fill = group_colours(profile)
+    each = " Each group has an area of 1." * (len(fill) > 1)
+    kinds = [
+        ("histograms", f"Histograms with density curves.{each}", _histogram),
+        ("boxes", "Boxes span the quartiles; points lie more than 1.5 IQR beyond them.", _box),
+        ("ecdf", "The share of rows at or below each value (ECDF).", _ecdf),
+        ("qq", "Values against normal quantiles. A normal column follows its line.", _qq),
+    ]
+    return [
+        grid_chart(
+            name,
+            caption,
+            list(profile.shapes),
+            lambda axes, column, draw=draw: draw(axes, profile.shapes[column], fill),  # type: ignore[misc]
+            partial(legend, profile),
+            height=min(0.8 + 0.25 * len(fill), 2.0) if draw is _box else 2.0,
+        )
+        for name, caption, draw in kinds
+    ]
+
+
+def _histogram(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
+    for level, shape in shapes.items():
+        opacity = 0.45 if len(shapes) < 4 else 0.12
+        axes.stairs(shape.heights, shape.edges, fill=True, color=fill[level], alpha=opacity)
+        axes.plot(*shape.density, color=fill[level], linewidth=1.2)
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    axes.locator_params(axis="x", nbins=4)
+
+
+def _box(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
+    marks.boxes(axes, {level: shape.box for level, shape in shapes.items()}, fill)
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    axes.locator_params(axis="x", nbins=4)
+
+
+def _ecdf(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
+    for level, shape in shapes.items():
+        values, shares = np.r_[shape.values[0], shape.values], np.r_[0, shape.ranks + 1] / shape.n
+        axes.step(values, shares, where="post", color=fill[level], linewidth=1.2)
+    axes.locator_params(nbins=4)
+
+
+def _qq(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
+    for level, shape in shapes.items():
+        scores, quartiles = shape.normal_scores, np.array([shape.box["q1"], shape.box["q3"]])
+        line = quartiles.mean() + np.ptp(quartiles) / 1.349 * scores[[0, -1]]
+        axes.plot(scores[[0, -1]], line, color=fill[level], linewidth=0.7, alpha=0.6)
+        axes.plot(scores, shape.values, ".", color=fill[level], markersize=2.5)
+    axes.locator_params(nbins=4)
+
+
+def level_counts(column: pd.Series, groups: pd.Series | None) -> pd.DataFrame:
+    """Rows by level and group, for the commonest levels."""
+    groups = pd.Series("", column.index) if groups is None else groups
+    counts = column.groupby([column, groups], observed=True).size().unstack(fill_value=0)
+    counts = counts.loc[counts.sum(axis=1).nlargest(LEVELS_DRAWN).index]
+    return counts.sort_index() if column.dtype == "category" and column.cat.ordered else counts
+
+
+def levels_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
+    def draw(axes: Axes, name: str) -> None:
+        counts = level_counts(profile.subject.frame[name], profile.groups)
+        marks.stacked_bars(axes, counts, group_colours(profile))
+        axes.locator_params(axis="x", nbins=4)
+
+    caption = f"Rows in each level, for up to {LEVELS_DRAWN} of the commonest."
+    return grid_chart(
+        "levels", caption, names, draw, partial(legend, profile), widest=3, height=2.2
+    )
+
+
+def transforms_chart(profile: Profile) -> Chart | None:
+    shown = list(profile.transforms.items())[:_TRANSFORMS_DRAWN]
+
+    def draw(figure: Figure) -> None:
+        grid: Any = figure.subplots(len(shown), 4, squeeze=False)
+        for row, (name, transform) in zip(grid, shown, strict=True):
+            stages = [
+                (shorten(name, 22), transform.before, transform.skew_before, MUTED),
+                (f"after {transform.name}", transform.after, transform.skew_after, MAIN),
+            ]
+            for pair, (title, shape, skew, colour) in zip((row[:2], row[2:]), stages, strict=True):
+                _histogram(pair[0], {"": shape}, {"": colour})
+                _qq(pair[1], {"": shape}, {"": colour})
+                pair[0].set_title(title)
+                pair[1].set_title(f"skew {skew:.2f}", fontweight="normal")
+
+    caption = "Histogram and normal QQ plot, before and after the suggested transform."
+    return Chart("transforms", caption, draw, grid_size(4 * len(shown), 4, 1.8)) if shown else None
+
+
+def missing_chart(profile: Profile) -> Chart | None:
+    shares, rows = profile.missing_map.iloc[:, :_GAPPY_DRAWN], len(profile.subject.frame)
+    missing = profile.columns.set_index("column")["missing"]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        # The fourth root keeps a single gap in a long stretch visible.
+        shade = shares.to_numpy().T ** 0.25
+        extent = (0, rows, len(shade) - 0.5, -0.5)
+        axes.imshow(
+            shade, "Blues", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
+        )
+        labels = [f"{shorten(name)} ({missing[name]:,})" for name in shares]
+        marks.level_axis(axes, labels, 50)
+        axes.set_xlabel("Row")
+
+    caption = "Where the gaps are: darker means more of them. Their number is in brackets."
+    size = (FULL_WIDTH, 0.9 + 0.2 * shares.shape[1])
+    return Chart("missing", caption, draw, size) if shares.shape[1] else None

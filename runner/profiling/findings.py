@@ -1,0 +1,149 @@
+"""What a profile shows that bears on modelling, and the overrides that would meet it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from runner.profiling.table import Profile
+from runner.verdict import Status, Verdict, urgency
+from runner.wording import counted, listed
+
+MOSTLY_MISSING = 0.5
+CORRELATED = 0.9
+MANY_LEVELS = 30
+IMBALANCE = 4
+GIVEAWAY = 0.99
+_KNN_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    override: str = ""
+
+
+def findings(profile: Profile) -> list[Finding]:
+    table = profile.columns.set_index("column")
+    predictors = table[table["role"] == "predictor"]
+    found = [
+        *_target(profile, predictors),
+        *_gaps(profile, predictors),
+        *_redundancy(profile, predictors),
+        *_shapes(profile, predictors),
+        *_kinds(predictors),
+    ]
+    return sorted(found, key=lambda finding: urgency(finding.verdict))
+
+
+def overrides(found: list[Finding]) -> list[str]:
+    """Each key once: several filters make one list of steps."""
+    values: dict[str, list[str]] = {}
+    for override in " ".join(finding.override for finding in found).split():
+        key, _, value = override.partition("=")
+        values.setdefault(key, []).append(value)
+    return [
+        f"{key}=[{','.join(items)}]" if len(items) > 1 else f"{key}={items[0]}"
+        for key, items in values.items()
+    ]
+
+
+def _found(status: Status, title: str, text: str, override: str) -> Finding:
+    return Finding(Verdict(status, title, text, f"Try `{override}`."), override)
+
+
+def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
+    target = profile.subject.target
+    if profile.subject.has_classes:
+        yield _balance(profile.subject.frame[target].value_counts())
+    elif transform := profile.transforms.get(str(target)):
+        text = (
+            f"{target} has a skew of {transform.skew_before:.2f}, and "
+            f"{transform.skew_after:.2f} after {transform.name}."
+        )
+        yield _found("warning", "Skewed target", text, f"target_transform=none,{transform.name}")
+    filled = predictors[predictors["missing_share"] <= MOSTLY_MISSING]
+    if giveaways := list(filled.index[filled["association"] >= GIVEAWAY]):
+        text = f"{target} follows almost exactly from {listed(giveaways)}."
+        step = "If that is not known at the time of prediction, leave it out with `dataset.drop`."
+        yield Finding(Verdict("problem", "Possible leak", text, step))
+    if profile.repeated_rows:
+        text = f"An earlier row is repeated exactly in {counted(profile.repeated_rows, 'row')}."
+        step = "If that is no coincidence, use `dataset.deduplicate=true`."
+        yield Finding(Verdict("note", "Repeated rows", text, step))
+
+
+def _balance(counts: pd.Series) -> Finding:
+    rarest = counts.iloc[-1]
+    text = (
+        f'The rarest class, "{counts.index[-1]}", has {counted(rarest, "row")} '
+        f"({rarest / counts.sum():.1%}); the commonest has {counts.iloc[0]:,}."
+    )
+    if counts.iloc[0] == rarest:
+        text = f"Every class has {counted(rarest, 'row')}."
+    if counts.iloc[0] < IMBALANCE * rarest:
+        return Finding(Verdict("ok", "Class balance", text))
+    metric = "average_precision" if len(counts) == 2 else "balanced_accuracy"
+    samplers = "none,class_weight" + (",smote" if rarest >= 20 else "")
+    return _found("warning", "Class balance", text, f"resampling={samplers} metric={metric}")
+
+
+def _gaps(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
+    shares = predictors["missing_share"].sort_values(ascending=False, kind="stable")
+    named = pd.Series({name: f"{name} ({predictors['missing'][name]:,})" for name in shares.index})
+    if not shares.any():
+        yield Finding(Verdict("ok", "Gaps", "No predictor has a gap."))
+    if len(mostly := named[shares > MOSTLY_MISSING]):
+        text = f"More than half of the cells are empty in {listed(mostly, 4)}."
+        yield _found("warning", "Mostly empty", text, "filter=missing")
+    some = shares[(shares > 0) & (shares <= MOSTLY_MISSING)]
+    text = f"There are gaps in {listed(named[some.index], 4)}."
+    if (some[predictors["kind"] == "numeric"] >= 0.01).any():
+        small = len(profile.subject.frame) <= _KNN_ROWS
+        override = "imputer=median,knn" if small else "imputer.add_indicator=true"
+        yield _found("warning", "Gaps", text, override)
+    elif len(some):
+        yield Finding(Verdict("note", "Gaps", text, "The default imputer fills them."))
+
+
+def _redundancy(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
+    if flat := list(predictors.index[predictors["near_zero_variance"].astype(bool)]):
+        text = f"Nearly every row has the same value in {listed(flat, 4)}."
+        yield _found("warning", "Near-zero variance", text, "filter=nzv")
+    names = profile.correlations.index.intersection(predictors.index)
+    r = profile.correlations.loc[names, names].to_numpy()
+    pairs = sorted(np.argwhere(np.triu(np.abs(r) > CORRELATED, 1)), key=lambda at: -abs(r[*at]))
+    if pairs:
+        shown = listed((f"{names[i]} with {names[j]} ({r[i, j]:.2f})" for i, j in pairs), 2)
+        text = f"Some predictors nearly repeat each other: {shown}."
+        yield _found("warning", "Correlation", text, "filter=correlation")
+    if components := profile.components:
+        needed, width = components.needed_for(0.95), len(components.loadings)
+        if width >= 10 and needed <= width / 2:
+            text = f"{needed} components hold 95% of the variance of {width} number columns."
+            yield _found("note", "Dimensions", text, "reducer=none,pca")
+
+
+def _shapes(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
+    skewed = {name: it for name, it in profile.transforms.items() if name in predictors.index}
+    if skewed:
+        named = listed((f"{name} ({it.skew_before:.1f})" for name, it in skewed.items()), 4)
+        text = f"A transform would take most of the skew out of {named}. Trees don't need it."
+        yield _found("note", "Skew", text, "transform=yeo_johnson")
+    extreme = predictors["extreme_outliers"][predictors["iqr"] > 0].sort_values(ascending=False)
+    if len(extreme := extreme[extreme > 0]):
+        named = listed((f"{name} ({count:,})" for name, count in extreme.items()), 4)
+        text = f"Values lie more than 3 IQR beyond the quartiles in {named}."
+        yield _found("note", "Extreme outliers", text, "outliers=none,percentile")
+
+
+def _kinds(predictors: pd.DataFrame) -> Iterator[Finding]:
+    levels = predictors["distinct"][predictors["kind"] == "categorical"]
+    if len(many := levels[levels > MANY_LEVELS].sort_values(ascending=False)):
+        named = listed((f"{name} ({count:,})" for name, count in many.items()), 4)
+        text = f"One-hot encoding makes many columns of {named}."
+        yield _found("note", "Many levels", text, "encoder=onehot,target")
+    if dates := list(predictors.index[predictors["kind"] == "date"]):
+        text = f"The month or weekday of {listed(dates, 4)} may matter."
+        yield _found("note", "Dates", text, "features=dates")

@@ -1,0 +1,222 @@
+"""The figures of columns together: against the target, in pairs, and as principal components."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from runner.profiling.columns import split_sorted
+from runner.profiling.distribution_charts import (
+    LEVELS_DRAWN,
+    grid_chart,
+    group_colours,
+    legend,
+    level_counts,
+)
+from runner.profiling.numbers import box
+from runner.profiling.table import Profile
+from runner.reports import marks
+from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
+from runner.wording import label_text
+
+POINTS = 1500
+_HEAT_COLUMNS = 40
+_PAIR_COLUMNS = 5
+_SCREE_COMPONENTS = 20
+
+
+def _scatter(axes: Axes, profile: Profile, x: pd.Series, y: pd.Series) -> None:
+    """The first of the sampled rows, in their groups' colours."""
+    x, y, colour = x.head(POINTS), y.head(POINTS), pd.Series(MAIN, x.index[:POINTS])
+    if profile.groups is not None:
+        colour = profile.groups[x.index].astype(str).map(group_colours(profile)).fillna(MUTED)
+    marks.points(axes, x, y, list(colour))
+    axes.locator_params(nbins=4)
+
+
+def _sampled(profile: Profile) -> str:
+    return f" Points are {POINTS:,} rows drawn at random." * (len(profile.subject.frame) > POINTS)
+
+
+def target_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
+    subject, sample = profile.subject, profile.sample
+    frame, target = subject.frame, str(subject.target)
+    classes = (
+        frame[target].astype("category").cat.rename_categories(label_text)
+        if subject.has_classes
+        else None
+    )
+    fill = {} if classes is None else marks.colours(_commonest(classes))
+
+    def draw(axes: Axes, name: str) -> None:
+        numeric = subject.kinds[name] == "numeric"
+        if classes is None and numeric:
+            _scatter(axes, profile, sample[name], sample[target])
+            marks.trend(axes, sample[name], sample[target])
+            axes.set_ylabel(shorten(target))
+        elif classes is None:
+            _boxes_by(axes, frame[target], frame[name], None)
+            axes.set_xlabel(shorten(target))
+        elif numeric:
+            _boxes_by(axes, frame[name], classes, fill)
+        else:
+            counts = level_counts(frame[name], classes)
+            marks.stacked_bars(axes, counts.div(counts.sum(axis=1), axis=0), fill)
+            axes.set_xlabel("Share of the level's rows")
+
+    def finish(figure: Figure) -> None:
+        return marks.colour_legend(figure, fill, target) if fill else legend(profile, figure)
+
+    caption = f"Predictors against {target}, the most strongly associated first."
+    caption += "" if fill else f" Lines are local means.{_sampled(profile)}"
+    return grid_chart(
+        "against_target", caption, names, draw, finish, 2 if len(names) == 4 else 3, 2.5
+    )
+
+
+def _commonest(levels: pd.Series) -> list[str]:
+    counts = levels.value_counts(sort=False)
+    return list(counts[counts > 0].nlargest(LEVELS_DRAWN).sort_index().index)
+
+
+def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Any) -> None:
+    members = {level: (levels == level).to_numpy() for level in _commonest(levels)}
+    boxes = {level: box(part) for level, part in split_sorted(values, members).items()}
+    if not fill and not levels.cat.ordered:
+        boxes = dict(sorted(boxes.items(), key=lambda item: -item[1]["med"]))
+    marks.boxes(axes, boxes, fill)
+    axes.locator_params(axis="x", nbins=4)
+
+
+def _heat(axes: Axes, table: pd.DataFrame, annotate: bool) -> Any:
+    image = axes.imshow(table, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
+    axes.set_yticks(range(len(table)), [shorten(name, 24) for name in table.index])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(table.to_numpy() if annotate else np.empty((0, 0))):
+        text, colour = f"{value:z.2f}".replace("nan", ""), "white" if abs(value) > 0.6 else INK
+        axes.text(
+            column, row, text, color=colour, size=7.5, ha="center", va="center", in_layout=False
+        )
+    return image
+
+
+def correlation_chart(profile: Profile) -> Chart | None:
+    varying = profile.correlations.dropna(how="all").index
+    strength = profile.correlations.loc[varying, varying].abs().sum()
+    names = [name for name in varying if name in strength.nlargest(_HEAT_COLUMNS)]
+    table = profile.correlations.loc[names, names]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        image = _heat(axes, table, len(names) <= 14)
+        labels = [shorten(name, 24) for name in names]
+        axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor")
+        figure.colorbar(image, shrink=0.6, ticks=[-1, -0.5, 0, 0.5, 1])
+
+    caption = "Pearson correlations, each over the rows where both columns have a value."
+    caption += f" The {len(names)} most correlated columns." * (len(names) < len(varying))
+    size = (5.0, 4.2) if len(names) <= 6 else (FULL_WIDTH, min(3.5 + 0.25 * len(names), 8.5))
+    return Chart("correlations", caption, draw, size) if len(names) > 1 else None
+
+
+def _margin(axes: Axes, profile: Profile, name: str, orientation: Any = "vertical") -> None:
+    values, fill = profile.sample[name].dropna(), group_colours(profile)
+    edges = np.histogram_bin_edges(values, 20)
+    for level, colour in fill.items():
+        part = values if profile.groups is None else values[profile.groups[values.index] == level]
+        heights = np.histogram(part, edges)[0]
+        axes.stairs(heights, edges, fill=True, color=colour, alpha=0.5, orientation=orientation)
+
+
+def joint_chart(profile: Profile, x: str, y: str, r: float) -> Chart:
+    def draw(figure: Figure) -> None:
+        grid = figure.add_gridspec(2, 2, width_ratios=(5, 1), height_ratios=(1, 5))
+        main = figure.add_subplot(grid[1, 0])
+        _scatter(main, profile, profile.sample[x], profile.sample[y])
+        main.set(xlabel=shorten(x), ylabel=shorten(y))
+        top, side = (
+            figure.add_subplot(grid[0, 0], sharex=main),
+            figure.add_subplot(grid[1, 1], sharey=main),
+        )
+        _margin(top, profile, x)
+        _margin(side, profile, y, "horizontal")
+        top.set_axis_off()
+        side.set_axis_off()
+        legend(profile, figure)
+
+    caption = f"{shorten(x)} and {shorten(y)} correlate at {r:.2f}.{_sampled(profile)}"
+    return Chart("joint", caption, draw, (5.0, 4.2))
+
+
+def pairs_chart(profile: Profile) -> Chart | None:
+    names = list(profile.shapes)[:_PAIR_COLUMNS]
+
+    def draw(figure: Figure) -> None:
+        grid = figure.add_gridspec(len(names), len(names))
+        for row, column in np.argwhere(np.tri(len(names))).tolist():
+            axes, last = figure.add_subplot(grid[row, column]), row == len(names) - 1
+            if row == column:
+                _margin(axes, profile, names[row])
+                axes.set_yticks([])
+                axes.locator_params(axis="x", nbins=4)
+            else:
+                _scatter(axes, profile, profile.sample[names[column]], profile.sample[names[row]])
+            low, high = profile.sample[names[column]].agg(["min", "max"])
+            if high > low:
+                axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
+            axes.tick_params(labelbottom=last, labelleft=column == 0)
+            axes.set_xlabel(shorten(names[column], 22) * last)
+            axes.set_ylabel(shorten(names[row], 20) * (column == 0))
+        legend(profile, figure)
+
+    caption = f"Pairs of the leading number columns.{_sampled(profile)}"
+    size = (FULL_WIDTH, 1.5 * len(names) + 0.8)
+    return Chart("pairs", caption, draw, size) if len(names) > 2 else None
+
+
+def component_charts(profile: Profile) -> list[Chart]:
+    assert profile.components is not None
+    variances, loadings = profile.components.variances, profile.components.loadings.iloc[:, :8]
+    leading = loadings.loc[loadings.index.isin(loadings.abs().max(axis=1).nlargest(20).index)]
+    cut = f" The {len(leading)} columns that weigh most." * (len(leading) < len(loadings))
+    scree = "Each component's share of the variance, and their running total."
+    scores = f"The rows on the first two components.{_sampled(profile)}"
+    weights = f"Loadings: each column's weight in each component.{cut}"
+    size = (FULL_WIDTH, 0.7 + 0.26 * len(leading))
+    return [
+        Chart("scree", scree, partial(_scree, variances)),
+        Chart("pca_scores", scores, partial(_scores, profile)),
+        Chart("pca_loadings", weights, partial(_loadings, leading), size),
+    ]
+
+
+def _scree(variances: pd.DataFrame, figure: Figure) -> None:
+    axes, shown = figure.subplots(), variances.head(_SCREE_COMPONENTS)
+    numbers = np.arange(len(shown)) + 1
+    axes.bar(numbers, 100 * shown["share"], color=MAIN)
+    axes.plot(numbers, 100 * shown["cumulative_share"], "o-", color=ACCENT, markersize=3)
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(axis="y")
+    axes.set(title="Scree plot", xlabel="Component", ylabel="% of variance", ylim=(0, 103))
+
+
+def _scores(profile: Profile, figure: Figure) -> None:
+    assert profile.components is not None
+    axes, scores = figure.subplots(), profile.components.scores
+    _scatter(axes, profile, scores["PC1"], scores["PC2"])
+    first, second = profile.components.variances["share"][:2]
+    axes.set(xlabel=f"PC1 ({first:.2%})", ylabel=f"PC2 ({second:.2%})")
+    legend(profile, figure)
+
+
+def _loadings(loadings: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    _heat(axes, loadings, annotate=True)
+    axes.set_xticks(range(loadings.shape[1]), list(loadings.columns))
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)

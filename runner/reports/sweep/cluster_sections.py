@@ -1,0 +1,116 @@
+"""What a report says of a clustering run, from what the run stored."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from runner.reports.page import Block, Details, Table
+from runner.reports.sweep import cluster_charts as charts
+from runner.reports.sweep.findings import Findings, brief
+from runner.stats.clusters import incomparable
+from runner.verdict import Verdict
+from runner.wording import counted
+
+K = "model.n_clusters"
+_LINES, _MEASURES, _CLUSTERS = 8, 20, 12
+
+
+def cluster_sections(found: Findings) -> dict[str, Iterator[Block]]:
+    """None for another task."""
+    if not found.clusterings:
+        return {}
+    stored = found.clusterings.get(found.focus or "", {})
+    return {
+        "Number of clusters": _number_of_clusters(found),
+        "Clusters": _figures(found, stored),
+        "Profiles": _profiles(pd.DataFrame(stored.get("profile"))),
+    }
+
+
+def cluster_verdicts(found: Findings) -> Iterator[Verdict]:
+    counts = found.clusterings[str(found.summary.best)]["counts"]
+    noise = f", and {counts['noise']:,} rows of noise" if counts["noise"] else ""
+    finding = f"It finds {counted(counts['clusters'], 'cluster')}{noise}."
+    yield Verdict("note", "Clusters", finding, "Each row's cluster is in `clusters.csv`.")
+    if caution := incomparable(found.config.metric.meta, list(found.candidates.values())):
+        yield Verdict("warning", "Preprocessing", caution)
+
+
+def _number_of_clusters(found: Findings) -> Iterator[Block]:
+    """Sums of squares can be set side by side only in one space: that of the candidate shown."""
+    scored = found.results[found.results["status"] == "ok"].set_index("id")
+    sized = [c for c in map(found.candidates.get, scored.index) if c and _k(c.model.params)]
+    if not sized:
+        return
+    space = next((c for c in sized if c.id == found.focus), sized[0])
+    alike = [c for c in sized if c.preprocessing == space.preprocessing]
+    varying = [k for k in found.keys if len({repr(c.settings.get(k)) for c in alike}) > 1]
+    curves = scored.loc[[c.id for c in alike]].assign(
+        line=[
+            brief({k: c.settings[k] for k in varying if k != K and k in c.settings}) for c in alike
+        ],
+        k=[_k(c.model.params) for c in alike],
+        inertia=[found.clusterings[c.id]["inertia"] for c in alike],
+    )
+    if curves["k"].nunique() < 2:
+        yield f"To see the elbow and the silhouette against k, sweep `'{K}=range(1,11)'`."
+        return
+    if len(alike) < len(sized):
+        yield f"For the candidates with the preprocessing of `{found.named(space.id)}`."
+    curves = curves[curves["line"].isin(curves["line"].unique()[:_LINES])]
+    elbow = "Squared distances to the clusters' means, summed. The elbow is where the fall slows."
+    yield charts.against_k(curves, "inertia", "elbow", elbow)
+    for name in dict.fromkeys(["silhouette", found.metric]):
+        if name in curves:
+            yield charts.against_k(curves, name, f"{name}_by_k", f"The {name} against k.")
+
+
+def _k(params: Mapping[str, Any]) -> int | None:
+    return params.get("n_clusters")
+
+
+def _figures(found: Findings, stored: Mapping[str, Any]) -> Iterator[Block]:
+    if found.focus is None:
+        return
+    yield f"The clusters of {found.focus}: `{found.named(found.focus)}`"
+    tree, caption = stored.get("tree"), "The top of the model's hierarchy."
+    if "map" in stored:
+        rows = f"{len(stored['map']['clusters']):,} rows"
+        where = f"{rows} on the first two principal components of what the model saw."
+        yield charts.component_map(stored["map"], where)
+        if tree is None:
+            tree, caption = stored["ward"], f"The model has no hierarchy; this is Ward's of {rows}."
+    else:
+        command = f"runner report {shlex.quote(found.folder)} --candidate {found.focus}"
+        yield stored.get("error") or f"For its map and profiles: `{command} --explain model`"
+    if tree and tree["merges"]:
+        yield charts.dendrogram(tree, f"{caption} A branch is coloured by its commonest cluster.")
+
+
+def _profiles(table: pd.DataFrame) -> Iterator[Block]:
+    if table.empty:
+        return
+    shares = table["level"].notna()
+    shown = table.assign(
+        measure=table["column"].where(~shares, table["column"] + " = " + table["level"].map(str)),
+        text=list(map(charts.measure_text, table["mean"].astype(float), shares)),
+        telling=table["rows"] * table["difference"].astype(float) ** 2,
+    ).drop_duplicates(["measure", "cluster"])
+    sizes = shown.groupby("cluster")["rows"].first().nlargest(_CLUSTERS).sort_index()
+    measures = shown.groupby("measure", sort=False)["telling"].sum().nlargest(_MEASURES).index
+    grid = shown.set_index(["measure", "cluster"])
+    names = [f"{charts.cluster_name(cluster)}\n{rows:,} rows" for cluster, rows in sizes.items()]
+    texts, differences = (
+        grid[name].unstack().loc[measures, sizes.index].set_axis(names, axis=1)
+        for name in ("text", "difference")
+    )
+    caption = (
+        "Each cluster's means and shares in the original units, for the columns that differ most. "
+        "The colour is the distance from the mean of all rows, in standard deviations."
+    )
+    if len(sizes) < table["cluster"].nunique():
+        caption += f" Only the {len(sizes)} largest clusters are drawn."
+    yield charts.profile_grid(texts, differences.astype(float), caption)
+    yield Details("Every column", [Table(table, "Cluster -1 is noise.")])

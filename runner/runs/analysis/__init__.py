@@ -1,0 +1,1 @@
+"""Conclusions, reports and comparisons, from stored results."""

@@ -1,0 +1,143 @@
+"""Apply a run's final model to new rows."""
+
+import pickle
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from runner.data.conform import locate_columns
+from runner.data.formats.frames import with_index
+from runner.data.load import Source, read_like
+from runner.engine.evaluate import attempt
+from runner.engine.refit import RefitJob
+from runner.errors import ConfigError, DataError, RunnerError, nearest
+from runner.metrics.scoring import Truth, make_metric, score
+from runner.runs.outputs import (
+    beside,
+    prediction_table,
+)
+from runner.runs.reopen import own_config_dir, reopen
+from runner.runs.run import MODEL_FILE, Run
+from runner.spec import Candidate, Prediction, Split
+from runner.steps.pipeline.wrappers import predict as apply
+from runner.wording import counted, listed
+
+_DIALECT_KEYS = [
+    f"dataset.{key}" for key in ("sheet", "encoding", "separator", "decimal", "date_format")
+]
+
+
+def predict_rows(
+    run: Run, data: Source, chosen: Candidate, keep: Sequence[str], overrides: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each row of `data`, with the scores and the notices under `attrs`."""
+    how = _dialect(overrides)
+    described = run.manifest["data"]
+    rows = read_like(data, described["reading"], described["predictors"], how)
+    read = rows.attrs.pop("notes")
+    theirs = _kept(run, data, rows, keep, how)
+    own_config_dir(run)
+    with threadpool_limits(1):
+        model, notes = _model(run, chosen)
+        prediction, trace = attempt("the prediction", lambda: apply(model, rows))
+    if trace.error:
+        raise DataError(trace.error)
+    table = beside(theirs, prediction_table(run, prediction))
+    scores, remarks = _scores(run, rows, prediction)
+    notes += [*read, *trace.notes, *_unseen(run, rows), *remarks]
+    table.attrs.update(scores=scores, notes=notes)
+    return table
+
+
+def _dialect(overrides: Sequence[str]) -> dict[str, str]:
+    pairs = dict(line.partition("=")[::2] for line in overrides)
+    if unknown := pairs.keys() - set(_DIALECT_KEYS):
+        key = min(unknown)
+        raise ConfigError(f'predict takes no key "{key}".', nearest(key, _DIALECT_KEYS))
+    return {key.removeprefix("dataset."): value for key, value in pairs.items()}
+
+
+def _kept(
+    run: Run, data: Source, rows: pd.DataFrame, keep: Sequence[str], how: dict[str, str]
+) -> pd.DataFrame:
+    """The identifier and the kept columns, as the table held them, without any typing."""
+    described, identifier = run.manifest["data"], run.settings.dataset.params["id"]
+    reading, typed = described["reading"], [*described["predictors"], run.manifest["target"]]
+    names = [part for name in keep for part in ([name] if name in rows else name.split(","))]
+    wanted = list(dict.fromkeys(filter(None, [identifier, *names])))
+    if isinstance(data, pd.DataFrame):
+        rows = with_index(data)[0].set_axis(data.index)
+    elif located := set(locate_columns(wanted, list(rows), ()).values()) & set(typed):
+        others = [name for name in described["predictors"] if name not in located]
+        rows = read_like(data, {**reading, "target": None}, others, how)
+        rows.attrs.clear()
+    found = locate_columns(wanted, list(rows), ())
+    if absent := [name for name in names if name not in found]:
+        raise DataError(f'there is no column "{absent[0]}" to keep.', nearest(absent[0], rows))
+    return rows[list(dict.fromkeys(found.values()))]
+
+
+def _model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
+    """The saved model; or else the candidate, fitted now on the rows that the winner would get."""
+    with run.store() as store:
+        saved = store.meta("model") or {}
+    if saved.get("id") == chosen.id and (run.folder / MODEL_FILE).is_file():
+        model, trace = attempt("loading model.joblib", lambda: run.model)
+        if trace.error:
+            raise RunnerError(trace.error, "Without that file, the model is fitted again.")
+        return model, list(trace.notes)
+    if chosen.skipped:
+        raise RunnerError(f"candidate {chosen.id} was skipped: {chosen.skipped}")
+    opened = reopen(run)
+    rows = opened.holdout.train
+    if run.settings.refit == "all":
+        rows = np.arange(len(opened.workspace.frame))
+    result, pickled = RefitJob(chosen, Split(rows, rows[:0])).run(opened.workspace, lambda _: None)
+    if pickled is None:
+        raise RunnerError(str(result.error))
+    return pickle.loads(pickled), [f"Fitted {chosen.id} on {len(rows):,} rows.", *result.notes]
+
+
+def _unseen(run: Run, rows: pd.DataFrame) -> list[str]:
+    described, notes = run.manifest["data"], []
+    for name in described["predictors"]:
+        levels = described["reading"]["columns"][name].get("levels")
+        if levels is not None and len(new := rows[name][~rows[name].isin(levels)].dropna()):
+            what = listed((f'"{level}"' for level in new.unique()), 3)
+            notes.append(f'"{name}" has new levels in {counted(len(new), "row")}: {what}.')
+    return notes
+
+
+def _scores(
+    run: Run, rows: pd.DataFrame, prediction: Prediction
+) -> tuple[dict[str, float | None], list[str]]:
+    """On the rows whose target is known, under their weights if the table has those too."""
+    target, known, settings = run.manifest["target"], run.truth, run.settings
+    if known is None or not run.task.learns_target or target not in rows:
+        return {}, []
+    if known.classes:
+        spelled = pd.Index([str(label) for label in run.manifest["classes"]])
+        values = spelled.get_indexer(rows[target].astype(str))
+        usable = values >= 0
+    else:
+        values = rows[target].to_numpy(float)
+        usable = np.isfinite(values)
+    notes, weights = [], None
+    if (weight := settings.dataset.params["weight"]) in rows:
+        weights = pd.to_numeric(rows[weight], errors="coerce").to_numpy(float)
+    if weight and (weights is None or not (weights[usable] >= 0).all()):
+        notes, weights = [f'The scores are unweighted, for want of numbers in "{weight}".'], None
+    if strange := int((~usable & rows[target].notna()).sum()):
+        notes.append(f"Not scored, as their label is not a known class: {counted(strange, 'row')}.")
+    if not usable.any():
+        return {}, notes
+    if not usable.all():
+        notes.append(f"Scored on the {counted(int(usable.sum()), 'row')} with a known target.")
+    truth = Truth(values, weights, known.classes, known.positive)
+    with run.store() as store:
+        metrics = [make_metric(option, settings.costs) for option in store.metrics.values()]
+    scores, blanks = score(metrics, truth.outcome(np.flatnonzero(usable), prediction.take(usable)))
+    return scores, [*notes, *blanks]

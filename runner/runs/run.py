@@ -1,0 +1,177 @@
+"""A run's folder, opened for reading. Only `model` imports the run's classes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from runner.config.files import anchored, read_saved
+from runner.config.settings import Settings
+from runner.errors import StoreError, nearest
+from runner.metrics.scoring import Truth
+from runner.option import Node, Option
+from runner.runs.store import database, manifest
+from runner.runs.store.database import Store
+from runner.runs.store.tables import results_table, scores_table
+from runner.spec import Candidate
+from runner.summary import Summary
+from runner.tasks import TASKS, TaskNeeds
+
+MODEL_FILE = "model.joblib"
+
+
+class Run:
+    """A sweep's folder: its `results`, `scores`, `summary`, `manifest`, `config` and `model`."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+        self.manifest = manifest.read_manifest(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        return self.results.to_html(max_rows=20, index=False)
+
+    def store(self) -> Store:
+        """For a `with` block."""
+        store = Store(self.folder) if (self.folder / database.FILE).is_file() else None
+        if store is None or not store.begun:
+            raise StoreError(
+                f"{self.folder} holds no results yet.", f"Try: runner resume {self.folder}"
+            )
+        return store
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """The leaderboard: a row per candidate, best first."""
+        with self.store() as store:
+            return results_table(store)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per candidate and fold."""
+        with self.store() as store:
+            return scores_table(store)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        if not (self.folder / "summary.json").is_file():
+            raise self.unfinished()
+        return manifest.read_json(self.folder / "summary.json")
+
+    def read_summary(self) -> Summary:
+        return Summary.parse(self.summary)
+
+    def unfinished(self) -> StoreError:
+        return StoreError(f"{self.folder} has not finished.", f"Try: runner resume {self.folder}")
+
+    @property
+    def task(self) -> TaskNeeds:
+        return TASKS[self.manifest["task"]]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.of(self.config)
+
+    @property
+    def config(self) -> Node:
+        """The config that the run was made with."""
+        with self.store() as store:
+            return anchored(store.config or {}, self.folder)
+
+    @property
+    def failed(self) -> bool:
+        """Whether a candidate failed, or the run has no winner or no model where it should."""
+        summary = self.read_summary()
+        # Finding a single cluster is a result, though it can't be ranked.
+        unranked = not summary.best and not self.task.finds_clusters
+        return bool("failed" in summary.candidates or unranked or summary.refit_error)
+
+    def candidate(self, name: str | None = None) -> Candidate:
+        """By its id, or the start of it; by default the winner."""
+        with self.store() as store:
+            candidates = store.candidates()
+        name = name or self.read_summary().best
+        if name is None:
+            raise StoreError(f"{self.folder} has no winner: no candidate was scored on every fold.")
+        found = [candidate for candidate in candidates if candidate.id.startswith(name)]
+        if len(found) != 1:
+            problem = "several candidates" if found else "no candidate"
+            ids = [candidate.id for candidate in found or candidates]
+            raise StoreError(f'{self.folder} has {problem} "{name}".', nearest(name, ids))
+        return found[0]
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        """The target of every kept row, as the metrics take it."""
+        classes, positive = self.manifest["classes"], self.manifest["positive"]
+        with self.store() as store:
+            target, weights = store.array("target"), store.array("weight")
+        at = None if positive is None else classes.index(positive)
+        return None if target is None else Truth(target, weights, len(classes), at)
+
+    @cached_property
+    def model(self) -> Any:
+        """The winner's fitted pipeline. Loading it runs code: open only runs that you trust."""
+        import joblib
+
+        if not (self.folder / MODEL_FILE).is_file():
+            raise StoreError(
+                f"{self.folder} has no saved model.", f"Try: runner resume {self.folder} refit=true"
+            )
+        return joblib.load(self.folder / MODEL_FILE)
+
+
+class Runs:
+    """The runs of one command that swept a run-wide key, such as `dataset` or `seed`."""
+
+    def __init__(self, folder: Path, runs: Sequence[Run]) -> None:
+        self.folder, self.runs = folder, list(runs)
+
+    def __repr__(self) -> str:
+        return f"Runs({str(self.folder)!r})"
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Each run's leaderboard, one under the other."""
+        tables = [run.results for run in self.runs]
+        for run, table in zip(self.runs, tables, strict=True):
+            for position, (key, value) in enumerate(
+                {"run": run.folder.name, **run.manifest["varied"]}.items()
+            ):
+                table.insert(position, key, str(value) if isinstance(value, list | dict) else value)
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def failed(self) -> bool:
+        return any(run.failed for run in self.runs)
+
+
+def as_run(source: str | Path | Run) -> Run:
+    return source if isinstance(source, Run) else Run(source)
+
+
+def runs_in(folder: str | Path) -> list[Run]:
+    """The run in a folder, or else the runs in the folders under it."""
+    folder = Path(folder).expanduser()
+    inside = (
+        []
+        if (folder / manifest.FILE).exists()
+        else [*folder.glob(f"*/{manifest.FILE}"), *folder.glob(f"*/[0-9]*/{manifest.FILE}")]
+    )
+    ordered = sorted(
+        (file.parent for file in inside), key=lambda path: (path.parent, len(path.name), path.name)
+    )
+    return [Run(path) for path in ordered or [folder]]
+
+
+def saved_command(source: str | Path) -> tuple[str, Path] | None:
+    """The command and the config file, if profile, diagnose or hypothesis wrote `source`."""
+    file = Path(source).expanduser()
+    file = file / "config.yaml" if file.is_dir() else file
+    command = Option.parse(read_saved(file)).meta.command if file.is_file() else None
+    return (command, file) if command in ("profile", "diagnose", "hypothesis") else None

@@ -1,0 +1,1 @@
+"""A run's database and manifest, and the tables made from them."""

@@ -1,0 +1,270 @@
+"""A run's SQLite database: folds, candidates, scores and predictions. It holds no pickles."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from runner.errors import StoreError
+from runner.files import plain
+from runner.names import with_names
+from runner.option import Node, Option, upgraded
+from runner.runs.store.arrays import pack, pack_rows, unpack, unpack_rows
+from runner.spec import FORMAT, Candidate, FoldResult, Prediction, Split, Step
+
+FILE = "store.sqlite"
+CLUSTER_SUMMARY = "portrait/{}"
+"""The key in `meta` of what the report shows of a candidate's clusters."""
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE IF NOT EXISTS arrays (name TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS splits (
+    key TEXT PRIMARY KEY, part TEXT, repeat INTEGER, fold INTEGER, train BLOB, test BLOB);
+CREATE TABLE IF NOT EXISTS steps (key TEXT PRIMARY KEY, definition TEXT);
+CREATE TABLE IF NOT EXISTS candidates (
+    id TEXT PRIMARY KEY, steps TEXT, settings TEXT,
+    skipped TEXT, eliminated TEXT, diagnostics TEXT);
+CREATE TABLE IF NOT EXISTS results (
+    candidate TEXT, split TEXT, scores TEXT, seconds REAL, notes TEXT, facts TEXT, error TEXT,
+    PRIMARY KEY (candidate, split));
+CREATE TABLE IF NOT EXISTS predictions (
+    candidate TEXT, split TEXT, probabilities INTEGER, features INTEGER,
+    predicted BLOB, scores BLOB, PRIMARY KEY (candidate, split));
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def check_format(version: Any, folder: Path) -> None:
+    if not isinstance(version, int) or version > FORMAT:
+        raise StoreError(
+            f"{folder} was written in format {version}; this release reads up to {FORMAT}.",
+            "Upgrade tabular-runner to open it.",
+        )
+
+
+class Store:
+    """One writer, and any number of readers. Each write is a transaction."""
+
+    def __init__(self, folder: Path, write: bool = False) -> None:
+        self.folder, self.writes = folder, write
+        address = f"{(folder / FILE).resolve().as_uri()}?mode={'rwc' if write else 'ro'}"
+        with self._guard():
+            self._connection = sqlite3.connect(address, uri=True, timeout=30)
+            check_format(self._connection.execute("PRAGMA user_version").fetchone()[0], folder)
+            if write:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                self._connection.execute("PRAGMA synchronous = NORMAL")
+                self._connection.executescript(_SCHEMA)
+            else:
+                self._connection.execute("BEGIN")  # one view, while a run goes on writing
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.writes:
+            # One plain file opens from a read-only folder. With a reader at work it stays as it is.
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA busy_timeout = 0")
+                self._connection.execute("PRAGMA journal_mode = DELETE")
+        self._connection.close()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if not self.writes:
+                raise StoreError(f"can't read {self.folder / FILE}: {error}.") from error
+            raise StoreError(f"can't write {self.folder / FILE}: {error}.") from error
+
+    def _write(self, *batches: tuple[str, Sequence[Sequence[Any]]]) -> None:
+        with self._guard(), self._connection:
+            for statement, rows in batches:
+                self._connection.executemany(statement, rows)
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
+        with self._guard():
+            return self._connection.execute(query, values).fetchall()
+
+    @property
+    def begun(self) -> bool:
+        """False for the database of a run that was killed as it started."""
+        return bool(self._read("SELECT 1 FROM sqlite_master")) and self.meta("config") is not None
+
+    def meta(self, key: str, default: Any = None) -> Any:
+        rows = self._read("SELECT value FROM meta WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else default
+
+    @property
+    def config(self) -> Node | None:
+        return upgraded(self.meta("config"))
+
+    @property
+    def metrics(self) -> dict[str, Option]:
+        """By name, the ranking metric first."""
+        options = map(Option.parse, upgraded(self.meta("metrics")))
+        return {option.name: option for option in options}
+
+    def set_meta(self, **values: Any) -> None:
+        rows = [(key, json.dumps(value, default=plain)) for key, value in values.items()]
+        self._write(("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows))
+
+    def array(self, name: str) -> np.ndarray | None:
+        rows = self._read("SELECT data FROM arrays WHERE name = ?", name)
+        return unpack(rows[0][0]) if rows else None
+
+    def set_arrays(self, arrays: Mapping[str, np.ndarray]) -> None:
+        rows = [(name, pack(values)) for name, values in arrays.items()]
+        self._write(("INSERT OR REPLACE INTO arrays VALUES (?, ?)", rows))
+
+    def splits(self, part: str) -> list[Split]:
+        query = "SELECT train, test, repeat, fold FROM splits WHERE part = ? ORDER BY repeat, fold"
+        return [
+            Split(unpack_rows(train), unpack_rows(test), repeat, fold, part)
+            for train, test, repeat, fold in self._read(query, part)
+        ]
+
+    def split_numbers(self, part: str) -> dict[str, tuple[int, int]]:
+        """Each split's key, with its repeat and its fold."""
+        query = "SELECT key, repeat, fold FROM splits WHERE part = ? ORDER BY repeat, fold"
+        return {key: (repeat, fold) for key, repeat, fold in self._read(query, part)}
+
+    def add_splits(self, splits: Sequence[Split]) -> None:
+        rows = [
+            (s.key, s.part, s.repeat, s.fold, pack_rows(s.train), pack_rows(s.test)) for s in splits
+        ]
+        self._write(("INSERT OR REPLACE INTO splits VALUES (?, ?, ?, ?, ?, ?)", rows))
+
+    def candidates(self) -> list[Candidate]:
+        """In the order in which the sweep named them."""
+        steps = {key: _step(text) for key, text in self._read("SELECT key, definition FROM steps")}
+        rows = self._read("SELECT id, steps, settings, skipped FROM candidates ORDER BY rowid")
+        candidates = []
+        for name, keys, settings, skipped in rows:
+            candidate = Candidate(
+                tuple(steps[k] for k in json.loads(keys)), json.loads(settings), skipped
+            )
+            vars(candidate)["id"] = name  # as it was stored, whatever a later release would hash
+            candidates.append(candidate)
+        return candidates
+
+    def add_candidates(self, candidates: Sequence[Candidate]) -> None:
+        """One that is there already keeps its results, and takes the new swept keys."""
+        steps = {step.key: step for candidate in candidates for step in candidate.steps}
+        definitions = [(key, _definition(step)) for key, step in steps.items()]
+        rows = [
+            (c.id, json.dumps([step.key for step in c.steps]), json.dumps(c.settings), c.skipped)
+            for c in candidates
+        ]
+        self._write(
+            ("INSERT OR IGNORE INTO steps VALUES (?, ?)", definitions),
+            (
+                "INSERT INTO candidates (id, steps, settings, skipped) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE "
+                "SET settings = excluded.settings, skipped = excluded.skipped",
+                rows,
+            ),
+        )
+
+    def eliminated(self) -> dict[str, str]:
+        return dict(self._read("SELECT id, eliminated FROM candidates WHERE eliminated NOT NULL"))
+
+    def set_eliminated(self, reasons: Mapping[str, str | None]) -> None:
+        rows = [(reason, name) for name, reason in reasons.items()]
+        self._write(("UPDATE candidates SET eliminated = ? WHERE id = ?", rows))
+
+    def diagnostics(self) -> dict[str, dict[str, Any]]:
+        rows = self._read("SELECT id, diagnostics FROM candidates WHERE diagnostics NOT NULL")
+        return {name: json.loads(text) for name, text in rows}
+
+    def set_diagnostics(self, found: Mapping[str, Mapping[str, Any] | None]) -> None:
+        rows = [
+            (values and json.dumps(values, default=plain), name) for name, values in found.items()
+        ]
+        self._write(("UPDATE candidates SET diagnostics = ? WHERE id = ?", rows))
+
+    def results(self, part: str | None = None) -> list[FoldResult]:
+        """Without their predictions."""
+        query = "SELECT * FROM results WHERE split GLOB ?"
+        return [
+            FoldResult(
+                name,
+                split,
+                json.loads(scores),
+                None,
+                seconds,
+                tuple(json.loads(notes)),
+                json.loads(facts),
+                error,
+            )
+            for name, split, scores, seconds, notes, facts, error in self._read(
+                query, f"{part or '*'}/*"
+            )
+        ]
+
+    def forget_lost(self) -> None:
+        """Drop the failures that came from a crash or a time limit, to have them tried again."""
+        self._write(("DELETE FROM results WHERE json_extract(facts, '$.lost')", [()]))
+
+    def predictions(self, candidate: str, part: str) -> dict[str, Prediction]:
+        """By the key of their split, for the rows of its `test`."""
+        query = "SELECT * FROM predictions WHERE candidate = ? AND split GLOB ?"
+        return {
+            split: Prediction(
+                unpack(values), scores and unpack(scores), bool(probabilities), features
+            )
+            for _, split, probabilities, features, values, scores in self._read(
+                query, candidate, f"{part}/*"
+            )
+        }
+
+    def add_results(self, results: Sequence[FoldResult]) -> None:
+        rows = [
+            (
+                r.candidate,
+                r.split,
+                json.dumps(r.scores),
+                r.seconds,
+                json.dumps(r.notes),
+                json.dumps(r.facts, default=plain),
+                r.error,
+            )
+            for r in results
+        ]
+        predictions = [
+            (
+                r.candidate,
+                r.split,
+                p.probabilities,
+                p.features,
+                pack(p.values),
+                None if p.scores is None else pack(p.scores),
+            )
+            for r in results
+            if (p := r.prediction) is not None
+        ]
+        self._write(
+            ("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", rows),
+            ("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", predictions),
+        )
+
+
+def _definition(step: Step) -> str:
+    values = {each.name: getattr(step, each.name) for each in fields(step)}
+    return json.dumps({**values, "meta": step.meta.as_dict()}, default=sorted)
+
+
+def _step(text: str) -> Step:
+    values = json.loads(text)
+    option = Option.parse(upgraded({"_target_": values["target"], "_meta_": values["meta"]}))
+    values |= {"target": option.target, "meta": option.meta, "params": with_names(values["params"])}
+    return Step(**values | {"defaulted": frozenset(values["defaulted"])})

@@ -1,0 +1,123 @@
+"""manifest.json: what a run was made from."""
+
+import hashlib
+import json
+import platform
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data.dataset import Dataset
+from runner.errors import StoreError
+from runner.runs.store.database import check_format
+from runner.spec import FORMAT, Split
+from runner.versions import version_changes
+
+FILE = "manifest.json"
+
+
+def folds_digest(splits: Iterable[Split]) -> str:
+    digest = hashlib.sha256()
+    for split in splits:
+        for rows in (split.train, split.test):
+            digest.update(np.append(rows, -1).astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def make_manifest(
+    dataset: Dataset,
+    splits: Sequence[Split],
+    versions: Mapping[str, str],
+    command: str,
+    config_dir: Any,
+) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "command": command,
+        "config_dir": config_dir and str(Path(config_dir).expanduser().resolve()),
+        "versions": dict(versions),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "git_commit": _git_commit(),
+        "task": dataset.task,
+        "target": dataset.target,
+        "classes": dataset.classes,
+        "positive": dataset.positive,
+        "data": {
+            "sha256": dataset.sha256,
+            "rows": len(dataset.frame) - dataset.test_rows,
+            "test_rows": dataset.test_rows,
+            "test_sha256": _test_digest(dataset),
+            "columns": dict(dataset.kinds),
+            "predictors": dataset.predictors,
+            "reading": dataset.reading,
+            "notes": dataset.notes,
+        },
+        "folds_sha256": folds_digest(splits),
+    }
+
+
+def _test_digest(dataset: Dataset) -> str | None:
+    if not dataset.test_rows:
+        return None
+    rows = pd.util.hash_pandas_object(dataset.frame.tail(dataset.test_rows), index=False)
+    return hashlib.sha256(rows.to_numpy().astype("<u8").tobytes()).hexdigest()
+
+
+def _git_commit() -> str | None:
+    """Of the working folder, where it is a checkout."""
+    try:
+        done = subprocess.run(
+            ["git", "rev-parse", "HEAD"], capture_output=True, text=True, timeout=5
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.strip() if done.returncode == 0 else None
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / FILE).is_file():
+        why = f"it has no {FILE}" if folder.is_dir() else "there is no such folder"
+        raise StoreError(
+            f'"{folder}" is not a run: {why}.', "Give the folder that a run printed at its end."
+        )
+    manifest = read_json(folder / FILE)
+    check_format(manifest.get("format"), folder)
+    return manifest
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        raise StoreError(f"can't read {path}: {error}.") from error
+
+
+def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
+    """How the inputs of two runs differ, under `data`, `folds` and `versions`."""
+    found = {}
+    before, after = old["data"], new["data"]
+    if any(before.get(key) != after.get(key) for key in ("sha256", "test_sha256")):
+        rows = (
+            f", {before['rows']:,} rows to {after['rows']:,}"
+            if before["rows"] != after["rows"]
+            else ""
+        )
+        same = before["sha256"] == after["sha256"]
+        what = (
+            "the test file"
+            if same
+            else f"sha256 {before['sha256'][:10]} to {after['sha256'][:10]}{rows}"
+        )
+        found["data"] = f"the data changed ({what})"
+    if old["folds_sha256"] != new["folds_sha256"]:
+        found["folds"] = "the folds changed"
+    moved = version_changes(old["versions"], new["versions"])
+    if moved:
+        found["versions"] = f"package versions changed ({', '.join(moved)})"
+    return found

@@ -1,0 +1,143 @@
+"""The leaderboard and the fold scores, as views of the store."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.formatting import setting_value
+from runner.runs.store.database import Store
+from runner.spec import Candidate, FoldResult
+
+_STATUS_ORDER = ("ok", "eliminated", "pending", "failed", "skipped")
+_NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")
+
+
+def scores_table(store: Store) -> pd.DataFrame:
+    part, names = store.meta("scored_part"), list(store.metrics)
+    numbers = store.split_numbers(part)
+    found = _by_candidate(store.results(part), numbers)
+    rows = [
+        [candidate.id, *numbers[result.split], *(result.scores.get(name) for name in names)]
+        for candidate in store.candidates()
+        for result in found[candidate.id]
+    ]
+    table = pd.DataFrame(rows, columns=["id", "repeat", "fold", *names])
+    return table.astype(dict.fromkeys(names, float))
+
+
+def results_table(store: Store) -> pd.DataFrame:
+    """Best first. Only a candidate that has a score on every fold gets a rank."""
+    part, names, keys = store.meta("scored_part"), list(store.metrics), store.meta("keys")
+    numbers = store.split_numbers(part)
+    found = _by_candidate(store.results(part), numbers)
+    candidates, eliminated, diagnostics = (
+        store.candidates(),
+        store.eliminated(),
+        store.diagnostics(),
+    )
+    for name, results in found.items():  # a clustering's numbers of clusters and of noise rows
+        if counts := results[0].facts.get("counts"):
+            diagnostics[name] = {**counts, **diagnostics.get(name, {})}
+    for name, threshold in _thresholds(store, found if part == "cv" else None).items():
+        diagnostics[name] = {"chosen_threshold": threshold, **diagnostics.get(name, {})}
+    rows = [
+        _row(c, found[c.id], len(numbers), names, eliminated.get(c.id), diagnostics.get(c.id, {}))
+        for c in candidates
+    ]
+    scores = [column for name in names for column in (name, f"{name}_std")]
+    measured = dict.fromkeys(
+        key for values in diagnostics.values() for key in values if key != "note"
+    )
+    table = pd.DataFrame(
+        rows, columns=["id", "status", *scores, *measured, "folds", "fit_seconds", "note"]
+    )
+    table = table.astype(dict.fromkeys([*scores, "fit_seconds"], float))
+    table = table.astype({name: "Int64" for name in ("clusters", "noise") if name in measured})
+    for position, key in enumerate(keys, 2):
+        table.insert(position, key, key_column(key, candidates))
+    return _ranked(table, names[0], store.metrics[names[0]].meta.sign)
+
+
+def _thresholds(store: Store, found: Mapping[str, list[FoldResult]] | None) -> dict[str, float]:
+    """The median of those that each candidate's folds chose."""
+    if found is None:
+        found = _by_candidate(store.results("cv"), store.split_numbers("cv"))
+    chosen = {
+        name: [result.facts["threshold"] for result in results if "threshold" in result.facts]
+        for name, results in found.items()
+    }
+    return {name: float(np.median(values)) for name, values in chosen.items() if values}
+
+
+def _by_candidate(
+    results: Iterable[FoldResult], order: Iterable[str]
+) -> dict[str, list[FoldResult]]:
+    """In the folds' order, so that a mean doesn't depend on which fold finished first."""
+    position = {key: index for index, key in enumerate(order)}
+    found = defaultdict(list)
+    for result in sorted(results, key=lambda result: position[result.split]):
+        found[result.candidate].append(result)
+    return found
+
+
+def _row(
+    candidate: Candidate,
+    results: Sequence[FoldResult],
+    folds: int,
+    names: Sequence[str],
+    eliminated: str | None,
+    diagnostics: Mapping[str, Any],
+) -> dict[str, Any]:
+    errors = [result.error for result in results if result.error]
+    row = {**diagnostics, "id": candidate.id, "folds": len(results) - len(errors)}
+    if candidate.skipped or errors:
+        status = "skipped" if candidate.skipped else "failed"
+        return {**row, "status": status, "note": candidate.skipped or _counted(errors, folds)}
+    notes = _counted([note for result in results for note in result.notes], len(results))
+    row["note"] = "; ".join(filter(None, [eliminated, notes, diagnostics.get("note")]))
+    row["status"] = "eliminated" if eliminated else "ok" if len(results) == folds else "pending"
+    if results:
+        scores = np.array(
+            [[result.scores.get(name) for name in names] for result in results], dtype=float
+        )
+        spreads = scores.std(axis=0, ddof=1) if len(results) > 1 else [np.nan] * len(names)
+        for name, mean, spread in zip(names, scores.mean(axis=0), spreads, strict=True):
+            row[name], row[f"{name}_std"] = mean, spread
+        row["fit_seconds"] = sum(result.seconds for result in results)
+    return row
+
+
+def _counted(messages: Iterable[str], folds: int) -> str:
+    """Messages that differ only in their numbers are said once."""
+    alike = defaultdict(list)
+    for message in messages:
+        alike[_NUMBER.sub("", message)].append(message)
+    return "; ".join(
+        same[0] + (f" ({len(same)} of {folds} folds)" if len(same) < folds else "")
+        for same in alike.values()
+    )
+
+
+def key_column(key: str, candidates: Sequence[Candidate]) -> pd.Series:
+    """Blank where the key doesn't apply. Mixed values keep their types: 1 is not 1.0."""
+    values = [setting_value(c.settings[key]) if key in c.settings else None for c in candidates]
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {int}:
+        return pd.Series(values, dtype="Int64" if None in values else int)
+    return pd.Series(
+        values, dtype=float if kinds == {float} else "str" if kinds == {str} else object
+    )
+
+
+def _ranked(table: pd.DataFrame, metric: str, sign: int) -> pd.DataFrame:
+    """Of equal scores, the candidate that the sweep named first comes first."""
+    loss = -sign * table[metric].to_numpy(float)
+    status = [_STATUS_ORDER.index(status) for status in table["status"]]
+    table = table.iloc[np.lexsort([loss, status])].reset_index(drop=True)
+    ranked = (table["status"] == "ok") & table[metric].notna()
+    table.insert(0, "rank", pd.Series(range(1, len(table) + 1), dtype="Int64").where(ranked))
+    return table

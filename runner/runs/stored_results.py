@@ -1,0 +1,137 @@
+"""What a run's store says of its candidates. Nothing here imports a class that the run names."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from runner.config.files import Folders, merge, read_yaml
+from runner.config.settings import Settings
+from runner.errors import ConfigError, StoreError
+from runner.metrics.applies import Scoring
+from runner.metrics.scoring import Metric, make_metric
+from runner.option import Node, Option
+from runner.runs.run import Run
+from runner.runs.store.database import Store
+from runner.runs.store.tables import results_table, scores_table
+from runner.spec import Candidate, Prediction, Split
+from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
+
+
+def packaged_metric(name: str) -> Option:
+    node = read_yaml(Folders().option_file("metric", name))
+    return Option.parse(merge(node, {"_meta_": {"name": name}}))
+
+
+def is_packaged(metric: Option) -> bool:
+    """Whether a metric's definition names one of our own functions, and nothing else."""
+    names = {metric.name, metric.target.rpartition(".")[2]} & set(Folders().options("metric"))
+    plain = not any(isinstance(value, dict | list) for value in metric.params.values())
+    return plain and any(metric.target == packaged_metric(name).target for name in names)
+
+
+class StoredResults:
+    """A run's scores and predictions, for as long as `store` is open."""
+
+    def __init__(self, run: Run, store: Store) -> None:
+        self.run, self.store = run, store
+        self.config: Node = store.config or {}
+        self.settings = Settings.of(self.config)
+        self.part: str = store.meta("scored_part")
+        self.metrics = store.metrics
+        self.ranking = next(iter(self.metrics))
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        return results_table(self.store)
+
+    @cached_property
+    def candidates(self) -> dict[str, Candidate]:
+        """By id, in the sweep's order."""
+        return {candidate.id: candidate for candidate in self.store.candidates()}
+
+    @cached_property
+    def complete(self) -> list[str]:
+        """Those that were fitted on every fold, in the sweep's order."""
+        done = set(self.results["id"][self.results["status"] == "ok"])
+        return [name for name in self.candidates if name in done]
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return self.store.splits(self.part)
+
+    @property
+    def ratio(self) -> float:
+        return size_ratio(self.splits)
+
+    @cached_property
+    def out_of_fold(self) -> OutOfFold:
+        assert self.run.truth is not None
+        return OutOfFold(self.run.truth, self.splits, self._predictions, self.store.array("group"))
+
+    def _predictions(self, candidate: str) -> Sequence[Prediction]:
+        found = self.store.predictions(candidate, self.part)
+        return [found[split.key] for split in self.splits]
+
+    @cached_property
+    def data_key(self) -> str:
+        """Equal for runs that score the same rows against the same truth."""
+        manifest = self.run.manifest
+        digest = hashlib.sha256(f"{manifest['data']['sha256']} {manifest['task']}".encode())
+        kept = manifest["data"]["rows"]
+        for name in ("file_row", "target", "weight"):
+            if (values := self.store.array(name)) is not None:
+                digest.update(values[:kept].tobytes())
+        return digest.hexdigest()
+
+    def metric_option(self, name: str) -> Option:
+        """One of the run's own metrics, or else a packaged one that suits the run."""
+        if name in self.metrics:
+            return self.metrics[name]
+        metric = packaged_metric(name)
+        if metric.target is None or not self.run.task.has_folds:
+            raise ConfigError(
+                f"{name} can't be computed for {self.run.folder}.",
+                f"It has: {', '.join(self.metrics)}.",
+            )
+        if error := self.scoring.obstacle(metric.meta, (m.meta for m in self.metrics.values())):
+            raise ConfigError(f"in {self.run.folder}, {error}")
+        return metric
+
+    @property
+    def scoring(self) -> Scoring:
+        task, classes = self.run.manifest["task"], len(self.run.manifest["classes"])
+        return Scoring(task, classes, self.settings.costs, self.part == "pooled")
+
+    def metric(self, name: str) -> Metric:
+        """This imports a metric of the user's own: ask `is_packaged` first where that matters."""
+        return make_metric(self.metric_option(name), self.settings.costs)
+
+    def packaged(self, name: str) -> Metric:
+        """Our own metric of this name, with the run's parameters if the run has it."""
+        own = self.metrics.get(name)
+        option = own if own and is_packaged(own) else packaged_metric(name)
+        return make_metric(option, self.settings.costs)
+
+    def require_complete(self, candidate: str) -> None:
+        if candidate not in self.complete:
+            row = self.results.set_index("id").loc[candidate]
+            raise StoreError(
+                f'candidate {candidate} has the status "{row["status"]}", so it lacks predictions.',
+                row["note"] or None,
+            )
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        return scores_table(self.store)
+
+    def fold_scores(self, name: str) -> pd.DataFrame:
+        """A row per complete candidate and a column per split, stored or computed now."""
+        if name in self.metrics:
+            values = self._scores.loc[self._scores["id"].isin(self.complete), name].to_numpy()
+        else:
+            metric, data = self.metric(name), self.out_of_fold
+            values = np.array([data.scores(metric, data.predictions(c)) for c in self.complete])
+        return pd.DataFrame(values.reshape(-1, len(self.splits)), index=self.complete)

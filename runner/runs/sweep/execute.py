@@ -1,0 +1,140 @@
+"""Carry a prepared sweep through, in its folder. A new run and a resumed one take the same path."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+
+from runner.config.files import merge
+from runner.data.leaks import find_leaks
+from runner.engine.nested import validate_search
+from runner.engine.prepare import PreparedSweep
+from runner.engine.search.base import Search
+from runner.engine.trials import Trials, pooled_split
+from runner.errors import RunnerError
+from runner.files import write_yaml
+from runner.importing import instantiate
+from runner.option import Node
+from runner.reports.progress import Progress
+from runner.runs.run import Run
+from runner.runs.store import manifest
+from runner.runs.store.database import Store
+from runner.runs.sweep import finish, winner
+from runner.runs.sweep.session import Session
+from runner.stats.clusters import incomparable
+from runner.tasks import TASKS
+from runner.validation.folds import rows_of
+from runner.wording import counted
+
+
+def execute(prepared: PreparedSweep, folder: Path, config: Node, progress: Progress) -> Run:
+    """The caller holds the folder's lock."""
+    whole = folder.parent if manifest.read_manifest(folder)["varied"] else folder
+    again = f"Nothing that finished is lost. To go on: runner resume {shlex.quote(str(whole))}"
+    try:
+        with Store(folder, write=True) as store:
+            _begin(prepared, store, config)
+            try:
+                _work(Session(prepared, store, progress))
+            except KeyboardInterrupt:
+                finish.write_tables(store)
+                raise
+            finish.write_outputs(store)
+        run = Run(folder)
+        finish.conclude(run, prepared.settings, progress)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"Interrupted. {again}") from None
+    except RunnerError as error:
+        raise type(error)(str(error), again) from error
+    return run
+
+
+def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
+    folds, rows = prepared.folds, rows_of(prepared.dataset)
+    if store.meta("config") is None:
+        pooled = [pooled_split(folds.splits)] if folds.pooled else []
+        store.add_splits([folds.holdout, *folds.splits, *pooled])
+        arrays = {"file_row": prepared.dataset.rows, "target": rows.target, **rows.roles}
+        if "group" in arrays:
+            arrays["group"] = np.unique(rows.roles["group"], return_inverse=True)[1]
+        store.set_arrays({name: values for name, values in arrays.items() if values is not None})
+    store.set_meta(
+        config=config,
+        metrics=[option.node for option in prepared.workspace.metric_options],
+        keys=list(dict.fromkeys([*store.meta("keys", []), *prepared.candidates.space.keys])),
+        scored_part="pooled" if folds.pooled else "cv",
+    )
+    (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished
+    store.set_eliminated(dict.fromkeys(store.eliminated()))  # a race decides again, by replay
+
+
+def _work(session: Session) -> None:
+    prepared, store, progress = session.prepared, session.store, session.progress
+    _announce(session)
+    try:
+        prepared.executor.open(prepared.workspace, prepared.code.shipped, prepared.code.versions)
+        progress.start(session.done, session.planned)
+        winner.foresee_refit(session)
+        search, folds = _search(session), prepared.folds
+        nested = validate_search(search, prepared.candidates, folds, session.scheduler, store)
+        store.set_meta(nested=nested)
+        progress.stop()
+        _diagnose(session)
+        winner.refit(session)
+        if TASKS[prepared.workspace.context.task].finds_clusters:
+            winner.describe_clusters(session)
+    finally:
+        prepared.executor.close()
+        progress.stop()
+
+
+def _announce(session: Session) -> None:
+    """How the rows were read and split, what may spoil the scores, and what will be done."""
+    prepared, leaks = session.prepared, session.store.meta("leaks")
+    if leaks is None:
+        leaks = find_leaks(prepared.dataset, [(s.train, s.test) for s in prepared.folds.splits])
+        session.store.set_meta(leaks=leaks)
+    notes = (*prepared.dataset.notes, *prepared.folds.notes)
+    for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(prepared)):
+        session.say(line)
+    if caution := incomparable(prepared.workspace.context.metric.meta, prepared.preview):
+        session.say(f"warning: {caution}")
+
+
+def _outline(prepared: PreparedSweep) -> str:
+    holdout, what = prepared.folds.holdout, counted(len(prepared.preview), "candidate")
+    if seconds := prepared.settings.search.params.get("seconds"):
+        what = f"Searching for {seconds:g} s"
+    elif skipped := len(prepared.preview) - len(prepared.runnable):
+        what += f" ({skipped:,} skipped)"
+    rows, task = f"{len(holdout.train):,} rows", prepared.workspace.context.task
+    if not TASKS[task].has_folds:
+        return f"{what} on all {rows}; {task} has no folds or holdout."
+    held = f"{len(holdout.test):,} rows" if len(holdout.test) else "none"
+    return f"{what} on {counted(len(prepared.folds.splits), 'fold')} of {rows}; {held} held out."
+
+
+def _search(session: Session) -> Search:
+    """Run the search. If it settles its own parameters, they go into the saved config."""
+    prepared, store = session.prepared, session.store
+    trials = Trials(session.scheduler, store, prepared.folds.splits, prepared.folds.pooled)
+    settled = prepared.search.run(prepared.candidates, trials)
+    if settled is None:
+        return prepared.search
+    config = merge(store.config, {"search": settled})
+    write_yaml(config, store.folder / "config.yaml")
+    store.set_meta(config=config)
+    return instantiate(config["search"])
+
+
+def _diagnose(session: Session) -> None:
+    """Store the design diagnostics of the candidates that have none yet."""
+    kind, store = session.prepared.settings.diagnostics.params["name"], session.store
+    if kind == "none":
+        return
+    from runner.engine.designs import diagnose_designs
+
+    known, rows = store.diagnostics(), session.prepared.folds.holdout
+    if wanted := [c for c in store.candidates() if not c.skipped and c.id not in known]:
+        for found in diagnose_designs(session.scheduler, wanted, rows, kind == "regression"):
+            store.set_diagnostics(found)

@@ -1,0 +1,80 @@
+"""The files that end a run: its tables and summary, then its report, and its entry in a tracker."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from runner.config.saved import candidate_config
+from runner.config.settings import Settings, chosen_explanations, chosen_figures
+from runner.engine.evaluate import attempt
+from runner.files import write_csv, write_json, write_yaml
+from runner.importing import instantiate
+from runner.reports.progress import Progress
+from runner.runs.run import Run
+from runner.runs.store.database import Store
+from runner.runs.store.derived import clear_report
+from runner.runs.store.tables import results_table, scores_table
+from runner.summary import Nested, Summary
+
+
+def write_tables(store: Store) -> Any:
+    results = results_table(store)
+    write_csv(results, store.folder / "results.csv")
+    write_csv(scores_table(store), store.folder / "scores.csv")
+    return results
+
+
+def write_outputs(store: Store) -> None:
+    results, metric = write_tables(store), next(iter(store.metrics))
+    summary = Summary(best=None, metric=metric, cv=None, holdout=None, corrected=None, tied=None)
+    if results["rank"].notna().any():
+        top = results.iloc[0]
+        winner = next(c for c in store.candidates() if c.id == top["id"])
+        summary = summary.updated(
+            best=winner.id, cv=top[metric], cv_std=top[f"{metric}_std"], settings=winner.settings
+        )
+        summary = _with_refit(summary, store)
+        write_yaml(candidate_config(store.config or {}, winner.steps), store.folder / "best.yaml")
+    if (nested := store.meta("nested")) is not None:
+        summary = summary.updated(nested=Nested(**nested))
+    summary = summary.updated(candidates=results["status"].value_counts().to_dict())
+    write_json(summary.as_dict(), store.folder / "summary.json")
+
+
+def _with_refit(summary: Summary, store: Store) -> Summary:
+    looks = store.results("holdout")
+    fits = [fit for fit in (*looks, *store.results("all")) if fit.candidate == summary.best]
+    if not fits:
+        return summary
+    return summary.updated(
+        holdout=fits[0].scores.get(summary.metric),
+        holdout_scores=fits[0].scores,
+        holdout_looks=sum(bool(result.scores) for result in looks),
+        refit_error=next((result.error for result in fits if result.error), None),
+        winner={name: fact for name, fact in fits[-1].facts.items() if name != "view"},
+        chosen_threshold=fits[-1].facts.get("threshold"),
+    )
+
+
+def conclude(run: Run, settings: Settings, progress: Progress) -> None:
+    """What is made from the finished folder alone. A failure here loses nothing of the run."""
+    clear_report(run.folder)
+    if settings.report:
+        from runner.runs.analysis.report import build_report
+
+        wanted = chosen_explanations(settings.explain)
+        formats = chosen_figures(settings.figures)
+        work = partial(build_report, run, None, wanted, formats, progress, trusted=True)
+        _without_loss("the report", work, f"To try again: runner report {run.folder}", progress)
+    if settings.tracker.target:
+        again = f"To try again: runner resume {run.folder}"
+        _without_loss(
+            "the tracker", partial(instantiate(settings.tracker.node).log, run), again, progress
+        )
+
+
+def _without_loss(what: str, work: Callable[[], Any], remedy: str, progress: Progress) -> None:
+    if error := attempt(what, work)[1].error:
+        text = f"{error}\n  The run itself is complete. {remedy}"
+        progress.notice(f"warning: {text}") if progress.shown else warnings.warn(text, stacklevel=2)

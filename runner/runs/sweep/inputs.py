@@ -1,0 +1,46 @@
+"""What a run is made from, as files: its config, its manifest, and tables given as DataFrames."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from runner.config.files import anchored, merge, nest, select
+from runner.config.saved import sweep_config
+from runner.data.load import save_frame
+from runner.engine.prepare import PreparedSweep
+from runner.files import replacing, write_json, write_yaml
+from runner.option import Node
+from runner.runs.store import manifest
+
+_SAVED_TABLES = {"dataset.path": "data.parquet", "holdout": "test.parquet"}
+
+
+def saved_config(prepared: PreparedSweep) -> Node:
+    root = merge(prepared.sweep.root, nest("dataset.task", prepared.dataset.task))
+    ranking, *others = (option.node for option in prepared.workspace.metric_options)
+    settled = {"metric": ranking, "metrics": others, "output_dir": None}
+    return sweep_config(prepared.candidates.space, anchored(root, Path.cwd()) | settled)
+
+
+def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
+    """The content of manifest.json."""
+    splits, versions = [prepared.folds.holdout, *prepared.folds.splits], prepared.code.versions
+    config_dir = next(iter(prepared.sweep.library.folders.paths[:-1]), None)
+    found = manifest.make_manifest(prepared.dataset, splits, versions, command, config_dir)
+    return {**found, "varied": prepared.sweep.varied}
+
+
+def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, Any]) -> Node:
+    """The config and the manifest; and the tables that have no file of their own to stay in."""
+    config = saved_config(prepared)
+    frames = (prepared.arguments.frame, prepared.arguments.test_frame)
+    for (key, name), frame in zip(_SAVED_TABLES.items(), frames, strict=True):
+        source = Path(str(select(config, key)))
+        if frame is not None or (source.name == name and (source.parent / "config.yaml").is_file()):
+            if not (folder / name).exists():
+                with replacing(folder / name) as draft:
+                    shutil.copyfile(source, draft) if frame is None else save_frame(frame, draft)
+            config = merge(config, nest(key, name))
+    write_yaml(config, folder / "config.yaml")
+    write_json(description, folder / manifest.FILE)
+    return config

@@ -1,0 +1,125 @@
+"""Run a saved config again, and check its scores against the run's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.config.arguments import Arguments
+from runner.config.saved import candidate_config, config_changes
+from runner.engine.prepare import compose
+from runner.errors import ConfigError
+from runner.runs.reopen import own_config_dir
+from runner.runs.run import Run
+from runner.runs.store import manifest
+from runner.runs.sweep.start import start
+
+_TOLERANCE = 1e-8
+_NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    """A run made again, and how it differs from the one that it repeats."""
+
+    run: Run
+    """The new run."""
+    compared: int = 0
+    """How many fold scores were checked; none, when a config file was given rather than a run."""
+    differences: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """What is not as it was: the data, the config, package versions."""
+    data_changed: bool = False
+
+    @property
+    def matches(self) -> bool:
+        return not self.differences and not self.data_changed
+
+    @property
+    def results(self) -> pd.DataFrame:
+        return self.run.results
+
+
+def reproduce_run(
+    path: Path, arguments: Arguments, candidate: str | None, config_dir: Any, progress: bool
+) -> Reproduction:
+    """`path` is a run's folder, or a config file, which has no scores to check."""
+    old = Run(path) if path.is_dir() else None
+    config: Any = str((path / "config.yaml" if old else path).resolve())
+    if candidate is not None:
+        if old is None:
+            raise ConfigError("--candidate needs a run's folder, not a config file.")
+        config = candidate_config(old.config, old.candidate(candidate).steps)
+    if old is not None or (path.parent / manifest.FILE).is_file():
+        config_dir = config_dir or own_config_dir(old or Run(path.parent))
+    sweeps = compose(arguments, config, config_dir)
+    if len(sweeps) > 1:
+        raise ConfigError(f"{next(iter(sweeps[0].varied))} takes one value here.")
+    command = ["runner", "reproduce", str(path), *arguments.overrides]
+    new = start(sweeps, arguments, command, progress)
+    assert isinstance(new, Run)
+    if old is None:
+        return Reproduction(new)
+    return _check(old, new, config if candidate else old.config, candidate)
+
+
+def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) -> Reproduction:
+    before = old.scores
+    if candidate is not None:
+        before = before[before["id"] == old.candidate(candidate).id]
+    keys = ["id", "repeat", "fold"]
+    metrics = [name for name in before if name in new.scores and name not in keys]
+    both = before.merge(new.scores, on=keys, how="left", suffixes=("", " again"), indicator=True)
+    redone = both["_merge"] == "both"
+    if old.manifest.get("resumed") and redone.any() and not config_changes(config, new.config):
+        both = both[redone]  # the rest are from a search that resuming has since replaced
+    differences = [*_score_differences(both, metrics), *_holdout_difference(old, new)]
+    changed = manifest.changes(old.manifest, new.manifest)
+    edits = [
+        text
+        for key, text in config_changes(config, new.config).items()
+        if not key.startswith(_NO_EFFECT)
+    ]
+    changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
+    compared = int(redone.sum())
+    return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
+
+
+def _score_differences(both: pd.DataFrame, metrics: list[str]) -> Iterator[str]:
+    absent = both["_merge"] != "both"
+    if absent.any():
+        yield f"{absent.sum():,} of the run's {len(both):,} fold scores were not computed again"
+    if not metrics:
+        yield "the two runs have no metric in common"
+    both = both[~absent]
+    for metric in metrics:
+        old, new = both[metric].to_numpy(), both[f"{metric} again"].to_numpy()
+        differs = ~np.isclose(old, new, rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
+        if differs.any():
+            worst = np.nan_to_num(np.abs(old - new) * differs, nan=0).argmax()
+            worst = worst if differs[worst] else differs.argmax()
+            yield (
+                f"{metric} differs in {differs.sum():,} of {len(both):,} fold scores, such as "
+                f"{old[worst]:.8g} then and {new[worst]:.8g} now for {both['id'].iloc[worst]}"
+            )
+            return
+
+
+def _holdout_difference(old: Run, new: Run) -> Iterator[str]:
+    with old.store() as store:
+        before = {result.candidate: result.scores for result in store.results("holdout")}
+    with new.store() as store:
+        after = store.results("holdout")
+    for result in after:
+        for metric, now in result.scores.items():
+            then = before.get(result.candidate, {}).get(metric)
+            if (
+                then is not None
+                and now is not None
+                and not np.isclose(then, now, rtol=_TOLERANCE, atol=1e-12)
+            ):
+                yield f"the holdout's {metric} was {then:.8g} and is {now:.8g}"
+                return

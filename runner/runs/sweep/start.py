@@ -1,0 +1,35 @@
+"""Start the runs of one command, each in a new folder."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from runner.config.arguments import Arguments
+from runner.config.sweep import Sweep
+from runner.engine.prepare import prepare
+from runner.files import new_folder
+from runner.reports.progress import Progress
+from runner.runs.run import Run, Runs
+from runner.runs.store.lock import locked
+from runner.runs.sweep.execute import execute
+from runner.runs.sweep.inputs import describe, write_inputs
+
+
+def start(
+    sweeps: Sequence[Sweep], arguments: Arguments, command: Sequence[str], progress: bool
+) -> Run | Runs:
+    """Every sweep is checked before a folder is made, and can be resumed before any is run."""
+    prepared = [prepare(sweep, arguments) for sweep in sweeps]
+    root = new_folder(sweeps[0].settings.output_dir)
+    folders = [new_folder(root / str(n)) for n in range(len(sweeps))] if sweeps[1:] else [root]
+    manifests = [describe(each, shlex.join(command)) for each in prepared]
+    with ExitStack() as locks:
+        for folder in folders:
+            locks.enter_context(locked(folder))
+            new_folder(folder)  # still empty, now that no other process can start in it
+        configs = list(map(write_inputs, prepared, folders, manifests))
+        runs = [
+            execute(each, folder, config, Progress(progress))
+            for each, folder, config in zip(prepared, folders, configs, strict=True)
+        ]
+    return runs[0] if len(runs) == 1 else Runs(root, runs)

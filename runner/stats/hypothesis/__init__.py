@@ -1,1 +1,0 @@
-"""Classical hypothesis tests, computed as R computes them."""

@@ -1,1 +1,0 @@
-"""Explanatory regression models: their fits, inference tables and checks."""

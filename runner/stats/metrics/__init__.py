@@ -1,1 +1,0 @@
-"""Metrics of predictions, under one row weighting or a whole bootstrap of them at once."""

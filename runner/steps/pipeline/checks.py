@@ -1,0 +1,121 @@
+"""What can be known before any fitting: pairings that can't work."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from runner.spec import Split, Step
+from runner.steps.clustering import checks as clustering
+from runner.steps.networks import checks as networks
+from runner.steps.pipeline import model_checks
+from runner.steps.pipeline.registry import Context, Recipe, Stage
+from runner.tasks import TASKS
+from runner.validation.folds import INNER_FOLDS
+from runner.validation.layouts import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Pairings:
+    """Judges candidates against the data and the folds."""
+
+    context: Context
+    rows: Rows
+    splits: Sequence[Split]
+    frame: pd.DataFrame
+
+    def why_skipped(self, recipe: Recipe) -> str | None:
+        return next(self._reasons(recipe), None)
+
+    def _reasons(self, recipe: Recipe) -> Iterator[str]:
+        candidate, model = recipe.candidate, recipe.model
+        if TASKS[self.context.task].finds_clusters:
+            before = [(stage.step, stage.estimator) for stage in recipe.stages]
+            yield from clustering.reasons(model.step, before, self.rows.count)
+        yield from networks.reasons(candidate, self.context.roles)
+        for sampler in candidate.of("resampling"):
+            yield from self._sampler_reasons(sampler, recipe)
+        yield from self._step_reasons(candidate.steps)
+        yield from model_checks.reasons(recipe, self.context, self.rows)
+        if not any(candidate.of(group) for group in ("imputer", "filter", "features")):
+            refusing = [s.step for s in (*recipe.stages, model) if _refuses_gaps(s)]
+            if refusing and self._gappy:
+                yield (
+                    f'{refusing[0]} takes no missing values, but "{self._gappy}" has some. '
+                    "Choose an imputer."
+                )
+
+    def _step_reasons(self, steps: Sequence[Step]) -> Iterator[str]:
+        adding = None
+        for step in steps:
+            if adding and step.group == "encoder" and step.meta.inner_folds:
+                yield (
+                    f"{step} would learn each row's own target from the rows that {adding} adds. "
+                    "Put encoder before resampling in steps."
+                )
+            adding = step if step.meta.rows in ("copied", "synthetic") else adding
+            most = step.meta.max_rows
+            if most and (rows := max(len(split.train) for split in self.splits)) > most:
+                yield f"{step} compares all pairs of rows; it takes {most:,} rows, not {rows:,}."
+
+    def _sampler_reasons(self, sampler: Step, recipe: Recipe) -> Iterator[str]:
+        rows, model = sampler.meta.rows, recipe.model.step
+        if rows == "synthetic" and "weight" in self.rows.roles:
+            yield f"{sampler} makes rows that have no dataset.weight. Try resampling=oversample."
+        if rows == "copied" and sampler.params.get("shrinkage"):
+            yield f"{sampler} makes exact copies, so it takes no shrinkage. Try resampling=smote."
+        parameter = model.meta.inner_validation or ""
+        if rows in ("copied", "synthetic") and model.params.get(parameter):
+            yield f"model.{parameter} would validate on rows that {sampler} adds. Set it to false."
+        if rows == "synthetic" and model.meta.inner_folds and not parameter:
+            yield f"{model} would validate on rows that {sampler} makes. Try resampling=oversample."
+        parameter = sampler.meta.neighbours or ""
+        if type(neighbours := sampler.params.get(parameter)) is not int:
+            return
+        (count, label, fold), itself, where = self._rarest, int(rows == "synthetic"), ""
+        if count >= neighbours + itself and any(rule.estimator.learns for rule in recipe.rules):
+            count, where = count * (INNER_FOLDS - 1) // INNER_FOLDS, " in an inner fold"
+        if count < neighbours + itself:
+            fewer = f"resampling.{parameter}={count - itself}, or " if count > itself else ""
+            yield (
+                f'{sampler} needs {neighbours + itself} rows of class "{label}" in each training '
+                f"fold, but fold {fold} has {count}{where}. Try {fewer}resampling=oversample."
+            )
+
+    @cached_property
+    def _gappy(self) -> str | None:
+        """The first numeric predictor that has missing values."""
+        numeric = (name for name, kind in self.context.kinds.items() if kind == "numeric")
+        return next((name for name in numeric if self.frame[name].hasnans), None)
+
+    @cached_property
+    def _rarest(self) -> tuple[int, Any, int]:
+        """The smallest class of any fold's training rows: its size, its label, and the fold."""
+        assert self.rows.target is not None
+        counts = np.array(
+            [
+                np.bincount(self.rows.target[s.train], minlength=len(self.context.classes))
+                for s in self.splits
+            ]
+        )
+        split, label = divmod(int(counts.argmin()), counts.shape[1])
+        return int(counts.min()), self.context.classes[label], self.splits[split].fold
+
+
+def _refuses_gaps(stage: Stage) -> bool:
+    if stage.step.group == "resampling":
+        return stage.step.meta.input in (None, "array")
+    if "numeric" not in stage.reads or stage.step.columns is not None:
+        return False
+    if stage.step.meta.takes_missing is not None:
+        return not stage.step.meta.takes_missing
+    wrapped = vars(stage.estimator).get("estimator", vars(stage.estimator).get("transformer"))
+    # Only scikit-learn's own tags are reliable: a user's class rarely sets them.
+    return (
+        type(wrapped).__module__.startswith(("sklearn", "runner"))
+        and not get_tags(wrapped).input_tags.allow_nan
+    )

@@ -1,0 +1,103 @@
+"""From DataFrames to tables: the pipeline's first step, and the outputs of later ones."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from runner.data.conform import conform, locate_columns
+from runner.errors import DataError
+from runner.spec import Roles
+from runner.steps.pipeline.table import ColumnBlock, FeatureTable
+from runner.validation.folds import role_arrays, role_columns
+from runner.validation.layouts import ORIGIN
+
+
+class Vocabulary:
+    """Gives each level a code that stays the same from one frame to the next.
+
+    Codes keep the levels' order, and a level met later gets a code after the known ones. No step
+    depends on more than that, so a vocabulary learnt from more rows changes no result.
+    """
+
+    def __init__(self, frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
+        self.kinds = dict(kinds)
+        self.levels = {
+            name: _categorical(frame[name]).dtype
+            for name, kind in kinds.items()
+            if kind == "categorical"
+        }
+
+    def blocks(self, frame: pd.DataFrame) -> dict[str, ColumnBlock]:
+        blocks = {}
+        for kind in dict.fromkeys(self.kinds.values()):
+            names = tuple(name for name in self.kinds if self.kinds[name] == kind)
+            if kind == "categorical":
+                codes, levels = zip(*(self._codes(frame[name]) for name in names), strict=True)
+                blocks[kind] = ColumnBlock(np.column_stack(codes), names, names, levels)
+            else:
+                dtype = {"date": "datetime64[us]", "text": object}.get(kind, float)
+                values = np.ascontiguousarray(frame[list(names)].to_numpy(dtype))
+                blocks[kind] = ColumnBlock(values, names, names)
+        return blocks
+
+    def _codes(self, column: pd.Series) -> tuple[np.ndarray, pd.CategoricalDtype]:
+        known, found = self.levels[str(column.name)], _categorical(column)
+        if found.categories is known.categories:
+            return np.where(found.codes < 0, np.nan, found.codes), known
+        unseen = found.categories.difference(known.categories)
+        if len(unseen):
+            known = pd.CategoricalDtype(known.categories.append(unseen), known.ordered)
+        return np.append(known.categories.get_indexer(found.categories), np.nan)[found.codes], known
+
+
+def _categorical(column: pd.Series) -> pd.Categorical:
+    """With text levels, sorted unless they have an order of their own."""
+    found = column.array if column.dtype == "category" else pd.Categorical(column)
+    if found.categories.dtype != "str":
+        found = found.rename_categories(found.categories.astype(str))
+    if found.ordered or found.categories.is_monotonic_increasing:
+        return found
+    return found.reorder_categories(found.categories.sort_values())
+
+
+class ReadColumns(TransformerMixin, BaseEstimator):
+    """Type raw columns as the training table's were typed. Other columns are ignored."""
+
+    def __init__(self, kinds: Mapping[str, str], roles: Roles, reading: Mapping[str, Any]) -> None:
+        self.kinds = kinds
+        self.roles = roles
+        self.reading = reading
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> FeatureTable:
+        frame = self._typed(X, role_columns(self.roles))
+        self.vocabulary_ = Vocabulary(frame, self.kinds)
+        self.feature_names_in_ = np.array(list(self.kinds), dtype=object)
+        self.n_features_in_ = len(self.kinds)
+        return self._table(frame)
+
+    def transform(self, X: pd.DataFrame) -> FeatureTable:
+        """Of the roles, a prediction can use only the group and the time, if they are there."""
+        wanted = [name for name in (self.roles.group, self.roles.time) if name]
+        present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
+        return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return self.feature_names_in_
+
+    def _typed(self, X: pd.DataFrame, roles: Sequence[str]) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            raise DataError("The model takes a DataFrame, as it finds its columns by name.")
+        return conform(X, self.reading, list(dict.fromkeys([*self.kinds, *roles])))
+
+    def _table(self, frame: pd.DataFrame) -> FeatureTable:
+        roles = {**role_arrays(frame, self.roles), ORIGIN: pd.factorize(frame.index)[0]}
+        return FeatureTable(
+            len(frame), self.vocabulary_.blocks(frame), roles, frozenset(self.kinds)
+        )

@@ -1,0 +1,208 @@
+"""A pipeline's last step: any estimator, fitted on a table and answering in the user's labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+
+from runner.errors import ConfigError, DataError, nearest
+from runner.option import Meta, upgraded
+from runner.spec import Prediction
+from runner.steps.models import native
+from runner.steps.pipeline.table import FeatureTable
+from runner.tasks import TASKS, Task
+from runner.validation.folds import InnerFolds
+
+
+class Predictor(BaseEstimator):
+    """scikit-learn's prediction methods, all derived from one `Prediction`."""
+
+    task: Task
+    classes_: np.ndarray
+
+    def prediction(self, X: FeatureTable) -> Prediction:
+        raise NotImplementedError
+
+    def gives(self) -> str | None:
+        """The method that has this model's class scores, if any."""
+        raise NotImplementedError
+
+    def predict(self, X: FeatureTable) -> np.ndarray:
+        values = self.prediction(X).values
+        return self.classes_[values] if self.task == "classification" else values
+
+    @available_if(lambda self: self.gives() == "predict_proba")
+    def predict_proba(self, X: FeatureTable) -> np.ndarray:
+        return np.asarray(self.prediction(X).scores)
+
+    @available_if(lambda self: self.gives() == "decision_function")
+    def decision_function(self, X: FeatureTable) -> np.ndarray:
+        scores = np.asarray(self.prediction(X).scores)
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = TASKS[self.task].estimator_type
+        tags.classifier_tags = ClassifierTags() if self.task == "classification" else None
+        tags.regressor_tags = RegressorTags() if self.task == "regression" else None
+        return tags
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fit that is ready to run. One-fit shortcuts start from here."""
+
+    estimator: Any
+    X: Any
+    y: np.ndarray | None
+    params: dict[str, Any]
+
+    def run(self) -> Any:
+        self.estimator.fit(self.X, self.y, **self.params)
+        return self.estimator
+
+
+class Model(Predictor):
+    """`estimator` gets a float matrix, classes numbered from 0, and the rows' weights.
+
+    `meta` is the option's `_meta_`. Attributes of the fitted estimator, such as `coef_`, can be
+    read here; they go with `feature_names_in_`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        task: Task,
+        classes: tuple[Any, ...] = (),
+        meta: Meta = Meta(),  # noqa: B008
+        inner: InnerFolds | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.task = task
+        self.classes = classes
+        self.meta = meta
+        self.inner = inner
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
+            value = getattr(self.estimator_, name)
+            if name in ("coef_", "intercept_") and "target_scale_" in vars(self):
+                centre, spread = self.target_scale_
+                return value * spread + centre * (name == "intercept_")
+            return value
+        raise AttributeError(f"Model has no attribute {name!r}")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if not isinstance(state["meta"], Meta):  # format 1
+            state["meta"] = Meta.parse(upgraded({"_meta_": state["meta"] or {}})["_meta_"])
+        super().__setstate__(state)
+
+    def gives(self) -> str | None:
+        methods = ("predict_proba", "decision_function") if self.task == "classification" else ()
+        return next((method for method in methods if hasattr(self.estimator, method)), None)
+
+    def fit(self, X: FeatureTable, y: Any = None) -> Self:
+        self.prepare(X, y).run()
+        return self
+
+    def prepare(self, X: FeatureTable, y: Any) -> Fit:
+        if X.shape[1] == 0:
+            raise DataError("the steps before the model left no columns.")
+        self.feature_names_in_ = np.array(X.columns, dtype=object)
+        self.estimator_ = clone(self.estimator, safe=False)
+        target = self._target(y)
+        params = {"sample_weight": X.roles["weight"].copy()} if "weight" in X.roles else {}
+        if params and self.meta.weights == "relative":
+            params["sample_weight"] /= params["sample_weight"].mean()
+        if self.task == "regression" and self.meta.scale_target:
+            target = self._standardised(np.asarray(target), X.roles.get("weight"))
+        if self.meta.takes_categories and "categorical" in X.blocks:
+            self.levels_ = native.NativeLevels.of(X)
+            params |= native.declare(self.estimator_, self.meta.takes_categories, X)
+        matrix = self.matrix(X)
+        if sparse.issparse(matrix) and self.meta.sparse:
+            self.estimator_.set_params(**self.meta.sparse)
+        if self.inner is not None and target is not None:
+            self.inner.give_to(self.estimator_, target, X.roles)
+        return Fit(self.estimator_, matrix, target, params)
+
+    def _standardised(self, target: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """For estimators whose step sizes and tolerances assume a target of about unit size."""
+        centre = np.average(target, weights=weights)
+        spread = np.sqrt(np.average((target - centre) ** 2, weights=weights)) or 1.0
+        self.target_scale_ = centre, spread
+        return (target - centre) / spread
+
+    def matrix(self, X: FeatureTable) -> Any:
+        if self.meta.input == "table":
+            return X
+        if "levels_" in vars(self):
+            X = self.levels_.renumbered(X)
+        tagged = hasattr(self.estimator, "__sklearn_tags__") and not self.meta.dense
+        return X.matrix(tagged and get_tags(self.estimator).input_tags.sparse)
+
+    def _target(self, y: Any) -> np.ndarray | None:
+        if self.task != "classification":
+            return np.array(y, dtype=float) if self.task == "regression" else None
+        self.classes_, codes = encode_labels(y, self.classes)
+        # A fold may lack a class, and some estimators take only consecutive numbers.
+        self.fitted_classes_, codes = np.unique(codes, return_inverse=True)
+        if isinstance(weights := getattr(self.estimator_, "class_weight", None), dict):
+            by_position = by_label(weights, self.classes_[self.fitted_classes_])
+            self.estimator_.class_weight = by_position
+        return codes
+
+    def prediction(self, X: FeatureTable) -> Prediction:
+        return self.read(*self.ask(self.estimator_, self.matrix(X)))
+
+    def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """An estimator's values and class scores. No values means the likeliest class."""
+        method = self.gives()
+        scores = None if method is None else getattr(estimator, method)(matrix)
+        derived = method == "predict_proba" and self.meta.argmax
+        return None if derived else estimator.predict(matrix), scores
+
+    def read(self, values: Any, scores: Any = None) -> Prediction:
+        """The estimator's answer in terms of all the classes."""
+        features = len(self.feature_names_in_)
+        if self.task != "classification":
+            centre, spread = vars(self).get("target_scale_", (0.0, 1.0))
+            return Prediction(np.ravel(values).astype(float) * spread + centre, features=features)
+        values = np.argmax(scores, axis=1) if values is None else np.ravel(values).astype(int)
+        probabilities = self.gives() == "predict_proba"
+        if scores is not None:
+            found = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+            scores = np.full(
+                (len(found), len(self.classes_)),
+                0.0 if probabilities else found.min() - 1.0,
+                dtype=float,
+            )
+            scores[:, self.fitted_classes_] = found
+        return Prediction(self.fitted_classes_[values], scores, probabilities, features)
+
+
+def label_array(classes: Any) -> np.ndarray:
+    labels = np.array(list(classes))
+    return labels.astype(object) if labels.dtype.kind == "U" else labels
+
+
+def encode_labels(y: Any, classes: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The classes (those of `y`, if it has others), and each row's position among them."""
+    codes, found = pd.factorize(np.ravel(y))
+    labels = found.tolist()
+    known = list(classes) if set(labels) <= set(classes) else sorted(labels)
+    return label_array(known), np.array([known.index(label) for label in labels])[codes]
+
+
+def by_label(values: Mapping[Any, Any], classes: np.ndarray) -> dict[int, Any]:
+    """A mapping keyed by labels as typed, rekeyed by their positions in `classes`."""
+    names = [str(label) for label in classes]
+    for label in {str(label) for label in values} - set(names):
+        raise ConfigError(f'the target has no class "{label}".', nearest(label, names))
+    return {names.index(str(label)): value for label, value in values.items()}

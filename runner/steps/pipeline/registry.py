@@ -1,0 +1,219 @@
+"""The registry: from a candidate's steps to estimators, and from those to its pipeline.
+
+The engine and the saved model are both built from the same `Recipe`, so neither has any logic of
+its own for a step.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+
+from runner.errors import ConfigError
+from runner.importing import instantiate
+from runner.option import Meta, Option
+from runner.spec import Candidate, Roles, Step, digest
+from runner.steps.clustering.model import Clusterer
+from runner.steps.pipeline.columns import ColumnStep, DropRows
+from runner.steps.pipeline.default_steps import with_default_steps
+from runner.steps.pipeline.frames import ReadColumns
+from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.selection import parse_selection, usual_kinds
+from runner.steps.pipeline.table import ENCODED_FROM, KINDS
+from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
+from runner.steps.preprocessing.fill import FillCategories, median
+from runner.tasks import TASKS, Task
+from runner.validation.folds import InnerFolds, make_splitter
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
+
+EVERYTHING = frozenset([*KINDS, ENCODED_FROM, "target", "rows"])
+
+_UNSUPERVISED = ("imputer", "transform", "scaler")
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the steps may know about a run. It holds no rows."""
+
+    task: Task
+    kinds: Mapping[str, str]
+    """The predictors."""
+    reading: Mapping[str, Any]
+    validation: Option
+    metric: Option
+    roles: Roles = Roles()
+    classes: tuple[Any, ...] = ()
+    positive: int | None = None
+    """The positive class's position in `classes`."""
+    seed: int = 0
+    costs: Mapping[str, float | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """An unfitted estimator, with the parts of a table that it reads and those it may change."""
+
+    step: Step
+    name: str
+    estimator: Any
+    key: str
+    reads: frozenset[str] = EVERYTHING
+    writes: frozenset[str] = EVERYTHING
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    candidate: Candidate
+    stages: tuple[Stage, ...]
+    """Before the model: the target's transform if there is one, then transformers and samplers."""
+    model: Stage
+    rules: tuple[Stage, ...]
+
+
+class Registry:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._built: dict[tuple[str, bool], list[Stage]] = {}
+
+    @cached_property
+    def inner(self) -> InnerFolds:
+        context = self.context
+        return InnerFolds(make_splitter(context.validation), context.task, context.seed)
+
+    def reader(self) -> ReadColumns:
+        return ReadColumns(self.context.kinds, self.context.roles, self.context.reading)
+
+    def recipe(self, candidate: Candidate) -> Recipe:
+        stages: list[Stage] = []
+        encoded = False
+        for step in with_default_steps(candidate.steps, self._kinds):
+            if (step.key, encoded) not in self._built:
+                self._built[step.key, encoded] = self._stages(step, encoded)
+            stages += self._built[step.key, encoded]
+            encoded |= step.group == "encoder"
+        at = next(index for index, stage in enumerate(stages) if stage.step.group == "model")
+        scales = [stage for stage in stages[at:] if stage.step.group == "target_transform"]
+        rules = [stage for stage in stages[at + 1 :] if stage not in scales]
+        return Recipe(candidate, (*scales, *stages[:at]), stages[at], tuple(rules))
+
+    def pipeline(self, candidate: Candidate) -> Pipeline:
+        """The candidate as a plain pipeline: raw columns in, the user's labels out."""
+        from imblearn.pipeline import Pipeline  # slow to import, and a sweep may never need it
+
+        recipe = self.recipe(candidate)
+        seen: Counter[str] = Counter()
+        steps = []
+        for stage in (*recipe.stages, recipe.model):
+            seen[stage.name] += 1
+            suffix = f"_{seen[stage.name]}" if seen[stage.name] > 1 else ""
+            steps.append((stage.name + suffix, clone(stage.estimator)))
+        if isinstance(steps[0][1], TargetScale):
+            steps = [("model", TransformedTarget(Pipeline(steps[1:]), steps[0][1]))]
+        if recipe.rules:
+            rules = [clone(stage.estimator) for stage in recipe.rules]
+            steps = [("model", WithRules(Pipeline(steps), rules, self.inner, self.context.classes))]
+        return Pipeline([("columns", self.reader()), *steps])
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return set(self.context.kinds.values())
+
+    def _make(self, step: Step, **changed: Any) -> Any:
+        given = {name: getattr(self.context, name) for name in step.meta.inject}
+        if "metric" in given:
+            given["metric"] = self.context.metric.node
+        node = {"_target_": step.target, **step.params, **changed}
+        return instantiate(node, seed=self.context.seed, **given)
+
+    def _stages(self, step: Step, encoded: bool) -> list[Stage]:
+        context = self.context
+        if step.group == "imputer" and step.meta.categories:
+            return self._imputer(step, encoded)
+        if step.group == "model":
+            inner = self.inner if step.meta.inner_folds else None
+            last = Clusterer if TASKS[context.task].finds_clusters else Model
+            # Boosters take the class that sorts last for the positive one.
+            weight = step.params.get("scale_pos_weight") if context.positive == 0 else None
+            made = self._make(step, scale_pos_weight=1 / weight) if weight else self._make(step)
+            estimator = last(made, context.task, context.classes, step.meta, inner)
+        elif step.group == "resampling":
+            from runner.steps.sampling import Resample
+
+            estimator = Resample(self._make(step), step.meta.input or "array")
+        elif step.group == "target_transform":
+            scale = TargetScale(self._make(step))
+            return [Stage(step, step.group, scale, step.key, *[frozenset(["target"])] * 2)]
+        elif step.group in ("calibration", "threshold"):
+            estimator = self._make(step)
+        else:
+            return self._column_stages(step, usual_kinds(step, encoded))
+        return [Stage(step, step.group, estimator, step.key)]
+
+    def _imputer(self, step: Step, encoded: bool) -> list[Stage]:
+        """Categories and numbers are filled apart, so that each chain is shared on its own."""
+        fill = step.params.get("fill_value")
+        named = isinstance(fill, str)
+        level = (fill if named else "missing") if step.meta.categories == "constant" else None
+        indicate = step.params.get("add_indicator", False)
+        categories = Step(
+            "imputer",
+            step.name,
+            "runner.preprocessing.FillCategories",
+            {"level": level, "add_indicator": indicate},
+            step.columns,
+            Meta(input="table", categories=step.meta.categories),
+        )
+        numbers = self._make(step, fill_value=0) if named else self._make(step)
+        if step.params.get("strategy") == "median" and type(numbers) is SimpleImputer:
+            numbers.strategy = "median" if numbers.keep_empty_features else median
+        return [
+            self._column_stage(
+                categories, "imputer_categories", FillCategories(level, indicate), ("categorical",)
+            ),
+            self._column_stage(step, "imputer", numbers, usual_kinds(step, encoded)),
+        ]
+
+    def _column_stages(self, step: Step, kinds: tuple[str, ...]) -> list[Stage]:
+        """Rows are dropped in a stage of their own, which a pipeline runs only while fitting."""
+        transformer = self._make(step)
+        stage = self._column_stage(step, step.group, transformer, kinds)
+        if not getattr(transformer, "drops_rows", not hasattr(transformer, "transform")):
+            return [stage]
+        if not hasattr(transformer, "fit_predict"):
+            raise ConfigError(f"{step} is no transformer: {step.target} has no transform method.")
+        classifies = self.context.task == "classification"
+        dropper = DropRows(**stage.estimator.get_params(deep=False) | {"supervised": classifies})
+        name = f"{step.group}_rows"
+        rows = Stage(step, name, dropper, digest(stage.key, "rows"))
+        return [stage, rows] if hasattr(transformer, "get_support") else [rows]
+
+    def _column_stage(
+        self, step: Step, name: str, transformer: Any, kinds: tuple[str, ...]
+    ) -> Stage:
+        meta = step.meta
+        into = meta.into or ("encoded" if kinds == ("categorical",) else "numeric")
+        supervised = step.group not in _UNSUPERVISED if meta.supervised is None else meta.supervised
+        estimator = ColumnStep(
+            transformer,
+            kinds,
+            parse_selection(step.columns, f"{step.group}.columns"),
+            meta.input or "frame",
+            into,
+            supervised,
+            self.inner if meta.inner_folds else None,
+        )
+        names_columns = getattr(transformer, "names_columns", False)
+        reads = frozenset([*(KINDS if names_columns else kinds), *["target"] * supervised])
+        outputs = {into, "encoded", ENCODED_FROM} if into == "encoded" else {into}
+        # A frame can come back with columns of any kind, and a sparse matrix counts as encoded.
+        anything = estimator.input == "frame"
+        writes = EVERYTHING - {"target", "rows"} if anything else frozenset([*kinds, *outputs])
+        return Stage(step, name, estimator, digest(step.key, kinds), reads, writes)

@@ -1,0 +1,150 @@
+"""The steps that go around a whole pipeline: a transformed target, calibration and a threshold.
+
+Each has a small core (`TargetScale`, `learn_rules`) that the engine also calls on shared fits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from runner.spec import Prediction, join_predictions
+from runner.steps.pipeline.model import Predictor, encode_labels
+from runner.steps.pipeline.table import FeatureTable
+from runner.tasks import Task
+from runner.validation.folds import InnerFolds
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
+
+
+def preprocess(pipeline: Pipeline, X: Any) -> Any:
+    """New rows as a fitted pipeline's last step would get them."""
+    for _, step in pipeline.steps[:-1]:
+        X = step.transform(X) if hasattr(step, "transform") else X
+    return X
+
+
+def predict(pipeline: Pipeline, X: Any) -> Prediction:
+    return pipeline.steps[-1][1].prediction(preprocess(pipeline, X))
+
+
+class TargetScale(BaseEstimator):
+    """A transformer of one column, applied to the target and undone on predictions."""
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit_forward(self, y: Any) -> np.ndarray:
+        self.transformer_ = clone(self.transformer)
+        return np.ravel(self.transformer_.fit_transform(np.array(y, dtype=float).reshape(-1, 1)))
+
+    def log_jacobian(self, scaled: np.ndarray) -> float:
+        """What makes a likelihood on this scale comparable with one on the target's own."""
+        column, step = scaled.reshape(-1, 1), 1e-5 * scaled.std()
+        undo = self.transformer_.inverse_transform
+        return -float(np.log(np.abs(undo(column + step) - undo(column - step)) / (2 * step)).sum())
+
+    def back(self, prediction: Prediction) -> Prediction:
+        values = self.transformer_.inverse_transform(prediction.values.reshape(-1, 1))
+        return replace(prediction, values=np.ravel(values))
+
+
+class TransformedTarget(Predictor):
+    task: Task = "regression"
+
+    def __init__(self, pipeline: Pipeline, scale: TargetScale) -> None:
+        self.pipeline = pipeline
+        self.scale = scale
+
+    def gives(self) -> None:
+        return None
+
+    def fit(self, X: FeatureTable, y: Any) -> Self:
+        self.scale_ = clone(self.scale)
+        self.pipeline_ = clone(self.pipeline).fit(X, self.scale_.fit_forward(y))
+        return self
+
+    def prediction(self, X: FeatureTable) -> Prediction:
+        return self.scale_.back(predict(self.pipeline_, X))
+
+
+class Rule(Protocol):
+    """Calibration or a threshold: a function from predictions to better predictions."""
+
+    learns: bool
+    """Whether `fit` needs predictions for training rows that the model has not seen."""
+    calibrates: bool
+
+    def fit(
+        self, prediction: Prediction | None, truth: np.ndarray, weights: np.ndarray | None
+    ) -> Self:
+        """`truth` holds positions in the sorted classes. It may set `facts_`."""
+
+    def apply(self, prediction: Prediction) -> Prediction: ...
+
+
+def learn_rules(
+    rules: Sequence[Rule],
+    inner: Sequence[tuple[np.ndarray, Prediction]],
+    truth: np.ndarray,
+    roles: Mapping[str, np.ndarray],
+) -> list[Rule]:
+    """Fit each rule on the inner folds' predictions, as the rules before it left them."""
+    rows = np.concatenate([test for test, _ in inner]) if inner else np.arange(len(truth))
+    seen = join_predictions([prediction for _, prediction in inner]) if inner else None
+    weights = roles["weight"][rows] if "weight" in roles else None
+    fitted = []
+    for rule in rules:
+        fitted.append(clone(rule).fit(seen, truth[rows], weights))
+        seen = None if seen is None else fitted[-1].apply(seen)
+    return fitted
+
+
+def apply_rules(rules: Sequence[Rule], prediction: Prediction) -> Prediction:
+    for rule in rules:
+        prediction = rule.apply(prediction)
+    return prediction
+
+
+class WithRules(Predictor):
+    """A pipeline with rules learnt on its inner predictions, for rows that were never resampled."""
+
+    task: Task = "classification"
+
+    def __init__(
+        self, pipeline: Pipeline, rules: Sequence[Rule], inner: InnerFolds, classes: tuple[Any, ...]
+    ) -> None:
+        self.pipeline = pipeline
+        self.rules = rules
+        self.inner = inner
+        self.classes = classes
+
+    def gives(self) -> str | None:
+        calibrated = any(rule.calibrates for rule in self.rules)
+        return "predict_proba" if calibrated else self.pipeline.steps[-1][1].gives()
+
+    def fit(self, X: FeatureTable, y: Any) -> Self:
+        self.classes_, truth = encode_labels(y, self.classes)
+        labels = self.classes_[truth]
+        folds = self.inner(truth, X.roles) if any(rule.learns for rule in self.rules) else []
+        inner = [
+            (test, predict(clone(self.pipeline).fit(X.take(train), labels[train]), X.take(test)))
+            for train, test in folds
+        ]
+        self.rules_ = learn_rules(self.rules, inner, truth, X.roles)
+        self.pipeline_ = clone(self.pipeline).fit(X, labels)
+        return self
+
+    def prediction(self, X: FeatureTable) -> Prediction:
+        return apply_rules(self.rules_, predict(self.pipeline_, X))
+
+
+def unwrap(pipeline: Pipeline) -> list[tuple[str, Any]]:
+    """A fitted pipeline's steps in their order, with those inside a wrapper brought out."""
+    *steps, (_, last) = pipeline.steps
+    return [*steps, *last.pipeline_.steps] if "pipeline_" in vars(last) else list(pipeline.steps)

@@ -1,0 +1,76 @@
+"""Which estimators have a shortcut, and over which parameter."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from runner.spec import Step
+from runner.steps.pipeline.model import Fit, Model
+from runner.steps.shortcuts import ensembles, neighbours, ridge
+
+Answer = tuple[np.ndarray | None, np.ndarray | None]
+"""An estimator's values and class scores, as `Model.ask` gives them."""
+
+
+def _count(value: Any) -> bool:
+    return type(value) is int and value > 0
+
+
+def _always(params: Mapping[str, Any]) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    parameter: str
+    run: Callable[[Model, Fit, Any, Sequence[Any]], Iterator[Answer]]
+    """Given the largest setting's fit and the test matrix, answers for each of the ascending
+    settings. If it raises, the engine fits each setting on its own."""
+    exact_for: Callable[[Mapping[str, Any]], bool] = _always
+    """Judges the step's other parameters."""
+    takes: Callable[[Any], bool] = _count
+    proportional: bool = True
+    """Whether a separate fit's cost grows with the setting."""
+
+
+_FOREST = Shortcut("n_estimators", ensembles.forest)
+_STAGED = Shortcut("max_iter", ensembles.staged)
+_BAGGED = Shortcut("n_estimators", ensembles.bagged)
+_LIGHTGBM = Shortcut("n_estimators", ensembles.lightgbm, ensembles.adds_trees)
+_XGBOOST = Shortcut("n_estimators", ensembles.xgboost, ensembles.adds_trees)
+_NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
+
+SHORTCUTS: Mapping[str, Shortcut] = {
+    "sklearn.ensemble.RandomForestClassifier": _FOREST,
+    "sklearn.ensemble.RandomForestRegressor": _FOREST,
+    "sklearn.ensemble.ExtraTreesClassifier": _FOREST,
+    "sklearn.ensemble.ExtraTreesRegressor": _FOREST,
+    "imblearn.ensemble.BalancedRandomForestClassifier": _FOREST,
+    "sklearn.ensemble.BaggingClassifier": _BAGGED,
+    "sklearn.ensemble.BaggingRegressor": _BAGGED,
+    "sklearn.ensemble.AdaBoostClassifier": _BAGGED,
+    "sklearn.ensemble.AdaBoostRegressor": _BAGGED,
+    "imblearn.ensemble.BalancedBaggingClassifier": _BAGGED,
+    "imblearn.ensemble.EasyEnsembleClassifier": _BAGGED,
+    "imblearn.ensemble.RUSBoostClassifier": _BAGGED,
+    "lightgbm.LGBMClassifier": _LIGHTGBM,
+    "lightgbm.LGBMRegressor": _LIGHTGBM,
+    "xgboost.XGBClassifier": _XGBOOST,
+    "xgboost.XGBRegressor": _XGBOOST,
+    "sklearn.ensemble.HistGradientBoostingClassifier": _STAGED,
+    "sklearn.ensemble.HistGradientBoostingRegressor": _STAGED,
+    "sklearn.neighbors.KNeighborsClassifier": _NEIGHBOURS,
+    "sklearn.neighbors.KNeighborsRegressor": _NEIGHBOURS,
+    "sklearn.linear_model.Ridge": Shortcut(
+        "alpha", ridge.solve_each, ridge.exact_for, ridge.takes, False
+    ),
+}
+
+
+def shortcut_for(step: Step) -> Shortcut | None:
+    shortcut = SHORTCUTS.get(step.target)
+    if shortcut is None or not shortcut.takes(step.params.get(shortcut.parameter)):
+        return None
+    return shortcut if shortcut.exact_for(step.params) else None

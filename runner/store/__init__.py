@@ -1,1 +1,0 @@
-"""A run's folder: its database, and the tables exported from it."""

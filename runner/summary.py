@@ -1,0 +1,62 @@
+"""summary.json: a finished run's winner, its scores, and what the analysis concluded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from runner.validate import Record
+from runner.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """The score to expect on new rows, with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+    draws: int
+
+
+@dataclass(frozen=True)
+class Nested:
+    """The score of the whole search. There is no estimate if an outer fold had no winner."""
+
+    estimate: float | None
+    std: float | None
+    scores: list[float | None]
+    winners: list[dict[str, Any] | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Record):
+    """docs/results.md says what each key means."""
+
+    best: str | None
+    metric: str
+    cv: float | None
+    holdout: float | None
+    corrected: Corrected | None
+    tied: tuple[str, ...] | None
+    cv_std: float | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    holdout_scores: Mapping[str, float | None] = field(default_factory=dict)
+    holdout_looks: int = 1
+    refit_error: str | None = None
+    winner: Mapping[str, Any] = field(default_factory=dict)
+    chosen_threshold: float | None = None
+    nested: Nested | None = None
+    candidates: Mapping[str, int] = field(default_factory=dict)
+    corrected_note: str | None = None
+    baseline: float | None = None
+    tied_note: str | None = None
+    cheapest: str | None = None
+    cheapest_close: str | None = None
+    edges: tuple[Mapping[str, Any], ...] = ()
+    balancing: tuple[Mapping[str, Any], ...] | None = None
+    conclusions: tuple[Verdict, ...] = ()
+
+    @property
+    def holdout_reuse(self) -> str:
+        """Each winner that a resumed run tests on the holdout makes it a little less fresh."""
+        return f" (used {self.holdout_looks} times)" if self.holdout_looks > 1 else ""

@@ -1,0 +1,1 @@
+"""Split rows into a holdout and folds, by group, time or place where the table has them."""

@@ -1,0 +1,182 @@
+"""Set the holdout aside and cut the rest into folds, which every candidate then shares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data.dataset import Dataset
+from runner.errors import DataError
+from runner.importing import instantiate
+from runner.option import Option
+from runner.spec import Roles, Split
+from runner.tasks import TASKS, Task
+from runner.validation.layouts import Rows
+from runner.validation.notes import breaches, describe
+from runner.validation.predefined import Predefined
+from runner.validation.splitters import Splitter
+from runner.wording import counted
+
+INNER_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    holdout: Split
+    """Its `train` is every row that the sweep may use. Its `test` is empty with holdout=0."""
+    splits: list[Split]
+    pooled: bool = False
+    notes: tuple[str, ...] = ()
+    """How the rows were split, for the user."""
+    outer: Sequence[tuple[Split, list[Split]]] = ()
+    """Under nested validation: each outer fold, with the folds inside it."""
+
+    @property
+    def all_splits(self) -> list[Split]:
+        """Those of the leaderboard, and those inside the outer folds."""
+        return [*self.splits, *(split for _, inner in self.outer for split in inner)]
+
+
+@dataclass(frozen=True)
+class InnerFolds:
+    """Cuts a fold's training rows by the rules of the run's own validation."""
+
+    splitter: Splitter
+    task: Task
+    seed: int
+
+    def __call__(
+        self, target: np.ndarray, roles: Mapping[str, np.ndarray], folds: int = INNER_FOLDS
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        splits = self.splitter.inner(Rows(len(target), self.task, target, roles), folds, self.seed)
+        return [(split.train, split.test) for split in splits]
+
+    def give_to(self, estimator: Any, target: np.ndarray, roles: Mapping[str, np.ndarray]) -> None:
+        """Replace an estimator's `cv`, a number of folds, with the folds themselves."""
+        if estimator.cv is None or isinstance(estimator.cv, int):
+            estimator.cv = self(target, roles, estimator.cv or INNER_FOLDS)
+
+
+def make_splitter(validation: Option) -> Splitter:
+    return instantiate({key: value for key, value in validation.node.items() if key != "outer"})
+
+
+def role_columns(roles: Roles) -> list[str]:
+    return [name for name in (roles.group, roles.time, *roles.coordinates, roles.weight) if name]
+
+
+def role_arrays(frame: pd.DataFrame, roles: Roles) -> dict[str, np.ndarray]:
+    """The declared roles that `frame` holds."""
+    arrays = {}
+    if roles.group in frame:
+        arrays["group"] = frame[roles.group].astype(str).to_numpy(dtype=str)
+    if roles.time in frame:
+        time = frame[roles.time]
+        arrays["time"] = np.asarray(time.cat.codes if time.dtype == "category" else time)
+    if roles.coordinates and all(name in frame for name in roles.coordinates):
+        arrays["coordinates"] = frame[list(roles.coordinates)].to_numpy(float)
+    if roles.weight in frame:
+        arrays["weight"] = frame[roles.weight].to_numpy(float)
+    return arrays
+
+
+def rows_of(dataset: Dataset) -> Rows:
+    """A classification target appears as positions in the sorted classes."""
+    assert dataset.task is not None
+    target = None if dataset.target is None else dataset.frame[dataset.target]
+    if target is not None and dataset.classes:
+        target = pd.Index(dataset.classes).get_indexer(target)
+    elif target is not None:
+        target = target.to_numpy(float)
+    return Rows(len(dataset.frame), dataset.task, target, role_arrays(dataset.frame, dataset.roles))
+
+
+def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) -> Folds:
+    """`holdout` is a share of the rows; rows that came from a test file are the holdout instead."""
+    if not TASKS[str(dataset.task)].has_folds:
+        return _all_rows(dataset, validation)
+    splitter, rows = make_splitter(validation), rows_of(dataset)
+    own = np.arange(rows.count - dataset.test_rows)
+    if isinstance(splitter, Predefined):
+        dropped = sum(dataset.reading.get("dropped_rows", {}).values())
+        held, splits = splitter.read(dataset.rows[own], dropped)
+        if not holdout:
+            held = replace(held, test=own[:0])
+    else:
+        held = Split(own, own[:0], part="holdout")
+        if holdout and not dataset.test_rows:
+            _check_class_sizes(dataset, rows, 2, "a holdout", "holdout=0")
+            held = splitter.holdout(rows, holdout, seed)
+        splits = cut(splitter, dataset, rows, held.train, seed)
+    if dataset.test_rows:
+        held = replace(held, test=np.arange(len(own), rows.count))
+    check_classes(dataset, rows, splits, tested=not splitter.pooled)
+    if isinstance(splitter, Predefined):
+        notes = [
+            *breaches(splitter.layout(rows), dataset.roles, [held, *splits], str(splitter.path))
+        ]
+    else:
+        notes = [*describe(splitter.layout(rows.take(held.train)), dataset.roles)]
+        if dataset.test_rows:
+            notes += breaches(splitter.layout(rows), dataset.roles, [held], "the holdout file")
+    return Folds(held, splits, splitter.pooled, tuple(notes))
+
+
+def _all_rows(dataset: Dataset, validation: Option) -> Folds:
+    """Most clustering methods can't place new rows, so all are scored where they were fitted."""
+    if dataset.test_rows or validation.params.get("outer"):
+        raise DataError(
+            "clustering fits and scores all rows, so it takes no holdout file or validation.outer.",
+            "To place new rows, use runner predict. To test the clusters, try metric=stability.",
+        )
+    rows = np.arange(len(dataset.frame))
+    return Folds(Split(rows, rows[:0], part="holdout"), [Split(rows, rows)])
+
+
+def cut(
+    splitter: Splitter, dataset: Dataset, rows: Rows, usable: np.ndarray, seed: int
+) -> list[Split]:
+    """Folds of the `usable` rows, as positions in the whole data set."""
+    folds = getattr(splitter, "folds", None)
+    if type(folds) is int and splitter.layout(rows).time is None:
+        after = " to train on" if len(usable) < rows.count else ""
+        _check_class_sizes(dataset, rows.take(usable), folds, f"{folds} folds", None, after)
+    return [
+        replace(split, train=usable[split.train], test=usable[split.test])
+        for split in splitter.splits(rows.take(usable), seed)
+    ]
+
+
+def _check_class_sizes(
+    dataset: Dataset, rows: Rows, needed: int, what: str, remedy: str | None, after: str = ""
+) -> None:
+    if rows.task != "classification" or rows.target is None:
+        return
+    counts = np.bincount(rows.target, minlength=len(dataset.classes))
+    count, label = counts.min(), dataset.classes[counts.argmin()]
+    if count < needed:
+        remedy = remedy or (f"validation.folds={count}" if count > 1 else "adding rows")
+        raise DataError(
+            f'class "{label}" has {counted(int(count), "row")}{after}, too few for {what}.',
+            f"Try {remedy}, or merge the class with another, or drop it with dataset.query.",
+        )
+
+
+def check_classes(dataset: Dataset, rows: Rows, splits: Sequence[Split], tested: bool) -> None:
+    """A fold that lacks a class would flatter a useless model."""
+    if rows.task != "classification" or rows.target is None:
+        return
+    for split in splits:
+        for side, positions in [("training", split.train), ("validation", split.test)][
+            : 1 + tested
+        ]:
+            counts = np.bincount(rows.target[positions], minlength=len(dataset.classes))
+            if counts.min() == 0:
+                total = int((rows.target == counts.argmin()).sum())
+                raise DataError(
+                    f'class "{dataset.classes[counts.argmin()]}" ({total} rows in all) is absent '
+                    f"from the {side} rows of fold {split.fold}.",
+                    "Use fewer folds, merge the class with another, or drop it with dataset.query.",
+                )

@@ -1,0 +1,246 @@
+"""How rows hang together (in groups, in time, in space), and the cuts that respect it.
+
+Every validation scheme, the holdout and the inner folds all cut through one `Layout`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from sklearn import model_selection
+
+from runner.errors import DataError
+from runner.tasks import Task, learns_target
+
+ORIGIN = "origin"
+"""The role that numbers a table's rows. Copies share a number, and synthetic rows have -1."""
+
+Cut = tuple[np.ndarray, np.ndarray]
+"""Positions of training rows and of test rows."""
+
+_STRATA = 10
+_ENOUGH_BLOCKS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """What a split may depend on."""
+
+    count: int
+    task: Task
+    target: np.ndarray | None = None
+    roles: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Those of `group`, `time`, `coordinates` and `weight` that were declared."""
+
+    def take(self, positions: np.ndarray) -> "Rows":
+        target = None if self.target is None else self.target[positions]
+        roles = {name: values[positions] for name, values in self.roles.items()}
+        return Rows(len(positions), self.task, target, roles)
+
+    def strata(self, smallest: int) -> np.ndarray | None:
+        """Classes, or quantile bands of a numeric target with at least `smallest` rows each."""
+        if self.target is None or not learns_target(self.task):
+            return None
+        if self.task == "classification":
+            return np.unique(self.target, return_inverse=True)[1]
+        bands = min(_STRATA, self.count // (2 * smallest))
+        ranks = np.argsort(np.argsort(self.target, kind="stable"))
+        return ranks * bands // self.count if bands > 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The rules that a cut of `rows` keeps to. With none, rows are independent."""
+
+    rows: Rows
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    gap: int = 0
+    """How many time steps lie unused between training and test rows."""
+    window: int | None = None
+    """The most time steps that a fold trains on."""
+    block_size: float | None = None
+    buffer: float = 0.0
+
+    @property
+    def unit(self) -> str:
+        """What stays whole, in words."""
+        return "blocks" if self.block_size else "rows" if self.groups is None else "groups"
+
+    @cached_property
+    def units(self) -> np.ndarray | None:
+        """A number from 0 for each row, shared by the rows that have to stay together."""
+        ties = [] if self.groups is None else [self.groups]
+        if self.block_size:
+            ties.append(blocks_of(self.rows.roles["coordinates"], self.block_size))
+        origin = self.rows.roles.get(ORIGIN)
+        if (
+            not ties
+            and self.time is None
+            and origin is not None
+            and pd.Index(origin).has_duplicates
+        ):
+            ties.append(origin)
+        codes = [pd.factorize(tie)[0] for tie in ties]
+        return _linked(*codes) if len(codes) > 1 else next(iter(codes), None)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """Each row's place among the distinct times."""
+        assert self.time is not None
+        return np.unique(self.time, return_inverse=True)[1]
+
+    @property
+    def size(self) -> int:
+        """The most folds that the rows allow."""
+        if self.time is not None:
+            return int(self.steps.max()) - self.gap
+        return self.rows.count if self.units is None else int(self.units.max()) + 1
+
+    def folds(
+        self, count: int, random: np.random.RandomState | None, stratify: bool = True
+    ) -> Iterator[Cut]:
+        """In time, each fold tests on the next period. Otherwise each row is tested once."""
+        if count > self.size:
+            raise self._too_few(count)
+        if self.time is not None:
+            end = int(self.steps.max()) + 1
+            length = (end - self.gap) // (count + 1)
+            for start in range(end - count * length, end, length):
+                yield self.cut((self.steps >= start) & (self.steps < start + length), self.window)
+            return
+        strata = self.rows.strata(count) if stratify else None
+        if self.units is None:
+            kind = model_selection.KFold if strata is None else model_selection.StratifiedKFold
+            splitter = kind(count, shuffle=random is not None, random_state=random)
+            yield from splitter.split(np.empty(self.rows.count), strata)
+        else:
+            dealt = _deal(self.units, strata, [1 / count] * count, random)
+            yield from (self.cut(dealt == fold) for fold in range(count))
+
+    def set_aside(
+        self, share: float, random: np.random.RandomState, key: str, stratify: bool = True
+    ) -> Cut:
+        """One cut with about this share of the rows to test on. `key` is the share's name."""
+        count = self.rows.count
+        tested = int(np.ceil(share * count))
+        if tested >= count or self.size < 1 + (self.time is None):
+            what = self.unit if self.time is None else "times"
+            raise DataError(f"{key}={share} leaves no {what} to train on ({count} rows in all).")
+        if self.time is not None:
+            before = np.cumsum(np.bincount(self.steps))[:-1]
+            return self.cut(self.steps > np.abs(before - (count - tested)).argmin())
+        strata = self.rows.strata(int(np.ceil(1 / min(share, 1 - share)))) if stratify else None
+        if self.units is not None:
+            return self.cut(_deal(self.units, strata, [1 - share, share], random) == 1)
+        if strata is not None and strata.max() >= min(tested, count - tested):
+            raise DataError(
+                f"{key}={share} of {count} rows can't hold every class.", "Use another share."
+            )
+        train, test = model_selection.train_test_split(
+            np.arange(count), test_size=tested, stratify=strata, random_state=random
+        )
+        return np.sort(train), np.sort(test)
+
+    def cut(self, tested: np.ndarray, window: int | None = None) -> Cut:
+        """Given the mask of the test rows, train on all those that can't give them away."""
+        train = ~tested
+        if self.time is not None:
+            end = self.steps[tested].min() - self.gap
+            train &= (self.steps < end) & (self.steps >= (end - window if window else 0))
+            if self.units is not None:
+                train = self._of_other_units(train, tested)
+        if self.buffer and train.any():
+            places = self.rows.roles["coordinates"]
+            distances = KDTree(np.unique(places[tested], axis=0)).query(
+                places[train], distance_upper_bound=2 * self.buffer
+            )[0]
+            train[train] = distances > self.buffer
+        if not train.any():
+            key = f"buffer={self.buffer:g}" if self.buffer else f"gap={self.gap}"
+            raise DataError(f"validation.{key} leaves no rows to train on.", "Use a smaller one.")
+        return np.flatnonzero(train), np.flatnonzero(tested)
+
+    def _of_other_units(self, earlier: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        assert self.units is not None
+        kept = earlier & ~np.isin(self.units, self.units[tested])
+        if 4 * kept.sum() < earlier.sum():
+            role, scheme = ("coordinates", "spatial") if self.block_size else ("group", "group")
+            raise DataError(
+                f"dataset.time and dataset.{role} can't both be kept: the same {self.unit} recur "
+                "over time, so few earlier rows belong to other ones.",
+                f"Choose validation=time_series to predict later rows of known {self.unit}, "
+                f"or validation={scheme} to predict new {self.unit}.",
+            )
+        return kept
+
+    def _too_few(self, count: int) -> DataError:
+        if self.time is not None:
+            return DataError(
+                f"{count} folds in time need {count + 1 + self.gap} distinct times, "
+                f"but there are {self.steps.max() + 1} to train on.",
+                "Use fewer validation.folds, or holdout=0.",
+            )
+        smaller = " validation=spatial with a smaller block_size," * bool(self.block_size)
+        return DataError(
+            f"{count} folds need as many {self.unit}, but there are {self.size} to train on.",
+            f"Use fewer validation.folds,{smaller} or holdout=0.",
+        )
+
+
+def blocks_of(coordinates: np.ndarray, size: float) -> np.ndarray:
+    """Each row's square, on a grid that starts at (0, 0)."""
+    cells = np.floor(coordinates / size)
+    return pd.factorize(cells[:, 0] + 1j * cells[:, 1])[0]
+
+
+def usual_block_size(coordinates: np.ndarray) -> float:
+    """Four to eight blocks across, or more where few are occupied. As a power of two, it tends to
+    be the same for any large part of the rows."""
+    low, high = np.percentile(coordinates, [1, 99], axis=0)
+    size = 2 ** np.floor(np.log2(((high - low).max() or 1) / 4))
+    sizes = (size, size / 2, size / 4)
+    return next((s for s in sizes if blocks_of(coordinates, s).max() >= _ENOUGH_BLOCKS), size / 2)
+
+
+def _linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The finest units in which both groupings stay whole."""
+    start = first.max() + 1
+    size = start + second.max() + 1
+    graph = sparse.coo_array((np.ones(len(first)), (first, start + second)), shape=(size, size))
+    return connected_components(graph, directed=False)[1][first]
+
+
+def _deal(
+    units: np.ndarray,
+    strata: np.ndarray | None,
+    shares: Sequence[float],
+    random: np.random.RandomState | None,
+) -> np.ndarray:
+    """Each row's part. Whole units go where their strata are short: first those that hold the
+    rarest stratum, and roughly the largest first.
+
+    `StratifiedGroupKFold` takes no unequal shares, and gives unequal groups the same folds in
+    every repeat.
+    """
+    strata = np.zeros_like(units) if strata is None else strata
+    counts = np.zeros((units.max() + 1, strata.max() + 1))
+    np.add.at(counts, (units, strata), 1)
+    lacks_rarest = counts[:, counts.sum(axis=0).argmin()] == 0
+    counts = np.column_stack([counts, counts.sum(axis=1)])
+    counts /= counts.sum(axis=0)
+    bulk = (counts**2).sum(axis=1)
+    luck = 1 if random is None else random.uniform(size=len(bulk)) ** 2
+    order = np.lexsort([-bulk * luck, lacks_rarest])
+    loads, room = np.zeros((len(shares), counts.shape[1])), np.array(shares)
+    parts = np.empty(len(order), dtype=int)
+    for unit in order:
+        parts[unit] = part = ((2 * loads.dot(counts[unit]) + bulk[unit]) / room).argmin()
+        loads[part] += counts[unit]
+    parts[order[-1]] = next(iter(np.flatnonzero(loads[:, -1] == 0)), parts[order[-1]])
+    return parts[units]

@@ -1,0 +1,45 @@
+"""The folds of nested validation: outer ones, and within each the run's own validation again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runner.data.dataset import Dataset
+from runner.option import Option
+from runner.spec import Split
+from runner.validate import require, whole
+from runner.validation.folds import Folds, check_classes, cut, make_splitter, rows_of
+from runner.validation.predefined import Predefined
+
+
+def with_outer_folds(dataset: Dataset, validation: Option, folds: Folds, seed: int) -> Folds:
+    """None of them holds a row of the holdout. A part's name includes the number of outer folds,
+    so that a resumed run with another number doesn't mistake their scores."""
+    count = validation.params.get("outer")
+    if count is None:
+        return folds
+    require("validation.outer", count, whole(2))
+    splitter, rows, usable = make_splitter(validation), rows_of(dataset), folds.holdout.train
+    nested = []
+    # Another seed, or the outer folds would be the leaderboard's own.
+    for outer in splitter.inner(rows.take(usable), count, (seed + 1) % 2**32):
+        outer = _within(usable, replace(outer, part=f"outer{count}"))
+        if isinstance(splitter, Predefined):
+            inner = [_restricted(split, outer.train) for split in folds.splits]
+        else:
+            inner = cut(splitter, dataset, rows, outer.train, seed)
+        inner = [replace(s, part=f"inner{count}-{outer.fold}") for s in inner if len(s.test)]
+        check_classes(dataset, rows, [outer], tested=True)
+        check_classes(dataset, rows, inner, tested=not folds.pooled)
+        nested.append((outer, inner))
+    return replace(folds, outer=nested)
+
+
+def _within(usable: np.ndarray, split: Split) -> Split:
+    return replace(split, train=usable[split.train], test=usable[split.test])
+
+
+def _restricted(split: Split, rows: np.ndarray) -> Split:
+    return replace(
+        split, train=np.intersect1d(split.train, rows), test=np.intersect1d(split.test, rows)
+    )

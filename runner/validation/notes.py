@@ -1,0 +1,45 @@
+"""The lines that tell the user how rows were split, and where given splits break a role."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from runner.data.names import quoted
+from runner.spec import Roles, Split
+from runner.validation.layouts import Layout
+
+
+def describe(layout: Layout, roles: Roles) -> Iterator[str]:
+    """Nothing for independent rows."""
+    kept = []
+    if layout.time is not None:
+        order = f"by {quoted(roles.time)}" if roles.time else "in the table's order"
+        gap = f", with a gap of {layout.gap}" * bool(layout.gap)
+        kept.append(f"test rows come after training rows {order}{gap}")
+    if roles.group and layout.groups is not None:
+        kept.append(f"each {quoted(roles.group)} stays on one side")
+    if layout.block_size:
+        buffer = f", with a buffer of {layout.buffer:g}" * bool(layout.buffer)
+        place = " and ".join(map(quoted, roles.coordinates))
+        kept.append(f"squares of side {layout.block_size:g} in {place} stay on one side{buffer}")
+    unused = {
+        "group": roles.group and layout.groups is None,
+        "time": roles.time and layout.time is None,
+        "coordinates": roles.coordinates and not layout.block_size,
+    }
+    kept += [f"this validation doesn't use dataset.{role}" for role in unused if unused[role]]
+    if kept:
+        yield f"In every split, {'; '.join(kept)}."
+
+
+def breaches(layout: Layout, roles: Roles, splits: Sequence[Split], source: str) -> Iterator[str]:
+    """Splits that the user supplied are used as they are, but not in silence."""
+    tested = [split for split in splits if len(split.test)]
+    if roles.group and layout.groups is not None:
+        codes = np.unique(layout.groups, return_inverse=True)[1]
+        if any(np.isin(codes[split.test], codes[split.train]).any() for split in tested):
+            yield f"warning: {source} tests on a {quoted(roles.group)} that it trains on."
+    if roles.time and layout.time is not None:
+        time = layout.time
+        if any(time[split.test].min() < time[split.train].max() for split in tested):
+            yield f"warning: {source} trains on a later {quoted(roles.time)} than it tests on."

@@ -1,0 +1,30 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runner.errors import StoreError
+from runner.files import replacing, write_csv, write_text
+from runner.runs.store.arrays import pack_rows, unpack_rows
+
+
+@given(st.lists(st.integers(0, 2**30)))
+def test_row_positions_survive_in_any_order(rows):
+    assert unpack_rows(pack_rows(np.array(rows, dtype=int))).tolist() == rows
+
+
+def test_csv_keeps_full_precision_and_no_formula(tmp_path):
+    frame = pd.DataFrame({"=name": ["=1+1", "plain", -3], "score": [0.1 + 0.2, -1e-300, np.nan]})
+    write_csv(frame, tmp_path / "t.csv")
+    lines = (tmp_path / "t.csv").read_text().splitlines()
+    assert lines == ["'=name,score", "'=1+1,0.30000000000000004", "plain,-1e-300", "-3,"]
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
+    path = tmp_path / "results.csv"
+    write_text("old", path)
+    with pytest.raises(StoreError, match="No space left"), replacing(path) as draft:
+        draft.write_text("half of the n")
+        raise OSError(28, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
