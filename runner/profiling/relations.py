@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from runner.stats.correlation import PairSums
+
 _BLOCK_CELLS = 500_000
 
 
@@ -19,28 +21,8 @@ def covariance_and_correlation(
     frame: pd.DataFrame, means: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each pair over the rows where both have a value."""
-    count, sums, squares, products = np.zeros((4, len(means), len(means)))
-    for block in _blocks(frame):
-        block = block - means
-        present = np.isfinite(block)
-        if present.all():
-            count += len(block)
-            sums += block.sum(axis=0)[:, None]
-            squares += np.einsum("ij,ij->j", block, block)[:, None]
-        else:
-            block[~present] = 0
-            mask = present.astype(float)
-            count += mask.T @ mask
-            sums += block.T @ mask
-            squares += (block * block).T @ mask
-        products += block.T @ block
-    with np.errstate(all="ignore"):
-        cross, own = products - sums * sums.T / count, squares - sums**2 / count
-        own[own <= 1e-12 * squares] = np.nan  # constant on the rows that the pair shares
-        covariance = np.where(count > 1, cross / (count - 1), np.nan)
-        correlation = np.clip(cross / (np.sqrt(own) * np.sqrt(own.T)), -1, 1)
-    np.fill_diagonal(correlation, np.round(np.diag(correlation)))
-    names = list(frame)
+    sums, names = PairSums.of(_blocks(frame), means), list(frame)
+    covariance, correlation = sums.covariance(), sums.correlation()
     return pd.DataFrame(covariance, names, names), pd.DataFrame(correlation, names, names)
 
 

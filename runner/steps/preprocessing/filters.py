@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.utils.validation import validate_data
 
+from runner.stats.correlation import PairSums
 from runner.stats.variance import DISTINCT_PERCENT, FREQUENCY_RATIO, Variety
 from runner.steps.preprocessing.base import Chooser
 
@@ -96,18 +97,7 @@ class Correlated(_Filter):
 
 
 def _correlations(X: np.ndarray) -> np.ndarray:
-    """Each over the rows that have both values; 0 where they are constant or fewer than three.
-
-    `DataFrame.corr` gives the same, but pair by pair, which takes minutes for a wide table.
-    """
-    present = ~np.isnan(X)
-    X = np.where(present, X - np.fmin.reduce(X), 0)
-    X = np.where(present, X - X.sum(axis=0) / np.maximum(present.sum(axis=0), 1), 0)
-    if present.all():
-        rows, sums, squares = np.array(len(X)), np.array(0.0), np.square(X).sum(axis=0)[:, None]
-    else:
-        ones = present.astype(float)
-        rows, sums, squares = ones.T @ ones, X.T @ ones, np.square(X).T @ ones
-    spread = rows * squares - sums**2
-    spread = np.sqrt(np.where((spread > 1e-12 * rows * squares) & (rows > 2), spread, np.inf))
-    return (rows * (X.T @ X) - sums * sums.T) / spread / spread.T
+    """0 for a pair that is constant, or has fewer than three rows with both values."""
+    sums = PairSums.of([X], np.nansum(X, axis=0) / np.maximum(np.isfinite(X).sum(axis=0), 1))
+    found = sums.correlation()
+    return np.where((sums.rows > 2) & np.isfinite(found), found, 0)
