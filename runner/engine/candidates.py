@@ -8,7 +8,7 @@ from typing import Any
 from runner.config.space import Space
 from runner.errors import ConfigError, RunnerError
 from runner.spec import Candidate, Values
-from runner.steps.pipeline.checks import Pairings
+from runner.steps.pipeline.checks import Compatibility
 from runner.steps.pipeline.registry import Registry
 from runner.steps.pipeline.schema import check_columns
 
@@ -19,7 +19,7 @@ class Candidates:
 
     space: Space
     registry: Registry
-    pairings: Pairings
+    compatibility: Compatibility
 
     @property
     def seed(self) -> int:
@@ -43,5 +43,5 @@ class Candidates:
             steps = " ".join(map(str, candidate.steps))
             raise ConfigError(f"can't build {steps}: {type(error).__name__}: {error}") from error
         check_columns(recipe, self.registry.context)
-        reason = self.pairings.why_skipped(recipe)
+        reason = self.compatibility.why_skipped(recipe)
         return candidate if reason is None else replace(candidate, skipped=reason)

@@ -13,9 +13,9 @@ from runner.metrics.clustering import Grouping
 from runner.metrics.scoring import score
 from runner.option import Meta
 from runner.spec import Candidate, FoldResult, Prediction, Split, Step
-from runner.steps.clustering.model import Clustering
+from runner.steps.pipeline.clusterer import Clustering
 from runner.steps.pipeline.registry import Recipe
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 
 _ARRAY = Meta(input="array")
 _FILL = Meta(input="array", categories="most_frequent")

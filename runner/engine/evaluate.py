@@ -15,12 +15,12 @@ from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
 from runner.spec import Prediction
-from runner.steps.pipeline.columns import Learnt
+from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
-from runner.steps.pipeline.registry import Recipe, Stage
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.pipeline.registry import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
 from runner.steps.shortcuts.sizes import sizes_for
+from runner.steps.table import FeatureTable
 
 _LONGEST_MESSAGE = 400
 
@@ -107,7 +107,7 @@ class Walk:
 
     def _attempt(
         self,
-        stage: Stage,
+        stage: PipelineStage,
         recipes: Sequence[Recipe],
         work: Callable[[], Any],
         divisible: bool = False,
@@ -131,7 +131,7 @@ class Walk:
         advance, facts = output
         return replace(advance(state), trace=state.trace.then(replace(trace, facts=facts)))
 
-    def _cut(self, node: Node, stage: Stage, state: State) -> tuple[Any, Trace] | None:
+    def _cut(self, node: Node, stage: PipelineStage, state: State) -> tuple[Any, Trace] | None:
         """The step as cut from a fit for all its sizes. None if it has to be fitted on its own."""
         key, sizes = node.fit_key, sizes_for(stage.step)
         if sizes is None or (self._sizes[key] == 1 and key not in self._kept):
@@ -193,7 +193,7 @@ class Walk:
 
 
 def _fit(
-    stage: Stage, state: State, learnt: Learnt | None = None
+    stage: PipelineStage, state: State, learnt: FittedTransformer | None = None
 ) -> tuple[Callable[[State], State], Mapping[str, Any]]:
     """Fit a step on the parts that it reads. The result moves on any state with the same parts."""
     estimator = clone(stage.estimator)
@@ -219,7 +219,7 @@ def _fit(
     return advance, {}
 
 
-def _predict(stage: Stage, state: State) -> Prediction:
+def _predict(stage: PipelineStage, state: State) -> Prediction:
     model: Model = clone(stage.estimator)
     return _finish(model.fit(state.train, state.target).prediction(state.test), state)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from runner.spec import digest
-from runner.steps.pipeline.registry import EVERYTHING, Recipe, Stage
+from runner.steps.pipeline.registry import EVERYTHING, PipelineStage, Recipe
 from runner.steps.shortcuts.models import Shortcut, shortcut_for
 from runner.steps.shortcuts.sizes import sizes_for
 
@@ -31,7 +31,7 @@ class Family:
 
 @dataclass(eq=False)
 class Node:
-    stage: Stage | None
+    stage: PipelineStage | None
     """None at the root."""
     key: str
     """The same for two nodes whose step would be fitted on the same values."""
@@ -42,7 +42,7 @@ class Node:
     children: dict[str, "Node"] = field(default_factory=dict)
     families: dict[str, Family] = field(default_factory=dict)
 
-    def child(self, stage: Stage) -> "Node":
+    def child(self, stage: PipelineStage) -> "Node":
         if stage.key not in self.children:
             given = [self.lineage[part] for part in sorted(stage.reads | {"rows"})]
             key = fit_key = digest(stage.key, given)
@@ -73,7 +73,7 @@ class Node:
 
 def grow(recipes: Iterable[Recipe]) -> Node:
     root = Node(None, "", dict.fromkeys(sorted(EVERYTHING), ""))
-    shared: dict[Stage, tuple[str, Shortcut | None]] = {}
+    shared: dict[PipelineStage, tuple[str, Shortcut | None]] = {}
     for recipe in recipes:
         node, model = root, recipe.model
         for stage in recipe.stages:

@@ -23,7 +23,7 @@ from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
 from runner.option import Node
 from runner.spec import Candidate
-from runner.steps.pipeline.checks import Pairings
+from runner.steps.pipeline.checks import Compatibility
 from runner.tasks import learns_target
 from runner.validation.folds import Folds, make_folds, rows_of
 from runner.validation.nested import with_outer_folds
@@ -102,8 +102,10 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
     workspace = make_workspace(dataset, settings, metrics)
     assert workspace.metrics  # a metric that can't be built is named now
-    pairings = Pairings(workspace.context, rows_of(dataset), folds.all_splits, dataset.frame)
-    candidates = Candidates(space, workspace.registry, pairings)
+    compatibility = Compatibility(
+        workspace.context, rows_of(dataset), folds.all_splits, dataset.frame
+    )
+    candidates = Candidates(space, workspace.registry, compatibility)
     search = instantiate(settings.search.node)
     preview = search.preview(candidates)
     _check_size(preview, folds, len(dataset.classes))

@@ -15,10 +15,10 @@ from runner.metrics.applies import can_pool
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
 from runner.spec import Split
-from runner.steps.clustering.model import numbered
+from runner.steps.pipeline.clusterer import numbered
 from runner.steps.pipeline.model import label_array
 from runner.steps.pipeline.registry import Context, Registry
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, learns_target
 from runner.validation.folds import role_columns, rows_of
 

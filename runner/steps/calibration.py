@@ -14,7 +14,7 @@ from runner.spec import Prediction
 _TINY = 1e-15
 
 
-class _Given(ClassifierMixin, BaseEstimator):
+class GivenScores(ClassifierMixin, BaseEstimator):
     """A classifier whose input is its scores, as scikit-learn's calibrators take only a model."""
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
@@ -49,7 +49,7 @@ class Calibration(BaseEstimator):
         for log_odds in (True, False) if both else (False,):
             scores = _scores(prediction, log_odds)
             calibrator = CalibratedClassifierCV(
-                _Given(), method=self.method, cv=[(rows, rows)], ensemble=False
+                GivenScores(), method=self.method, cv=[(rows, rows)], ensemble=False
             ).fit(scores, truth, sample_weight=weights)
             of_truth = calibrator.predict_proba(scores)[rows, truth]
             loss = -np.average(np.log(of_truth + _TINY), weights=weights)

@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from runner.errors import ConfigError, DataError
 from runner.steps.pipeline.model import by_label, encode_labels
-from runner.steps.pipeline.table import ENCODED_FROM, ColumnBlock, FeatureTable
+from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable
 from runner.validation.layouts import ORIGIN
 
 _NOTHING_TO_DO = ("The specified ratio required", "No samples will be", "Not any neigbours")

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.regression.mixed import Likelihood
 from runner.steps.models.linear import Whitening
-from runner.steps.pipeline.table import ENCODED_FROM, FeatureTable
+from runner.steps.table import ENCODED_FROM, FeatureTable
 
 
 class MixedModel(RegressorMixin, BaseEstimator):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 
 MAX_LEVELS = 255
 """What scikit-learn's histograms hold. Rarer levels than these count as gaps."""

@@ -19,8 +19,8 @@ from runner.steps.networks.base import (
     complete,
     widths,
 )
-from runner.steps.networks.windows import Series, Windows
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.networks.windows import RowHistory, Windows
+from runner.steps.table import FeatureTable
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -56,7 +56,7 @@ class Recurrent(Network):
         columns = self.history_.values.shape[1] + 1
         return ManyToOne(self, columns, widths(self.layers, self.units))
 
-    def _series(self, X: FeatureTable) -> Series:
+    def _series(self, X: FeatureTable) -> RowHistory:
         roles = getattr(X, "roles", {})
         for role, column in (("time", self.roles.time), ("group", self.roles.group)):
             if (column or role == "time") and role not in roles:
@@ -64,7 +64,7 @@ class Recurrent(Network):
                 raise DataError(f"model={self.cell} needs {named} to find a row's earlier rows.")
         if pd.isna(roles["time"]).any():
             raise DataError(f'model={self.cell} needs a "{self.roles.time}" in every row.')
-        return Series(complete(X.matrix()), roles["time"], roles.get("group", np.zeros(len(X))))
+        return RowHistory(complete(X.matrix()), roles["time"], roles.get("group", np.zeros(len(X))))
 
 
 class RecurrentClassifier(Classifies, Recurrent):

@@ -8,21 +8,21 @@ EMPTY = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class RowHistory:
     values: np.ndarray
     time: np.ndarray
     group: np.ndarray
 
-    def after(self, history: "Series") -> "Series":
+    def after(self, history: "RowHistory") -> "RowHistory":
         """These rows, and then those of `history` whose group and time they don't have."""
-        both = Series(
+        both = RowHistory(
             np.vstack([self.values, history.values]),
             np.concatenate([self.time, history.time]),
             np.concatenate([self.group, history.group]),
         )
         moments, own = both.moments()[0], len(self.time)
         kept = np.append(np.ones(own, dtype=bool), ~np.isin(moments[own:], moments[:own]))
-        return Series(both.values[kept], both.time[kept], both.group[kept])
+        return RowHistory(both.values[kept], both.time[kept], both.group[kept])
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row, a number that orders by group and then by time; and its group's least."""
@@ -33,7 +33,7 @@ class Series:
 class Windows:
     """Rows of equal time are not earlier than each other, so neither is in the other's window."""
 
-    def __init__(self, series: Series, length: int) -> None:
+    def __init__(self, series: RowHistory, length: int) -> None:
         moments, starts = series.moments()
         self._values, self._steps = series.values, np.arange(1 - length, 0)
         self._order = np.argsort(moments, kind="stable")

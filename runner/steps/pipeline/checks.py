@@ -1,4 +1,4 @@
-"""What can be known before any fitting: pairings that can't work."""
+"""What can be known before any fitting: steps that don't suit each other, the data or the folds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from runner.spec import Split, Step
 from runner.steps.clustering import checks as clustering
 from runner.steps.networks import checks as networks
 from runner.steps.pipeline import model_checks
-from runner.steps.pipeline.registry import Context, Recipe, Stage
+from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
 from runner.tasks import TASKS
 from runner.validation.folds import INNER_FOLDS
 from runner.validation.layouts import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Pairings:
+class Compatibility:
     """Judges candidates against the data and the folds."""
 
     context: Context
@@ -106,7 +106,7 @@ class Pairings:
         return int(counts.min()), self.context.classes[label], self.splits[split].fold
 
 
-def _refuses_gaps(stage: Stage) -> bool:
+def _refuses_gaps(stage: PipelineStage) -> bool:
     if stage.step.group == "resampling":
         return stage.step.meta.input in (None, "array")
     if "numeric" not in stage.reads or stage.step.columns is not None:

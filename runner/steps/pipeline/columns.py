@@ -16,18 +16,18 @@ from sklearn.utils import get_tags
 from runner.errors import ConfigError, DataError, nearest
 from runner.steps.pipeline.outputs import Outputs
 from runner.steps.pipeline.selection import Selection
-from runner.steps.pipeline.table import ENCODED_FROM, FeatureTable
-from runner.steps.preprocessing.base import Operation
+from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.preprocessing.encoders import Ordinal
-from runner.steps.preprocessing.selectors import Inflated
+from runner.steps.preprocessing.selectors import VifSelector
+from runner.steps.table import ENCODED_FROM, FeatureTable
 from runner.validation.folds import InnerFolds
 from runner.wording import listed
 
-Learnt = tuple[Any, Any]
+FittedTransformer = tuple[Any, Any]
 """A fitted transformer, and what it made of the training rows."""
 
 
-class OnColumns(BaseEstimator):
+class ColumnWrapper(BaseEstimator):
     """`transformer` gets the columns of these `kinds` that meet the `selection`.
 
     `input` is their form: a `frame`, an `array` with categories as codes, or the `table` itself.
@@ -78,7 +78,7 @@ class OnColumns(BaseEstimator):
         return taken.matrix(tagged and get_tags(self.transformer).input_tags.sparse)
 
 
-class DropRows(OnColumns):
+class DropRows(ColumnWrapper):
     """Drops the training rows that the detector's `fit_predict` marks -1. New rows all pass.
 
     If `supervised`, the target holds classes, and each must keep some rows.
@@ -101,7 +101,7 @@ class DropRows(OnColumns):
         return X.take(kept), None if y is None else np.asarray(y)[kept]
 
 
-class ColumnStep(TransformerMixin, OnColumns):
+class ColumnStep(TransformerMixin, ColumnWrapper):
     """The chosen columns are replaced by the transformer's output; the rest pass by.
 
     A transformer with `get_support` only selects, and `removed_` names what it left out.
@@ -114,7 +114,7 @@ class ColumnStep(TransformerMixin, OnColumns):
     def fit_transform(self, X: FeatureTable, y: Any = None) -> FeatureTable:
         return self.adopt(X, self.learn(X, y))
 
-    def learn(self, X: FeatureTable, y: Any) -> Learnt | None:
+    def learn(self, X: FeatureTable, y: Any) -> FittedTransformer | None:
         """The costly half of a fit. None if no column is chosen."""
         chosen = self._choose(X)
         if not self.columns_:
@@ -133,7 +133,7 @@ class ColumnStep(TransformerMixin, OnColumns):
         with _quietly():
             return transformer, transformer.fit_transform(self._given(taken), target, **told)
 
-    def adopt(self, X: FeatureTable, learnt: Learnt | None) -> FeatureTable:
+    def adopt(self, X: FeatureTable, learnt: FittedTransformer | None) -> FeatureTable:
         """The other half: take a fitted transformer as this step's, and return the new table."""
         self._choose(X)
         self.removed_: list[str] = []
@@ -197,12 +197,12 @@ def removals(steps: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
 
 def _told(transformer: Any, taken: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
     """What some of our transformers need to know of their columns, beyond the values."""
-    if isinstance(transformer, Operation):
+    if isinstance(transformer, FrameTransformer):
         return {"chosen_columns": chosen}
     if isinstance(transformer, Ordinal):
         levels = taken.blocks["categorical"].levels
         return {"declared_levels": [len(each.categories) * each.ordered for each in levels]}
-    return {"column_sources": taken.sources} if isinstance(transformer, Inflated) else {}
+    return {"column_sources": taken.sources} if isinstance(transformer, VifSelector) else {}
 
 
 def _as_codes(table: FeatureTable) -> np.ndarray:

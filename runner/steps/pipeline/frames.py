@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from runner.data.conform import conform, locate_columns
 from runner.errors import DataError
 from runner.spec import Roles
-from runner.steps.pipeline.table import ColumnBlock, FeatureTable
+from runner.steps.table import ColumnBlock, FeatureTable
 from runner.validation.folds import role_arrays, role_columns
 from runner.validation.layouts import ORIGIN
 

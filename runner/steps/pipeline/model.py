@@ -15,7 +15,7 @@ from runner.errors import ConfigError, DataError, nearest
 from runner.option import Meta, upgraded
 from runner.spec import Prediction
 from runner.steps.models import native
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, Task
 from runner.validation.folds import InnerFolds
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from runner.steps.pipeline.frames import Vocabulary
-from runner.steps.pipeline.table import NUMBER_KINDS, ColumnBlock, FeatureTable, unique_names
 from runner.steps.preprocessing.encoders import Encoder
+from runner.steps.table import NUMBER_KINDS, ColumnBlock, FeatureTable, unique_names
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,15 +19,15 @@ from runner.errors import ConfigError
 from runner.importing import instantiate
 from runner.option import Meta, Option
 from runner.spec import Candidate, Roles, Step, digest
-from runner.steps.clustering.model import Clusterer
+from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
 from runner.steps.pipeline.frames import ReadColumns
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.selection import parse_selection, usual_kinds
-from runner.steps.pipeline.table import ENCODED_FROM, KINDS
 from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
 from runner.steps.preprocessing.fill import FillCategories, median
+from runner.steps.table import ENCODED_FROM, KINDS
 from runner.tasks import TASKS, Task
 from runner.validation.folds import InnerFolds, make_splitter
 
@@ -58,7 +58,7 @@ class Context:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class PipelineStage:
     """An unfitted estimator, with the parts of a table that it reads and those it may change."""
 
     step: Step
@@ -72,16 +72,16 @@ class Stage:
 @dataclass(frozen=True, eq=False)
 class Recipe:
     candidate: Candidate
-    stages: tuple[Stage, ...]
+    stages: tuple[PipelineStage, ...]
     """Before the model: the target's transform if there is one, then transformers and samplers."""
-    model: Stage
-    rules: tuple[Stage, ...]
+    model: PipelineStage
+    rules: tuple[PipelineStage, ...]
 
 
 class Registry:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._built: dict[tuple[str, bool], list[Stage]] = {}
+        self._built: dict[tuple[str, bool], list[PipelineStage]] = {}
 
     @cached_property
     def inner(self) -> InnerFolds:
@@ -92,7 +92,7 @@ class Registry:
         return ReadColumns(self.context.kinds, self.context.roles, self.context.reading)
 
     def recipe(self, candidate: Candidate) -> Recipe:
-        stages: list[Stage] = []
+        stages: list[PipelineStage] = []
         encoded = False
         for step in with_default_steps(candidate.steps, self._kinds):
             if (step.key, encoded) not in self._built:
@@ -133,7 +133,7 @@ class Registry:
         node = {"_target_": step.target, **step.params, **changed}
         return instantiate(node, seed=self.context.seed, **given)
 
-    def _stages(self, step: Step, encoded: bool) -> list[Stage]:
+    def _stages(self, step: Step, encoded: bool) -> list[PipelineStage]:
         context = self.context
         if step.group == "imputer" and step.meta.categories:
             return self._imputer(step, encoded)
@@ -150,14 +150,14 @@ class Registry:
             estimator = Resample(self._make(step), step.meta.input or "array")
         elif step.group == "target_transform":
             scale = TargetScale(self._make(step))
-            return [Stage(step, step.group, scale, step.key, *[frozenset(["target"])] * 2)]
+            return [PipelineStage(step, step.group, scale, step.key, *[frozenset(["target"])] * 2)]
         elif step.group in ("calibration", "threshold"):
             estimator = self._make(step)
         else:
             return self._column_stages(step, usual_kinds(step, encoded))
-        return [Stage(step, step.group, estimator, step.key)]
+        return [PipelineStage(step, step.group, estimator, step.key)]
 
-    def _imputer(self, step: Step, encoded: bool) -> list[Stage]:
+    def _imputer(self, step: Step, encoded: bool) -> list[PipelineStage]:
         """Categories and numbers are filled apart, so that each chain is shared on its own."""
         fill = step.params.get("fill_value")
         named = isinstance(fill, str)
@@ -181,7 +181,7 @@ class Registry:
             self._column_stage(step, "imputer", numbers, usual_kinds(step, encoded)),
         ]
 
-    def _column_stages(self, step: Step, kinds: tuple[str, ...]) -> list[Stage]:
+    def _column_stages(self, step: Step, kinds: tuple[str, ...]) -> list[PipelineStage]:
         """Rows are dropped in a stage of their own, which a pipeline runs only while fitting."""
         transformer = self._make(step)
         stage = self._column_stage(step, step.group, transformer, kinds)
@@ -192,12 +192,12 @@ class Registry:
         classifies = self.context.task == "classification"
         dropper = DropRows(**stage.estimator.get_params(deep=False) | {"supervised": classifies})
         name = f"{step.group}_rows"
-        rows = Stage(step, name, dropper, digest(stage.key, "rows"))
+        rows = PipelineStage(step, name, dropper, digest(stage.key, "rows"))
         return [stage, rows] if hasattr(transformer, "get_support") else [rows]
 
     def _column_stage(
         self, step: Step, name: str, transformer: Any, kinds: tuple[str, ...]
-    ) -> Stage:
+    ) -> PipelineStage:
         meta = step.meta
         into = meta.into or ("encoded" if kinds == ("categorical",) else "numeric")
         supervised = step.group not in _UNSUPERVISED if meta.supervised is None else meta.supervised
@@ -216,4 +216,4 @@ class Registry:
         # A frame can come back with columns of any kind, and a sparse matrix counts as encoded.
         anything = estimator.input == "frame"
         writes = EVERYTHING - {"target", "rows"} if anything else frozenset([*kinds, *outputs])
-        return Stage(step, name, estimator, digest(step.key, kinds), reads, writes)
+        return PipelineStage(step, name, estimator, digest(step.key, kinds), reads, writes)

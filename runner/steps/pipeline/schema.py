@@ -8,26 +8,27 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from runner.errors import ConfigError, RunnerError, nearest
-from runner.steps.pipeline.columns import DropRows, OnColumns
-from runner.steps.pipeline.registry import Context, Recipe, Stage
-from runner.steps.pipeline.table import NUMBER_KINDS
-from runner.steps.preprocessing.base import Checked, Operation
+from runner.steps.pipeline.columns import ColumnWrapper, DropRows
+from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
+from runner.steps.preprocessing.base import FrameTransformer, Preprocessor
+from runner.steps.table import NUMBER_KINDS
 
 _SAME_COLUMNS = ("filter", "imputer", "outliers", "transform", "scaler", "selector")
 
 
 def check_columns(recipe: Recipe, context: Context) -> None:
     """Raise on a wrong column name or kind, and on a parameter of ours that can't be right."""
-    stages = [stage for stage in recipe.stages if isinstance(stage.estimator, OnColumns)]
+    stages = [stage for stage in recipe.stages if isinstance(stage.estimator, ColumnWrapper)]
     naming = [
         at + 1
         for at, stage in enumerate(stages)
-        if stage.step.columns is not None or isinstance(stage.estimator.transformer, Operation)
+        if stage.step.columns is not None
+        or isinstance(stage.estimator.transformer, FrameTransformer)
     ]
     kinds = dict(context.kinds)
     for at, stage in enumerate(stages):
         try:
-            if isinstance(stage.estimator.transformer, Checked):
+            if isinstance(stage.estimator.transformer, Preprocessor):
                 stage.estimator.transformer.check()
             if naming and at < naming[-1]:
                 kinds = _after(stage, kinds, _chosen(stage, kinds, context))
@@ -35,7 +36,7 @@ def check_columns(recipe: Recipe, context: Context) -> None:
             raise ConfigError(f"{stage.step}: {error}") from error
 
 
-def _chosen(stage: Stage, kinds: Mapping[str, str], context: Context) -> list[str]:
+def _chosen(stage: PipelineStage, kinds: Mapping[str, str], context: Context) -> list[str]:
     step, key = stage.estimator, f"{stage.step.group}.columns"
     selection, takes = step.selection, {*step.kinds}
     if stage.step.meta.categories:  # an imputer is two stages, which share its columns
@@ -91,7 +92,7 @@ def _absent(key: str, name: str, known: set[str], context: Context) -> ConfigErr
     return ConfigError(f'{key} names "{name}", which {why}.', nearest(name, sorted(known)))
 
 
-def _after(stage: Stage, kinds: dict[str, str], chosen: Sequence[str]) -> dict[str, str]:
+def _after(stage: PipelineStage, kinds: dict[str, str], chosen: Sequence[str]) -> dict[str, str]:
     step, transformer = stage.estimator, stage.estimator.transformer
     if isinstance(step, DropRows) or hasattr(transformer, "get_support"):
         return kinds
@@ -102,7 +103,7 @@ def _after(stage: Stage, kinds: dict[str, str], chosen: Sequence[str]) -> dict[s
         return kinds | ({"missingindicator_*": step.into} if flagged else {})
     rest = dict(kinds)
     taken = {name: rest.pop(name, step.kinds[0]) for name in chosen}
-    if isinstance(transformer, Operation):
+    if isinstance(transformer, FrameTransformer):
         if transformer.names_columns and any(name.endswith("*") for name in kinds):
             return {"*": step.into}
         taken |= {name: rest.pop(name) for name in transformer.needs(list(kinds)) if name in rest}

@@ -8,7 +8,7 @@ from typing import Any
 
 from runner.errors import ConfigError, nearest
 from runner.spec import Step
-from runner.steps.pipeline.table import KINDS, NUMBER_KINDS
+from runner.steps.table import KINDS, NUMBER_KINDS
 from runner.wording import as_list
 
 _KEYS = ("names", "matches", "kind", "exclude", "optional")

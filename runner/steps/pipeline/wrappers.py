@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, clone
 
 from runner.spec import Prediction, join_predictions
 from runner.steps.pipeline.model import Predictor, encode_labels
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 from runner.tasks import Task
 from runner.validation.folds import InnerFolds
 

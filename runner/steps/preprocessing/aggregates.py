@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, nearest
-from runner.steps.preprocessing.base import Operation, beside
+from runner.steps.preprocessing.base import FrameTransformer, beside
 from runner.wording import as_list
 
 _STATS = ("mean", "sum", "count", "median", "min", "max", "std")
 
 
-class GroupAggregates(Operation):
+class GroupAggregates(FrameTransformer):
     """A new column for each column and statistic, and one for the `count` of rows.
 
     A key that the training rows lack has a count and a sum of 0, and otherwise the statistic of

@@ -19,7 +19,7 @@ from runner.formatting import is_number
 from runner.wording import as_list
 
 
-class Checked(BaseEstimator):
+class Preprocessor(BaseEstimator):
     def check(self) -> None:
         """Raise on a parameter that no data could make right. It is called before any fit."""
 
@@ -49,7 +49,7 @@ class Checked(BaseEstimator):
         return tags
 
 
-class OnNumbers(TransformerMixin, Checked):
+class NumberTransformer(TransformerMixin, Preprocessor):
     """A transformer of a float matrix that may have gaps."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -70,7 +70,7 @@ class OnNumbers(TransformerMixin, Checked):
         raise NotImplementedError
 
 
-class Chooser(SelectorMixin, Checked):
+class ColumnSelector(SelectorMixin, Preprocessor):
     """A selector whose `fit` sets `support_`."""
 
     support_: np.ndarray
@@ -80,7 +80,7 @@ class Chooser(SelectorMixin, Checked):
         return self.support_
 
 
-class Operation(TransformerMixin, Checked):
+class FrameTransformer(TransformerMixin, Preprocessor):
     """From a DataFrame of typed columns to another, whose names can be told beforehand."""
 
     names_columns = False
@@ -123,7 +123,7 @@ class Operation(TransformerMixin, Checked):
         return tags
 
 
-class Rewrite(Operation):
+class ColumnRewriter(FrameTransformer):
     """Changes each column on its own: in place, or with `keep` into a new `COLUMN_SUFFIX`."""
 
     keep: bool

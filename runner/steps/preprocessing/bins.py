@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from runner.formatting import is_number
-from runner.steps.preprocessing.base import Rewrite
+from runner.steps.preprocessing.base import ColumnRewriter
 from runner.wording import as_list
 
 _MOST_BINS = 10_000
 
 
-class Bin(Rewrite):
+class Bin(ColumnRewriter):
     """Cut at `edges`, or into `bins` of equal `width` or equal shares of rows (`quantile`).
 
     The outer bins are open, so n edges make n + 1 bins. A bin holds its lower edge, or with

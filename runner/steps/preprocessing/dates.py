@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.steps.preprocessing.base import Operation
+from runner.steps.preprocessing.base import FrameTransformer
 from runner.wording import as_list
 
 _USUAL = ("days", "year", "month", "day", "weekday", "hour")
@@ -16,7 +16,7 @@ _PERIODS = {
 }  # fmt: skip
 
 
-class DateParts(Operation):
+class DateParts(FrameTransformer):
     """Each date column becomes a column per part. `days` counts from 1970.
 
     Without `parts`, the usual ones: `hour` among them only if the training rows have times.

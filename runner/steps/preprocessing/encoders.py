@@ -16,12 +16,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from runner.formatting import is_number
-from runner.steps.preprocessing.base import Checked, input_names
+from runner.steps.preprocessing.base import Preprocessor, input_names
 
 MISSING, OTHER = "missing", "other"
 
 
-class Encoder(TransformerMixin, Checked):
+class Encoder(TransformerMixin, Preprocessor):
     """Gives each training level a slot: in the order of codes, then gaps, then the rare levels.
 
     An unseen level shares the rare levels' slot, or has -1 where there is none.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from runner.steps.pipeline.table import ColumnBlock, FeatureTable
+from runner.steps.table import ColumnBlock, FeatureTable
 
 
 def median(values: np.ndarray) -> float:

@@ -8,10 +8,10 @@ from sklearn.utils.validation import validate_data
 
 from runner.stats.correlation import PairSums
 from runner.stats.variance import DISTINCT_PERCENT, FREQUENCY_RATIO, Variety
-from runner.steps.preprocessing.base import Chooser
+from runner.steps.preprocessing.base import ColumnSelector
 
 
-class _Filter(Chooser):
+class _Filter(ColumnSelector):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check()
         self.support_ = ~self._flagged(validate_data(self, X, ensure_all_finite="allow-nan"))

@@ -10,14 +10,14 @@ import pandas as pd
 from runner.errors import ConfigError
 from runner.stats.regression.formula import Formula, parse
 from runner.stats.regression.matrix import build_design
-from runner.steps.preprocessing.base import Operation
+from runner.steps.preprocessing.base import FrameTransformer
 
 _RESPONSE = "the target"
 _DOT = re.compile(r"(?<![\w.)`])\.(?![\w.])")
 _NOT_PREDICTORS = re.compile(r"(?<![\w.])(s|offset)\(")
 
 
-class FormulaTerms(Operation):
+class FormulaTerms(FrameTransformer):
     """The formula's terms, without an intercept, take the place of all columns.
 
     With `keep`, the columns that it doesn't name stay. `.` is every other column; dates and text

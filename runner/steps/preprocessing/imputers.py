@@ -10,13 +10,13 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.utils.validation import check_is_fitted
 
-from runner.steps.preprocessing.base import OnNumbers, input_names
+from runner.steps.preprocessing.base import NumberTransformer, input_names
 
 __all__ = ["BaggedTrees", "IterativeImputer"]
 """A config names `IterativeImputer` here, as it can be imported only once it is switched on."""
 
 
-class BaggedTrees(OnNumbers):
+class BaggedTrees(NumberTransformer):
     """One round of trees, for each column with gaps in the training rows. Others get the median.
 
     Each tree draws as many rows as the column has values; fewer in a table of over `max_samples`.

@@ -11,7 +11,7 @@ import pandas as pd
 from runner import wording
 from runner.data.query import Query
 from runner.errors import ConfigError, RunnerError
-from runner.steps.preprocessing.base import Operation, Rewrite, beside
+from runner.steps.preprocessing.base import ColumnRewriter, FrameTransformer, beside
 from runner.wording import as_list
 
 _SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")
@@ -25,7 +25,7 @@ def relabelled(column: pd.Series, change: Callable[[str], str | None]) -> pd.Cat
     return pd.Categorical.from_codes(np.append(codes, -1)[found.codes], levels, found.ordered)
 
 
-class MapLevels(Rewrite):
+class MapLevels(ColumnRewriter):
     """`groups` lists the old levels of each new one. The rest stay, or become `other`."""
 
     suffix = "group"
@@ -61,7 +61,7 @@ class MapLevels(Rewrite):
         return relabelled(column, lambda level: self.new_.get(level, other or level))
 
 
-class IntegerCodes(Rewrite):
+class IntegerCodes(ColumnRewriter):
     """Each value's rank from 1, in the declared order or among the training values.
 
     An unseen value is 0. Among measurements, most new values would be, so there it ranks between
@@ -90,7 +90,7 @@ class IntegerCodes(Rewrite):
         return np.append(ranks, np.nan)[found.codes]
 
 
-class SplitText(Rewrite):
+class SplitText(ColumnRewriter):
     """One `part` of each value, counted from 0, or from the end if negative. None is a gap."""
 
     suffix = "part"
@@ -126,7 +126,7 @@ class SplitText(Rewrite):
         return parts[self.part].strip() or None if -len(parts) <= self.part < len(parts) else None
 
 
-class JoinColumns(Operation):
+class JoinColumns(FrameTransformer):
     """The columns' values side by side, as one category; as text, if one of them is text.
 
     Rows that fail the condition `where` get the first column's value alone.

@@ -8,12 +8,12 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.ensemble import IsolationForest
 
 from runner.errors import ConfigError
-from runner.steps.preprocessing.base import OnNumbers
+from runner.steps.preprocessing.base import NumberTransformer
 
 Bounds = tuple[np.ndarray, np.ndarray]
 
 
-class _Bounded(OneToOneFeatureMixin, OnNumbers):
+class _Bounded(OneToOneFeatureMixin, NumberTransformer):
     action: str
 
     @property

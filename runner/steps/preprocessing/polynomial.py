@@ -7,13 +7,13 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.validation import check_is_fitted
 
 from runner.errors import DataError
-from runner.steps.pipeline.table import MAX_DENSE_BYTES
-from runner.steps.preprocessing.base import OnNumbers, input_names
+from runner.steps.preprocessing.base import NumberTransformer, input_names
+from runner.steps.table import MAX_DENSE_BYTES
 
 _MOST_COLUMNS = 20_000
 
 
-class Polynomial(OnNumbers):
+class Polynomial(NumberTransformer):
     """`PolynomialFeatures` for columns with gaps: a term is missing where one of its factors is."""
 
     def __init__(self, degree: int = 2, interaction_only: bool = False) -> None:

@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from runner.stats.regression.vif import prune
-from runner.steps.preprocessing.base import Chooser
+from runner.steps.preprocessing.base import ColumnSelector
 
 
 def top(scores: np.ndarray, k: int | None) -> np.ndarray:
@@ -26,7 +26,7 @@ def top(scores: np.ndarray, k: int | None) -> np.ndarray:
     return support
 
 
-class _Selector(Chooser):
+class _Selector(ColumnSelector):
     k: Any
     task: str
     takes_sparse = False
@@ -161,7 +161,7 @@ class TreeImportance(Ranked):
         return forest.fit(X, y).feature_importances_
 
 
-class Lasso(_Selector):
+class LassoSelector(_Selector):
     """The columns that a lasso on standardised columns gives a coefficient; at most `k`.
 
     `alpha` is a share of the smallest penalty that would keep none, so it has no units.
@@ -230,7 +230,7 @@ class _Wrapper(_Selector):
         raise NotImplementedError
 
 
-class Recursive(_Wrapper):
+class RecursiveSelector(_Wrapper):
     def __init__(
         self, k: int = 10, step: float = 0.1, estimator: Any = None, task: str = "classification"
     ) -> None:
@@ -243,7 +243,7 @@ class Recursive(_Wrapper):
         return feature_selection.RFE(model, n_features_to_select=self.k, step=self.step)
 
 
-class Sequential(_Wrapper):
+class SequentialSelector(_Wrapper):
     def __init__(
         self,
         k: int = 5,
@@ -272,7 +272,7 @@ class Sequential(_Wrapper):
         )
 
 
-class Inflated(Chooser):
+class VifSelector(ColumnSelector):
     """Drops the term of largest variance inflation until all are under `threshold`.
 
     Columns of one source, such as a category's indicators, are one term: they stay or go together.

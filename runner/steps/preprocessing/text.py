@@ -11,14 +11,14 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
-from runner.steps.preprocessing.base import Operation
+from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.preprocessing.levels import relabelled
 from runner.wording import as_list
 
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
 
 
-class CleanText(Operation):
+class CleanText(FrameTransformer):
     """In this order: markup, letter case, `replace`, stop words, punctuation and spare spaces.
 
     Words and phrases are matched whole, in any letter case. A column keeps its kind.
@@ -64,7 +64,7 @@ class CleanText(Operation):
         return " ".join(text.split()) or None
 
 
-class Tfidf(Operation):
+class Tfidf(FrameTransformer):
     """A TF-IDF vocabulary for each column. A gap is an empty text."""
 
     def __init__(

@@ -9,12 +9,12 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from runner.formatting import is_number
-from runner.steps.preprocessing.base import OnNumbers
+from runner.steps.preprocessing.base import NumberTransformer
 
 _LEAST_SPREAD = 1e-8
 
 
-class _Shifted(OneToOneFeatureMixin, OnNumbers):
+class _Shifted(OneToOneFeatureMixin, NumberTransformer):
     """A column with training values outside the domain is shifted so that they begin at `start`.
 
     A new value that is still outside it is treated as the smallest training value.
@@ -114,7 +114,7 @@ class BoxCox(_Shifted):
         return X
 
 
-class YeoJohnson(OneToOneFeatureMixin, OnNumbers):
+class YeoJohnson(OneToOneFeatureMixin, NumberTransformer):
     """scikit-learn's. Far from zero, as years are, a power can leave a column little but rounding;
     such a column is standardised first."""
 
@@ -138,7 +138,7 @@ class YeoJohnson(OneToOneFeatureMixin, OnNumbers):
         return self.power_.transform((X - self.centre_) / self.unit_)
 
 
-class _Squashed(OneToOneFeatureMixin, OnNumbers):
+class _Squashed(OneToOneFeatureMixin, NumberTransformer):
     """A function of x / a. Without `a`, of the z-score: raw years or prices would all become 1."""
 
     def __init__(self, a: float | None = None) -> None:

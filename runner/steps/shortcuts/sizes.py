@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from runner.spec import Step
-from runner.steps.pipeline.columns import Learnt
+from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.preprocessing.selectors import top
 
 
@@ -17,12 +17,12 @@ class Sizes:
     parameter: str
     whole: Any
     """The parameter's value in the shared fit."""
-    cut: Callable[[Learnt, Any], Learnt]
+    cut: Callable[[FittedTransformer, Any], FittedTransformer]
     """From the shared fit to that of one size. If it raises, that size is fitted on its own."""
     exact_for: Callable[[Mapping[str, Any]], bool]
 
 
-def _components(learnt: Learnt, size: float) -> Learnt:
+def _components(learnt: FittedTransformer, size: float) -> FittedTransformer:
     """As `PCA` itself cuts its full decomposition."""
     pca, made = copy(learnt[0]), learnt[1]
     count: Any = size
@@ -42,7 +42,7 @@ def _is_exact_pca(params: Mapping[str, Any]) -> bool:
     return sized and params.get("svd_solver") == "full"
 
 
-def _best(learnt: Learnt, size: int) -> Learnt:
+def _best(learnt: FittedTransformer, size: int) -> FittedTransformer:
     selector = copy(learnt[0])
     selector.k, selector.support_ = size, top(selector.scores_, size)
     return selector, None

@@ -13,6 +13,7 @@ import runner
 from runner.config.library import Library
 from runner.config.options import parameter_names, tasks_of
 from runner.errors import ConfigError, DataError
+from runner.steps import table as tables
 from runner.steps.models.ensembles import (
     StackClassifier,
     StackRegressor,
@@ -21,7 +22,6 @@ from runner.steps.models.ensembles import (
 )
 from runner.steps.models.glm import GAMClassifier, GAMRegressor, GLMClassifier, GLMRegressor
 from runner.steps.models.linear import LeastSquares
-from runner.steps.pipeline import table as tables
 from tests import sweeps
 
 NUMBERS = ["a", "b", "c"]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from runner.steps.networks.windows import EMPTY, Series, Windows
+from runner.steps.networks.windows import EMPTY, RowHistory, Windows
 
 
 def series(random, rows):
-    return Series(
+    return RowHistory(
         random.normal(size=(rows, 2)),
         random.integers(0, 15, rows),
         random.choice(["a", "bb"], rows),
@@ -28,8 +28,8 @@ def test_a_window_is_the_row_after_the_latest_earlier_rows_of_its_group(seed):
 
 def test_new_rows_get_their_history_and_replace_those_of_their_own_time():
     group = np.zeros(4)
-    history = Series(np.array([[1.0], [2], [3], [9]]), np.array([1, 2, 3, 9]), group)
-    new = Series(np.array([[40.0], [30]]), np.array([4, 3]), group[:2])
+    history = RowHistory(np.array([[1.0], [2], [3], [9]]), np.array([1, 2, 3, 9]), group)
+    new = RowHistory(np.array([[40.0], [30]]), np.array([4, 3]), group[:2])
     windows = Windows(new.after(history), 4)(np.arange(2))
     assert windows[..., 0].tolist() == [[1, 2, 30, 40], [0, 1, 2, 30]]
     assert windows[..., 1].tolist() == [[0, 0, 0, 0], [1, 0, 0, 0]]

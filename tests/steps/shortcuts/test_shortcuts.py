@@ -10,8 +10,8 @@ from runner.config.library import Library
 from runner.config.options import make_step
 from runner.spec import Candidate
 from runner.steps.pipeline.registry import Context, Registry
-from runner.steps.pipeline.table import ColumnBlock, FeatureTable
 from runner.steps.shortcuts.models import shortcut_for
+from runner.steps.table import ColumnBlock, FeatureTable
 
 EITHER = [
     ("random_forest", {}),

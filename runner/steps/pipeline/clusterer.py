@@ -11,7 +11,7 @@ from runner.errors import ConfigError
 from runner.spec import NOISE, Prediction
 from runner.steps.clustering.trees import top_of_tree
 from runner.steps.pipeline.model import Model
-from runner.steps.pipeline.table import FeatureTable
+from runner.steps.table import FeatureTable
 
 ROW = "row"
 """The role that numbers the engine's rows, so that a fit knows its own among them."""
