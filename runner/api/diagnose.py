@@ -13,7 +13,7 @@ from runner.config.arguments import Arguments, parse_arguments
 from runner.config.compose import without_meta
 from runner.data import target
 from runner.data.dataset import Dataset
-from runner.data.options import Options
+from runner.data.settings import DatasetSettings
 from runner.diagnosis import question as diagnosis
 from runner.diagnosis import tables
 from runner.diagnosis.model import Model
@@ -129,7 +129,7 @@ def _of_table(config: dict[str, Any], arguments: Arguments) -> tuple[list[Model]
     if task == "regression" and question.family == "auto":
         question = replace(question, family="gaussian")
     positive = partial(_positive, dataset, config["dataset"]["positive"])
-    return diagnosis.diagnose(frame, question, positive), standalone.reading_notes(dataset)
+    return diagnosis.diagnose(frame, question, positive), dataset.reading_notes
 
 
 def _of_run(config: dict[str, Any], arguments: Arguments) -> tuple[list[Model], tuple[str, ...]]:
@@ -184,7 +184,7 @@ def _positive(dataset: Dataset, given: Any, values: pd.Series) -> Any:
     if values.name == dataset.target and dataset.positive is not None:
         return dataset.positive
     named = None if dataset.target or given is None else str(given)
-    options = Options(task="classification", positive=named)
+    options = DatasetSettings(task="classification", positive=named)
     settled = target.settle(values, len(values), options, None, stored=True)
     return values[settled.values == settled.positive].iloc[0]
 

@@ -60,6 +60,6 @@ def hypothesis(
         "groups.csv": result.groups,
         "pairs.csv": result.pairs if len(result.pairs) else None,
     }
-    notes = standalone.reading_notes(dataset)
+    notes = dataset.reading_notes
     folder = standalone.save(config, arguments, files, hypothesis_page(result, notes))
     return Hypothesis(folder, notes, result)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from runner.data.load import Source
+from runner.data.reread import Source
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
 from runner.runs.predict import predict_rows
 from runner.runs.run import Run, as_run

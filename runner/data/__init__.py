@@ -1,1 +1,1 @@
-"""Read a table, type its columns, and split its rows."""
+"""Read a table, type its columns, and choose its rows."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from runner.data import limits
 from runner.errors import ConfigError, DataError, nearest
+from runner.validate import number, require, whole
 
 _SCIKIT_LEARN = {
     "iris": "species",
@@ -78,15 +79,11 @@ def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
     return bunch.frame, bunch.target_names[0] if len(bunch.target_names) == 1 else None
 
 
-def _setting(config: Mapping[str, Any], key: str, default: Any, low: float, high: float) -> Any:
+def _setting(config: Mapping[str, Any], key: str, default: Any, low: Any, high: float) -> Any:
     """A number from `low` to `high`, whole if the default is."""
     value = default if config.get(key) is None else config[key]
-    whole = isinstance(default, int)
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if not is_number or not low <= value <= high or (whole and value != int(value)):
-        kind = "a whole number" if whole else "a number"
-        raise ConfigError(f"dataset.{key} must be {kind} from {low:,} to {high:,}, not {value!r}.")
-    return int(value) if whole else value
+    require(f"dataset.{key}", value, (whole if isinstance(default, int) else number)(low, high))
+    return value
 
 
 def _synthetic(config: Mapping[str, Any]) -> pd.DataFrame:
@@ -96,7 +93,7 @@ def _synthetic(config: Mapping[str, Any]) -> pd.DataFrame:
     categorical = _setting(config, "categorical", 0, 0 if numeric else 1, limits.MAX_COLUMNS)
     informative = _setting(config, "informative", (numeric + 1) // 2, 0, numeric)
     cardinality = _setting(config, "cardinality", 4, 2, rows)
-    gaps = _setting(config, "gaps", 0.0, 0, 0.99)
+    missing = _setting(config, "gaps", 0.0, 0, 0.99)
     noise = _setting(config, "noise", 0.1, 0, 1)
     limits.check_shape(rows, numeric + categorical + 1, "dataset=synthetic")
     rng = np.random.default_rng(_setting(config, "seed", 0, 0, 2**32))
@@ -112,9 +109,9 @@ def _synthetic(config: Mapping[str, Any]) -> pd.DataFrame:
         columns[f"c{i + 1}"] = pd.Categorical.from_codes(codes, levels)
     score = np.sqrt(1 - noise) * signal / (signal.std() or 1)
     score += np.sqrt(noise) * rng.standard_normal(rows)
-    if gaps:
+    if missing:
         for values in columns.values():
-            values[rng.random(rows) < gaps] = np.nan
+            values[rng.random(rows) < missing] = np.nan
     columns["y"] = score if config.get("task") == "regression" else _cut(score, config)
     return pd.DataFrame(columns, copy=False)
 

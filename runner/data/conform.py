@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from runner.data import names
+from runner.data import cells, names
+from runner.data.cells import Place
 from runner.data.formats.frames import with_index
-from runner.data.formats.table import numbered
-from runner.data.kinds import cells
-from runner.data.kinds.cells import Place
-from runner.data.kinds.convert import Rule, convert, with_gaps
+from runner.data.kinds.convert import convert, mask_missing
+from runner.data.reading import ColumnRule, Reading
+from runner.data.table import numbered
 from runner.errors import DataError, nearest
+from runner.wording import listed
 
 
 def locate_columns(
@@ -27,48 +28,46 @@ def locate_columns(
     return {name: fitting[0] for name, fitting in found.items() if len(fitting) == 1}
 
 
-def require(
+def require_columns(
     wanted: Sequence[str], found: Mapping[str, str], present: Collection[str], source: str
 ) -> None:
     if absent := [name for name in wanted if name not in found]:
         unused = [name for name in present if name not in found.values()]
         raise DataError(
-            f"There is no column {names.listed(absent)} in {source}.",
+            f"There is no column {listed(map(names.quoted, absent))} in {source}.",
             nearest(absent[0], unused) if unused else "Add it, with empty cells where unknown.",
         )
 
 
-def _is_typed(series: pd.Series, rule: Rule) -> bool:
+def _is_typed(series: pd.Series, rule: ColumnRule) -> bool:
     dtype = series.dtype
-    if rule["type"] == "categorical":
+    if rule.type == "categorical":
         return (
             isinstance(dtype, pd.CategoricalDtype)
-            and dtype.ordered == rule["ordered"]
-            and dtype.categories.tolist() == rule["levels"]
+            and dtype.ordered == rule.ordered
+            and dtype.categories.tolist() == list(rule.levels)
         )
-    return rule["type"] == "date" and dtype == cells.DATE
+    return rule.type == "date" and dtype == cells.DATE
 
 
-def _retyped(series: pd.Series, name: str, reading: Mapping[str, Any]) -> Any:
+def _retyped(series: pd.Series, name: str, reading: Reading) -> Any:
     """The column's typed values, or None if it has them already."""
-    rule, missing = reading["columns"][name], reading["missing"]
-    if rule["type"] == "numeric" and series.dtype == "float64":
+    rule, missing = reading.columns[name], reading.missing
+    if rule.type == "numeric" and series.dtype == "float64":
         values = series.to_numpy()
-        cleaned = with_gaps(values, missing, rule["decimal"])
+        cleaned = mask_missing(values, missing, rule.decimal)
         return None if cleaned is values else cleaned
     if _is_typed(series, rule):
         return None
     typed = convert(cells.from_series(series), rule, missing, Place(name, numbered("the table")))
-    # pandas reads levels such as "None" and "NA" as gaps. They get their level back.
-    lost = rule.get("lost_by_pandas")
+    # pandas reads levels such as "None" and "NA" as missing. They get their level back.
+    lost = rule.lost_by_pandas
     if lost and not isinstance(series.dtype, pd.CategoricalDtype) and lost not in typed:
         typed[series.isna().to_numpy()] = lost
     return typed
 
 
-def conform(
-    frame: pd.DataFrame, reading: Mapping[str, Any], columns: Sequence[str]
-) -> pd.DataFrame:
+def conform(frame: pd.DataFrame, reading: Reading, columns: Sequence[str]) -> pd.DataFrame:
     """Those columns of `frame`, typed by the recorded decisions. `frame` is left as it is."""
     wanted = list(columns)
     if isinstance(frame, pd.DataFrame) and frame.columns.is_unique and set(wanted) <= set(frame):
@@ -76,8 +75,8 @@ def conform(
     else:
         plain, _ = with_index(frame)
         present = dict.fromkeys(names.distinct(list(plain.columns)))
-        found = locate_columns(wanted, present, reading["columns"])
-        require(wanted, found, present, "the table")
+        found = locate_columns(wanted, present, reading.columns)
+        require_columns(wanted, found, present, "the table")
         chosen = plain.set_axis(list(present), axis="columns")[[found[name] for name in wanted]]
         chosen = chosen.set_axis(wanted, axis="columns").set_axis(frame.index)
     changed = {}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.data.reading import Reading
 from runner.spec import Kind, Roles
 from runner.tasks import Task
 
@@ -32,9 +33,13 @@ class Dataset:
     """One of `classes` when there are two, else None."""
     roles: Roles
     sha256: str
-    reading: Mapping[str, Any]
-    """How the file was read, as JSON values: enough to read a new file the same way."""
-    notes: tuple[str, ...]
-    """The decisions, a short line each, for the user."""
+    reading: Reading
+    reading_notes: tuple[str, ...]
+    """The decisions on the table, a short line each, for the user."""
+    task_note: str | None
     test_rows: int = 0
     """How many of the last rows of `frame` came from a separate test file."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.reading_notes, self.task_note) if self.task_note else self.reading_notes

@@ -7,8 +7,9 @@ import pandas as pd
 
 from runner.data.dataset import Dataset
 from runner.data.kinds.identifiers import named_like_an_id
-from runner.data.names import listed, quoted
-from runner.wording import counted
+from runner.data.names import quoted
+from runner.tasks import learns_target
+from runner.wording import counted, listed
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
 
@@ -110,7 +111,7 @@ def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
 
     `splits` holds row positions. The rows that are in none of them are taken for the holdout.
     """
-    if dataset.task == "clustering":
+    if not learns_target(dataset.task):
         return []
     held_out = np.ones(len(dataset.frame), bool)
     for train, test in splits:
@@ -120,8 +121,8 @@ def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
     if telling := _telling_columns(dataset):
         one = len(telling) == 1
         lines.append(
-            f"{listed(telling)} all but {'gives' if one else 'each give'} away the target. If "
-            f"{'it is' if one else 'they are'} not known at the time of prediction, "
+            f"{listed(map(quoted, telling))} all but {'gives' if one else 'each give'} "
+            f"away the target. If {'it is' if one else 'they are'} not known at the time of prediction, "
             f"list {'it' if one else 'them'} in dataset.drop."
         )
     compared = [*dataset.predictors, *filter(None, [dataset.target])]

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from runner.errors import DataError, nearest
-
-_SHOWN = 5
+from runner.wording import listed
 
 
 def tidy(name: object) -> str:
@@ -32,7 +31,9 @@ def find(name: str, names: Collection[str], key: str) -> str:
     """The one column that the config key `key` means by `name`."""
     found = matches(name, names)
     if len(found) > 1:
-        raise DataError(f'{key} "{name}" fits {listed(found)}.', "Type the name exactly.")
+        raise DataError(
+            f'{key} "{name}" fits {listed(map(quoted, found))}.', "Type the name exactly."
+        )
     if not found:
         raise DataError(f'{key} names "{name}", but there is no such column.', nearest(name, names))
     return found[0]
@@ -57,14 +58,3 @@ def quoted(text: object, width: int = 60) -> str:
     """Text from a file, made safe and short enough for a message."""
     shown = "".join(letter if letter.isprintable() else " " for letter in str(text)[: width + 1])
     return f'"{shown[:width]}..."' if len(shown) > width else f'"{shown}"'
-
-
-def listed(names: Iterable[object]) -> str:
-    """The first few names in quotes, and a count of the rest."""
-    return joined([quoted(name) for name in names])
-
-
-def joined(phrases: Sequence[str]) -> str:
-    """The first few phrases, and a count of the rest."""
-    more = f" and {len(phrases) - _SHOWN:,} more" if len(phrases) > _SHOWN else ""
-    return ", ".join(phrases[:_SHOWN]) + more

@@ -1,7 +1,7 @@
 """`dataset.query`: a condition on columns, in the syntax of `DataFrame.query`.
 
-The text is parsed, and only the constructs below are carried out. Nothing is passed to `eval`, so
-neither the query nor a column's name can run code.
+The parser is our own because pandas' can run code. Only the constructs below are carried out, and
+nothing is passed to `eval`, so neither the query nor a column's name can.
 """
 
 import ast
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import names
-from runner.data.kinds import cells, levels
+from runner.data import cells, names
+from runner.data.kinds import levels
 from runner.errors import ConfigError, nearest
 
 _TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`|([&|])""")
@@ -22,6 +22,7 @@ _COMPARE: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt,
     ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
 }  # fmt: skip
+_MEMBERSHIP = (ast.In, ast.NotIn, ast.Eq, ast.NotEq)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
     ast.FloorDiv: np.floor_divide, ast.Mod: np.mod, ast.Pow: np.power,
@@ -110,10 +111,8 @@ class Query:
             case ast.Attribute(value=column, attr="isin"), [listed]:
                 return self._compare(value(column), ast.In(), listed)
             case ast.Attribute(value=column, attr="between"), [low, high]:
-                values = value(column)
-                return self._compare(values, ast.GtE(), low) & self._compare(
-                    values, ast.LtE(), high
-                )
+                above = self._compare(value(column), ast.GtE(), low)
+                return above & self._compare(value(column), ast.LtE(), high)
             case ast.Attribute(value=ast.Attribute(attr="str") as text, attr=name), [] | [str()]:
                 if name in _TEXT_METHODS:
                     return getattr(value(text.value).astype("str").str, name)(*given)
@@ -123,17 +122,12 @@ class Query:
 
     def _compare(self, left: Any, op: ast.cmpop, right: Any) -> pd.Series:
         if isinstance(op, ast.In | ast.NotIn) or isinstance(right, list):
-            if not isinstance(right, list) or type(op) not in (
-                ast.In,
-                ast.NotIn,
-                ast.Eq,
-                ast.NotEq,
-            ):
+            if not isinstance(right, list) or not isinstance(op, _MEMBERSHIP):
                 raise TypeError("write a list as: column in [1, 2]")
             found = left.isin([self._literal(left, item) for item in right])
             return found if isinstance(op, ast.In | ast.Eq) else ~found
         if type(op) not in _COMPARE:
-            raise TypeError("test for gaps with column.isna()")
+            raise TypeError("test for missing values with column.isna()")
         sides = [left, right]
         columns = [at for at in (0, 1) if isinstance(sides[at], pd.Series)]
         if not columns:

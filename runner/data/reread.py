@@ -3,74 +3,80 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from runner.data.conform import locate_columns, require
+from runner.data import cells, target
+from runner.data.cells import Text, fits
+from runner.data.conform import locate_columns, require_columns
 from runner.data.formats.files import existing, read_file
 from runner.data.formats.frames import read_frame
 from runner.data.formats.streams import EncodingError
-from runner.data.formats.table import Request, Table
-from runner.data.kinds.cells import Text, fits
-from runner.data.kinds.convert import Rule, check_percent, convert
-from runner.data.kinds.infer import Marks
-from runner.data.options import Options
+from runner.data.kinds.convert import check_percent, convert
+from runner.data.kinds.infer import DecimalMarks
+from runner.data.reading import ColumnRule, Reading
+from runner.data.settings import DatasetSettings, parse_settings
+from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError
+
+Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def open_like(
-    source: str | Path | pd.DataFrame,
-    reading: Mapping[str, Any],
+    source: Source,
+    reading: Reading,
     wanted: Sequence[str],
     keep_blank: bool,
-    given: Options,
-) -> Table:
+    given: DatasetSettings,
+) -> RawTable:
     """The new table. Its format and dialect are its own, or else as `given`."""
     if not isinstance(source, str | Path):
         return read_frame(source)
-    path, rules = existing(source), reading["columns"]
-    numeric = {name for name in wanted if rules[name]["type"] == "numeric"}
-    numeric -= {name for name in numeric if rules[name]["unit"]}
+    path = existing(source)
+    numeric = {name for name in wanted if reading.columns[name].type == "numeric"}
+    numeric -= {name for name in numeric if reading.columns[name].unit}
 
-    def read(encoding: str | None) -> Table:
-        options = replace(given, missing=tuple(reading["missing"]), encoding=encoding)
-        usual = {"separator": reading.get("separator"), "sheet": reading.get("sheet")}
-        return read_file(path, Request(options, wanted, numeric.__contains__, keep_blank, **usual))
+    def read(encoding: str | None) -> RawTable:
+        settings = replace(given, missing=reading.missing, encoding=encoding)
+        usual = {"separator": reading.separator, "sheet": reading.sheet}
+        return read_file(
+            path, ReadRequest(settings, wanted, numeric.__contains__, keep_blank, **usual)
+        )
 
     try:
         return read(given.encoding)
     except EncodingError:
-        if given.encoding or reading.get("encoding") in (None, "utf-8"):
+        if given.encoding or reading.encoding in (None, "utf-8"):
             raise
-        return read(reading["encoding"])
+        return read(reading.encoding)
 
 
 def type_like(
-    table: Table,
-    reading: Mapping[str, Any],
+    table: RawTable,
+    reading: Reading,
     required: Sequence[str],
     optional: Sequence[str],
-    given: Options,
+    given: DatasetSettings,
 ) -> dict[str, tuple[str, Any]]:
     """By training name: the name in the table and the typed values, for the columns it has.
 
     An optional column that can't be typed leaves the table, with a note.
     """
-    found = locate_columns([*required, *optional], table.columns, reading["columns"])
-    require(required, found, table.columns, table.name)
-    marks = Marks(table, given.decimal)
-    if table.how.get("separator") == reading.get("separator") and not marks.disputed:
-        marks.mark = marks.mark or reading["decimal"]
+    found = locate_columns([*required, *optional], table.columns, reading.columns)
+    require_columns(required, found, table.columns, table.name)
+    marks = DecimalMarks(table, given.decimal)
+    if table.how.get("separator") == reading.separator and not marks.disputed:
+        marks.mark = marks.mark or reading.decimal
     typed = {}
     for name, present in found.items():
         table.refuse_repeated(present)
-        rule = reading["columns"][name]
-        if rule["type"] == "date" and given.date_format:
-            rule = {**rule, "format": given.date_format}
+        rule = reading.columns[name]
+        if rule.type == "date" and given.date_format:
+            rule = rule.updated(format=given.date_format)
         try:
-            typed[name] = present, _typed(table, present, rule, marks, reading["missing"])
+            typed[name] = present, _typed(table, present, rule, marks, reading.missing)
         except DataError as error:
             if name in required:
                 raise
@@ -79,16 +85,18 @@ def type_like(
     return typed
 
 
-def _typed(table: Table, name: str, rule: Rule, marks: Marks, missing: Sequence[str]) -> Any:
+def _typed(
+    table: RawTable, name: str, rule: ColumnRule, marks: DecimalMarks, missing: Sequence[str]
+) -> Any:
     column, place = table.columns[name], table.place(name)
-    if rule["type"] != "numeric":
+    if rule.type != "numeric":
         return convert(column, rule, missing, place)
     check_percent(table.units.get(name, ""), rule, place)
     signed = isinstance(column, Text) and fits(column.words, ".*%.*").any()
     if isinstance(column, Text):
-        rule = {**rule, "decimal": marks.of(column, place)}
+        rule = rule.updated(decimal=marks.of(column, place))
     values = convert(column, rule, missing, place)
-    if rule["unit"] == "%" and not signed and _are_shares(values[~np.isnan(values)]):
+    if rule.unit == "%" and not signed and _are_shares(values[~np.isnan(values)]):
         raise DataError(
             f'"{name}" held percentages in training, read as 12 for 12%, but here none is above 1.',
             "If these are shares, as a workbook stores percentages, multiply them by 100. "
@@ -99,3 +107,33 @@ def _typed(table: Table, name: str, rule: Rule, marks: Marks, missing: Sequence[
 
 def _are_shares(values: np.ndarray) -> bool:
     return bool((np.abs(values) <= 1).all() and (values != np.rint(values)).any())
+
+
+def read_like(
+    source: Source,
+    reading: Reading,
+    required: Sequence[str],
+    how: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """Every row of a new table, in order, with the `required` columns typed as in training.
+
+    The target, if it is there, has the training labels. Other columns keep the text they held.
+    `how` holds `dataset` keys for this file's own dialect, and `attrs["notes"]` how it was read.
+    """
+    given = parse_settings(how or {})
+    name = reading.target
+    optional = [name] if name and name not in required else []
+    table = open_like(source, reading, [*required, *optional], keep_blank=True, given=given)
+    if not len(table):
+        raise DataError(f"There are no rows in {table.name}.")
+    typed = type_like(table, reading, required, optional, given)
+    known = {present: (trained, values) for trained, (present, values) in typed.items()}
+    columns = dict(
+        known.get(present) or (present, cells.as_text(column).strings())
+        for present, column in table.columns.items()
+    )
+    frame = pd.DataFrame(columns, copy=False)
+    if name in typed and (kind := reading.columns[name].labels):
+        frame[name] = target.as_labels(frame[name], kind)
+    frame.attrs["notes"] = table.notes
+    return frame

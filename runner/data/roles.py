@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from runner.data.kinds.cells import Place
+from runner.data.cells import Place
 from runner.data.names import quoted
 from runner.errors import ConfigError, DataError
 from runner.spec import Roles
@@ -22,7 +22,8 @@ def check_roles(frame: pd.DataFrame, roles: Roles, locate: Callable[[int], str])
         if name and (empty := frame[name].isna().to_numpy()).any():
             raise DataError(
                 f"dataset.{role} needs a value in every row, but {quoted(name)} has "
-                f"{counted(int(empty.sum()), 'gap')}, the first on {locate(int(empty.argmax()))}.",
+                f"{counted(int(empty.sum()), 'missing value')}, "
+                f"the first on {locate(int(empty.argmax()))}.",
                 f"Fill them in, or leave those rows out: 'dataset.query=`{name}`.notna()'.",
             )
     if roles.time and frame[roles.time].dtype.kind not in "fM":

@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data.formats.table import Table
 from runner.data.kinds import levels
-from runner.data.names import quoted
+from runner.data.table import RawTable
 from runner.errors import DataError
 from runner.wording import counted
 
 
 @dataclass
-class Rows:
+class KeptRows:
     """Typed columns over the training table's rows, and then those of a test table."""
 
     values: dict[str, Any]
-    train: Table
-    test: Table | None = None
+    train: RawTable
+    test: RawTable | None = None
     positions: np.ndarray = field(init=False)
     """Each row's position in the two tables, end to end."""
     notes: list[str] = field(default_factory=list)
@@ -49,7 +48,7 @@ class Rows:
         table = self.test if self.test is not None and row >= self.training else self.train
         return table.locate(int(self.in_own_table[row]))
 
-    def append(self, test: Table, typed: dict[str, Any]) -> None:
+    def append(self, test: RawTable, typed: dict[str, Any]) -> None:
         """Add a test table's rows. A column that it lacks is empty there."""
         self.test = test
         for name, values in self.values.items():
@@ -79,10 +78,6 @@ class Rows:
             self.values[name] = values[mask]
         self.dropped[key] = dropped
         self.notes.append(f"Dropped {counted(dropped, 'row')} {reason}.")
-
-    def keep_with_target(self, target: str) -> None:
-        present = ~np.asarray(pd.isna(self.values[target]))
-        self.keep(present, "no_target", f"with no value for the target {quoted(target)}")
 
     def forget_unused_levels(self) -> None:
         for name, values in self.values.items():

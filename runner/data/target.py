@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import limits, names
-from runner.data.kinds import cells, levels
-from runner.data.options import Options
+from runner.data import cells, limits, names
+from runner.data.kinds import levels
+from runner.data.reading import LabelType
+from runner.data.settings import DatasetSettings
 from runner.errors import ConfigError, DataError, nearest
-from runner.tasks import Task
+from runner.tasks import Task, learns_target
+from runner.wording import listed
 
 _MOST_WHOLE_CLASSES = 10
 _PAIRS = ({"1", "0"}, {"1", "-1"}, {"true", "false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})
@@ -27,7 +29,7 @@ class Target:
     note: str = ""
 
 
-def label_type(values: pd.Series) -> str:
+def label_type(values: pd.Series) -> LabelType:
     """How a typed column's values serve as labels: as text, integers or booleans."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return "boolean" if set(values.cat.categories) <= {"False", "True"} else "text"
@@ -39,8 +41,8 @@ def _is_whole(values: pd.Series) -> bool:
     return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < cells.EXACT_INTEGERS)).all())
 
 
-def as_labels(values: pd.Series, kind: str) -> pd.Series:
-    """A typed column as labels. Gaps, which only new rows can have, need a nullable dtype."""
+def as_labels(values: pd.Series, kind: LabelType) -> pd.Series:
+    """A typed column as labels. Only new rows can have missing ones, in a nullable dtype."""
     whole = not values.hasnans
     if kind == "boolean" and label_type(values) == kind:
         truth = values == "True"
@@ -50,23 +52,25 @@ def as_labels(values: pd.Series, kind: str) -> pd.Series:
     return pd.Series(cells.as_text(cells.from_series(values)).strings(), values.index)
 
 
-def _is_classes(known: pd.Series, options: Options, hint: Task | None, stored: bool) -> bool:
+def _is_classes(
+    known: pd.Series, settings: DatasetSettings, hint: Task | None, stored: bool
+) -> bool:
     """Whether the target holds classes, by the user's word or else by its values."""
     name = str(known.name)
     numeric = known.dtype == "float64" or label_type(known) == "boolean"
-    if options.task in ("classification", "regression"):
-        if options.task == "regression" and not numeric:
+    if settings.task and learns_target(settings.task):
+        if settings.task == "regression" and not numeric:
             raise DataError(
                 f"dataset.task=regression needs numbers, but the target {names.quoted(name)} "
-                f"holds labels: {names.listed(known.unique())}.",
+                f"holds labels: {listed(map(names.quoted, known.unique()))}.",
                 "If they are numbers, give the target the type numeric in dataset.types.",
             )
-        return options.task == "classification"
-    if not numeric or options.types.get(name) in ("categorical", "text"):
+        return settings.task == "classification"
+    if not numeric or settings.types.get(name) in ("categorical", "text"):
         return True
-    if hint == "regression" or options.types.get(name) == "numeric":
+    if hint == "regression" or settings.types.get(name) == "numeric":
         return False
-    if known.dtype != "float64" or stored or name in options.levels:
+    if known.dtype != "float64" or stored or name in settings.levels:
         return known.dtype != "float64" or _is_whole(known) or known.nunique() <= 2 or stored
     if known.iloc[:1000].nunique() > _MOST_WHOLE_CLASSES:
         return False
@@ -99,23 +103,23 @@ def _check_classes(name: str, counts: pd.Series) -> None:
     if len(counts) > limits.MAX_CLASSES or (len(counts) > 20 and len(counts) * 2 > rows):
         raise DataError(
             f"The target {name} has {len(counts):,} different labels in {rows:,} rows, such as "
-            f"{names.listed(counts.index[:3])}: too many to be classes "
+            f"{listed(map(names.quoted, counts.index[:3]))}: too many to be classes "
             f"(the limit is {limits.MAX_CLASSES:,}, and half of the rows).",
             "Check dataset.target. If it holds quantities, write them as plain numbers.",
         )
 
 
 def settle(
-    values: pd.Series, train: int, options: Options, hint: Task | None, stored: bool
+    values: pd.Series, train: int, settings: DatasetSettings, hint: Task | None, stored: bool
 ) -> Target:
     """Settle the task from the first `train` rows. `stored`: the source calls it a category."""
     name, known = names.quoted(values.name), values.iloc[:train].dropna()
-    clustering = (options.task or hint) == "clustering"
-    if not _is_classes(known, options, hint, stored):
+    unsupervised = None if learns_target(settings.task or hint) else settings.task or hint
+    if not _is_classes(known, settings, hint, stored):
         numbers = values if values.dtype == "float64" else (values == "True").astype(float)
-        if options.positive is not None:
+        if settings.positive is not None:
             raise ConfigError(f"dataset.positive is set, but the target {name} is a quantity.")
-        task: Task = "clustering" if clustering else "regression"
+        task = unsupervised or "regression"
         return Target(task, numbers, note=f"Task: {task}, with the target {name}.")
     labels = as_labels(values, label_type(values))
     counts = labels.iloc[:train].value_counts()
@@ -123,22 +127,23 @@ def settle(
     classes = tuple(sorted(counts.index.tolist()))
     if unseen := sorted(set(labels.iloc[train:].unique().tolist()) - set(classes)):
         raise DataError(
-            f"The test rows' target has classes that no training row has: {names.listed(unseen)}.",
+            f"The test rows' target has classes that no training row has: "
+            f"{listed(map(names.quoted, unseen))}.",
             "Correct them, or leave them out with dataset.query.",
         )
-    if clustering:
-        return Target(
-            "clustering", labels, classes, note=f"Task: clustering; {name} only scores it."
-        )
+    if unsupervised:
+        note = f"Task: {unsupervised}; {name} only scores it."
+        return Target(unsupervised, labels, classes, note=note)
     note = f"Task: classification of {name}, {len(classes):,} classes"
     if len(classes) != 2:
-        if options.positive is not None:
+        if settings.positive is not None:
             raise ConfigError(
-                f"dataset.positive needs two classes, but {name} has {names.listed(classes)}."
+                f"dataset.positive needs two classes, but {name} has "
+                f"{listed(map(names.quoted, classes))}."
             )
         other = " (dataset.task=regression if it is a quantity)" if labels.dtype == "int64" else ""
         return Target("classification", labels, classes, note=f"{note}{other}.")
-    positive, reason = _positive(counts, classes, options.positive)
+    positive, reason = _positive(counts, classes, settings.positive)
     share = f"{counts[positive] / train:.1%} of rows{reason}"
     note += f". Positive class: {names.quoted(positive)} ({share})."
     return Target("classification", labels, classes, positive, note)

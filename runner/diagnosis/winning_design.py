@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
+from runner.data.reading import Reading
 from runner.engine.evaluate import State
 from runner.errors import ConfigError
 from runner.runs.reopen import reopen
@@ -50,8 +51,11 @@ def winning_design(run: Run, name: str | None) -> WinningDesign:
         predictors=tuple(design),
         target=target,
         roles=own_roles,
-        reading={"dropped_rows": {}, "columns": {}},
-        notes=(f"The {len(raw):,} training rows of candidate {candidate.id} in {run.folder}.",),
+        reading=Reading(),
+        task_note=None,
+        reading_notes=(
+            f"The {len(raw):,} training rows of candidate {candidate.id} in {run.folder}.",
+        ),
     )
     return WinningDesign(changed, state.scale and state.scale.log_jacobian, _caveat(candidate))
 

@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from runner.data.conform import locate_columns
 from runner.data.formats.frames import with_index
-from runner.data.load import Source, read_like
+from runner.data.reading import Reading
+from runner.data.reread import Source, read_like
 from runner.engine.evaluate import attempt
 from runner.engine.refit import RefitJob
 from runner.errors import ConfigError, DataError, RunnerError, nearest
@@ -36,9 +37,10 @@ def predict_rows(
     """A row for each row of `data`, with the scores and the notices under `attrs`."""
     how = _dialect(overrides)
     described = run.manifest["data"]
-    rows = read_like(data, described["reading"], described["predictors"], how)
+    reading = Reading.parse(described["reading"])
+    rows = read_like(data, reading, described["predictors"], how)
     read = rows.attrs.pop("notes")
-    theirs = _kept(run, data, rows, keep, how)
+    theirs = _kept(run, data, reading, rows, keep, how)
     own_config_dir(run)
     with threadpool_limits(1):
         model, notes = _model(run, chosen)
@@ -47,7 +49,7 @@ def predict_rows(
         raise DataError(trace.error)
     table = beside(theirs, prediction_table(run, prediction))
     scores, remarks = _scores(run, rows, prediction)
-    notes += [*read, *trace.notes, *_unseen(run, rows), *remarks]
+    notes += [*read, *trace.notes, *_unseen(run, reading, rows), *remarks]
     table.attrs.update(scores=scores, notes=notes)
     return table
 
@@ -61,18 +63,23 @@ def _dialect(overrides: Sequence[str]) -> dict[str, str]:
 
 
 def _kept(
-    run: Run, data: Source, rows: pd.DataFrame, keep: Sequence[str], how: dict[str, str]
+    run: Run,
+    data: Source,
+    reading: Reading,
+    rows: pd.DataFrame,
+    keep: Sequence[str],
+    how: dict[str, str],
 ) -> pd.DataFrame:
     """The identifier and the kept columns, as the table held them, without any typing."""
     described, identifier = run.manifest["data"], run.settings.dataset.params["id"]
-    reading, typed = described["reading"], [*described["predictors"], run.manifest["target"]]
+    typed = [*described["predictors"], run.manifest["target"]]
     names = [part for name in keep for part in ([name] if name in rows else name.split(","))]
     wanted = list(dict.fromkeys(filter(None, [identifier, *names])))
     if isinstance(data, pd.DataFrame):
         rows = with_index(data)[0].set_axis(data.index)
     elif located := set(locate_columns(wanted, list(rows), ()).values()) & set(typed):
         others = [name for name in described["predictors"] if name not in located]
-        rows = read_like(data, {**reading, "target": None}, others, how)
+        rows = read_like(data, reading.updated(target=None), others, how)
         rows.attrs.clear()
     found = locate_columns(wanted, list(rows), ())
     if absent := [name for name in names if name not in found]:
@@ -101,11 +108,11 @@ def _model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
     return pickle.loads(pickled), [f"Fitted {chosen.id} on {len(rows):,} rows.", *result.notes]
 
 
-def _unseen(run: Run, rows: pd.DataFrame) -> list[str]:
+def _unseen(run: Run, reading: Reading, rows: pd.DataFrame) -> list[str]:
     described, notes = run.manifest["data"], []
     for name in described["predictors"]:
-        levels = described["reading"]["columns"][name].get("levels")
-        if levels is not None and len(new := rows[name][~rows[name].isin(levels)].dropna()):
+        rule, values = reading.columns[name], rows[name]
+        if rule.type == "categorical" and len(new := values[~values.isin(rule.levels)].dropna()):
             what = listed((f'"{level}"' for level in new.unique()), 3)
             notes.append(f'"{name}" has new levels in {counted(len(new), "row")}: {what}.')
     return notes

@@ -10,7 +10,8 @@ import pandas as pd
 from runner.config.arguments import Arguments
 from runner.config.compose import compose_single
 from runner.data.dataset import Dataset
-from runner.data.load import load, save_frame
+from runner.data.formats.frames import save_frame
+from runner.data.load import load
 from runner.errors import ConfigError
 from runner.files import new_folder, write_csv, write_json, write_text, write_yaml
 from runner.reports.figures import check_formats
@@ -51,24 +52,19 @@ def read_table(
     mentions = uses and " ".join(str(item) for value in uses for item in as_list(value))
     dataset = load(config["dataset"], arguments.frame, need_target=False, mentions=mentions)
     frame = dataset.frame.set_axis(dataset.rows)
-    for name, rule in dataset.reading["columns"].items():
-        if rule.get("left_out") == "row counter":  # no predictor by default, but it can be named
+    for name, rule in dataset.reading.columns.items():
+        if rule.left_out == "row counter":  # no predictor by default, but it can be named
             frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
     return dataset, frame
 
 
 def without_target(dataset: Dataset) -> int:
     """How many rows the reader dropped for a gap in the target."""
-    return dataset.reading["dropped_rows"].get("no_target", 0)
+    return dataset.reading.dropped_rows.get("no_target", 0)
 
 
 def data_overrides(arguments: Arguments) -> list[str]:
     return [line for line in arguments.overrides if line.lstrip("+").startswith("dataset")]
-
-
-def reading_notes(dataset: Dataset) -> tuple[str, ...]:
-    """The reader's notes but for the task, which only a sweep has."""
-    return tuple(note for note in dataset.notes if not note.startswith("Task:"))
 
 
 @dataclass(frozen=True, eq=False)

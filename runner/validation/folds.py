@@ -100,7 +100,7 @@ def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) ->
     splitter, rows = make_splitter(validation), rows_of(dataset)
     own = np.arange(rows.count - dataset.test_rows)
     if isinstance(splitter, Predefined):
-        dropped = sum(dataset.reading.get("dropped_rows", {}).values())
+        dropped = sum(dataset.reading.dropped_rows.values())
         held, splits = splitter.read(dataset.rows[own], dropped)
         if not holdout:
             held = replace(held, test=own[:0])

@@ -15,6 +15,7 @@ import pytest
 
 from runner.data import limits
 from runner.data.load import load
+from runner.data.reading import Reading
 from runner.errors import ConfigError, DataError
 
 CLEAN = "size,town,y\n1.5,Köln,10.25\n2200.25,Bonn,20.5\n,Köln,31\n0.063,Ulm,12\n"
@@ -96,7 +97,7 @@ def test_every_form_gives_the_clean_table(read, form):
     dataset = read(FORMS[form], target="Y")
     pd.testing.assert_frame_equal(dataset.frame, EXPECTED)
     assert dataset.rows.tolist() == [0, 1, 2, 3]
-    assert json.loads(json.dumps(dataset.reading)) == dataset.reading
+    assert Reading.parse(json.loads(json.dumps(dataset.reading.as_dict()))) == dataset.reading
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_every_form_gives_the_clean_table(read, form):
         (FORMS["parquet"][:-20], "damaged or cut short"),
         (FORMS["workbook"][:900], "damaged or cut short"),
         (FORMS["json lines"][:-9], "Line 4 of table.csv is not valid JSON"),
-        (zipped(a=CLEAN, b=CLEAN), '"a", "b", not one table'),
+        (zipped(a=CLEAN, b=CLEAN), '"a" and "b", not one table'),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

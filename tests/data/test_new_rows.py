@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from runner.data.conform import conform
-from runner.data.load import load, read_like, save_frame
+from runner.data.formats.frames import save_frame
+from runner.data.load import load
+from runner.data.reread import read_like
 from runner.errors import DataError
 
 TEXT = """id,code,grade,flag,roof,price,day,y

@@ -65,7 +65,7 @@ def test_a_chosen_positive_class(target):
 def test_rows_with_no_target_are_dropped_and_counted(target):
     dataset = target(1.5, "", 2.5, "inf", "NA", 4.5)
     assert dataset.rows.tolist() == [0, 2, 5]
-    assert dataset.reading["dropped_rows"] == {"no_target": 3}
+    assert dataset.reading.dropped_rows == {"no_target": 3}
     assert any("Dropped 3 rows" in note for note in dataset.notes)
 
 

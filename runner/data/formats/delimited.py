@@ -16,14 +16,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data import limits, names
+from runner.data import cells, limits, names
+from runner.data.cells import Column, Text
 from runner.data.formats import lines
 from runner.data.formats.dialect import Dialect, sniff
 from runner.data.formats.lines import Block
 from runner.data.formats.streams import TextFile
-from runner.data.formats.table import Request, Table, trim
-from runner.data.kinds import cells, numerals
-from runner.data.kinds.cells import Column, Text
+from runner.data.formats.trim import trim
+from runner.data.kinds import numerals
+from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError
 from runner.wording import counted
 
@@ -48,7 +49,7 @@ class _Plan:
         types |= dict.fromkeys(self.plain, pa.float64())
         # Arrow builds a table of these words for each column, 40 kB apiece. A block that holds a
         # word left out is merely read as text.
-        gaps = (*cells.GAPS, *self.missing) if width <= _WIDE else ("", *self.missing)
+        gaps = (*cells.MISSING_WORDS, *self.missing) if width <= _WIDE else ("", *self.missing)
         return pa.csv.ConvertOptions(
             column_types={str(position): kind for position, kind in types.items()},
             null_values=[pad + word for word in gaps for pad in ("", " ")],
@@ -76,16 +77,16 @@ def _all_carry(words: pa.Array, unit: str) -> bool:
     if not unit:
         return True
     bare = words.filter(pc.invert(pc.match_substring(words, unit)))
-    return bool(cells.among(pc.utf8_trim_whitespace(bare), cells.GAPS).all())
+    return bool(cells.among(pc.utf8_trim_whitespace(bare), cells.MISSING_WORDS).all())
 
 
-def _plan(block: Block, dialect: Dialect, request: Request) -> _Plan:
-    options = request.options
+def _plan(block: Block, dialect: Dialect, request: ReadRequest) -> _Plan:
+    settings = request.settings
     sample = lines.split(block, dialect)
-    texts = [cells.from_strings(words).without(options.missing) for words in sample]
+    texts = [cells.from_strings(words).without(settings.missing) for words in sample]
     votes = [numerals.evidence(text) for text in texts]
-    mark = options.decimal or numerals.settle(votes, dialect.separator)
-    if not options.decimal and {".", ","} <= set(votes):
+    mark = settings.decimal or numerals.settle(votes, dialect.separator)
+    if not settings.decimal and {".", ","} <= set(votes):
         return _Plan()
     units, plain = {}, set()
     for position, name in enumerate(names.distinct(dialect.header)):
@@ -100,7 +101,7 @@ def _plan(block: Block, dialect: Dialect, request: Request) -> _Plan:
             grouped = numerals.contains(text.words, numerals.separators(mark or "."))
             if not (numbers.unit or grouped or numerals.are_whole(numbers.values)):
                 plain.add(position)
-    return _Plan(units, plain, mark, options.missing)
+    return _Plan(units, plain, mark, settings.missing)
 
 
 def _converted(
@@ -145,7 +146,9 @@ def _gather(parts: Iterator[_Parts], dialect: Dialect) -> dict[int, Column]:
     return columns
 
 
-def _read_columns(file: TextFile, dialect: Dialect, request: Request) -> tuple[list[Column], _Plan]:
+def _read_columns(
+    file: TextFile, dialect: Dialect, request: ReadRequest
+) -> tuple[list[Column], _Plan]:
     positions = range(len(dialect.header))
     blocks = lines.blocks(file, dialect)
     first = list(islice(blocks, 2))
@@ -161,7 +164,7 @@ def _read_columns(file: TextFile, dialect: Dialect, request: Request) -> tuple[l
     return [found[position] for position in positions], plan
 
 
-def read_delimited(file: TextFile, head: str, size: int, request: Request) -> Table:
+def read_delimited(file: TextFile, head: str, size: int, request: ReadRequest) -> RawTable:
     """Read a text file of `size` bytes whose first lines are `head`."""
     dialect = sniff(head, file.name, request)
     width = len(dialect.header)
@@ -170,7 +173,7 @@ def read_delimited(file: TextFile, head: str, size: int, request: Request) -> Ta
     columns, plan = _read_columns(file, dialect, request)
     labels = names.distinct(dialect.header)
     units = {labels[at]: u for at, u in plan.units.items() if not isinstance(columns[at], Text)}
-    table = Table(
+    table = RawTable(
         file.name,
         dialect.header,
         dict(zip(labels, columns, strict=True)),

@@ -11,7 +11,7 @@ from typing import Any
 
 from runner.data import limits
 from runner.data.formats.header import ROWS_SEARCHED, Header, check_header, find_header
-from runner.data.formats.table import Request
+from runner.data.table import ReadRequest
 from runner.errors import DataError
 
 _SEPARATORS = ",;\t| "
@@ -32,7 +32,7 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _SeparatorTrial:
     """The first rows, split at one separator."""
 
     separator: str
@@ -63,7 +63,7 @@ def reader_of(text: str, separator: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _Trial | None:
+def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _SeparatorTrial | None:
     reader = reader_of(head, separator, strict=False)
     rows: list[list[str]] = []
     ends, cells = [], 0
@@ -78,15 +78,15 @@ def _try(head: str, separator: str, wanted: Sequence[str], hinted: bool) -> _Tri
     except csv.Error:
         return None
     header = find_header(rows, wanted)
-    return _Trial(separator, rows, ends, header) if header else None
+    return _SeparatorTrial(separator, rows, ends, header) if header else None
 
 
-def sniff(head: str, name: str, request: Request) -> Dialect:
+def sniff(head: str, name: str, request: ReadRequest) -> Dialect:
     """Choose the separator under which the header holds the wanted names and the rows are even."""
     hint = re.match(r'"?sep=(.)"?[,;\t]*\n', head)
-    given = request.options.separator or (hint and hint[1] in _SEPARATORS and hint[1])
+    given = request.settings.separator or (hint and hint[1] in _SEPARATORS and hint[1])
     head = "\n".join(head.split("\n", 10 * ROWS_SEARCHED)[: 10 * ROWS_SEARCHED])
-    trials: list[_Trial] = []
+    trials: list[_SeparatorTrial] = []
     usual = dict.fromkeys((request.separator or "").strip(" ") + _SEPARATORS)
     for separator in given or [one for one in usual if one in ",;" or one in head]:
         if separator == " " and any(len(trial.names) > 1 for trial in trials):
@@ -95,14 +95,14 @@ def sniff(head: str, name: str, request: Request) -> Dialect:
             trials.append(trial)
     if not trials:
         raise DataError(f"{name} holds no table: it is blank.")
-    best = max(trials, key=_Trial.merit)
+    best = max(trials, key=_SeparatorTrial.merit)
     skipped = best.ends[best.header.row]
     check_header(best.names, best.header.hits, f"line {skipped} of {name}")
     titles = sum(bool("".join(row).strip()) for row in best.rows[: best.header.row])
     return Dialect(name, best.separator, _padded(best, head), skipped, titles)
 
 
-def _padded(trial: _Trial, head: str) -> list[str]:
+def _padded(trial: _SeparatorTrial, head: str) -> list[str]:
     """The header, as wide as the rows where they differ only by unnamed columns."""
     header, body = trial.names, trial.body
     width = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)

@@ -11,7 +11,7 @@ from runner.data.formats.delimited import read_delimited
 from runner.data.formats.frames import read_parquet
 from runner.data.formats.records import read_records
 from runner.data.formats.streams import EncodingError, TextFile, damage_named
-from runner.data.formats.table import Request, Table
+from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError, nearest
 
 _HEAD = 2**18
@@ -48,7 +48,7 @@ def _is_workbook(path: Path, start: bytes) -> bool:
         return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
 
 
-def read_file(path: Path, request: Request) -> Table:
+def read_file(path: Path, request: ReadRequest) -> RawTable:
     with path.open("rb") as raw:
         start = raw.read(5)
     if start == b"PAR1\x15":
@@ -57,7 +57,7 @@ def read_file(path: Path, request: Request) -> Table:
         from runner.data.formats.workbook import read_workbook
 
         return read_workbook(path, request)
-    file = TextFile(path, request.options.encoding)
+    file = TextFile(path, request.settings.encoding)
     size = file.size()
     limits.check_bytes(size, file.name)
     with file.open() as text:

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from runner.data import limits, names
+from runner.data import cells, limits, names
+from runner.data.cells import Text
 from runner.data.formats.streams import damage_named
-from runner.data.formats.table import Table, numbered
-from runner.data.kinds import cells
-from runner.data.kinds.cells import Text
+from runner.data.table import RawTable, numbered
 from runner.errors import DataError
 
 _SAVED_FRAME = b"runner.frame"
@@ -41,11 +40,11 @@ def with_index(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return frame, [names.tidy(name) for name in index]
 
 
-def read_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
+def read_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> RawTable:
     frame, index = with_index(frame)
     limits.check_shape(len(frame), len(frame.columns), name)
     header = list(frame.columns)
-    table = Table(name, header, {}, numbered(name), {"format": "frame"}, index=index)
+    table = RawTable(name, header, {}, numbered(name), {"format": "frame"}, index=index)
     for label, (_, series) in zip(names.distinct(header), frame.items(), strict=True):
         column = cells.from_series(series)
         # What a saved copy can't keep is forgotten now, so that both give the same table.
@@ -58,11 +57,11 @@ def read_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
     return table
 
 
-def _facts(table: Table) -> dict[str, Any]:
+def _facts(table: RawTable) -> dict[str, Any]:
     return {"categories": table.categories, "index": list(table.index)}
 
 
-def fingerprint(table: Table) -> str:
+def fingerprint(table: RawTable) -> str:
     """The SHA-256 of a table's content, whatever dtypes held it."""
     digest = hashlib.sha256(json.dumps([list(table.columns), _facts(table)]).encode())
     for column in table.columns.values():
@@ -80,7 +79,8 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
-def write_frame(frame: pd.DataFrame, path: Path) -> None:
+def save_frame(frame: pd.DataFrame, path: str | Path) -> None:
+    """Save a DataFrame as Parquet, such that `load` gives the same data set and checksum."""
     import pyarrow.parquet as pq
 
     table = read_frame(frame)
@@ -91,7 +91,7 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
     pq.write_table(pa.table(arrays, metadata={_SAVED_FRAME: json.dumps(_facts(table))}), path)
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path) -> RawTable:
     import pyarrow.parquet as pq
 
     faults = (pa.ArrowException, ValueError, KeyError, TypeError)
@@ -102,7 +102,7 @@ def read_parquet(path: Path) -> Table:
         limits.check_bytes(sum(group.total_byte_size for group in groups), path.name)
         saved = (schema.metadata or {}).get(_SAVED_FRAME)
         index = (schema.pandas_metadata or {}).get("index_columns", [])
-        table = Table(path.name, schema.names, {}, numbered(path.name), {"format": "parquet"})
+        table = RawTable(path.name, schema.names, {}, numbered(path.name), {"format": "parquet"})
         table.index = [name for name in index if name in schema.names]
         for name in filter(lambda name: not name.startswith("__index_level_"), schema.names):
             part = read_frame(_to_pandas(file.read([name])), path.name)

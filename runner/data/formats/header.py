@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from runner.data import names
-from runner.data.kinds.cells import GAPS
+from runner.data.cells import MISSING_WORDS
 from runner.errors import DataError
+from runner.wording import listed
 
 ROWS_SEARCHED = 200
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
@@ -34,7 +35,7 @@ def _is_above_header(rows: Sequence[Sequence[str]], upper: int, lower: int) -> b
     row, below, data = rows[upper], rows[lower], rows[lower + 1 : lower + 3]
     if row[0].startswith("# ") and len(row) != len(below):
         return True
-    if _numbers(below) or GAPS.intersection(filter(None, map(str.strip, below))):
+    if _numbers(below) or MISSING_WORDS.intersection(filter(None, map(str.strip, below))):
         return False
     set_apart = not _filled(rows[lower - 1]) and any(map(_numbers, data))
     return _filled(row[1:]) < _filled(below[1:]) + set_apart
@@ -77,6 +78,6 @@ def check_header(cells: Sequence[str], hits: int, where: str) -> None:
     fractions = sum(bool(re.fullmatch(r"-?\d+[.,]\d+", cell.strip())) for cell in cells)
     if not hits and fractions and _numbers(cells) * 2 >= _filled(cells):
         raise DataError(
-            f"There is no header: {where} holds numbers ({names.listed(cells)}).",
+            f"There is no header: {where} holds numbers ({listed(map(names.quoted, cells))}).",
             "Add a first line that names the columns.",
         )

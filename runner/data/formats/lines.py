@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from runner.data import limits, names
+from runner.data.cells import STRING
 from runner.data.formats.dialect import Dialect, reader_of
 from runner.data.formats.streams import TextFile
-from runner.data.formats.table import REMARK
-from runner.data.kinds.cells import STRING
+from runner.data.formats.trim import REMARK
 from runner.errors import DataError
+from runner.wording import listed
 
 BLOCK = 4 * 2**20
 _BLOCK_PER_COLUMN = 4096
@@ -118,7 +119,8 @@ def records(block: Block, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
 
 def _uneven(row: Sequence[str], width: int, where: str) -> DataError:
     return DataError(
-        f"The header has {width:,} cells, but {where} has {len(row):,}: {names.listed(row)}.",
+        f"The header has {width:,} cells, but {where} has {len(row):,}: "
+        f"{listed(map(names.quoted, row))}.",
         "Put quotes around a cell that holds the separator, or set dataset.separator."
         if len(row) > width
         else "Complete or remove the line. If it is the last one, the file may be cut short.",
@@ -138,8 +140,8 @@ def split(
     if (data := _safe_for_arrow(block.data, dialect.separator)) is not None:
         types = {str(position): STRING for position in range(width)}
         text = pa.csv.ConvertOptions(column_types=types, null_values=[])
-        for options in filter(None, (typed, text)):
-            if (columns := _arrow_split(data, dialect, options)) is not None:
+        for settings in filter(None, (typed, text)):
+            if (columns := _arrow_split(data, dialect, settings)) is not None:
                 return columns
     cells = [cell for _, row in records(block, dialect) for cell in row]
     return [pa.array(cells[position::width], STRING) for position in range(width)]
@@ -165,7 +167,7 @@ def _safe_for_arrow(data: bytes, separator: str) -> bytes | None:
 
 
 def _arrow_split(
-    data: bytes, dialect: Dialect, options: pa.csv.ConvertOptions
+    data: bytes, dialect: Dialect, settings: pa.csv.ConvertOptions
 ) -> list[pa.Array] | None:
     width = len(dialect.header)
     labels = [str(position) for position in range(width)]
@@ -179,7 +181,7 @@ def _arrow_split(
                 quote_char=b'"' in data and '"',
                 newlines_in_values=b'"' in data,
             ),
-            options,
+            settings,
         )
     except pa.ArrowInvalid:
         return None

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from runner.data import limits, names
+from runner.data import cells, limits, names
+from runner.data.cells import Column
 from runner.data.formats.streams import TextFile
-from runner.data.formats.table import Table, numbered
-from runner.data.kinds import cells
-from runner.data.kinds.cells import Column
+from runner.data.table import RawTable, numbered
 from runner.errors import DataError
 
 _BLOCK = 2**21
@@ -48,7 +47,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def read_records(file: TextFile, size: int, is_list: bool) -> Table:
+def read_records(file: TextFile, size: int, is_list: bool) -> RawTable:
     if is_list:
         limits.check_bytes(size, file.name, limits.MAX_WORKBOOK_BYTES)
     parts: dict[str, list[Column]] = {}
@@ -67,4 +66,4 @@ def read_records(file: TextFile, size: int, is_list: bool) -> Table:
     header = [cells.spell(key) for key in parts]
     columns = [cells.join(parts.pop(key)) for key in list(parts)]
     named = dict(zip(names.distinct(header), columns, strict=True))
-    return Table(file.name, header, named, locate, {"format": "json", "encoding": file.encoding})
+    return RawTable(file.name, header, named, locate, {"format": "json", "encoding": file.encoding})

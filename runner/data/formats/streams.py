@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from runner.data import limits, names
 from runner.errors import DataError
+from runner.wording import listed
 
 _PROBE_BYTES = 2**20
 _DEEP_PROBE_BYTES = 32 * 2**20
@@ -137,7 +138,7 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
         if not member.is_dir() and not Path(member.filename).name.startswith(".")
     ]
     if len(members) != 1:
-        inside = names.listed(member.filename for member in members) or "nothing"
+        inside = listed(names.quoted(member.filename) for member in members) or "nothing"
         raise DataError(f"{name} holds {inside}, not one table.", "Unpack the one that you need.")
     if members[0].flag_bits & 1:
         raise DataError(f"{name} is locked with a password.", "Unpack it first.")

@@ -8,13 +8,13 @@ from typing import IO, Any
 
 import python_calamine as calamine
 
-from runner.data import limits, names
+from runner.data import cells, limits, names
 from runner.data.formats.header import ROWS_SEARCHED, Header, check_header, find_header
 from runner.data.formats.streams import damage_named
-from runner.data.formats.table import Request, Table, numbered, trim
-from runner.data.kinds import cells
+from runner.data.formats.trim import trim
+from runner.data.table import RawTable, ReadRequest, numbered
 from runner.errors import DataError, nearest
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,12})"[^<>]*(?<!/)>')
 
@@ -55,7 +55,7 @@ def _check_size(path: Path) -> None:
                     _check_extent(xml, path.name)
 
 
-def _look_at(book: calamine.CalamineWorkbook, name: str, request: Request) -> _Sheet | None:
+def _look_at(book: calamine.CalamineWorkbook, name: str, request: ReadRequest) -> _Sheet | None:
     try:
         source = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = source.merged_cell_ranges
@@ -67,9 +67,9 @@ def _look_at(book: calamine.CalamineWorkbook, name: str, request: Request) -> _S
     return _Sheet(source, top, header, merged) if header else None
 
 
-def _choose(book: calamine.CalamineWorkbook, request: Request, file: str) -> _Sheet:
+def _choose(book: calamine.CalamineWorkbook, request: ReadRequest, file: str) -> _Sheet:
     """The sheet asked for; else the largest visible one among those with the wanted names."""
-    wanted, known = request.options.sheet, book.sheet_names
+    wanted, known = request.settings.sheet, book.sheet_names
     if wanted is None:
         tried = [
             sheet.name
@@ -102,7 +102,7 @@ def _fill_merged(rows: list[list[Any]], sheet: _Sheet) -> None:
                 row[left] = rows[top][left]
 
 
-def read_workbook(path: Path, request: Request) -> Table:
+def read_workbook(path: Path, request: ReadRequest) -> RawTable:
     with damage_named(path.name, calamine.CalamineError, RuntimeError):
         _check_size(path)
         # From a file object, the format is told by content rather than by suffix.
@@ -117,7 +117,7 @@ def read_workbook(path: Path, request: Request) -> Table:
     header_row = start + (source.start or (0, 0))[0]
     where = f"sheet {names.quoted(source.name)}"
     check_header(header, sheet.header.hits, f"row {header_row} of {where}")
-    table = Table(
+    table = RawTable(
         path.name,
         header,
         {
@@ -127,8 +127,10 @@ def read_workbook(path: Path, request: Request) -> Table:
         numbered(where, first=header_row + 1),
         {"format": "workbook", "sheet": source.name, "header_line": header_row},
     )
-    if others and request.options.sheet is None:
-        table.notes.append(f"Read {where}; dataset.sheet can choose {names.listed(others)}.")
+    if others and request.settings.sheet is None:
+        table.notes.append(
+            f"Read {where}; dataset.sheet can choose {listed(map(names.quoted, others))}."
+        )
     if titles := sum(any(row) for row in sheet.top[: start - 1]):
         table.notes.append(f"Skipped {counted(titles, 'row')} above the header.")
     trim(table, request.keep_blank)

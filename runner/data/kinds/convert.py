@@ -1,21 +1,17 @@
-"""Turn a column's cells into typed values, by a rule that is already decided.
-
-A rule is a JSON mapping. Its `type` is numeric (with `decimal` and `unit`), categorical (with
-`levels` and `ordered`), date (with `format`) or text.
-"""
+"""Turn a column's cells into typed values, by a rule that is already decided."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from runner.data.kinds import cells, dates, levels, numerals
-from runner.data.kinds.cells import GAPS, NEVER_LEVELS, Column, Place, Text
+from runner.data import cells
+from runner.data.cells import MISSING_WORDS, NEVER_LEVELS, Column, Place, Text
+from runner.data.kinds import dates, levels, numerals
+from runner.data.reading import ColumnRule
 from runner.errors import DataError
 from runner.wording import counted
-
-Rule = Mapping[str, Any]
 
 
 def types_remedy(name: str, kind: str) -> str:
@@ -28,36 +24,40 @@ def stray_error(text: Text, strays: np.ndarray, place: Place, expected: str) -> 
     more = f" (and {counted(others, 'more such cell')})" if others else ""
     return DataError(
         f"{place.holds(text, strays)}{more}, where {expected} is expected.",
-        "Correct it, or list it in dataset.missing if it means a gap. "
+        "Correct it, or list it in dataset.missing if it means a missing value. "
         f"If the column holds labels, set {types_remedy(place.name, 'categorical')}.",
     )
 
 
-def with_gaps(values: np.ndarray, missing: Collection[str], mark: str) -> np.ndarray:
-    """Numbers, with infinities and the user's codes for a gap (such as -999) as NaN."""
-    gap = np.isinf(values)
+def mask_missing(values: np.ndarray, missing: Collection[str], mark: str) -> np.ndarray:
+    """Numbers, with infinities and the user's codes for a missing value (such as -999) as NaN."""
+    mask = np.isinf(values)
     if missing:
         words = cells.strings(frozenset(missing))
         codes = numerals.parse(words, ".").values
-        gap |= np.isin(values, np.where(np.isnan(codes), numerals.parse(words, mark).values, codes))
-    return np.where(gap, np.nan, values) if gap.any() else values
+        mask |= np.isin(
+            values, np.where(np.isnan(codes), numerals.parse(words, mark).values, codes)
+        )
+    return np.where(mask, np.nan, values) if mask.any() else values
 
 
-def check_percent(unit: str, rule: Rule, place: Place) -> None:
+def check_percent(unit: str, rule: ColumnRule, place: Place) -> None:
     """12% is read as 12, which a column that was 0.12 in training must not be given."""
-    if unit == "%" and rule["unit"] != "%":
+    if unit == "%" and rule.unit != "%":
         raise DataError(
             f'"{place.name}" holds percentages, but in training it held plain numbers.',
             "Write them as they were then: 12% as 0.12, or as 12.",
         )
 
 
-def _numbers(column: Column, rule: Rule, missing: Collection[str], place: Place) -> np.ndarray:
+def _numbers(
+    column: Column, rule: ColumnRule, missing: Collection[str], place: Place
+) -> np.ndarray:
     if isinstance(column, Text) or column.dtype.kind != "f":
         text = cells.as_text(column).without(missing)
         proof = numerals.evidence(text)
-        mark = proof if proof in numerals.OTHER_MARK else rule["decimal"]
-        numbers = numerals.read(text, mark, rule["unit"])
+        mark = proof if proof in numerals.OTHER_MARK else rule.decimal
+        numbers = numerals.read(text, mark, rule.unit)
         check_percent(numbers.unit, rule, place)
         if numbers.strays.any():
             truth = cells.fits(text.words, "(?i:true)")
@@ -65,7 +65,7 @@ def _numbers(column: Column, rule: Rule, missing: Collection[str], place: Place)
                 raise stray_error(text, strays, place, "a number")
             numbers.values[numbers.strays] = truth[numbers.strays]
         column = text.spread(numbers.values, np.nan)
-    return with_gaps(column, missing, rule["decimal"])
+    return mask_missing(column, missing, rule.decimal)
 
 
 def checked_dates(text: Text, found: dates.Dates, place: Place) -> np.ndarray:
@@ -74,23 +74,26 @@ def checked_dates(text: Text, found: dates.Dates, place: Place) -> np.ndarray:
     return text.spread(found.values, np.datetime64("NaT", "us"))
 
 
-def _dates(column: Column, rule: Rule, missing: Collection[str], place: Place) -> np.ndarray:
+def _dates(column: Column, rule: ColumnRule, missing: Collection[str], place: Place) -> np.ndarray:
     if not isinstance(column, Text) and column.dtype.kind == "M":
         return column
-    text = cells.as_text(column).without([*missing, *GAPS])
-    found = dates.Dates(dates.parse(text.words, rule["format"]), rule["format"])
+    text = cells.as_text(column).without([*missing, *MISSING_WORDS])
+    found = dates.Dates(dates.parse(text.words, rule.format), rule.format)
     if np.isnat(found.values).any() and not dates.orders_day_and_month(found.format):
         found = dates.detect(text, None, place) or found
     return checked_dates(text, found, place)
 
 
-def convert(column: Column, rule: Rule, missing: Collection[str], place: Place) -> Any:
+def to_strings(column: Column, missing: Collection[str]) -> Any:
+    return cells.as_text(column).without([*missing, *NEVER_LEVELS]).strings()
+
+
+def convert(column: Column, rule: ColumnRule, missing: Collection[str], place: Place) -> Any:
     """The column as an array of the rule's type."""
-    if rule["type"] == "numeric":
+    if rule.type == "numeric":
         return _numbers(column, rule, missing, place)
-    if rule["type"] == "date":
+    if rule.type == "date":
         return _dates(column, rule, missing, place)
-    text = cells.as_text(column).without(missing)
-    if rule["type"] == "categorical":
-        return levels.categorical(text, rule["levels"], rule["ordered"])
-    return text.without(NEVER_LEVELS).strings()
+    if rule.type == "text":
+        return to_strings(column, missing)
+    return levels.categorical(cells.as_text(column).without(missing), rule.levels, rule.ordered)

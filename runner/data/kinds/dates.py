@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.kinds.cells import DATE, STRING, Place, Text, fits, flags
+from runner.data.cells import DATE, STRING, Place, Text, fits, flags
 from runner.errors import ConfigError, DataError
 
 ISO, DAY_FIRST, MONTH_FIRST, NAMED = "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"

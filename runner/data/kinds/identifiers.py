@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from runner.data.kinds.cells import Text
+from runner.data.cells import Text
 from runner.data.kinds.numerals import are_whole
+from runner.data.reading import LeftOut
 
 _THINGS = (
     "row|record|serial|account|customer|client|user|member|patient|subject|employee|student|"
@@ -28,7 +29,7 @@ def named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.search(name[-60:]))
 
 
-def among_numbers(name: str, values: np.ndarray, is_first: bool) -> str | None:
+def among_numbers(name: str, values: np.ndarray, is_first: bool) -> LeftOut | None:
     """Why a column of numbers is left out, if it is."""
     rows = len(values)
     if rows < 3 or not are_whole(values[:100]) or _QUANTITY.fullmatch(name):
@@ -49,7 +50,7 @@ def among_numbers(name: str, values: np.ndarray, is_first: bool) -> str | None:
     return "identifier" if named else "row counter"
 
 
-def among_words(name: str, text: Text) -> str | None:
+def among_words(name: str, text: Text) -> LeftOut | None:
     """Why a column of text is left out, if it is."""
     distinct, filled = len(text.words), np.count_nonzero(text.codes >= 0)
     varied = distinct > filled / 2 and distinct >= _ENOUGH_ROWS / 2

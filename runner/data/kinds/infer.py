@@ -8,34 +8,44 @@ from typing import Any
 
 import numpy as np
 
-from runner.data.formats.table import Table
-from runner.data.kinds import cells, dates, identifiers, levels, numerals
-from runner.data.kinds.cells import GAPS, NEVER_LEVELS, Column, Place, Text
-from runner.data.kinds.convert import checked_dates, convert, stray_error, types_remedy, with_gaps
+from runner.data import cells
+from runner.data.cells import MISSING_WORDS, NEVER_LEVELS, Column, Place, Text
+from runner.data.kinds import dates, identifiers, levels, numerals
+from runner.data.kinds.convert import (
+    checked_dates,
+    convert,
+    mask_missing,
+    stray_error,
+    to_strings,
+    types_remedy,
+)
 from runner.data.names import quoted
-from runner.data.options import Options
+from runner.data.reading import ColumnRule, LeftOut, rule_for
+from runner.data.settings import DatasetSettings
+from runner.data.table import RawTable
 from runner.errors import DataError, nearest
 
 _FEW = 10
 _MANY = 100
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|dob)($|[\W_])|(?-i:[a-z]Date)", re.IGNORECASE)
+_ALMOST_A_NUMBER = r"\W{1,3}\d[\d.,]*|-?\d[\d.,]*(?: ?\W{1,2}| [A-Za-z]+)?"
 _YES_AND_NO = {"true", "false", "yes", "no", "y", "n"}
 
 
 @dataclass
-class Typed:
-    rule: dict[str, Any]
+class TypedColumn:
+    rule: ColumnRule
     values: Any
-    left_out: str | None = None
+    left_out: LeftOut | None = None
     """Why the column is no predictor unless asked for."""
     remarks: dict[str, str] = field(default_factory=dict)
     """What the user should hear about it, by topic."""
 
 
-class Marks:
+class DecimalMarks:
     """The decimal mark of a file, and what each column says about it."""
 
-    def __init__(self, table: Table, given: str | None) -> None:
+    def __init__(self, table: RawTable, given: str | None) -> None:
         self.separator: str | None = table.how.get("separator")
         self.votes = {
             name: numerals.evidence(column)
@@ -65,13 +75,13 @@ class Marks:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ColumnFacts:
     """One column, with all that the user has said about it."""
 
     cells: Column
     place: Place
-    options: Options
-    marks: Marks
+    settings: DatasetSettings
+    marks: DecimalMarks
     declared: str | None
     order: list[str] | None
     asked_for: bool
@@ -82,24 +92,19 @@ class _Column:
         return self.place.name
 
 
-def as_text(column: Column, missing: Collection[str], place: Place, why: str | None) -> Typed:
-    rule = {"type": "text"}
-    return Typed(rule, convert(column, rule, missing, place), why)
+def as_text(column: Column, missing: Collection[str], why: LeftOut | None = None) -> TypedColumn:
+    return TypedColumn(rule_for("text"), to_strings(column, missing), why)
 
 
-def _left_out(column: _Column, why: str) -> Typed:
-    return as_text(column.cells, column.options.missing, column.place, why)
-
-
-def _from_numbers(column: _Column, values: np.ndarray, mark: str, unit: str) -> Typed:
+def _from_numbers(column: _ColumnFacts, values: np.ndarray, mark: str, unit: str) -> TypedColumn:
     remarks = {}
     if infinite := np.count_nonzero(np.isinf(values)):
         remarks["infinite"] = f"{infinite:,}"
     if unit:
         remarks["unit"] = unit
-    if infinite or column.options.missing:
-        values = with_gaps(values, column.options.missing, mark)
-    typed = Typed({"type": "numeric", "decimal": mark, "unit": unit}, values, remarks=remarks)
+    if infinite or column.settings.missing:
+        values = mask_missing(values, column.settings.missing, mark)
+    typed = TypedColumn(rule_for("numeric", decimal=mark, unit=unit), values, remarks=remarks)
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         typed.left_out = "empty"
     elif column.declared == "date" or (not column.declared and _DATE_NAME.search(column.name)):
@@ -109,20 +114,20 @@ def _from_numbers(column: _Column, values: np.ndarray, mark: str, unit: str) -> 
     return typed
 
 
-def _numbers_as_dates(column: _Column, values: np.ndarray) -> Typed | None:
+def _numbers_as_dates(column: _ColumnFacts, values: np.ndarray) -> TypedColumn | None:
     """Dates from numbers such as 20240131, for a column that is named or declared a date."""
     text, insist = cells.as_text(values), column.declared == "date"
-    formats = [column.options.date_format, dates.format_of_numbers(values), insist and "%Y"]
+    formats = [column.settings.date_format, dates.format_of_numbers(values), insist and "%Y"]
     for format in filter(None, formats):
         found = dates.Dates(dates.parse(text.words, str(format)), str(format))
-        if not np.isnat(found.values).any() and column.name != column.options.target:
+        if not np.isnat(found.values).any() and column.name != column.settings.target:
             return _from_dates(column, text, found)
     if insist:
         raise _not_dates(column, text)
     return None
 
 
-def _not_dates(column: _Column, text: Text) -> DataError:
+def _not_dates(column: _ColumnFacts, text: Text) -> DataError:
     return DataError(
         f"{column.place.holds(text, np.ones(len(text.words), bool))}, which is not a known "
         "way to write a date.",
@@ -130,13 +135,13 @@ def _not_dates(column: _Column, text: Text) -> DataError:
     )
 
 
-def _from_dates(column: _Column, text: Text, found: dates.Dates) -> Typed:
+def _from_dates(column: _ColumnFacts, text: Text, found: dates.Dates) -> TypedColumn:
     values = checked_dates(text, found, column.place)
     remarks = {} if found.format in (dates.ISO, dates.NAMED) else {"date": found.format}
-    return Typed({"type": "date", "format": found.format}, values, remarks=remarks)
+    return TypedColumn(rule_for("date", format=found.format), values, remarks=remarks)
 
 
-def _is_spoiled(text: Text, numbers: numerals.Numbers) -> bool:
+def _is_numbers_with_strays(text: Text, numbers: numerals.Numbers) -> bool:
     """Whether a column is numbers with some stray cells, rather than labels with some numbers."""
     counts, strays = text.counts(), numbers.strays
     stray_rows, rows = int(counts[strays].sum()), int(counts.sum())
@@ -146,9 +151,6 @@ def _is_spoiled(text: Text, numbers: numerals.Numbers) -> bool:
         return True
     # Many strays still spoil a column if they are numbers too: <0.5, 12 kg, 1,5.
     return bool(cells.fits(text.words.filter(strays), _ALMOST_A_NUMBER).mean() > 0.9)
-
-
-_ALMOST_A_NUMBER = r"\W{1,3}\d[\d.,]*|-?\d[\d.,]*(?: ?\W{1,2}| [A-Za-z]+)?"
 
 
 def _in_mixed_units(text: Text) -> np.ndarray | None:
@@ -163,15 +165,11 @@ def _in_mixed_units(text: Text) -> np.ndarray | None:
     return odd if (odd := ~cells.fits(text.words, rf".*[\d ]{usual}")).any() else None
 
 
-def _check_numbers(column: _Column, text: Text, numbers: numerals.Numbers, mark: str) -> None:
+def _check_numbers(column: _ColumnFacts, text: Text, numbers: numerals.Numbers, mark: str) -> None:
     place, marks = column.place, column.marks
-    if (
-        marks.mark
-        and mark != marks.mark
-        and marks.votes.get(column.name) == mark
-        and not column.declared
-    ):
-        own = numerals.read(text, marks.mark, numbers.unit).strays
+    differs = marks.mark and mark != marks.mark and marks.votes.get(column.name) == mark
+    if differs and not column.declared:
+        own = numerals.read(text, numerals.OTHER_MARK[mark], numbers.unit).strays
         raise DataError(
             f"{place.holds(text, own)}, but the file's decimal mark is {quoted(marks.mark)}.",
             f"Set {types_remedy(column.name, 'numeric')} if it is a number, "
@@ -189,7 +187,7 @@ def _are_bands(text: Text) -> bool:
     return bool(few and cells.fits(text.words, r"\d+-|\(\d+\)").all())
 
 
-def _try_numbers(column: _Column, text: Text) -> Typed | None:
+def _try_numbers(column: _ColumnFacts, text: Text) -> TypedColumn | None:
     mark = column.marks.of(text, column.place)
     insist = column.declared == "numeric"
     if len(text.words) > 10_000 and not insist:
@@ -199,8 +197,8 @@ def _try_numbers(column: _Column, text: Text) -> Typed | None:
     numbers = numerals.read(text, mark)
     if numbers.strays.any():
         lenient = identifiers.named_like_an_id(column.name) or column.declared == "date"
-        lenient |= column.name in (column.options.roles.group, column.options.roles.id)
-        if insist or (not lenient and _is_spoiled(text, numbers)):
+        lenient |= column.name in (column.settings.roles.group, column.settings.roles.id)
+        if insist or (not lenient and _is_numbers_with_strays(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
         return None
     if not insist and (numerals.are_codes(text.words, numbers.values) or _are_bands(text)):
@@ -212,7 +210,7 @@ def _try_numbers(column: _Column, text: Text) -> Typed | None:
     return typed
 
 
-def _declared_levels(column: _Column, text: Text, order: list[str]) -> Typed:
+def _declared_levels(column: _ColumnFacts, text: Text, order: list[str]) -> TypedColumn:
     values = levels.categorical(text, order, ordered=True)
     if len(values.categories) > len(order):
         row = int((values.codes >= len(order)).argmax())
@@ -220,33 +218,33 @@ def _declared_levels(column: _Column, text: Text, order: list[str]) -> Typed:
             f"{column.place.cell(row, values[row])}, which dataset.levels doesn't list.",
             nearest(values[row], order),
         )
-    return Typed({"type": "categorical", "levels": order, "ordered": True}, values)
+    return TypedColumn(rule_for("categorical", levels=order, ordered=True), values)
 
 
-def _only_gaps_beside(column: _Column, solid: Text) -> bool:
-    """Whether words such as NA are gaps in this column, as it holds codes or truth values."""
-    words = solid.words[:10].to_pylist()
-    if column.name == column.options.target and {word.lower() for word in words} <= _YES_AND_NO:
+def _cannot_be_levels(column: _ColumnFacts, present: Text) -> bool:
+    """Whether words such as NA mean missing in this column, as it holds codes or truth values."""
+    words = present.words[:10].to_pylist()
+    if column.name == column.settings.target and {word.lower() for word in words} <= _YES_AND_NO:
         return True
-    return levels.is_boolean(words) or bool(cells.fits(solid.words, r"-?[\d.,]+").all())
+    return levels.is_boolean(words) or bool(cells.fits(present.words, r"-?[\d.,]+").all())
 
 
-def _categories(column: _Column, text: Text, solid: Text) -> Typed:
+def _categories(column: _ColumnFacts, text: Text, present: Text) -> TypedColumn:
     if column.order:
         return _declared_levels(column, text, column.order)
     text = text.without(NEVER_LEVELS)
-    if len(solid.words) < len(text.words) and _only_gaps_beside(column, solid):
-        text = solid
+    if len(present.words) < len(text.words) and _cannot_be_levels(column, present):
+        text = present
     found, merged, apart = levels.learn(text)
     values = levels.categorical(text, found, ordered=False)
-    typed = Typed({"type": "categorical", "levels": found, "ordered": False}, values)
+    typed = TypedColumn(rule_for("categorical", levels=found, ordered=False), values)
     for topic, groups in (("merged", merged), ("apart", apart)):
         if groups:
             more = ", ..." if len(groups) > 1 else ""
             typed.remarks[topic] = " and ".join(map(quoted, groups[0][:3])) + more
-    if kept := [level for level in found if level in GAPS]:
-        typed.remarks["gap word"] = ", ".join(map(quoted, kept))
-    if len(found) > _MANY and column.name not in column.options.role_columns:
+    if kept := [level for level in found if level in MISSING_WORDS]:
+        typed.remarks["missing word"] = ", ".join(map(quoted, kept))
+    if len(found) > _MANY and column.name not in column.settings.role_columns:
         typed.remarks["many"] = f"{len(found):,}"
     digits = sum(level.isdecimal() for level in found)
     if digits * 2 > len(found) and not column.declared:
@@ -255,66 +253,67 @@ def _categories(column: _Column, text: Text, solid: Text) -> Typed:
     return typed
 
 
-def _from_words(column: _Column, text: Text) -> Typed:
-    solid = text.without(GAPS)
-    if not len(solid.words):
+def _from_words(column: _ColumnFacts, text: Text) -> TypedColumn:
+    present = text.without(MISSING_WORDS)
+    if not len(present.words):
         return _from_numbers(column, np.full(len(text), np.nan), ".", "")
-    if column.declared == "numeric" and levels.is_boolean(solid.words[:10].to_pylist()):
-        rule = {"type": "numeric", "decimal": ".", "unit": ""}
-        return Typed(rule, convert(solid, rule, (), column.place))
-    has_digits = numerals.contains(solid.words[:1000], "0123456789")
+    if column.declared == "numeric" and levels.is_boolean(present.words[:10].to_pylist()):
+        rule = rule_for("numeric", decimal=".", unit="")
+        return TypedColumn(rule, convert(present, rule, (), column.place))
+    has_digits = numerals.contains(present.words[:1000], "0123456789")
     if column.declared != "categorical" and (has_digits or column.declared):
-        if typed := _try_numbers(column, solid):
+        if typed := _try_numbers(column, present):
             return typed
-        if found := dates.detect(solid, column.options.date_format, column.place):
-            return _from_dates(column, solid, found)
+        if found := dates.detect(present, column.settings.date_format, column.place):
+            return _from_dates(column, present, found)
         if column.declared == "date":
-            raise _not_dates(column, solid)
-        if (odd := _in_mixed_units(solid)) is not None:
-            raise stray_error(solid, odd, column.place, "a number in the unit of its neighbours")
-    if not column.declared and column.name != column.options.target:
-        why = identifiers.among_words(column.name, solid)
-        if why == "free text" and column.name not in column.options.role_columns:
-            return _left_out(column, why)
-        if why and not column.asked_for:
-            return _left_out(column, why)
-    return _categories(column, text, solid)
+            raise _not_dates(column, present)
+        if (odd := _in_mixed_units(present)) is not None:
+            raise stray_error(present, odd, column.place, "a number in the unit of its neighbours")
+    if not column.declared and column.name != column.settings.target:
+        why = identifiers.among_words(column.name, present)
+        is_prose = why == "free text" and column.name not in column.settings.role_columns
+        if is_prose or (why and not column.asked_for):
+            return as_text(column.cells, column.settings.missing, why)
+    return _categories(column, text, present)
 
 
-def _declared(name: str, table: Table, options: Options) -> str | None:
+def _declared(name: str, table: RawTable, settings: DatasetSettings) -> str | None:
     """The type that the user, the column's role or its stored dtype fixes."""
-    role, given = options.role_columns.get(name), options.types.get(name)
+    role, given = settings.role_columns.get(name), settings.types.get(name)
     if role in ("weight", "coordinates"):
         return "numeric"
-    if name == options.target:
+    if name == settings.target:
         return "numeric" if given == "numeric" else None
     if given and given != "ignored":
         return given
-    if name in options.levels or (name in table.categories and role != "time"):
+    if name in settings.levels or (name in table.categories and role != "time"):
         return "categorical"
-    return "text" if role == "id" and name not in (options.columns or ()) else None
+    return "text" if role == "id" and name not in (settings.columns or ()) else None
 
 
-def infer(name: str, table: Table, options: Options, marks: Marks, asked_for: bool) -> Typed:
+def infer(
+    name: str, table: RawTable, settings: DatasetSettings, marks: DecimalMarks, asked_for: bool
+) -> TypedColumn:
     """Type one column. `asked_for` keeps an identifier from being left out."""
-    order = options.levels.get(name) or table.categories.get(name)
-    if order and name not in options.levels:
-        order = [level for level in order if level not in options.missing]
-    source, declared = table.columns[name], _declared(name, table, options)
+    order = settings.levels.get(name) or table.categories.get(name)
+    if order and name not in settings.levels:
+        order = [level for level in order if level not in settings.missing]
+    source, declared = table.columns[name], _declared(name, table, settings)
     is_first = name == next(iter(table.columns))
-    column = _Column(
-        source, table.place(name), options, marks, declared, order, asked_for, is_first
+    column = _ColumnFacts(
+        source, table.place(name), settings, marks, declared, order, asked_for, is_first
     )
     if declared == "text":
-        return as_text(source, options.missing, column.place, None)
+        return as_text(source, settings.missing)
     if not isinstance(source, Text):
         if source.dtype.kind == "M" and declared in (None, "date"):
-            empty = "empty" if np.isnat(source).all() else None
-            return Typed({"type": "date", "format": dates.ISO}, source, empty)
+            empty: LeftOut | None = "empty" if np.isnat(source).all() else None
+            return TypedColumn(rule_for("date", format=dates.ISO), source, empty)
         if source.dtype.kind == "f" and declared != "categorical":
             return _from_numbers(column, source, marks.mark or ".", table.units.get(name, ""))
-    text = cells.as_text(source).without(options.missing)
-    labels = name == options.target and options.types.get(name) in ("categorical", "text")
+    text = cells.as_text(source).without(settings.missing)
+    labels = name == settings.target and settings.types.get(name) in ("categorical", "text")
     if labels and numerals.read(text, ".").strays.any():
-        return _categories(column, text, text.without(GAPS))
+        return _categories(column, text, text.without(MISSING_WORDS))
     return _from_words(column, text)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from runner.data.kinds.cells import GAPS, Text, code_type
+from runner.data.cells import MISSING_WORDS, Text, code_type
 from runner.data.names import tidy
 
 # Other one- and two-letter codes can differ by case alone, as the genotypes AA, Aa and aa do.
@@ -73,10 +73,10 @@ def match(words: Sequence[str], levels: Sequence[str]) -> list[str | None]:
 
 
 def categorical(text: Text, levels: Sequence[str], ordered: bool) -> pd.Categorical:
-    """The cells under the known levels. An unseen word is a new level, unless it means a gap."""
+    """The cells under the known levels. An unseen word is a new level, unless it means missing."""
     words = text.words.to_pylist()
     meant = [
-        level or ("" if word in GAPS else tidy(word))
+        level or ("" if word in MISSING_WORDS else tidy(word))
         for word, level in zip(words, match(words, levels), strict=True)
     ]
     categories = widened(levels, filter(None, meant), ordered)

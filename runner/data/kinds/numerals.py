@@ -10,7 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.kinds.cells import EXACT_INTEGERS, GAPS, STRING, Text, among, fits, flags, offsets
+from runner.data.cells import (
+    EXACT_INTEGERS,
+    MISSING_WORDS,
+    STRING,
+    Text,
+    among,
+    fits,
+    flags,
+    offsets,
+)
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f\u2009'’"
@@ -40,9 +49,9 @@ _DRESSED = {
 @dataclass(frozen=True)
 class Numbers:
     values: np.ndarray
-    """A number per word; NaN for gap words and strays."""
+    """A number per word; NaN for missing values and strays."""
     strays: np.ndarray
-    """The words that are neither a number nor a gap."""
+    """The words that are neither a number nor a missing value."""
     unit: str = ""
 
 
@@ -90,7 +99,7 @@ def parse(words: pa.Array, mark: str, unit: str = "", missing: Collection[str] =
     values = _cast(words) if mark == "." or not contains(words, ".") else None
     if values is None:
         bare = pc.utf8_trim_whitespace(words)
-        bare = pc.if_else(among(bare, GAPS.union(missing)), None, bare)
+        bare = pc.if_else(among(bare, MISSING_WORDS.union(missing)), None, bare)
         if unit:
             bare = pc.utf8_trim_whitespace(pc.replace_substring(bare, unit, "", max_replacements=1))
         groups = contains(bare, separators(mark))
@@ -145,7 +154,7 @@ def _unit_of(words: pa.Array, numbers: Numbers) -> str:
 
 
 def are_whole(values: np.ndarray) -> bool:
-    """Whether no number has a fraction. Gaps don't count."""
+    """Whether no number has a fraction. Missing values don't count."""
     start = values[:100]
     return not (np.floor(start) < start).any() and not (np.floor(values) < values).any()
 
@@ -168,7 +177,11 @@ def evidence(text: Text) -> str | None:
     marked = point = comma = 0
     for start in range(0, len(text.words), _BATCH):
         for word in text.words[start : start + _BATCH].to_pylist():
-            if ("." in word or "," in word) and word not in text.stored and word not in GAPS:
+            if (
+                ("." in word or "," in word)
+                and word not in text.stored
+                and word not in MISSING_WORDS
+            ):
                 marked += 1
                 point += bool(_DRESSED["."].fullmatch(word[:60]))
                 comma += bool(_DRESSED[","].fullmatch(word[:60]))

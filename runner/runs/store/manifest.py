@@ -55,7 +55,7 @@ def make_manifest(
             "test_sha256": _test_digest(dataset),
             "columns": dict(dataset.kinds),
             "predictors": dataset.predictors,
-            "reading": dataset.reading,
+            "reading": dataset.reading.as_dict(),
             "notes": dataset.notes,
         },
         "folds_sha256": folds_digest(splits),

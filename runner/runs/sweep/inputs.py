@@ -6,7 +6,7 @@ from typing import Any
 
 from runner.config.files import anchored, merge, nest, select
 from runner.config.saved import sweep_config
-from runner.data.load import save_frame
+from runner.data.formats.frames import save_frame
 from runner.engine.prepare import PreparedSweep
 from runner.files import replacing, write_json, write_yaml
 from runner.option import Node

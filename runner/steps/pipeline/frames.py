@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from runner.data.conform import conform, locate_columns
+from runner.data.reading import Reading
 from runner.errors import DataError
 from runner.spec import Roles
 from runner.steps.table import ColumnBlock, FeatureTable
@@ -66,10 +67,16 @@ def _categorical(column: pd.Series) -> pd.Categorical:
 class ReadColumns(TransformerMixin, BaseEstimator):
     """Type raw columns as the training table's were typed. Other columns are ignored."""
 
-    def __init__(self, kinds: Mapping[str, str], roles: Roles, reading: Mapping[str, Any]) -> None:
+    def __init__(self, kinds: Mapping[str, str], roles: Roles, reading: Reading) -> None:
         self.kinds = kinds
         self.roles = roles
         self.reading = reading
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A model saved in format 1 holds the reading rules as a plain mapping."""
+        if isinstance(state["reading"], Mapping):
+            state = {**state, "reading": Reading.parse(state["reading"])}
+        super().__setstate__(state)
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self.fit_transform(X)

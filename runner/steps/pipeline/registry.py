@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 
+from runner.data.reading import Reading
 from runner.errors import ConfigError
 from runner.importing import instantiate
 from runner.option import Meta, Option
@@ -46,7 +47,7 @@ class Context:
     task: Task
     kinds: Mapping[str, str]
     """The predictors."""
-    reading: Mapping[str, Any]
+    reading: Reading
     validation: Option
     metric: Option
     roles: Roles = Roles()

@@ -5,8 +5,8 @@ with a `*`. After a user's own class nothing is known, so later names are checke
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from runner.data.reading import ColumnRule
 from runner.errors import ConfigError, RunnerError, nearest
 from runner.steps.pipeline.columns import ColumnWrapper, DropRows
 from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
@@ -71,22 +71,22 @@ def _chosen(stage: PipelineStage, kinds: Mapping[str, str], context: Context) ->
             "Choose another kind, or change the order of steps.",
         )
     if selection.kinds == ("text",) and not held:
-        for name in (name for name, rule in _left_out(context).items() if rule["type"] == "text"):
+        for name in (name for name, rule in _left_out(context).items() if rule.type == "text"):
             raise _absent(f"{key}=text", name, set(), context)
     return [name for name in held if found[name] in step.kinds]
 
 
-def _left_out(context: Context) -> dict[str, Any]:
+def _left_out(context: Context) -> dict[str, ColumnRule]:
     """The columns that the reader judged unusable, each with its rule."""
-    rules = context.reading["columns"].items()
-    return {name: rule for name, rule in rules if "left_out" in rule and name not in context.kinds}
+    rules = context.reading.columns.items()
+    return {name: rule for name, rule in rules if rule.left_out and name not in context.kinds}
 
 
 def _absent(key: str, name: str, known: set[str], context: Context) -> ConfigError:
     if rule := _left_out(context).get(name):
         return ConfigError(
-            f'{key} asks for "{name}", which was left out ({rule["left_out"]}).',
-            f"To use it, add 'dataset.types=[{{column:{name},type:{rule['type']}}}]'.",
+            f'{key} asks for "{name}", which was left out ({rule.left_out}).',
+            f"To use it, add 'dataset.types=[{{column:{name},type:{rule.type}}}]'.",
         )
     why = "an earlier step has replaced" if name in context.kinds else "is not a predictor"
     return ConfigError(f'{key} names "{name}", which {why}.', nearest(name, sorted(known)))

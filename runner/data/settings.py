@@ -2,23 +2,27 @@
 
 import codecs
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from runner.data import names
-from runner.data.kinds.cells import spell
-from runner.errors import ConfigError, nearest
+from runner.data.cells import spell
+from runner.errors import ConfigError
 from runner.spec import Kind, Roles
 from runner.tasks import Task
+from runner.validate import check_parameters, one_of, require
+from runner.wording import as_list
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
-class Options:
+class DatasetSettings:
+    """The keys that docs/data.md describes."""
+
     target: str | None = None
     task: Task | None = None
     positive: str | None = None
@@ -50,23 +54,14 @@ def _text(value: Any) -> str | None:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    many = isinstance(value, Collection) and not isinstance(value, str)
-    return tuple(dict.fromkeys(spell(item) for item in (value if many else [value])))
-
-
-def _choice(key: str, value: Any, allowed: Collection[Any]) -> Any:
-    if value is not None and value not in list(allowed):
-        raise ConfigError(f'dataset.{key} can\'t be "{value}".', nearest(value, allowed))
-    return value
+    return tuple(dict.fromkeys(map(spell, as_list(value))))
 
 
 def _by_column(key: str, given: Any, entry: str) -> dict[str, Any]:
     """A mapping, or a list of `{column: ..., entry: ...}`, as a mapping."""
     if isinstance(given, Mapping):
         return {spell(column): value for column, value in given.items()}
-    items = given if isinstance(given, list | tuple) else [given]
+    items = as_list(given)
     if not all(isinstance(item, Mapping) and set(item) == {"column", entry} for item in items):
         raise ConfigError(
             f"dataset.{key} can't be {given!r}.",
@@ -83,17 +78,18 @@ def _levels(given: Any) -> dict[str, list[str]]:
             raise ConfigError(f"dataset.levels: can't read {given} as JSON: {error}") from error
     orders = {}
     for column, order in _by_column("levels", given or {}, "order").items():
-        levels = [names.tidy(spell(level)) for level in order] if _is_list(order) else []
-        if not levels or "" in levels or len(set(levels)) < len(levels):
+        levels = [names.tidy(spell(level)) for level in as_list(order)]
+        if (
+            not isinstance(order, list | tuple)
+            or not levels
+            or "" in levels
+            or len(set(levels)) < len(levels)
+        ):
             raise ConfigError(
                 f'dataset.levels for "{column}" must list each level once, not {order!r}.'
             )
         orders[column] = levels
     return orders
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, Collection) and not isinstance(value, str | Mapping)
 
 
 def _encoding(name: str | None) -> str | None:
@@ -116,72 +112,64 @@ def _separator(given: str | None) -> str | None:
     return separator
 
 
-def read_options(config: Mapping[str, Any]) -> Options:
+def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
     """Check the values that need no table to be checked."""
     text = {key: _text(config.get(key)) for key in config}.get
     coordinates = _texts(config.get("coordinates"))
+    if decimal := text("decimal"):
+        require("dataset.decimal", decimal, one_of(*_DECIMALS))
     types = _by_column("types", config.get("types") or {}, "type")
-    return Options(
+    for kind in types.values():
+        require("dataset.types", kind, one_of(*get_args(Kind)))
+    settings = DatasetSettings(
         target=text("target"),
-        task=_choice("task", text("task"), get_args(Task)),
+        task=config.get("task") or None,
         positive=text("positive"),
         columns=None if config.get("columns") is None else _texts(config["columns"]),
         drop=_texts(config.get("drop")),
         query=text("query"),
-        deduplicate=bool(_choice("deduplicate", config.get("deduplicate"), (True, False))),
-        types={name: _choice("types", str(kind), get_args(Kind)) for name, kind in types.items()},
+        deduplicate=config.get("deduplicate") or False,
+        types=types,
         levels=_levels(config.get("levels")),
         roles=Roles(text("id"), text("group"), text("time"), coordinates, text("weight")),
         missing=tuple(word.strip() for word in _texts(config.get("missing"))),
         sheet=text("sheet"),
         encoding=_encoding(text("encoding")),
         separator=_separator(text("separator")),
-        decimal=_DECIMALS.get(_choice("decimal", text("decimal"), _DECIMALS)),
+        decimal=_DECIMALS.get(decimal or ""),
         date_format=text("date_format"),
     )
+    check_parameters(settings, "dataset.")
+    return settings
 
 
-def resolve(options: Options, columns: Collection[str]) -> Options:
-    """The options with each column named as the table names it."""
+def resolve(settings: DatasetSettings, columns: Collection[str]) -> DatasetSettings:
+    """The settings with each column named as the table names it."""
 
-    def finder(key: str) -> Callable[[str], str]:
-        return lambda name: names.find(name, columns, f"dataset.{key}")
+    def find(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {find(key, name): entry for name, entry in value.items()}
+        if isinstance(value, tuple):
+            return tuple(dict.fromkeys(find(key, name) for name in value))
+        return value and names.find(value, columns, f"dataset.{key}")
 
-    def one(key: str, name: str | None) -> str | None:
-        return name and finder(key)(name)
-
-    def many(key: str, given: Collection[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(finder(key), given)))
-
-    roles = options.roles
-    resolved = replace(
-        options,
-        target=one("target", options.target),
-        columns=None if options.columns is None else many("columns", options.columns),
-        drop=many("drop", options.drop),
-        types={finder("types")(name): kind for name, kind in options.types.items()},
-        levels={finder("levels")(name): order for name, order in options.levels.items()},
-        roles=Roles(
-            one("id", roles.id),
-            one("group", roles.group),
-            one("time", roles.time),
-            many("coordinates", roles.coordinates),
-            one("weight", roles.weight),
-        ),
-    )
+    keys = ("target", "columns", "drop", "types", "levels")
+    found = {key: find(key, getattr(settings, key)) for key in keys}
+    roles = Roles(**{role: find(role, name) for role, name in vars(settings.roles).items()})
+    resolved = replace(settings, **found, roles=roles)
     _check_conflicts(resolved)
     return resolved
 
 
-def _check_conflicts(options: Options) -> None:
-    target = options.target
-    if target in options.role_columns:
-        role = options.role_columns[str(target)]
+def _check_conflicts(settings: DatasetSettings) -> None:
+    target = settings.target
+    if target in settings.role_columns:
+        role = settings.role_columns[str(target)]
         raise ConfigError(f'"{target}" can\'t be both dataset.target and dataset.{role}.')
-    if target in options.drop or options.types.get(str(target)) in ("ignored", "date"):
+    if target in settings.drop or settings.types.get(str(target)) in ("ignored", "date"):
         raise ConfigError(f'The target "{target}" can\'t be dropped, ignored or a date.')
-    for name in options.levels:
-        if options.types.get(name, "categorical") not in ("categorical", "ignored"):
+    for name in settings.levels:
+        if settings.types.get(name, "categorical") not in ("categorical", "ignored"):
             raise ConfigError(
-                f'"{name}" has dataset.levels, but dataset.types makes it {options.types[name]}.'
+                f'"{name}" has dataset.levels, but dataset.types makes it {settings.types[name]}.'
             )

@@ -25,18 +25,18 @@ EXACT_INTEGERS = 2**53
 # Unlike Arrow's own pool, this one gives a large hash table back to the system at once.
 _POOL = pa.system_memory_pool()
 
-# Nobody names a level so: these are gaps in any column.
+# Nobody names a level so: these mean a missing value in any column.
 NEVER_LEVELS = frozenset({
     "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", "#N/A", "#NA", "#NV",
     "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#WERT!", "#SPILL!", "#CALC!",
 })  # fmt: skip
-_GAP_WORDS = (
+_MAYBE_LEVELS = (
     "na", "n.a.", "n.a", "n/a", "nan", "null", "none", "nil", "missing", "unknown", "(blank)",
     "(null)", "n/d", "-", "--", "---", "–", "—", ".", "..", "...", "0000-00-00",
 )  # fmt: skip
-# These are gaps among numbers, dates and booleans, and may be levels in text.
-GAPS = NEVER_LEVELS | {
-    form for word in [*_GAP_WORDS, ""] for form in (word, word.upper(), word.title())
+# These mean a missing value among numbers, dates and booleans, and may be levels in text.
+MISSING_WORDS = NEVER_LEVELS | {
+    form for word in [*_MAYBE_LEVELS, ""] for form in (word, word.upper(), word.title())
 }
 
 
@@ -56,9 +56,9 @@ class Text:
         """How many rows hold each word."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.words))
 
-    def spread(self, values: np.ndarray, gap: Any) -> np.ndarray:
+    def spread(self, values: np.ndarray, empty: Any) -> np.ndarray:
         """From a value per word to a value per row."""
-        return np.concatenate([values, np.array([gap], values.dtype)]).take(self.codes)
+        return np.concatenate([values, np.array([empty], values.dtype)]).take(self.codes)
 
     def keep(self, mask: np.ndarray) -> "Text":
         """Empty the cells of the words that `mask` leaves out."""
@@ -129,7 +129,7 @@ def fits(words: pa.Array, pattern: str) -> np.ndarray:
     return flags(pc.match_substring_regex(words, f"^(?:{pattern})$"))
 
 
-def gaps(column: Column) -> np.ndarray:
+def is_empty(column: Column) -> np.ndarray:
     """Which rows are empty."""
     return column.codes < 0 if isinstance(column, Text) else np.isnan(column)
 

@@ -1,16 +1,13 @@
-"""A table of untyped columns, and the rows in it that are not data."""
+"""Find the rows and columns of a sheet or text file that are not data."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from runner.data import names
+from runner.data.cells import MISSING_WORDS, Column, Text, fits, is_empty, spell
 from runner.data.kinds import numerals
-from runner.data.kinds.cells import GAPS, Column, Place, Text, fits, gaps, spell
-from runner.data.options import Options
+from runner.data.table import RawTable
 from runner.errors import DataError
 
 _TOTAL = re.compile(
@@ -24,78 +21,14 @@ REMARK = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a reader needs to know before the table's columns are known."""
-
-    options: Options
-    wanted: Sequence[str] = ()
-    """Names that the header should hold."""
-    numeric: Callable[[str], bool] = lambda name: True
-    """Whether a column's spelling may be forgotten once its cells are read as numbers."""
-    keep_blank: bool = False
-    """Whether an all-empty row between others is a row."""
-    separator: str | None = None
-    """A separator to try besides the usual ones."""
-    sheet: str | None = None
-    """The sheet to prefer among those that have the wanted names."""
-
-
-@dataclass
-class Table:
-    name: str
-    header: list[str]
-    """The names as the source has them, repeats included."""
-    columns: dict[str, Column]
-    locate: Callable[[int], str]
-    how: dict[str, Any]
-    """The format and its dialect, as JSON values."""
-    notes: list[str] = field(default_factory=list)
-    units: dict[str, str] = field(default_factory=dict)
-    """The sign or unit of each column that was turned into numbers while it was read."""
-    categories: dict[str, list[str] | None] = field(default_factory=dict)
-    """The columns that the source stores as categories, with their order if they have one."""
-    index: Sequence[str] = ()
-    """The columns that were a DataFrame's index."""
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
-
-    def place(self, name: str) -> Place:
-        return Place(name, self.locate)
-
-    def refuse_repeated(self, name: str) -> None:
-        """A second copy of a column such as the target would pass for a predictor."""
-        if sum(names.tidy(other) == name for other in self.header) > 1:
-            raise DataError(
-                f"{self.name} has more than one column named {names.quoted(name)}.",
-                "Remove or rename the other.",
-            )
-
-    def keep_rows(self, keep: np.ndarray) -> None:
-        if keep.all():
-            return
-        kept = int(keep.sum())
-        rows = slice(kept) if keep[:kept].all() else keep  # A slice needs no copy.
-        for name, column in self.columns.items():
-            self.columns[name] = column[rows]
-        dropped, locate = np.flatnonzero(~keep), self.locate
-        kept_before = dropped - np.arange(len(dropped))
-        self.locate = lambda row: locate(row + int(np.searchsorted(kept_before, row, "right")))
-
-
-def numbered(name: str, noun: str = "row", first: int = 1) -> Callable[[int], str]:
-    return lambda row: f"{noun} {row + first:,} of {name}"
-
-
-def trim(table: Table, keep_blank: bool) -> None:
+def trim(table: RawTable, keep_blank: bool) -> None:
     """Remove what surrounds the data in a sheet: blank rows and columns, remarks, totals."""
     blank = np.ones(len(table), bool)
     for (name, column), given in zip(list(table.columns.items()), table.header, strict=True):
-        if not given.strip() and gaps(column).all():
+        if not given.strip() and is_empty(column).all():
             del table.columns[name]
         elif blank.any():
-            blank &= gaps(column)
+            blank &= is_empty(column)
     if blank.all():
         raise DataError(f"{table.name} has a header but no rows.")
     if len(table.columns) == 1:
@@ -114,14 +47,14 @@ def trim(table: Table, keep_blank: bool) -> None:
     _note_totals(table)
 
 
-def _skip(table: Table, keep: np.ndarray, rows: Sequence[int], what: str) -> None:
+def _skip(table: RawTable, keep: np.ndarray, rows: Sequence[int], what: str) -> None:
     if len(rows):
         keep[list(rows)] = False
         more = f", and {len(rows) - 1:,} more like it" if len(rows) > 1 else ""
         table.notes.append(f"Skipped {table.locate(int(rows[0]))} ({what}){more}.")
 
 
-def _repeated_headers(table: Table) -> list[int]:
+def _repeated_headers(table: RawTable) -> list[int]:
     same = np.ones(len(table), bool)
     for name, column in table.columns.items():
         if name.startswith("Unnamed: "):
@@ -139,20 +72,20 @@ def _cell(column: Column, row: int) -> str:
     return "" if code < 0 else column.words[code].as_py()
 
 
-def _starts_with_units(table: Table) -> bool:
+def _starts_with_units(table: RawTable) -> bool:
     """Whether the first row has no number, and words atop two or more columns of numbers."""
     topped = 0
     for column in table.columns.values():
         first = _cell(column, 0)
         if re.fullmatch(_NUMBER, first):
             return False
-        if isinstance(column, Text) and first not in GAPS and len(table) > 3:
-            below = column[1:200].without(GAPS).words
+        if isinstance(column, Text) and first not in MISSING_WORDS and len(table) > 3:
+            below = column[1:200].without(MISSING_WORDS).words
             topped += bool(len(below) and fits(below, _NUMBER).all())
     return topped > 1
 
 
-def _remarks(table: Table, blank: np.ndarray) -> list[int]:
+def _remarks(table: RawTable, blank: np.ndarray) -> list[int]:
     """The last rows that hold only a phrase in their first cell, and stand apart or read so."""
     (first, *others), rows, remarks = table.columns.values(), list[int](), 0
     for row in range(len(table) - 1, 0, -1):
@@ -193,7 +126,7 @@ def _relation(values: np.ndarray, labelled: bool) -> str:
         return "mean" if abs(last - above.mean()) < abs(last) / 200 else "nothing"
 
 
-def _summaries(table: Table) -> list[int]:
+def _summaries(table: RawTable) -> list[int]:
     """Two or more last rows with labels of their own such as Sum and Mean: no data ends so."""
     first, rows = next(iter(table.columns.values())), list[int]()
     for row in range(len(table) - 1, 1, -1):
@@ -208,7 +141,7 @@ def _summaries(table: Table) -> list[int]:
     return rows if len(rows) > 1 and any(_TOTAL.fullmatch(_cell(first, r)) for r in rows) else []
 
 
-def _ends_in_totals(table: Table) -> bool:
+def _ends_in_totals(table: RawTable) -> bool:
     last, columns = len(table) - 1, table.columns.values()
     row = [_cell(column, last) for column in columns]
     labels = [
@@ -229,7 +162,7 @@ def _ends_in_totals(table: Table) -> bool:
     return "clear sum" in found or (all_sums and ("" in row or len(table) > 5))
 
 
-def _note_totals(table: Table) -> None:
+def _note_totals(table: RawTable) -> None:
     """Name a row that is labelled like a total but could not be shown to be one."""
     name, first = next(iter(table.columns.items()))
     if (

@@ -1,0 +1,58 @@
+"""How a table was read: enough to read new rows in the same way.
+
+A run's manifest.json holds it under `data.reading`, and a saved model holds it too.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from runner.spec import Kind
+from runner.validate import Record
+
+LeftOut = Literal["row counter", "identifier", "free text", "empty", "the index"]
+LabelType = Literal["text", "integer", "boolean"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnRule(Record):
+    """How one column's cells become values."""
+
+    type: Literal["numeric", "categorical", "date", "text"]
+    decimal: str = "."
+    unit: str = ""
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    format: str = ""
+    """Of dates."""
+    lost_by_pandas: str | None = None
+    """A level such as "None" that `pandas.read_csv` turns into the column's only missing values."""
+    kind: Kind = "ignored"
+    """What the column is to the models."""
+    left_out: LeftOut | None = None
+    """Why it is no predictor, though nobody excluded it."""
+    labels: LabelType | None = None
+    """Of a target that holds classes."""
+
+
+def rule_for(type: str, **details: Any) -> ColumnRule:
+    """A rule that is stored with these details, even those that equal their defaults."""
+    return ColumnRule.parse({"type": type, **details})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Record):
+    format: str = "frame"
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+    target: str | None = None
+    columns: Mapping[str, ColumnRule] = field(default_factory=dict)
+    test: Mapping[str, Any] | None = None
+    """The format, dialect and checksum of a separate test table."""
+    dropped_rows: Mapping[str, int] = field(default_factory=dict)
+    """By cause: `query`, `no_target` or `copies`."""
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,76 @@
+"""A table of untyped columns, as every format gives it, and what a reader is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from runner.data import names
+from runner.data.cells import Column, Place
+from runner.data.settings import DatasetSettings
+from runner.errors import DataError
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """What a reader needs to know before the table's columns are known."""
+
+    settings: DatasetSettings
+    wanted: Sequence[str] = ()
+    """Names that the header should hold."""
+    numeric: Callable[[str], bool] = lambda name: True
+    """Whether a column's spelling may be forgotten once its cells are read as numbers."""
+    keep_blank: bool = False
+    """Whether an all-empty row between others is a row."""
+    separator: str | None = None
+    """A separator to try besides the usual ones."""
+    sheet: str | None = None
+    """The sheet to prefer among those that have the wanted names."""
+
+
+@dataclass
+class RawTable:
+    name: str
+    header: list[str]
+    """The names as the source has them, repeats included."""
+    columns: dict[str, Column]
+    locate: Callable[[int], str]
+    how: dict[str, Any]
+    """The format and its dialect, as JSON values."""
+    notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
+    """The sign or unit of each column that was turned into numbers while it was read."""
+    categories: dict[str, list[str] | None] = field(default_factory=dict)
+    """The columns that the source stores as categories, with their order if they have one."""
+    index: Sequence[str] = ()
+    """The columns that were a DataFrame's index."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def place(self, name: str) -> Place:
+        return Place(name, self.locate)
+
+    def refuse_repeated(self, name: str) -> None:
+        """A second copy of a column such as the target would pass for a predictor."""
+        if sum(names.tidy(other) == name for other in self.header) > 1:
+            raise DataError(
+                f"{self.name} has more than one column named {names.quoted(name)}.",
+                "Remove or rename the other.",
+            )
+
+    def keep_rows(self, keep: np.ndarray) -> None:
+        if keep.all():
+            return
+        kept = int(keep.sum())
+        rows = slice(kept) if keep[:kept].all() else keep  # A slice needs no copy.
+        for name, column in self.columns.items():
+            self.columns[name] = column[rows]
+        dropped, locate = np.flatnonzero(~keep), self.locate
+        kept_before = dropped - np.arange(len(dropped))
+        self.locate = lambda row: locate(row + int(np.searchsorted(kept_before, row, "right")))
+
+
+def numbered(name: str, noun: str = "row", first: int = 1) -> Callable[[int], str]:
+    return lambda row: f"{noun} {row + first:,} of {name}"
