@@ -120,10 +120,10 @@ def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
     lines = []
     if telling := _telling_columns(dataset):
         one = len(telling) == 1
+        gives, are, them = ("gives", "it is", "it") if one else ("each give", "they are", "them")
         lines.append(
-            f"{listed(map(quoted, telling))} all but {'gives' if one else 'each give'} "
-            f"away the target. If {'it is' if one else 'they are'} not known at the time of prediction, "
-            f"list {'it' if one else 'them'} in dataset.drop."
+            f"{listed(map(quoted, telling))} all but {gives} away the target. If {are} not known "
+            f"at the time of prediction, list {them} in dataset.drop."
         )
     compared = [*dataset.predictors, *filter(None, [dataset.target])]
     groups = copy_groups(dataset.frame, compared)

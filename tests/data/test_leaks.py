@@ -29,7 +29,7 @@ def test_columns_that_give_away_a_class(rng):
         }
     )
     (line,) = leaks(frame)
-    assert line.startswith('"refund", "status" all but each give away')
+    assert line.startswith('"refund" and "status" all but each give away')
     assert "dataset.drop" in line
 
 
