@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from numbers import Integral
+from operator import methodcaller
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin, get_type_hints
 
@@ -178,7 +179,8 @@ class Record:
 
     def __reduce__(self) -> Any:
         """A saved model holds the plain mapping, so that later releases may add keys."""
-        return type(self).parse, (self.as_dict(),)
+        # Not the bound `parse`: cloudpickle would store its code rather than its name.
+        return methodcaller("parse", self.as_dict()), (type(self),)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
