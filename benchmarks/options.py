@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from runner.config.library import Library
 from runner.config.options import tasks_of
 from runner.errors import RunnerError
+from runner.option import Option
 from runner.spec import WRAPPER_GROUPS
 from tests.examples import every_kind, example, step_options
 from tests.pipelines import prepared
@@ -31,7 +32,7 @@ KINDS = {"regression": "regression", "classification": "binary", "clustering": "
 
 
 def seconds(group, option, rows):
-    served = tasks_of(group, Library().option(group, option))
+    served = tasks_of(group, Option.parse(Library().option(group, option)))
     task = next(task for task in KINDS if task in served)
     frame = every_kind(KINDS[task], rows + rows // 5)
     model = "ridge" if task == "regression" else "logistic"

@@ -9,35 +9,24 @@ Every command has a twin here, which takes the same overrides and also a DataFra
 import importlib
 from typing import Any
 
+from runner.errors import RunnerError as RunnerError
 from runner.names import install_finder
 
 install_finder()
 
-# Each twin is imported on first use, so that `runner --help` loads no heavy library.
-_TWINS = {
-    "run": "runner.api.sweep",
-    "plan": "runner.api.plan",
-    "list_options": "runner.api.catalogue",
-    "load": "runner.api.load",
-    "compare": "runner.api.compare",
-    "reproduce": "runner.api.reproduce",
-    "resume": "runner.api.resume",
-    "predict": "runner.api.predict",
-    "export": "runner.api.export",
-    "report": "runner.api.report",
-    "profile": "runner.api.profile",
-    "diagnose": "runner.api.diagnose",
-    "hypothesis": "runner.api.hypothesis",
-    "RunnerError": "runner.errors",
-}
-__all__ = [*_TWINS]
+# Each twin has a module of its name in runner.api. It is imported on first use,
+# so that `runner --help` loads no heavy library.
+__all__ = [
+    *("run", "plan", "list_options", "load", "compare", "reproduce", "resume", "predict", "export"),
+    *("report", "profile", "diagnose", "hypothesis", "RunnerError"),
+]
 
 
 def __getattr__(name: str) -> Any:
     twin = "list_options" if name == "list" else name
-    if twin not in _TWINS:
+    if twin not in __all__:
         raise AttributeError(f"module 'runner' has no attribute {name!r}")
-    return getattr(importlib.import_module(_TWINS[twin]), twin)
+    return getattr(importlib.import_module(f"runner.api.{twin}"), twin)
 
 
 def __dir__() -> Any:

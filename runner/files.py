@@ -95,18 +95,14 @@ def write_yaml(value: Any, path: Path) -> None:
 
 def csv_text(frame: pd.DataFrame) -> str:
     """CSV at full precision. Text that a spreadsheet would run as a formula gets a leading '."""
+    import pandas as pd
+
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            cells = frame.iloc[:, position].astype(object).to_numpy()
-            safe.isetitem(position, _object_column([_as_text(cell) for cell in cells], frame))
+            cells = [_as_text(cell) for cell in frame.iloc[:, position].astype(object)]
+            safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
     return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
-
-
-def _object_column(cells: list[Any], frame: pd.DataFrame) -> pd.Series:
-    import pandas as pd
-
-    return pd.Series(cells, index=frame.index, dtype=object)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

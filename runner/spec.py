@@ -39,17 +39,8 @@ YAML_EXPONENT = (
 """A resolver that makes 1e-3 a number. Configs are read and written with the same one."""
 
 PIPELINE_GROUPS = (
-    "filter",
-    "features",
-    "imputer",
-    "outliers",
-    "transform",
-    "scaler",
-    "reducer",
-    "encoder",
-    "resampling",
-    "selector",
-    "model",
+    *("filter", "features", "imputer", "outliers", "transform", "scaler", "reducer", "encoder"),
+    *("resampling", "selector", "model"),
 )
 WRAPPER_GROUPS = ("target_transform", "calibration", "threshold")
 STEP_GROUPS = PIPELINE_GROUPS + WRAPPER_GROUPS

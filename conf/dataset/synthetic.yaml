@@ -1,5 +1,5 @@
 _meta_:
-  about: "A generated table of any size, with imbalance, categories and gaps"
+  about: "A generated table of any size, with imbalance, categories and missing values"
   tasks: [classification, regression, clustering]
 name: synthetic
 target: y

@@ -10,7 +10,7 @@ _meta_:
   about: XGBoost's gradient boosting.
   extra: boost
   argmax: true
-  dense: true  # it would take a sparse matrix's zeros for gaps
+  dense: true  # it would take a sparse matrix's zeros for missing values
   takes_categories: feature_types
   space:
     n_estimators: [50, 100, 200, 400]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 
 from runner.formatting import format_score
-from runner.wording import printable
+from runner.wording import counted, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +44,18 @@ def table_lines(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) 
 
 def print_table(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> None:
     say("\n".join(table_lines(frame, text)))
+
+
+def deliver(table: pd.DataFrame, output: str | None) -> None:
+    """Say where the rows of predict or export were written, or else print them."""
+    from runner.files import csv_text
+    from runner.runs.outputs import csv_notices
+
+    if output is None:
+        print(csv_text(table), end="")
+    done = [f"Wrote {counted(len(table), 'row')} to {output}"] if output else csv_notices(table)
+    for line in (*table.attrs["notes"], *done):
+        notice(line)
 
 
 def width_of(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> int:

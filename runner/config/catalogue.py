@@ -54,12 +54,10 @@ def _entry(group: str, name: str, default: str | None, node: Node) -> Entry:
 
 
 def _typed(value: object) -> str:
-    if isinstance(value, str) and not value.strip():
-        return repr(value)
     if isinstance(value, list):
         return f"[{','.join(map(_typed, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
-    return (
-        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if isinstance(value, str):
+        return value if value.strip() else repr(value)
+    return "null" if value is None else str(value).lower()

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from runner.engine.evaluate import State, Trace, Walk, attempt
+from runner.engine.evaluate import State, Trace, Walk
 from runner.engine.events import Emit
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
@@ -43,20 +43,9 @@ def scored_clusters(
             blanks = [f"found {what}, so there is no {lacking}" if lacking else f"found {what}"]
         return scores, blanks
 
-    made, scoring = attempt("scoring", work)
-    scores, blanks = made or ({}, [])
-    trace = trace.then(replace(scoring, seconds=0.0, notes=(*scoring.notes, *blanks)))
+    scores, trace = trace.scoring(work)
     plain = Prediction(found.values, found.scores, found.probabilities, found.features)
-    return FoldResult(
-        recipe.candidate.id,
-        split.key,
-        scores,
-        plain,
-        trace.seconds,
-        trace.notes,
-        facts,
-        trace.error,
-    )
+    return replace(trace, facts=facts).result(recipe.candidate.id, split, scores, plain)
 
 
 def _grouping(

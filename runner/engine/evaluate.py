@@ -14,7 +14,7 @@ from sklearn.base import clone
 from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
-from runner.spec import Prediction
+from runner.spec import FoldResult, Prediction, Split
 from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.registry import PipelineStage, Recipe
@@ -38,6 +38,17 @@ class Trace:
         notes = tuple(dict.fromkeys(self.notes + other.notes))
         facts = {**self.facts, **other.facts}
         return Trace(self.seconds + other.seconds, notes, facts, self.error or other.error)
+
+    def result(
+        self, candidate: str, split: Split, scores: Mapping[str, Any], prediction: Prediction | None
+    ) -> FoldResult:
+        return FoldResult(candidate, split.key, scores, prediction, **vars(self))
+
+    def scoring(self, work: Callable[[], tuple[dict[str, Any], list[str]]]) -> tuple[Any, "Trace"]:
+        """The scores that `work` gives, with its reasons for blank ones as notes."""
+        found, trace = attempt("scoring", work)
+        scores, blanks = found or ({}, [])
+        return scores, self.then(replace(trace, seconds=0.0, notes=(*trace.notes, *blanks)))
 
 
 def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:

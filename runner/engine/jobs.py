@@ -34,19 +34,8 @@ def scored(
     metrics = workspace.metrics_for(split)
     if prediction is not None and trace.error is None and workspace.truth is not None and metrics:
         outcome = workspace.truth.outcome(split.test, prediction)
-        found, scoring = attempt("scoring", lambda: score(metrics, outcome))
-        scores, blanks = found or ({}, [])
-        trace = trace.then(replace(scoring, seconds=0.0, notes=(*scoring.notes, *blanks)))
-    return FoldResult(
-        candidate,
-        split.key,
-        scores,
-        prediction,
-        trace.seconds,
-        trace.notes,
-        trace.facts,
-        trace.error,
-    )
+        scores, trace = trace.scoring(lambda: score(metrics, outcome))
+    return trace.result(candidate, split, scores, prediction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,12 +108,8 @@ class ScoreJob:
             facts: dict[str, Any] = {}
 
             def decide() -> Prediction:
-                rules = learn_rules(
-                    [r.estimator for r in recipe.rules],
-                    seen,
-                    truth,
-                    workspace.roles(self.split.train),
-                )
+                unfitted = [rule.estimator for rule in recipe.rules]
+                rules = learn_rules(unfitted, seen, truth, workspace.roles(self.split.train))
                 facts.update(recorded_facts(rules))
                 return apply_rules(rules, raw)
 

@@ -186,7 +186,7 @@ class Layout:
                 f"but there are {self.steps.max() + 1} to train on.",
                 "Use fewer validation.folds, or holdout=0.",
             )
-        smaller = " validation=spatial with a smaller block_size," * bool(self.block_size)
+        smaller = " validation=spatial with a smaller block_size," if self.block_size else ""
         return DataError(
             f"{count} folds need as many {self.unit}, but there are {self.size} to train on.",
             f"Use fewer validation.folds,{smaller} or holdout=0.",

@@ -14,12 +14,12 @@ def describe(layout: Layout, roles: Roles) -> Iterator[str]:
     kept = []
     if layout.time is not None:
         order = f"by {quoted(roles.time)}" if roles.time else "in the table's order"
-        gap = f", with a gap of {layout.gap}" * bool(layout.gap)
+        gap = f", with a gap of {layout.gap}" if layout.gap else ""
         kept.append(f"test rows come after training rows {order}{gap}")
     if roles.group and layout.groups is not None:
         kept.append(f"each {quoted(roles.group)} stays on one side")
     if layout.block_size:
-        buffer = f", with a buffer of {layout.buffer:g}" * bool(layout.buffer)
+        buffer = f", with a buffer of {layout.buffer:g}" if layout.buffer else ""
         place = " and ".join(map(quoted, roles.coordinates))
         kept.append(f"squares of side {layout.block_size:g} in {place} stay on one side{buffer}")
     unused = {

@@ -69,7 +69,7 @@ def test_the_holdout_is_in_no_fold_and_scores_the_saved_model(churn):
 
 def test_the_manifest_describes_the_data(churn):
     manifest = json.loads((churn.folder / "manifest.json").read_text())
-    assert manifest["format"] == 1
+    assert manifest["format"] == 2
     assert manifest["data"]["rows"] == 200
     assert manifest["data"]["columns"]["shop"] == "categorical"
     assert "scikit-learn" in manifest["versions"]

@@ -6,6 +6,7 @@ from sklearn import metrics as sk
 
 from runner.config.library import Library
 from runner.metrics.scoring import Truth, make_metric, score
+from runner.option import Option
 from runner.spec import Prediction
 
 COSTS = {"false_positive": 2, "false_negative": 7}
@@ -81,7 +82,7 @@ CASES = [(name, 0) for name in REGRESSION] + [
 
 
 def metric(name, **changes):
-    return make_metric({**Library().option("metric", name), **changes}, COSTS)
+    return make_metric(Option.parse({**Library().option("metric", name), **changes}), COSTS)
 
 
 def example(classes):

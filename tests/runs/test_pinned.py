@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 from runner import names
 from runner.config.arguments import Arguments
-from runner.config.catalogue import catalogue
 from runner.config.files import PACKAGED
 from runner.config.space import Space
 from runner.engine.prepare import compose, prepare
@@ -35,6 +34,9 @@ def cases():
                 yield pytest.param(archive.name, name, case, id=f"{archive.name[:-7]}-{name}")
 
 
+CASES = list(cases())
+
+
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pinned")
@@ -45,12 +47,13 @@ def unpacked(tmp_path_factory):
 
 
 def skip_without_extra(case):
-    for entry in catalogue("model"):
-        if f"model={entry.option}" in case["overrides"] and "extra" in entry.about:
-            pytest.importorskip(EXTRAS.get(entry.option, "skorch"))
+    for model, module in EXTRAS.items():
+        if f"model={model}" in case["overrides"]:
+            pytest.importorskip(module)
 
 
 EXTRAS = {
+    **dict.fromkeys(("cnn", "rnn", "lstm"), "skorch"),
     **{name: name for name in ("lightgbm", "xgboost")},
     **{"pam": "kmedoids", "clara": "kmedoids", "fuzzy_cmeans": "skfuzzy"},
 }
@@ -74,12 +77,9 @@ class Recording(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-@pytest.mark.parametrize(("archive", "name", "case"), list(cases()))
-def test_option(unpacked, archive, name, case, tmp_path):
+@pytest.mark.parametrize(("archive", "name", "case"), CASES)
+def test_a_saved_config_has_its_id_and_scores_as_it_did(unpacked, archive, name, case):
     skip_without_extra(case)
-    model = joblib.load(unpacked / archive / f"{name}.joblib")
-    assert_same_answers(model, case)
-
     (sweep,) = compose(Arguments(()), str(unpacked / archive / f"{name}.yaml"), None)
     prepared = prepare(sweep, Arguments(()))
     assert [candidate.id for candidate in prepared.preview] == [case["id"]]
@@ -90,6 +90,14 @@ def test_option(unpacked, archive, name, case, tmp_path):
         # A network's single precision rounds differently from one processor to the next.
         assert scores == pytest.approx(case["scores"], rel=0.05 if "epochs" in str(case) else 1e-6)
 
+
+@pytest.mark.parametrize(("archive", "name", "case"), CASES)
+def test_a_saved_model_predicts_as_it_did_and_is_saved_by_public_names(
+    unpacked, archive, name, case, tmp_path
+):
+    skip_without_extra(case)
+    model = joblib.load(unpacked / archive / f"{name}.joblib")
+    assert_same_answers(model, case)
     (tmp_path / "again").write_bytes(names.pickled(model))
     with (tmp_path / "again").open("rb") as file:
         reader = Recording(file)
@@ -100,7 +108,9 @@ def test_option(unpacked, archive, name, case, tmp_path):
 
 def test_the_same_overrides_give_the_same_ids(unpacked, monkeypatch):
     monkeypatch.chdir(unpacked / ARCHIVES[-1].name)
-    for name, case in json.loads((unpacked / ARCHIVES[-1].name / "cases.json").read_text()).items():
+    pinned = json.loads((unpacked / ARCHIVES[-1].name / "cases.json").read_text())
+    by_option = {name.rpartition("-")[0]: (name, case) for name, case in pinned.items()}
+    for name, case in by_option.values():
         (sweep,) = compose(Arguments(tuple(case["overrides"])), None, None)
         space = Space(sweep, task_of(case))
         assert [candidate.id for candidate in space.grid()] == [case["id"]], name

@@ -118,7 +118,7 @@ def test_a_panel_has_to_choose_between_groups_and_time(prepared, frame):
         ("validation=loo dataset.time=day", "after the test rows"),
         ("validation.repeats=2 dataset.time=day", "same cuts in time"),
         ("validation=time_series validation.gap=500", "leaves no times"),
-        ("validation=split validation.test_size=2", "a share between 0 and 1"),
+        ("validation=split validation.test_size=2", "a number above 0 and below 1"),
         ("validation=bootstrap validation.repeats=10000000", "too many"),
         ("validation=loo metric=roc_auc", "each row is scored by another model"),
         ("dataset.group=site validation.folds=80", "as many groups"),
@@ -165,7 +165,7 @@ def test_weights_govern_the_fit_and_the_score(sweep, prepared, table):
     frame = table("regression").assign(w=np.random.default_rng(0).exponential(size=240))
     keys = {"model": "ridge", "scaler": "none", "dataset__weight": "w", "holdout": 0}
     X, expected = frame[["a", "b", "c"]].to_numpy(), []
-    for split in prepared(frame, **keys).splits:
+    for split in prepared(frame, **keys).folds.splits:
         train, test = split.train, split.test
         predicted = Ridge().fit(X[train], frame.y[train], frame.w[train]).predict(X[test])
         expected.append(

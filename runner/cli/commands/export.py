@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.export import export
-    from runner.cli.tables import deliver
+    from runner.cli.terminal import deliver
     from runner.files import yaml_text
 
     made = export(args.run, args.what, args.output, candidate=args.candidate)

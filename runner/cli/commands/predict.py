@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.predict import predict
-    from runner.cli.tables import deliver
+    from runner.cli.terminal import deliver
 
     table = predict(
         args.run,

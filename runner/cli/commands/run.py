@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from runner.api.sweep import run, show_config
+    from runner.api.run import run, show_config
 
     places = {"config_name": args.config_name, "config_dir": args.config_dir}
     if args.cfg:

@@ -1,4 +1,4 @@
-"""One worker process, and the handle that watches it.
+"""One worker process, and the handle that watches it. No pool library can say which fit died.
 
 Each worker has a pipe of its own and says which fit it is in. So a crash or a time limit is put
 down to the right candidates, and killing a worker can't leave a lock held for the others.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from runner.formatting import format_value
 from runner.reports.figures import (
@@ -23,7 +24,6 @@ from runner.reports.figures import (
 from runner.reports.marks import colour_legend, heat_map, level_axis, rows_size
 from runner.reports.page import Block, Details, Table
 from runner.reports.sweep.findings import Findings
-from runner.reports.sweep.loss import loss_chart
 from runner.reports.sweep.scores import TOP, intervals, row_labels
 from runner.verdict import Verdict
 
@@ -34,14 +34,14 @@ _SIDES = {"training": MUTED, "validation": MAIN}
 def own_view(explained: Data) -> Iterator[Block]:
     view = explained.get("view") or {}
     if "loss" in view:
-        yield loss_chart(view["loss"])
+        yield _loss_chart(view["loss"])
     if "rules" in view:
-        cut = " The tree goes deeper: these are its first levels." * view["cut"]
+        cut = " The tree goes deeper: these are its first levels." if view["cut"] else ""
         yield Table(pd.DataFrame(view["rules"]), f"The tree's rules, on its training rows.{cut}")
     if "coefficients" in view:
         table = pd.DataFrame(view["coefficients"], view["terms"], view["functions"])
         title = "Discriminant functions" if view["discriminant"] else "Coefficients"
-        largest = f" The {TOP} largest of {view['count']:,}." * (view["count"] > TOP)
+        largest = f" The {TOP} largest of {view['count']:,}." if view["count"] > TOP else ""
         caption = f"{title}, on the columns as the steps left them.{largest}{view['note']}"
         name = title.lower()
         yield Chart(name, caption, partial(_draw_terms, table.head(TOP)), (FULL_WIDTH / 2, 4.2))
@@ -53,6 +53,27 @@ def own_view(explained: Data) -> Iterator[Block]:
         intercept = pd.DataFrame([view["intercept"]], ["(intercept)"], view["functions"])
         whole = pd.concat([intercept, table]).reset_index(names="term", allow_duplicates=True)
         yield Details(f"{title} as a table", [Table(whole)])
+
+
+def _loss_chart(loss: Mapping[str, Any]) -> Chart:
+    """`loss` is what the network recorded as it was fitted."""
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        epochs = range(1, len(loss["training"]) + 1)
+        axes.plot(epochs, loss["training"], ".-", label="training rows")
+        if loss["validation"]:
+            axes.plot(epochs, loss["validation"], ".-", label="rows watched for early stopping")
+            axes.axvline(loss["kept"], color=MUTED, linestyle="--", label="the weights kept")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(xlabel="epoch", ylabel="loss", yscale="log")
+        axes.legend()
+
+    caption = (
+        "The loss in each epoch of the final fit: cross-entropy, or the squared error of the "
+        "standardised target."
+    )
+    return Chart("loss", caption, draw)
 
 
 def _draw_terms(table: pd.DataFrame, figure: Figure) -> None:
@@ -100,22 +121,22 @@ def on_request(found: Findings, explained: Data) -> Iterator[Block]:
     if scored := [name for name in ranked if "train_scores" in found.explained.get(name, ())]:
         caption = "Training against validation scores. A long line is a model that overfits."
         size = rows_size(len(scored) + 1, FULL_WIDTH)
-        yield Chart("train_scores", caption, partial(_draw_gaps, found, scored), size)
+        yield Chart("train_scores", caption, partial(_draw_train_scores, found, scored), size)
 
 
 def learning_verdict(curve: Data, sign: int, baseline: float | None) -> Verdict:
-    """The gap is judged against what the training score gains over no skill."""
+    """The lead of the training score is judged against what it gains over no skill."""
     train, validation = (sign * np.array(curve[side], dtype=float) for side in _SIDES)
     gain = train[-1] - (validation[0] if baseline is None else sign * baseline)
-    gap, rise = train[-1] - validation[-1], validation[-1] - validation[max(len(train) - 3, 0)]
+    lead, rise = train[-1] - validation[-1], validation[-1] - validation[max(len(train) - 3, 0)]
     scores = (
         f"It scores {format_value(curve['training'][-1])} on its training rows and "
         f"{format_value(curve['validation'][-1])} on validation rows"
     )
-    if gap > 0.15 * abs(gain):
+    if lead > 0.15 * abs(gain):
         advice = "The curve still rises, so more rows should help, as may a simpler model."
         advice = advice if rise > 0.02 * abs(gain) else "Try a simpler or more regularised model."
-        return Verdict("warning", "Variance", f"{scores}: a wide gap.", advice)
+        return Verdict("warning", "Variance", f"{scores}: far apart.", advice)
     advice = "More rows won't help much; a more flexible model or better columns may."
     return Verdict("note", "Bias", f"{scores}: what error is left is bias or noise.", advice)
 
@@ -155,7 +176,7 @@ def _draw_dependence(dependence: Data, figure: Figure) -> None:
     colour_legend(figure, dict(zip(outputs, PALETTE, strict=False)), "Class")
 
 
-def _draw_gaps(found: Findings, candidates: list[str], figure: Figure) -> None:
+def _draw_train_scores(found: Findings, candidates: list[str], figure: Figure) -> None:
     axes = figure.subplots()
     table = pd.DataFrame([found.explained[c]["train_scores"] for c in candidates], dtype=float)
     axes.hlines(table.index, table["training"], table["validation"], color=MUTED, linewidth=1)

@@ -25,7 +25,7 @@ _CURVES = {
 def prediction_charts(fitted: Fitted, classes: Sequence[Any], target: str) -> Iterator[Chart]:
     if fitted.points is not None:
         sample = thinned(fitted.points)
-        sampled = f" A sample of {MOST_POINTS:,} rows." * (len(sample) < len(fitted.points))
+        sampled = f" A sample of {MOST_POINTS:,} rows." if len(sample) < len(fitted.points) else ""
         caption = f"Predicted against actual.{sampled}"
         yield Chart("predicted_actual", caption, partial(_draw_predicted, sample, target))
         caption = f"Residuals, with their mean in slices of the prediction.{sampled}"
@@ -36,14 +36,14 @@ def prediction_charts(fitted: Fitted, classes: Sequence[Any], target: str) -> It
     elif len(classes) == 2 and (shown := [*fitted.curves, *fitted.calibration]):
         whom = f'"{classes[shown[0]]}"'
     for kind, (name, title, *_) in _CURVES.items() if fitted.curves else ():
-        band = ", with the range of the middle 80% of them" * (len(fitted.curves) == 1)
+        band = ", with the range of the middle 80% of them" if len(fitted.curves) == 1 else ""
         caption = f"{title} for {whom}: the mean over folds{band}. Dots mark no skill."
         yield Chart(name, caption, partial(_draw_curve, fitted, kind, classes))
     if fitted.calibration:
         caption = f"Calibration for {whom}. Larger points hold more rows."
         yield Chart("calibration", caption, partial(_draw_calibration, fitted, classes))
     if fitted.confusion is not None:
-        largest = f" The {_MOST_CONFUSED} largest classes." * (len(classes) > _MOST_CONFUSED)
+        largest = f" The {_MOST_CONFUSED} largest classes." if len(classes) > _MOST_CONFUSED else ""
         caption = f"Confusion matrix, shaded by the share of each actual class.{largest}"
         yield Chart("confusion", caption, partial(_draw_confusion, fitted.confusion, classes))
 

@@ -55,7 +55,7 @@ def leaderboard_chart(found: Findings) -> Chart | None:
             )
             axes.set(ylim=left.get_ylim(), yticks=[], xlabel="Difference from the best, paired")
 
-    caption = f"The best {len(top)} of {len(found.board):,}." * (len(top) < len(found.board))
+    caption = f"The best {len(top)} of {len(found.board):,}." if len(top) < len(found.board) else ""
     if tested:
         caption += (
             " Means with 95% intervals, each taken alone. Blue candidates can't be told from the "
@@ -80,10 +80,9 @@ def effects_chart(found: Findings) -> Chart | None:
         level_axis(axes, [f"{r.key}: {r.value} vs {r.reference}" for r in largest.itertuples()], 56)
         axes.set_xlabel(f"Change in {found.metric}")
 
-    caption = (
-        "The largest effects of each key. " * (len(largest) < len(effects))
-        + "Blue is better and red is worse than the reference; grey intervals include zero."
-    )
+    caption = "Blue is better and red is worse than the reference; grey intervals include zero."
+    if len(largest) < len(effects):
+        caption = f"The largest effects of each key. {caption}"
     return Chart("effects", caption, draw, rows_size(len(largest), FULL_WIDTH))
 
 
@@ -100,7 +99,9 @@ def parameter_charts(found: Findings) -> Iterator[Chart]:
     for key in (key for key in numeric if key != "model.n_clusters"):  # k has its own section
         own = {name: held for name, held in settings.items() if key in held}
         trained = any("train_scores" in found.explained.get(name, ()) for name in own)
-        caption = f"{found.metric} against {key}." + " Dashes: on the training rows." * trained
+        caption = f"{found.metric} against {key}."
+        if trained:
+            caption += " Dashes: on the training rows."
         yield Chart(f"score_by_{key}", caption, partial(_draw_lines, found, key, own))
     together = (
         (pair, {name: held for name, held in settings.items() if held.keys() >= set(pair)})
@@ -170,7 +171,7 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
     handles = []
     for names, colour in zip(lines.values(), PALETTE, strict=False):
         line = table.loc[names].sort_values("x")
-        size = 3.5 * (len(line) <= _MOST_TICKS)
+        size = 3.5 if len(line) <= _MOST_TICKS else 0
         handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
         axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
     if found.summary.best in own:

@@ -40,6 +40,7 @@ CREATE TABLE IF NOT EXISTS predictions (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_json = json.JSONEncoder(default=plain).encode
 
 
 def check_format(version: Any, folder: Path) -> None:
@@ -82,9 +83,8 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            if not self.writes:
-                raise StoreError(f"can't read {self.folder / FILE}: {error}.") from error
-            raise StoreError(f"can't write {self.folder / FILE}: {error}.") from error
+            verb = "write" if self.writes else "read"
+            raise StoreError(f"can't {verb} {self.folder / FILE}: {error}.") from error
 
     def _write(self, *batches: tuple[str, Sequence[Sequence[Any]]]) -> None:
         with self._guard(), self._connection:
@@ -115,7 +115,7 @@ class Store:
         return {option.name: option for option in options}
 
     def set_meta(self, **values: Any) -> None:
-        rows = [(key, json.dumps(value, default=plain)) for key, value in values.items()]
+        rows = [(key, _json(value)) for key, value in values.items()]
         self._write(("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows))
 
     def array(self, name: str) -> np.ndarray | None:
@@ -187,28 +187,16 @@ class Store:
         return {name: json.loads(text) for name, text in rows}
 
     def set_diagnostics(self, found: Mapping[str, Mapping[str, Any] | None]) -> None:
-        rows = [
-            (values and json.dumps(values, default=plain), name) for name, values in found.items()
-        ]
+        rows = [(values and _json(values), name) for name, values in found.items()]
         self._write(("UPDATE candidates SET diagnostics = ? WHERE id = ?", rows))
 
     def results(self, part: str | None = None) -> list[FoldResult]:
         """Without their predictions."""
-        query = "SELECT * FROM results WHERE split GLOB ?"
+        rows = self._read("SELECT * FROM results WHERE split GLOB ?", f"{part or '*'}/*")
+        load = json.loads
         return [
-            FoldResult(
-                name,
-                split,
-                json.loads(scores),
-                None,
-                seconds,
-                tuple(json.loads(notes)),
-                json.loads(facts),
-                error,
-            )
-            for name, split, scores, seconds, notes, facts, error in self._read(
-                query, f"{part or '*'}/*"
-            )
+            FoldResult(name, key, load(scores), None, seconds, (*load(notes),), load(facts), error)
+            for name, key, scores, seconds, notes, facts, error in rows
         ]
 
     def forget_lost(self) -> None:
@@ -228,30 +216,13 @@ class Store:
         }
 
     def add_results(self, results: Sequence[FoldResult]) -> None:
-        rows = [
-            (
-                r.candidate,
-                r.split,
-                json.dumps(r.scores),
-                r.seconds,
-                json.dumps(r.notes),
-                json.dumps(r.facts, default=plain),
-                r.error,
-            )
-            for r in results
-        ]
-        predictions = [
-            (
-                r.candidate,
-                r.split,
-                p.probabilities,
-                p.features,
-                pack(p.values),
-                None if p.scores is None else pack(p.scores),
-            )
-            for r in results
-            if (p := r.prediction) is not None
-        ]
+        rows, predictions = [], []
+        for r in results:
+            scores, notes, facts = map(_json, (r.scores, r.notes, r.facts))
+            rows.append((r.candidate, r.split, scores, r.seconds, notes, facts, r.error))
+            if (p := r.prediction) is not None:
+                arrays = pack(p.values), None if p.scores is None else pack(p.scores)
+                predictions.append((r.candidate, r.split, p.probabilities, p.features, *arrays))
         self._write(
             ("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", rows),
             ("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", predictions),

@@ -103,17 +103,11 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
     found = {}
     before, after = old["data"], new["data"]
     if any(before.get(key) != after.get(key) for key in ("sha256", "test_sha256")):
-        rows = (
-            f", {before['rows']:,} rows to {after['rows']:,}"
-            if before["rows"] != after["rows"]
-            else ""
-        )
-        same = before["sha256"] == after["sha256"]
-        what = (
-            "the test file"
-            if same
-            else f"sha256 {before['sha256'][:10]} to {after['sha256'][:10]}{rows}"
-        )
+        what = "the test file"
+        if before["sha256"] != after["sha256"]:
+            what = f"sha256 {before['sha256'][:10]} to {after['sha256'][:10]}"
+            if before["rows"] != after["rows"]:
+                what += f", {before['rows']:,} rows to {after['rows']:,}"
         found["data"] = f"the data changed ({what})"
     if old["folds_sha256"] != new["folds_sha256"]:
         found["folds"] = "the folds changed"

@@ -34,11 +34,8 @@ def results_table(store: Store) -> pd.DataFrame:
     part, names, keys = store.meta("scored_part"), list(store.metrics), store.meta("keys")
     numbers = store.split_numbers(part)
     found = _by_candidate(store.results(part), numbers)
-    candidates, eliminated, diagnostics = (
-        store.candidates(),
-        store.eliminated(),
-        store.diagnostics(),
-    )
+    candidates, eliminated = store.candidates(), store.eliminated()
+    diagnostics = store.diagnostics()
     for name, results in found.items():  # a clustering's numbers of clusters and of noise rows
         if counts := results[0].facts.get("counts"):
             diagnostics[name] = {**counts, **diagnostics.get(name, {})}

@@ -140,8 +140,8 @@ def _shift(scores: np.ndarray, raw: float) -> float:
     """How much better a candidate looks on left-out rows, over all draws, whoever won them.
 
     The shift goes as 1 / rows, and 1 / e of the rows are left out. So where few rows flatter a
-    metric, a whole fold still flatters it by 1 / (e - 1) of the gap, which is added.
+    metric, a whole fold still flatters it by 1 / (e - 1) of the difference, which is added.
     """
-    gap = scores.mean() - raw
-    flattered = gap > 2 * scores.std() / np.sqrt(len(scores))
-    return gap * (1 + flattered / (np.e - 1))
+    difference = scores.mean() - raw
+    flattered = difference > 2 * scores.std() / np.sqrt(len(scores))
+    return difference * (1 + flattered / (np.e - 1))

@@ -49,7 +49,7 @@ def _of_key(
     found = mean_interval(changes, ratio)[["mean", "low", "high", "p"]]
     found["p_key"] = _any_difference(changes, ratio)
     own = any(name.startswith(f"{key}.") for held in coded for name in held)
-    note = "each option's mean over its own swept parameters" * own
+    note = "each option's mean over its own swept parameters" if own else ""
     for pair, numbers in zip(pairs, found.to_numpy(), strict=True):
         yield [key, *(_shown(values[at]) for at in pair), *numbers, len(paired[pair]), note]
 

@@ -49,7 +49,7 @@ def test_a_new_metric_comes_from_the_stored_predictions(runs):
     rows = runner.export(runs[0], "predictions", candidate=best["id"])
     scores = [matthews_corrcoef(f["actual"], f["prediction"]) for _, f in rows.groupby("fold")]
     assert best["mcc"] == pytest.approx(np.mean(scores))
-    with pytest.raises(ConfigError, match="rmse can't be computed"):
+    with pytest.raises(ConfigError, match="rmse does not serve classification"):
         runner.compare(runs[0], metric="rmse")
 
 

@@ -249,7 +249,7 @@ def test_another_candidate_and_other_formats(odd_run, tmp_path):
 
 def test_a_failing_report_loses_nothing_and_a_stale_one_goes(tmp_path, monkeypatch):
     keys = {"data": mixed_table("regression"), "target": "y"}
-    monkeypatch.setattr("runner.api.report.sweep_page", lambda found: 1 / 0)
+    monkeypatch.setattr("runner.runs.analysis.report.sweep_page", lambda found: 1 / 0)
     with pytest.warns(UserWarning, match="runner report"):
         run = reported(tmp_path / "r", "model=baseline", **keys)
     assert not run.failed and (run.folder / "model.joblib").exists()

@@ -13,6 +13,7 @@ import runner
 from runner.config.library import Library
 from runner.config.options import parameter_names, tasks_of
 from runner.errors import ConfigError, DataError
+from runner.option import Option
 from runner.steps import table as tables
 from runner.steps.models.ensembles import (
     StackClassifier,
@@ -54,7 +55,8 @@ def test_every_search_space_names_real_parameters():
     library = Library()
     for name in library.options("model"):
         node = library.option("model", name)
-        known = [parameter_names("model", node, task) for task in tasks_of("model", node)]
+        option = Option.parse(node)
+        known = [parameter_names("model", option, task) for task in tasks_of("model", option)]
         assert set(node["_meta_"].get("space", ())) <= set().union(*known), name
 
 

@@ -29,7 +29,7 @@ SCALES = {
 
 def test_errors_are_on_the_targets_own_scale(sweep, prepared, table):
     frame = table("regression", signal=0.5)
-    folds = [(s.train, s.test) for s in prepared(frame, holdout=0).splits]
+    folds = [(s.train, s.test) for s in prepared(frame, holdout=0).folds.splits]
     results = sweep(frame, model="linear", target_transform=list(SCALES)).results
     for name, rmse in zip(results.target_transform, results.rmse, strict=True):
         model = TransformedTargetRegressor(LinearRegression(), **SCALES[name])
@@ -43,7 +43,7 @@ def test_a_target_outside_the_domain_is_found_before_fitting(prepared, table):
     frame = table("regression")
     for least, skipped in [(0, {"log", "box_cox"}), (-2, {"log", "box_cox", "sqrt", "log1p"})]:
         frame.loc[7, "y"] = least
-        grid = prepared(frame, target_transform=list(SCALES)).grid()
+        grid = prepared(frame, target_transform=list(SCALES)).candidates.grid
         reasons = {c.settings["target_transform"]: c.skipped for c in grid if c.skipped}
         assert reasons.keys() == skipped and f"the least is {least})" in reasons["log"]
 

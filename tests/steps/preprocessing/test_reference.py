@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import runner
 from tests.pipelines import prepared
 from tests.sweeps import mixed_table, sweep
 
@@ -85,7 +86,7 @@ hydra:
 """)
     run = sweep(tmp_path / "r", "+experiment=houses", config_dir=tmp_path)
     assert run.results["status"].tolist() == ["ok"] * 3
-    design, _ = run.design()
+    design = runner.export(run, "data").drop(columns=["row", "part", "Sale Price"])
     assert [name for name in design if name.startswith(("Year", "Garage T"))] == [
         *("Garage Type_Attached", "Garage Type_Detached", "Garage Type_missing"),
         *("Year Built_<1900", "Year Built_[1900, 1950)", "Year Built_[1950, 2000)"),

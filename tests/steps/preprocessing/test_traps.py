@@ -42,7 +42,7 @@ def test_a_kind_that_a_step_never_gets_is_refused(words):
 
 def test_no_means_false_on_the_command_line():
     tests = [
-        prepared("dataset=iris", f"validation.shuffle={word}").splits[0].test.tolist()
+        prepared("dataset=iris", f"validation.shuffle={word}").folds.splits[0].test.tolist()
         for word in ("no", "false", "yes")
     ]
     assert tests[0] == tests[1] != tests[2]

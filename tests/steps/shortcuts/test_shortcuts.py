@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from runner.config.library import Library
 from runner.config.options import make_step
+from runner.option import Option
 from runner.spec import Candidate
 from runner.steps.pipeline.registry import Context, Registry
 from runner.steps.shortcuts.models import shortcut_for
@@ -44,7 +45,9 @@ LIBRARY = Library()
 
 
 def step_of(task, name, params):
-    return make_step("model", {**LIBRARY.option("model", name), **params}, task, LIBRARY)
+    return make_step(
+        "model", Option.parse({**LIBRARY.option("model", name), **params}), task, LIBRARY
+    )
 
 
 def as_table(values, roles):
