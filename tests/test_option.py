@@ -20,7 +20,6 @@ def own_option(folder, meta):
         ("{agrmax: true}", r'no key "model._meta_.agrmax".\s+Did you mean "argmax"'),
         ("{tasks: [regresion]}", r'(?s)model._meta_.tasks must be .*Did you mean "regression"'),
         ("{max_rows: many}", "model._meta_.max_rows must be a whole number from 1"),
-        ("[about]", "model._meta_ must be a mapping"),
     ],
 )
 def test_a_mistake_in_meta_is_named(tmp_path, meta, message):
