@@ -53,6 +53,11 @@ def number(
     )
 
 
+def at_least(least: float) -> Allowed:
+    """A limit, which infinity switches off."""
+    return Allowed(f"a number from {least:g}", lambda value: is_number(value) and value >= least)
+
+
 def one_of(*choices: Any) -> Allowed:
     words = (str(choice).lower() if type(choice) is bool else choice for choice in choices)
     return Allowed(

@@ -30,6 +30,6 @@ def preprocessed(frame, *overrides, new=None, **keys):
     for _, step in setup.workspace.registry.pipeline(candidate).steps[:-1]:
         if hasattr(step, "fit_resample"):
             train, target = step.fit_resample(train, target)
-        else:
+        elif step != "passthrough":
             train, test = step.fit_transform(train, target), step.transform(test)
     return train.to_frame(), test.to_frame()

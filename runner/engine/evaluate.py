@@ -218,7 +218,7 @@ def _fit(
         )
     given = state.train.only(stage.reads)
     train = estimator.adopt(given, learnt or estimator.learn(given, state.target))
-    test = estimator.transform(state.test.only(stage.reads))
+    test = estimator.apply(state.test.only(stage.reads))
 
     def advance(before: State) -> State:
         return replace(

@@ -70,7 +70,7 @@ class ScoreJob:
         self, workspace: Workspace, recipes: Sequence[Recipe], emit: Emit
     ) -> dict[str, list[tuple[np.ndarray, Answered]]]:
         """For calibration and thresholds: the same tree, on folds of the training rows."""
-        learning = [r for r in recipes if any(rule.estimator.learns for rule in r.rules)]
+        learning = [r for r in recipes if r.needs_inner_folds]
         found: dict[str, list[tuple[np.ndarray, Answered]]] = {r.candidate.id: [] for r in learning}
         if not learning or workspace.truth is None:
             return found

@@ -15,8 +15,8 @@ from runner.metrics.applies import can_pool
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
 from runner.spec import Split
+from runner.steps.labels import label_array
 from runner.steps.pipeline.clusterer import numbered
-from runner.steps.pipeline.model import label_array
 from runner.steps.pipeline.registry import Context, Registry
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, learns_target
@@ -53,7 +53,7 @@ class Workspace:
     @cached_property
     def table(self) -> FeatureTable:
         """Every row, coded once. Codes tell the steps nothing but the levels' order."""
-        table = self.registry.reader().fit_transform(self.frame)
+        table = self.registry.reader().fit_apply(self.frame)
         return numbered(table) if TASKS[self.context.task].finds_clusters else table
 
     def target(self, rows: np.ndarray) -> np.ndarray | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from runner.validate import check_parameters
 from runner.wording import as_list
@@ -27,3 +28,8 @@ def check_with_parts(estimator: Any) -> None:
         for value in vars(estimator).values():
             for part in as_list(value):
                 check_with_parts(part)
+
+
+def takes_sparse(estimator: Any) -> bool:
+    """A user's class may have no tags."""
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.sparse

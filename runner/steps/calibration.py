@@ -1,7 +1,7 @@
 """Turn a model's class scores into probabilities that can be taken at their word."""
 
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import logit
@@ -10,6 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 
 from runner.errors import DataError
 from runner.spec import Prediction
+from runner.steps.base import CheckedEstimator
 
 _TINY = 1e-15
 
@@ -28,19 +29,20 @@ class GivenScores(ClassifierMixin, BaseEstimator):
         return X.argmax(axis=1)
 
 
-class Calibration(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class Calibration(CheckedEstimator):
     """A `Rule`. A sigmoid of probabilities is fitted both to them and to their log odds, and the
     closer fit kept: log odds suit a linear model, and plain shares suit votes."""
 
     learns = True
     calibrates = True
 
-    def __init__(self, method: str = "sigmoid") -> None:
-        self.method = method
+    method: Literal["sigmoid", "isotonic", "temperature"] = "sigmoid"
 
     def fit(
         self, prediction: Prediction | None, truth: np.ndarray, weights: np.ndarray | None
     ) -> Self:
+        self.check()
         assert prediction is not None and prediction.scores is not None
         if len(np.unique(truth)) < prediction.scores.shape[1]:
             raise DataError("a class is absent from the rows that the inner folds test on.")

@@ -1,57 +1,59 @@
 """Class balancing on a table's training rows. Roles follow the rows that are copied or dropped."""
 
 import warnings
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC
 from imblearn.utils import check_sampling_strategy
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 
-from runner.errors import ConfigError, DataError
-from runner.steps.pipeline.model import by_label, encode_labels
-from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable
+from runner.errors import DataError
+from runner.option import Meta
+from runner.steps.base import CheckedEstimator
+from runner.steps.labels import by_label, encode_labels
+from runner.steps.library_internals import resampled_if_needed
+from runner.steps.protocol import TableSampler, takes_table
+from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable, side_by_side
+from runner.validate import Count
 from runner.validation.layouts import ORIGIN
 
-_NOTHING_TO_DO = ("The specified ratio required", "No samples will be", "Not any neigbours")
-"""How imbalanced-learn's errors begin when the classes are already as a sampler would make them."""
+Resampled = tuple[FeatureTable, np.ndarray]
 
 
-class SmoteThenClean(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class SmoteThenClean(CheckedEstimator):
     """`SMOTETomek` and `SMOTEENN`, but with the SMOTE that suits the kinds of column."""
 
-    def __init__(
-        self,
-        cleaner: Any,
-        k_neighbors: int = 5,
-        sampling_strategy: Any = "auto",
-        random_state: int | None = None,
-    ) -> None:
-        self.cleaner = cleaner
-        self.k_neighbors = k_neighbors
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
+    cleaner: Any
+    k_neighbors: Count = 5
+    sampling_strategy: Any = "auto"
+    random_state: int | None = None
 
     def parts(self) -> list[Any]:
+        """The samplers to run in turn."""
         params = self.get_params(deep=False)
         cleaner = params.pop("cleaner")
         return [SMOTE(**params), cleaner]
 
 
-class Resample(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class Resample(TableSampler):
     """Any imbalanced-learn sampler as a step.
 
     `input` is what the sampler is given: an `array`, only the `labels`, or the `table` itself.
     """
 
-    def __init__(self, sampler: Any, input: str = "array") -> None:
-        self.sampler = sampler
-        self.input = input
+    sampler: Any
+    input: str = "array"
+    meta: Meta = Meta()
 
-    def fit_resample(self, X: FeatureTable, y: Any) -> tuple[FeatureTable, np.ndarray]:
+    @takes_table
+    def fit_resample(self, X: FeatureTable, y: Any) -> Resampled:
         sampler = clone(self.sampler, safe=False)
         if self.input == "table":
             return sampler.fit_resample(X, y)
@@ -59,9 +61,10 @@ class Resample(BaseEstimator):
         if isinstance(strategy := getattr(sampler, "sampling_strategy", None), dict):
             sampler.sampling_strategy = by_label(strategy, classes)
         table, after, changed = X, before, False
-        for part in sampler.parts() if isinstance(sampler, SmoteThenClean) else [sampler]:
-            _check_neighbours(part, after, classes)
-            table, labels = self._resample(part, table, after)
+        self._check_neighbours(np.bincount(before), classes)
+        for part in sampler.parts() if hasattr(sampler, "parts") else [sampler]:
+            resample = _by_labels if self.input == "labels" else _WAYS.get(type(part), _on_matrix)
+            table, labels = resample(part, table, after) or (table, after)
             after, changed = labels, changed or len(labels) != len(after)
         counts = [np.bincount(codes, minlength=len(classes)).tolist() for codes in (before, after)]
         self.facts_ = {
@@ -74,60 +77,61 @@ class Resample(BaseEstimator):
             warnings.warn("resampling found no rows to add or drop", stacklevel=1)
         return table, classes[after]
 
-    def _resample(
-        self, sampler: Any, X: FeatureTable, y: np.ndarray
-    ) -> tuple[FeatureTable, np.ndarray]:
-        try:
-            return _smote(sampler, X, y) if type(sampler) is SMOTE else self._other(sampler, X, y)
-        except (ValueError, RuntimeError) as error:
-            if not str(error).startswith(_NOTHING_TO_DO):
-                raise
-            return X, y
-
-    def _other(
-        self, sampler: Any, X: FeatureTable, y: np.ndarray
-    ) -> tuple[FeatureTable, np.ndarray]:
-        given = np.zeros((len(X), 1)) if self.input == "labels" else X.matrix()
-        if isinstance(sampler, ADASYN) and y.max() > 1:
-            sampler.sampling_strategy = _growable(sampler, given, y)
-        made, labels = sampler.fit_resample(given, y)
-        if hasattr(sampler, "sample_indices_"):
-            return X.take(sampler.sample_indices_), labels
-        # Where the given rows come back first, they stay as they are.
-        kept = len(X) if np.array_equal(made[: len(X)], given) else 0
-        view, new = _Levels(X), made[kept:]
-        table = view.table(new[:, view.free], view.nearest_codes(given, new))
-        return _extended(X.take(np.arange(kept)), table), labels
+    def _check_neighbours(self, counts: np.ndarray, classes: np.ndarray) -> None:
+        """For inner folds, whose sizes are not known before fitting."""
+        params, count = vars(self.sampler), int(counts.min())
+        if params.get("sampling_strategy") == "auto" and count < counts.max():
+            label = classes[counts.argmin()]
+            if reason := too_few_rows(self.meta, params, label, count, f"a fold has {count}"):
+                raise DataError(f"it {reason}")
 
 
-def _check_neighbours(sampler: Any, y: np.ndarray, classes: np.ndarray) -> None:
-    """For inner folds, whose sizes are not known before fitting."""
-    name = "n_neighbors" if isinstance(sampler, ADASYN) else "k_neighbors"
-    neighbours, counts = getattr(sampler, name, None), np.bincount(y)
-    if type(neighbours) is int and getattr(sampler, "sampling_strategy", None) == "auto":
-        count, label = counts.min(), classes[counts.argmin()]
-        if count <= neighbours and count < counts.max():
-            fewer = f"resampling.{name}={count - 1}, or " if count > 1 else ""
-            raise DataError(
-                f'it needs {neighbours + 1} rows of class "{label}", but a fold has {count}.',
-                f"Try {fewer}resampling=oversample.",
-            )
+def too_few_rows(
+    meta: Meta, params: Mapping[str, Any], label: Any, count: int, found: str
+) -> str | None:
+    """Why a sampler can't find its neighbours in a class of `count` rows, if it can't."""
+    neighbours = params.get(meta.neighbours or "")
+    itself = 1 if meta.rows == "synthetic" else 0
+    if type(neighbours) is not int or count >= neighbours + itself:
+        return None
+    fewer = f"resampling.{meta.neighbours}={count - itself}, or " if count > itself else ""
+    return (
+        f'needs {neighbours + itself} rows of class "{label}" in each training fold, '
+        f"but {found}. Try {fewer}resampling=oversample."
+    )
 
 
-def _growable(sampler: ADASYN, X: np.ndarray, y: np.ndarray) -> dict[int, int]:
-    """The sizes asked for, without the classes that ADASYN would give up on all classes for."""
-    sizes: dict[int, int] = {}
-    for label, more in check_sampling_strategy(
-        sampler.sampling_strategy, y, "over-sampling"
-    ).items():
-        size = {label: int(more + (y == label).sum())}
-        try:
-            clone(sampler).set_params(sampling_strategy=size).fit_resample(X, y)
-            sizes |= size
-        except (ValueError, RuntimeError) as error:
-            if not str(error).startswith(_NOTHING_TO_DO):
-                raise
-    return sizes
+def _by_labels(sampler: Any, X: FeatureTable, y: np.ndarray) -> Resampled | None:
+    made = resampled_if_needed(sampler, np.zeros((len(X), 1)), y)
+    return made and (X.take(sampler.sample_indices_), made[1])
+
+
+def _on_matrix(sampler: Any, X: FeatureTable, y: np.ndarray) -> Resampled | None:
+    """None if there is nothing to do."""
+    given = X.matrix()
+    if (found := resampled_if_needed(sampler, given, y)) is None:
+        return None
+    made, labels = found
+    if hasattr(sampler, "sample_indices_"):
+        return X.take(sampler.sample_indices_), labels
+    # Where the given rows come back first, they stay as they are.
+    kept = len(X) if np.array_equal(made[: len(X)], given) else 0
+    view, new = _Levels(X), made[kept:]
+    table = view.table(new[:, view.free], view.nearest_codes(given, new))
+    return _extended(X.take(np.arange(kept)), table), labels
+
+
+def _adasyn(sampler: ADASYN, X: FeatureTable, y: np.ndarray) -> Resampled | None:
+    """It gives up on all classes if it can't grow one, so each is first tried on its own."""
+    if y.max() > 1:
+        given, sizes = X.matrix(), dict[int, int]()
+        asked = check_sampling_strategy(sampler.sampling_strategy, y, "over-sampling")
+        for label, more in asked.items():
+            size = {label: int(more + (y == label).sum())}
+            if resampled_if_needed(clone(sampler).set_params(sampling_strategy=size), given, y):
+                sizes |= size
+        sampler.sampling_strategy = sizes
+    return _on_matrix(sampler, X, y)
 
 
 def _extended(X: FeatureTable, new: FeatureTable) -> FeatureTable:
@@ -142,17 +146,23 @@ def _extended(X: FeatureTable, new: FeatureTable) -> FeatureTable:
     return FeatureTable(len(X) + len(new), blocks, roles, X.known)
 
 
-def _smote(sampler: SMOTE, X: FeatureTable, y: np.ndarray) -> tuple[FeatureTable, np.ndarray]:
+def _smote(sampler: SMOTE, X: FeatureTable, y: np.ndarray) -> Resampled | None:
     """On the categories themselves rather than on their encoding, as if it came before that."""
     view = _Levels(X)
     width, params = view.numbers.shape[1], sampler.get_params(deep=False)
     if view.codes.shape[1]:
         categorical = list(range(width, width + view.codes.shape[1]))
         sampler = SMOTENC(categorical, **params) if width else SMOTEN(**params)
-    made, labels = sampler.fit_resample(np.hstack([view.numbers, view.codes]), y)
+    if (found := resampled_if_needed(sampler, np.hstack([view.numbers, view.codes]), y)) is None:
+        return None
+    made, labels = found
     # The given rows come back first. They stay as they are, each with its own encoding.
     new = view.table(made[len(X) :, :width], made[len(X) :, width:].astype(int))
     return _extended(X, new), labels
+
+
+_WAYS: Mapping[type, Callable[..., Resampled | None]] = {SMOTE: _smote, ADASYN: _adasyn}
+"""The library's samplers that need more than a matrix."""
 
 
 def _above(top: ColumnBlock, bottom: ColumnBlock) -> ColumnBlock:
@@ -225,30 +235,23 @@ def _fill(
         numbers if owners[columns[0]] < 0 else block.values[:, columns][donors[owners[columns[0]]]]
         for columns in groups
     ]
-    is_sparse = sparse.issparse(block.values)
-    values = (
-        sparse.hstack(list(map(sparse.csr_array, parts)), "csr") if is_sparse else np.hstack(parts)
-    )
-    return replace(block, values=values[:, np.argsort(np.concatenate(groups))])
+    return replace(block, values=side_by_side(parts)[:, np.argsort(np.concatenate(groups))])
 
 
-class ClassWeights(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class ClassWeights(CheckedEstimator):
     """Balance the classes through the rows' weights, on top of any that they have."""
 
-    def __init__(self, weights: Any = "balanced") -> None:
-        self.weights = weights
+    weights: Literal["balanced"] | Mapping[Any, float] = "balanced"
 
     def fit_resample(self, X: FeatureTable, y: Any) -> tuple[FeatureTable, Any]:
+        self.check()
         classes, codes = encode_labels(y, ())
         given = X.roles.get("weight", np.ones(len(X)))
         if self.weights == "balanced":
             totals = np.bincount(codes, given)
             factors = (totals.mean() / totals)[codes]
-        elif isinstance(self.weights, dict):
+        else:
             named = dict.fromkeys(range(len(classes)), 1) | by_label(self.weights, classes)
             factors = compute_sample_weight(named, codes)
-        else:
-            raise ConfigError(
-                f"resampling.weights must be balanced or a weight per label, not {self.weights!r}."
-            )
         return replace(X, roles={**X.roles, "weight": given * factors}), y

@@ -1,6 +1,6 @@
 """The value that flows between a pipeline's steps.
 
-A `Table` keeps one matrix per kind of column, with categories as codes and one-hot columns
+A `FeatureTable` keeps one matrix per kind of column, with categories as codes and one-hot columns
 sparse, so no step pays for strings or for a DataFrame. It also carries each row's roles, which is
 how weights and groups follow rows that a sampler copies or drops. Tables are never changed in
 place: the engine hands the same one to many candidates.
@@ -34,7 +34,7 @@ class ColumnBlock:
     """Columns of one kind."""
 
     values: Any
-    """Rows x columns. Categories are float codes into `levels`, with NaN for a gap."""
+    """Rows x columns. Categories are float codes into `levels`, with NaN if missing."""
     names: tuple[str, ...]
     sources: tuple[str, ...]
     """The column that each one stands for: the category, for its one-hot columns."""
@@ -51,15 +51,8 @@ class ColumnBlock:
         )
 
     def beside(self, other: "ColumnBlock") -> "ColumnBlock":
-        parts = [self.values, other.values]
-        is_sparse = any(map(sparse.issparse, parts))
-        values = (
-            sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
-            if is_sparse
-            else np.hstack(parts)
-        )
         return ColumnBlock(
-            values,
+            side_by_side([self.values, other.values]),
             self.names + other.names,
             self.sources + other.sources,
             self.levels + other.levels,
@@ -149,7 +142,7 @@ class FeatureTable:
         size = 8 * self.rows * self.shape[1]
         if size > DENSE_BYTES and any(map(sparse.issparse, parts)):
             if sparse_ok:
-                return sparse.hstack(list(map(sparse.csr_array, parts)), "csr", dtype=float)
+                return side_by_side(parts).astype(float, copy=False)
             if size > MAX_DENSE_BYTES:
                 raise DataError(
                     f"{self.shape[1]:,} encoded columns would take {size / 2**30:.1f} GiB, "
@@ -183,6 +176,13 @@ def _frame(kind: str, block: ColumnBlock, table: FeatureTable) -> pd.DataFrame:
         column = pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), dtype=levels)
         columns[name] = column if levels.ordered else column.remove_unused_categories()
     return pd.DataFrame(columns)
+
+
+def side_by_side(parts: Sequence[Any]) -> Any:
+    """Sparse, if any part is."""
+    if any(map(sparse.issparse, parts)):
+        return sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
+    return np.hstack(parts)
 
 
 def unique_names(names: Iterable[str], taken: set[str]) -> tuple[str, ...]:

@@ -1,13 +1,15 @@
 """Transforms of a numeric target whose inverse is defined for any prediction."""
 
 import warnings
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.preprocessing import PowerTransformer
 
 from runner.errors import DataError
+from runner.steps.base import CheckedEstimator
 
 
 def square(values: np.ndarray) -> np.ndarray:
@@ -15,17 +17,18 @@ def square(values: np.ndarray) -> np.ndarray:
     return np.maximum(values, 0) ** 2
 
 
-class PowerScale(TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class PowerScale(TransformerMixin, CheckedEstimator):
     """`PowerTransformer`, kept from its two numerical failures.
 
     A negative power of large numbers rounds them all to one value, so they are then put in smaller
     units first. And the transform's range is bounded, so a prediction can lie beyond it.
     """
 
-    def __init__(self, method: str = "yeo-johnson") -> None:
-        self.method = method
+    method: Literal["yeo-johnson", "box-cox"] = "yeo-johnson"
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.check()
         self.range_ = X.min(), X.max()
         for self.unit_ in (1.0, np.abs(X).mean()):
             self.power_ = PowerTransformer(self.method).fit(X / self.unit_)

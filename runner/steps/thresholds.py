@@ -2,21 +2,21 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from runner.errors import ConfigError
 from runner.metrics.classification import balanced_accuracy, cost
 from runner.metrics.scoring import Metric, make_metric
 from runner.metrics.thresholds import best_cut
 from runner.option import Option, upgraded
 from runner.spec import Prediction
+from runner.steps.base import CheckedEstimator
+from runner.validate import Share
 
 
-class _Threshold(BaseEstimator):
+class _Threshold(CheckedEstimator):
     calibrates = False
     learns = True
     positive: int
@@ -29,6 +29,7 @@ class _Threshold(BaseEstimator):
     def fit(
         self, prediction: Prediction | None, truth: np.ndarray, weights: np.ndarray | None
     ) -> Self:
+        self.check()
         self.threshold_ = float(self._choose(prediction, truth, weights))
         self.facts_ = {"threshold": self.threshold_}
         return self
@@ -39,25 +40,23 @@ class _Threshold(BaseEstimator):
         return replace(prediction, values=np.where(called, self.positive, 1 - self.positive))
 
 
+@dataclass(eq=False, repr=False)
 class FixedThreshold(_Threshold):
     learns = False
 
-    def __init__(self, positive: int, value: float = 0.5) -> None:
-        self.positive = positive
-        self.value = value
+    positive: int
+    value: Share = 0.5
 
     def _choose(self, prediction: Any, truth: np.ndarray, weights: Any) -> float:
-        if not isinstance(self.value, int | float) or not 0 <= self.value <= 1:
-            raise ConfigError(f"threshold.value must lie from 0 to 1, not {self.value!r}.")
         return self.value
 
 
+@dataclass(eq=False, repr=False)
 class CostThreshold(_Threshold):
     """The cheapest cut on the inner predictions, which need not be calibrated for it."""
 
-    def __init__(self, positive: int, costs: Mapping[str, Any]) -> None:
-        self.positive = positive
-        self.costs = costs
+    positive: int
+    costs: Mapping[str, Any]
 
     def _metric(self) -> Metric:
         return Metric("cost", lambda outcome: cost(outcome, self.costs), higher_is_better=False)
@@ -68,10 +67,9 @@ class CostThreshold(_Threshold):
         )
 
 
+@dataclass(eq=False, repr=False)
 class TunedThreshold(CostThreshold):
-    def __init__(self, positive: int, costs: Mapping[str, Any], metric: Mapping[str, Any]) -> None:
-        super().__init__(positive, costs)
-        self.metric = metric
+    metric: Mapping[str, Any]
 
     def _metric(self) -> Metric:
         ranking = make_metric(Option.parse(upgraded(self.metric)), self.costs)

@@ -1,6 +1,6 @@
 """Set the holdout aside and cut the rest into folds, which every candidate then shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -53,10 +53,23 @@ class InnerFolds:
         splits = self.splitter.inner(Rows(len(target), self.task, target, roles), folds, self.seed)
         return [(split.train, split.test) for split in splits]
 
-    def give_to(self, estimator: Any, target: np.ndarray, roles: Mapping[str, np.ndarray]) -> None:
-        """Replace an estimator's `cv`, a number of folds, with the folds themselves."""
-        if estimator.cv is None or isinstance(estimator.cv, int):
-            estimator.cv = self(target, roles, estimator.cv or INNER_FOLDS)
+    def give_to(self, estimator: Any, target: Any, roles: Mapping[str, np.ndarray]) -> None:
+        """Replace an estimator's `cv`, a number of folds, with the folds. It takes any labels."""
+        if target is None or not isinstance(estimator.cv, int | None):
+            return
+        if self.task == "classification":
+            target = np.unique_inverse(target).inverse_indices
+        estimator.cv = self(target, roles, estimator.cv or INNER_FOLDS)
+
+    @staticmethod
+    def needed_by(rules: Iterable[Any]) -> bool:
+        """Whether a calibration or threshold learns from rows that the model has not seen."""
+        return any(rule.learns for rule in rules)
+
+    @staticmethod
+    def training_rows(count: int) -> int:
+        """How many of a class's `count` rows each of the rules' folds is sure to train on."""
+        return count * (INNER_FOLDS - 1) // INNER_FOLDS
 
 
 def make_splitter(validation: Option) -> Splitter:

@@ -26,7 +26,9 @@ def resampled(prepared):
 
     def resample(frame, *overrides, **keys):
         setup = prepared(frame, *overrides, holdout=0, **keys)
-        *steps, (_, sampler), _ = setup.workspace.registry.pipeline(setup.candidates.grid[0]).steps
+        *steps, (_, sampler) = setup.workspace.registry.pipeline(setup.candidates.grid[0])[
+            :-2
+        ].steps
         X, y = setup.dataset.frame, frame.y.to_numpy(object)
         for _, step in steps:
             X = step.fit_transform(X, y)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from runner.spec import Prediction
 from runner.steps.pipeline.model import Model
@@ -46,7 +47,7 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
         "coefficients": largest.to_numpy(),
         "intercept": table.iloc[0].to_numpy(),
         "count": len(terms),
-        "discriminant": "Discriminant" in type(model.estimator_).__name__,
+        "discriminant": isinstance(model.estimator_, LinearDiscriminantAnalysis),
         "note": "" if scale is None else " They predict the transformed target.",
         "penalty": penalty(model.estimator_),
     }

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sklearn.neighbors import BallTree
 from sklearn.utils import get_tags
 
 from runner.spec import Step
@@ -12,8 +11,10 @@ MAX_PAIRWISE_ROWS = 20_000
 """A distance for every pair of this many rows takes 3 GiB."""
 
 
-def reasons(model: Step, steps: Sequence[tuple[Step, Any]], rows: int) -> Iterator[str]:
-    """`steps` holds those before the model, each with its unfitted estimator."""
+def reasons(
+    model: Step, method: Any, steps: Sequence[tuple[Step, Any]], rows: int
+) -> Iterator[str]:
+    """`method` is the model's estimator. `steps` holds those before it, each with its own."""
     for step, estimator in steps:
         inside = getattr(estimator, "transformer", None)
         if hasattr(inside, "__sklearn_tags__") and get_tags(inside).target_tags.required:
@@ -23,7 +24,7 @@ def reasons(model: Step, steps: Sequence[tuple[Step, Any]], rows: int) -> Iterat
         yield f"model.n_clusters must be a whole number from 1 to the {rows:,} rows, not {asked!r}."
     if model.params.get("linkage") == "ward" and metric not in ("euclidean", "l2"):
         yield f"model.linkage=ward takes no model.metric={metric}. Try model.linkage=average."
-    if rows > MAX_PAIRWISE_ROWS and (instead := _scales_instead(model, metric)):
+    if rows > MAX_PAIRWISE_ROWS and (instead := _scales_instead(model, method)):
         yield (
             f"{model} keeps a distance for every pair of rows: {8 * rows**2 / 2**30:,.1f} GiB for "
             f"{rows:,} rows, and its limit is {MAX_PAIRWISE_ROWS:,} rows. "
@@ -31,8 +32,12 @@ def reasons(model: Step, steps: Sequence[tuple[Step, Any]], rows: int) -> Iterat
         )
 
 
-def _scales_instead(model: Step, metric: str) -> str | None:
-    if model.target == "sklearn.cluster.HDBSCAN":
-        searchable = metric in BallTree.valid_metrics and model.params.get("algorithm") != "brute"
-        return None if searchable else "model.metric=euclidean with model.algorithm=auto"
-    return model.meta.quadratic
+def _scales_instead(model: Step, estimator: Any) -> str | None:
+    """HDBSCAN needs all pairs only where it can't search a tree. Other options declare it."""
+    from sklearn.cluster import HDBSCAN  # slow to import
+    from sklearn.neighbors import BallTree
+
+    if not isinstance(estimator, HDBSCAN):
+        return model.meta.quadratic
+    searchable = estimator.metric in BallTree.valid_metrics and estimator.algorithm != "brute"
+    return None if searchable else "model.metric=euclidean with model.algorithm=auto"

@@ -6,18 +6,19 @@ from sklearn.cluster import DBSCAN
 from sklearn.neighbors import NearestNeighbors
 
 from runner.errors import DataError
+from runner.steps.base import CheckedEstimator
 from runner.steps.clustering.checks import MAX_PAIRWISE_ROWS
 
 _PROBES = 100
 
 
-class Dbscan(DBSCAN):
+class Dbscan(DBSCAN, CheckedEstimator):
     """Refuses a radius that would fill the memory with lists of neighbours."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        self._validate_params()
         rows = X.shape[0]
         if rows > MAX_PAIRWISE_ROWS:
+            super().fit(X[:_PROBES])  # a wrong parameter is named as DBSCAN's, not the search's
             search = NearestNeighbors(
                 radius=self.eps,
                 algorithm="brute",

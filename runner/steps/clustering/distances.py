@@ -1,16 +1,17 @@
 """Distances by name, for the methods that can use any."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from runner.errors import DataError
 
-DISTANCES = (
+ContinuousDistance = Literal[
     "euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev", "cosine", "correlation",
-    "canberra", "braycurtis", "hamming", "jaccard",
-)  # fmt: skip
+    "canberra", "braycurtis",
+]  # fmt: skip
+Distance = Literal[ContinuousDistance, "hamming", "jaccard"]
 """Those that depend on two rows alone, so that a new row is measured as the fitted ones were."""
 
 

@@ -1,31 +1,27 @@
 """DIANA, the divisive hierarchy of Kaufman and Rousseeuw."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import validate_data
 
-from runner.steps.clustering.distances import DISTANCES, distances
+from runner.steps.base import CheckedEstimator
+from runner.steps.clustering.distances import Distance, distances
 from runner.steps.clustering.trees import LEAVES, describe
+from runner.validate import Count
 
 
-class Divisive(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class Divisive(ClusterMixin, CheckedEstimator):
     """Splits the widest cluster, again and again. A split's height is that cluster's diameter."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "metric": [StrOptions(set(DISTANCES))],
-    }
-
-    def __init__(self, n_clusters: int = 3, metric: str = "euclidean") -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
+    n_clusters: Count = 3
+    metric: Distance = "euclidean"
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
+        self.check()
         X = validate_data(self, X)
         between = distances(X, X, self.metric)
         parts = np.zeros(len(X), dtype=int)

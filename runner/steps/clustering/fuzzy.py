@@ -1,50 +1,35 @@
 """Fuzzy c-means from scikit-fuzzy, as a scikit-learn estimator."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import numpy as np
 from skfuzzy.cluster import cmeans, cmeans_predict
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.cluster import KMeans
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
-from runner.steps.clustering.distances import DISTANCES, distances, scipy_name
+from runner.steps.base import CheckedEstimator
+from runner.steps.clustering.distances import ContinuousDistance, distances, scipy_name
+from runner.validate import Count, NotNegative, number
 
 _FLAT = 0.01
 
 
-class FuzzyCMeans(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class FuzzyCMeans(ClusterMixin, CheckedEstimator):
     """It starts from k-means' clusters, as random memberships often end in a poor optimum."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "fuzziness": [Interval(Real, 1, None, closed="neither")],
-        "metric": [StrOptions(set(DISTANCES) - {"hamming", "jaccard"})],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-    }
-
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        fuzziness: float = 2.0,
-        metric: str = "euclidean",
-        max_iter: int = 300,
-        tol: float = 1e-5,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fuzziness = fuzziness
-        self.metric = metric
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: Count = 3
+    fuzziness: Annotated[float, number(above=1)] = 2.0
+    metric: ContinuousDistance = "euclidean"
+    max_iter: Count = 300
+    tol: NotNegative = 1e-05
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
+        self.check()
         X = validate_data(self, X)
         distances(X, X[:1], self.metric)  # refuses the rows that it is undefined for
         crisp = KMeans(self.n_clusters, n_init=3, random_state=self.random_state).fit_predict(X)

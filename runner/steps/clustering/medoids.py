@@ -1,36 +1,28 @@
 """Clusters around medoids: rows of the table that stand for the rest."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import kmedoids
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
-from runner.steps.clustering.distances import DISTANCES, distances
+from runner.steps.base import CheckedEstimator
+from runner.steps.clustering.distances import Distance, distances
+from runner.validate import Count, whole
 
-_COUNT = [Interval(Integral, 1, None, closed="left")]
 
-
-class Pam(ClusterMixin, BaseEstimator):
+class _AroundMedoids(ClusterMixin, CheckedEstimator):
     """PAM's BUILD, then FasterPAM's swaps."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": _COUNT,
-        "metric": [StrOptions(set(DISTANCES))],
-        "max_iter": _COUNT,
-    }
-
-    def __init__(self, n_clusters: int = 3, metric: str = "euclidean", max_iter: int = 100) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.max_iter = max_iter
+    n_clusters: int
+    metric: str
+    max_iter: int
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
+        self.check()
         X = validate_data(self, X)
         self.medoid_indices_ = self._choose(X)
         self.cluster_centers_ = X[self.medoid_indices_]
@@ -46,28 +38,23 @@ class Pam(ClusterMixin, BaseEstimator):
         return np.sort(found.medoids).astype(int)
 
 
-class Clara(Pam):
+@dataclass(eq=False, repr=False)
+class Pam(_AroundMedoids):
+    n_clusters: Count = 3
+    metric: Distance = "euclidean"
+    max_iter: Count = 100
+
+
+@dataclass(eq=False, repr=False)
+class Clara(_AroundMedoids):
     """PAM on several samples. Each holds the best medoids so far, as judged on all rows."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Pam._parameter_constraints,
-        "samples": _COUNT,
-        "sample_size": [Interval(Integral, 2, 20_000, closed="both")],
-    }
-
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        metric: str = "euclidean",
-        samples: int = 5,
-        sample_size: int = 1000,
-        max_iter: int = 100,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(n_clusters, metric, max_iter)
-        self.samples = samples
-        self.sample_size = sample_size
-        self.random_state = random_state
+    n_clusters: Count = 3
+    metric: Distance = "euclidean"
+    samples: Count = 5
+    sample_size: Annotated[int, whole(2, 20_000)] = 1000
+    max_iter: Count = 100
+    random_state: Any = None
 
     def _choose(self, X: np.ndarray) -> np.ndarray:
         size = max(self.sample_size, 2 * self.n_clusters)

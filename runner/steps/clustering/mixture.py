@@ -1,34 +1,29 @@
 """A Gaussian mixture under the name that every other method has for its size."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from sklearn import mixture
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
+
+from runner.steps.base import CheckedEstimator
+from runner.validate import Count, NotNegative, whole
 
 
-class GaussianMixture(ClusterMixin, BaseEstimator):
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        covariance_type: str = "full",
-        n_init: int = 3,
-        init_params: str = "kmeans",
-        max_iter: int = 100,
-        tol: float = 1e-3,
-        reg_covar: float = 1e-6,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.covariance_type = covariance_type
-        self.n_init = n_init
-        self.init_params = init_params
-        self.max_iter = max_iter
-        self.tol = tol
-        self.reg_covar = reg_covar
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class GaussianMixture(ClusterMixin, CheckedEstimator):
+    n_clusters: Count = 3
+    covariance_type: Literal["full", "tied", "diag", "spherical"] = "full"
+    n_init: Count = 3
+    init_params: Literal["kmeans", "k-means++", "random", "random_from_data"] = "kmeans"
+    max_iter: Annotated[int, whole(0)] = 100
+    tol: NotNegative = 0.001
+    reg_covar: NotNegative = 1e-06
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self.check()
         params = self.get_params()
         self.mixture_ = mixture.GaussianMixture(params.pop("n_clusters"), **params)
         self.labels_ = self.mixture_.fit_predict(X)

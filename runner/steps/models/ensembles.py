@@ -1,31 +1,40 @@
 """Votes and stacks of a plain list of models."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from runner.errors import ConfigError
+from runner.steps.base import CheckedEstimator
+from runner.steps.weights import row_weights
+from runner.validate import Allowed
+
+_MODELS = Allowed(
+    "a list of models, such as [ridge,random_forest]",
+    lambda models: isinstance(models, list | tuple) and bool(models),
+)
 
 
 def _fitted(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Any:
     return clone(estimator).fit(X, y, **({} if weights is None else {"sample_weight": weights}))
 
 
-class _Ensemble(BaseEstimator):
-    estimators: Sequence[Any]
+@dataclass(eq=False, repr=False)
+class _Ensemble(CheckedEstimator):
+    estimators: Annotated[Sequence[Any], _MODELS]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if not isinstance(self.estimators, list | tuple) or not self.estimators:
-            raise ConfigError("model.estimators must list models, such as [ridge,random_forest].")
+        self.check()
         X, y = validate_data(self, X, y, **self._accepts())
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
+        weights = None if sample_weight is None else row_weights(sample_weight, X)
         if is_classifier(self):
             check_classification_targets(y)
             self.classes_, y = np.unique(y, return_inverse=True)
@@ -34,8 +43,7 @@ class _Ensemble(BaseEstimator):
         return self
 
     def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
-        """Learn how the parts' answers are put together."""
-        raise NotImplementedError
+        """Learn how the parts' answers are put together. A vote has nothing to learn."""
 
     def _accepts(self) -> dict[str, Any]:
         tags = get_tags(self).input_tags
@@ -55,16 +63,14 @@ class _Ensemble(BaseEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class _Vote(_Ensemble):
-    def __init__(self, estimators: Sequence[Any], weights: Sequence[float] | None = None) -> None:
-        self.estimators = estimators
-        self.weights = weights
+    weights: Sequence[float] | None = None
 
-    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+    def check(self) -> None:
+        super().check()
         if self.weights is not None and np.shape(self.weights) != (len(self.estimators),):
-            raise ConfigError(
-                f"model.weights needs a number for each of {len(self.estimators)} models."
-            )
+            raise ConfigError(f"weights needs a number for each of {len(self.estimators)} models.")
 
 
 class VoteRegressor(RegressorMixin, _Vote):
@@ -73,23 +79,12 @@ class VoteRegressor(RegressorMixin, _Vote):
         return np.average([part.predict(X) for part in self.estimators_], 0, self.weights)
 
 
+@dataclass(eq=False, repr=False)
 class VoteClassifier(ClassifierMixin, _Vote):
     """`soft` averages probabilities. A part that has none, and any part under `hard`, gives its
     whole vote to one class."""
 
-    def __init__(
-        self,
-        estimators: Sequence[Any],
-        weights: Sequence[float] | None = None,
-        voting: str = "soft",
-    ) -> None:
-        super().__init__(estimators, weights)
-        self.voting = voting
-
-    def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
-        super()._combine(X, y, weights)
-        if self.voting not in ("soft", "hard"):
-            raise ConfigError(f"model.voting must be soft or hard, not {self.voting!r}.")
+    voting: Literal["soft", "hard"] = "soft"
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new(X)
@@ -106,13 +101,12 @@ class VoteClassifier(ClassifierMixin, _Vote):
         return self.classes_[likeliest]
 
 
+@dataclass(eq=False, repr=False)
 class _Stack(_Ensemble):
     """scikit-learn's stacking needs folds that test every row, which folds in time don't."""
 
-    def __init__(self, estimators: Sequence[Any], final_estimator: Any, cv: Any = 5) -> None:
-        self.estimators = estimators
-        self.final_estimator = final_estimator
-        self.cv = cv
+    final_estimator: Any
+    cv: Any = 5
 
     def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
         def of(rows: np.ndarray) -> np.ndarray | None:
@@ -161,7 +155,8 @@ class StackClassifier(ClassifierMixin, _Stack):
         self._check_classes(part)
         if not hasattr(part, "predict_proba"):
             return getattr(part, "decision_function", part.predict)(X)
-        return part.predict_proba(X)[:, int(len(self.classes_) == 2) :]
+        probabilities = part.predict_proba(X)
+        return probabilities[:, 1:] if len(self.classes_) == 2 else probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         positions = self._final("predict", X)

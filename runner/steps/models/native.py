@@ -8,12 +8,12 @@ import numpy as np
 from runner.steps.table import FeatureTable
 
 MAX_LEVELS = 255
-"""What scikit-learn's histograms hold. Rarer levels than these count as gaps."""
+"""What scikit-learn's histograms hold. Rarer levels than these count as missing."""
 
 
 @dataclass(frozen=True, eq=False)
 class NativeLevels:
-    """Renumbers each category from 0 by the training rows alone. Other levels become gaps."""
+    """Renumbers each category from 0 by the training rows alone. Other levels become missing."""
 
     levels: list[list[str]]
 

@@ -4,55 +4,46 @@ The weights are kept as NumPy arrays and the module is built anew for each predi
 that was trained on a GPU loads anywhere.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from numbers import Integral
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils._param_validation import Interval
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from runner.errors import ConfigError, DataError
+from runner.steps.base import CheckedEstimator
+from runner.steps.networks import Inputs
+from runner.validate import Allowed, Count, NotNegative, Positive, list_of, number, whole
 
 for _package in ("torch", "skorch"):  # a missing extra shows when the option's class is looked up
     if find_spec(_package) is None:
         raise ModuleNotFoundError(f"No module named {_package!r}", name=_package)
 
-COUNT = Interval(Integral, 1, None, closed="left")
-
-Inputs = Callable[[np.ndarray], np.ndarray]
-"""From the positions of some rows to the network's input for them."""
+_DEVICE = Allowed(
+    "auto, cpu, cuda or cuda:N",
+    lambda name: bool(re.fullmatch(r"auto|(cpu|cuda)(:\d+)?", str(name))),
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(BaseEstimator):
+class Network(CheckedEstimator):
     """`cv` holds folds of the training rows, of which the last serves for early stopping."""
 
-    dropout: float = 0.0
-    epochs: int = 50
-    learning_rate: float = 0.003
-    batch_size: int = 32
-    weight_decay: float = 0.01
+    dropout: Annotated[float, number(0, below=1)] = 0.0
+    epochs: Count = 50
+    learning_rate: Positive = 0.003
+    batch_size: Count = 32
+    weight_decay: NotNegative = 0.01
     early_stopping: bool = True
-    patience: int = 10
+    patience: Count = 10
     cv: Any = 10
-    device: str = "auto"
-    random_state: int = 0
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "dropout": [Interval(Real, 0, 1, closed="left")],
-        "epochs": [COUNT],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "batch_size": [COUNT],
-        "weight_decay": [Interval(Real, 0, None, closed="left")],
-        "early_stopping": ["boolean"],
-        "patience": [COUNT],
-        "device": [str],
-        "random_state": [Integral],
-    }
+    device: Annotated[str, _DEVICE] = "auto"
+    random_state: Annotated[int, whole(0)] = 0
 
     def learn_inputs(self, X: Any) -> None:
         raise NotImplementedError
@@ -71,7 +62,7 @@ class Network(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         from runner.steps.networks.training import train
 
-        self._validate_params()
+        self.check()
         self.learn_inputs(X)
         target, self.outputs_ = self.learn_target(np.asarray(y))
         weights = np.ones(len(target)) if sample_weight is None else np.asarray(sample_weight)
@@ -118,12 +109,16 @@ class Regresses(RegressorMixin):
         return self.outputs(X)[:, 0] * self.spread_ + self.centre_
 
 
+def sizes(text: str, most: float = np.inf) -> Allowed:
+    """A list of whole numbers from 1: at least one of them, and up to `most`."""
+    return Allowed(text, lambda value: list_of(whole(1)).holds(value) and 1 <= len(value) <= most)
+
+
 def widths(layers: Any, first: int, growth: int = 1) -> list[int]:
     """`layers` is their number, or a list of their widths."""
-    found = [first * growth**n for n in range(layers)] if isinstance(layers, int) else list(layers)
-    if not found or not all(type(width) is int and width > 0 for width in found):
-        raise ConfigError(f"model.layers must be a count or a list of widths, not {layers!r}.")
-    return found
+    return (
+        [first * growth**n for n in range(layers)] if isinstance(layers, Integral) else list(layers)
+    )
 
 
 def complete(values: Any) -> np.ndarray:

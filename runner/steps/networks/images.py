@@ -2,21 +2,12 @@
 
 from dataclasses import dataclass
 from math import isqrt, prod
-from numbers import Integral
-from typing import Any, ClassVar
-
-from sklearn.utils._param_validation import Interval, StrOptions
+from typing import Annotated, Any, Literal
 
 from runner.errors import ConfigError
-from runner.steps.networks.base import (
-    COUNT,
-    Classifies,
-    Inputs,
-    Network,
-    Regresses,
-    complete,
-    widths,
-)
+from runner.steps.networks import Inputs
+from runner.steps.networks.base import Classifies, Network, Regresses, complete, sizes, widths
+from runner.validate import Count, one_of, whole
 
 ACTIVATIONS = {
     "relu": "ReLU", "leaky_relu": "LeakyReLU", "elu": "ELU", "gelu": "GELU", "silu": "SiLU",
@@ -26,26 +17,16 @@ ACTIVATIONS = {
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Convolutional(Network):
-    shape: Any = None
-    layers: Any = 2
-    channels: int = 32
-    activation: str = "relu"
-    kernel: int = 3
-    stride: int = 1
-    padding: int | str = "same"
-    pooling: str | None = "max"
-    pool_size: int = 2
-    units: int = 128
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Network._parameter_constraints,
-        **dict.fromkeys(["channels", "kernel", "stride", "pool_size", "units"], [COUNT]),
-        "shape": [list, tuple, None],
-        "layers": [Interval(Integral, 1, 8, closed="both"), list, tuple],
-        "activation": [StrOptions(set(ACTIVATIONS))],
-        "padding": [Interval(Integral, 0, None, closed="left"), StrOptions({"same", "valid"})],
-        "pooling": [StrOptions({"max", "average", "none"}), None],
-    }
+    shape: Annotated[Any, sizes("[channels,height,width]", 3)] | None = None
+    layers: Annotated[int, whole(1, 8)] | Annotated[Any, sizes("a list of widths")] = 2
+    channels: Count = 32
+    activation: Annotated[str, one_of(*ACTIVATIONS)] = "relu"
+    kernel: Count = 3
+    stride: Count = 1
+    padding: Literal["same", "valid"] | Annotated[int, whole(0)] = "same"
+    pooling: Literal["max", "average", "none"] | None = "max"
+    pool_size: Count = 2
+    units: Count = 128
 
     def learn_inputs(self, X: Any) -> None:
         """One scale for all pixels keeps their contrasts, whatever the scaler was."""
@@ -70,15 +51,13 @@ def _image_shape(shape: Any, columns: int) -> tuple[int, ...]:
             f"{columns} columns don't make a square image.",
             "Set model.shape=[channels,height,width].",
         )
-    sizes = [isqrt(columns)] * 2 if shape is None else list(shape)
-    if not 1 <= len(sizes) <= 3 or not all(type(size) is int and size > 0 for size in sizes):
-        raise ConfigError(f"model.shape must be [channels,height,width], not {shape!r}.")
-    if prod(sizes) != columns:
+    sides = [isqrt(columns)] * 2 if shape is None else list(shape)
+    if prod(sides) != columns:
         raise ConfigError(
-            f"model.shape={sizes} holds {prod(sizes):,} pixels, but there are {columns:,} columns.",
+            f"model.shape={sides} holds {prod(sides):,} pixels, but there are {columns:,} columns.",
             "Each column must be a pixel, and no filter, reducer or selector may remove any.",
         )
-    return (1,) * (3 - len(sizes)) + tuple(sizes)
+    return (1,) * (3 - len(sides)) + tuple(sides)
 
 
 class CnnClassifier(Classifies, Convolutional):

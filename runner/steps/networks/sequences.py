@@ -1,48 +1,32 @@
 """Recurrent networks that predict a row's target from its window."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from runner.errors import DataError
 from runner.spec import Roles
-from runner.steps.networks.base import (
-    COUNT,
-    Classifies,
-    Inputs,
-    Network,
-    Regresses,
-    complete,
-    widths,
-)
+from runner.steps.networks import Inputs
+from runner.steps.networks.base import Classifies, Network, Regresses, complete, sizes, widths
 from runner.steps.networks.windows import RowHistory, Windows
 from runner.steps.table import FeatureTable
+from runner.validate import Count, whole
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Recurrent(Network):
     """It keeps its training rows, which are the history of the rows that follow them."""
 
-    cell: str = "lstm"
-    window: int = 10
-    layers: Any = 1
-    units: int = 32
-    activation: str = "tanh"
+    cell: Literal["rnn", "lstm", "gru"] = "lstm"
+    window: Annotated[int, whole(1, 10_000)] = 10
+    layers: Count | Annotated[Any, sizes("a list of widths")] = 1
+    units: Count = 32
+    activation: Literal["tanh", "relu"] = "tanh"
     roles: Roles = Roles()
 
     reads_windows: ClassVar[bool] = True
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Network._parameter_constraints,
-        "cell": [StrOptions({"rnn", "lstm", "gru"})],
-        "window": [Interval(Integral, 1, 10_000, closed="both")],
-        "layers": [COUNT, list, tuple],
-        "units": [COUNT],
-        "activation": [StrOptions({"tanh", "relu"})],
-    }
 
     def learn_inputs(self, X: FeatureTable) -> None:
         self.history_ = self._series(X)

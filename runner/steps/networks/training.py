@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.utils.data import Dataset
 
 from runner.errors import ConfigError
-from runner.steps.networks.base import Inputs, Network
+from runner.steps.networks import Inputs
 
 _ROWS_AT_ONCE = 256
 _LARGEST_GRADIENT = 5.0
@@ -58,8 +58,6 @@ class _WeightedLoss(torch.nn.Module):
 def _device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name.partition(":")[0] not in ("cpu", "cuda"):
-        raise ConfigError(f"model.device must be auto, cpu, cuda or cuda:N, not {name!r}.")
     if name != "cpu" and not torch.cuda.is_available():
         raise ConfigError(
             f"model.device={name}, but PyTorch sees no GPU.", "Try model.device=auto."
@@ -82,7 +80,7 @@ def _repeatable(seed: int, device: torch.device) -> Iterator[None]:
 
 
 def train(
-    network: Network,
+    network: Any,
     inputs: Inputs,
     target: np.ndarray,
     weights: np.ndarray,
@@ -138,7 +136,7 @@ def _curves(net: NeuralNet, stopper: EarlyStopping | None) -> dict[str, Any]:
     }
 
 
-def apply(network: Network, inputs: Inputs, rows: int) -> np.ndarray:
+def apply(network: Any, inputs: Inputs, rows: int) -> np.ndarray:
     """In double precision, so that a row's answer doesn't depend on the rows that come with it."""
     device = _device(network.device if torch.cuda.is_available() else "cpu")
     with _repeatable(0, device), torch.no_grad():

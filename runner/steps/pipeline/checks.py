@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator
+from sklearn.utils import all_estimators, get_tags
 
 from runner.spec import Split, Step
+from runner.steps.base import CheckedEstimator
 from runner.steps.clustering import checks as clustering
 from runner.steps.networks import checks as networks
 from runner.steps.pipeline import model_checks
 from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
 from runner.tasks import TASKS
-from runner.validation.folds import INNER_FOLDS
+from runner.validation.folds import InnerFolds
 from runner.validation.layouts import Rows
 
 
@@ -35,17 +37,19 @@ class Compatibility:
         candidate, model = recipe.candidate, recipe.model
         if TASKS[self.context.task].finds_clusters:
             before = [(stage.step, stage.estimator) for stage in recipe.stages]
-            yield from clustering.reasons(model.step, before, self.rows.count)
+            yield from clustering.reasons(
+                model.step, model.estimator.estimator, before, self.rows.count
+            )
         yield from networks.reasons(candidate, self.context.roles)
         for sampler in candidate.of("resampling"):
             yield from self._sampler_reasons(sampler, recipe)
         yield from self._step_reasons(candidate.steps)
         yield from model_checks.reasons(recipe, self.context, self.rows)
-        if not any(candidate.of(group) for group in ("imputer", "filter", "features")):
-            refusing = [s.step for s in (*recipe.stages, model) if _refuses_gaps(s)]
-            if refusing and self._gappy:
+        may_fill = any(candidate.of(group) for group in ("imputer", "filter", "features"))
+        if not may_fill and (column := self._incomplete_column):
+            for stage in filter(_refuses_missing, (*recipe.stages, model)):
                 yield (
-                    f'{refusing[0]} takes no missing values, but "{self._gappy}" has some. '
+                    f'{stage.step} takes no missing values, but "{column}" has some. '
                     "Choose an imputer."
                 )
 
@@ -73,21 +77,23 @@ class Compatibility:
             yield f"model.{parameter} would validate on rows that {sampler} adds. Set it to false."
         if rows == "synthetic" and model.meta.inner_folds and not parameter:
             yield f"{model} would validate on rows that {sampler} makes. Try resampling=oversample."
-        parameter = sampler.meta.neighbours or ""
-        if type(neighbours := sampler.params.get(parameter)) is not int:
-            return
-        (count, label, fold), itself, where = self._rarest, int(rows == "synthetic"), ""
-        if count >= neighbours + itself and any(rule.estimator.learns for rule in recipe.rules):
-            count, where = count * (INNER_FOLDS - 1) // INNER_FOLDS, " in an inner fold"
-        if count < neighbours + itself:
-            fewer = f"resampling.{parameter}={count - itself}, or " if count > itself else ""
-            yield (
-                f'{sampler} needs {neighbours + itself} rows of class "{label}" in each training '
-                f"fold, but fold {fold} has {count}{where}. Try {fewer}resampling=oversample."
-            )
+        if sampler.meta.neighbours:
+            yield from self._neighbour_reasons(sampler, recipe)
+
+    def _neighbour_reasons(self, sampler: Step, recipe: Recipe) -> Iterator[str]:
+        from runner.steps.sampling import too_few_rows  # slow to import
+
+        count, label, fold = self._rarest
+        counts = {"": count}
+        if recipe.needs_inner_folds:
+            counts[" in an inner fold"] = InnerFolds.training_rows(count)
+        for where, count in counts.items():
+            found = f"fold {fold} has {count}{where}"
+            if reason := too_few_rows(sampler.meta, sampler.params, label, count, found):
+                yield f"{sampler} {reason}"
 
     @cached_property
-    def _gappy(self) -> str | None:
+    def _incomplete_column(self) -> str | None:
         """The first numeric predictor that has missing values."""
         numeric = (name for name, kind in self.context.kinds.items() if kind == "numeric")
         return next((name for name in numeric if self.frame[name].hasnans), None)
@@ -106,7 +112,7 @@ class Compatibility:
         return int(counts.min()), self.context.classes[label], self.splits[split].fold
 
 
-def _refuses_gaps(stage: PipelineStage) -> bool:
+def _refuses_missing(stage: PipelineStage) -> bool:
     if stage.step.group == "resampling":
         return stage.step.meta.input in (None, "array")
     if "numeric" not in stage.reads or stage.step.columns is not None:
@@ -114,8 +120,12 @@ def _refuses_gaps(stage: PipelineStage) -> bool:
     if stage.step.meta.takes_missing is not None:
         return not stage.step.meta.takes_missing
     wrapped = vars(stage.estimator).get("estimator", vars(stage.estimator).get("transformer"))
-    # Only scikit-learn's own tags are reliable: a user's class rarely sets them.
-    return (
-        type(wrapped).__module__.startswith(("sklearn", "runner"))
-        and not get_tags(wrapped).input_tags.allow_nan
-    )
+    if not isinstance(wrapped, BaseEstimator) or get_tags(wrapped).input_tags.allow_nan:
+        return False
+    # Only our tags and scikit-learn's are reliable: a user's class rarely sets them.
+    return isinstance(wrapped, CheckedEstimator) or type(wrapped) in _scikit_learn_classes()
+
+
+@cache
+def _scikit_learn_classes() -> set[type]:
+    return {kind for _, kind in all_estimators()}

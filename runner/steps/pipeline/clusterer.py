@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.metrics import silhouette_score
+from sklearn.utils.metaestimators import available_if
 
 from runner.errors import ConfigError
 from runner.spec import NOISE, Prediction
 from runner.steps.clustering.trees import top_of_tree
 from runner.steps.pipeline.model import Model
+from runner.steps.protocol import takes_table
 from runner.steps.table import FeatureTable
 
 ROW = "row"
@@ -39,6 +42,7 @@ class Clusterer(Model):
     def gives(self) -> str | None:
         return "predict_proba" if hasattr(self.estimator, "predict_proba") else None
 
+    @takes_table
     def fit(self, X: FeatureTable, y: Any = None) -> Self:
         fit = self.prepare(X, None)
         asked = getattr(fit.estimator, "n_clusters", None)
@@ -57,12 +61,19 @@ class Clusterer(Model):
     def fit_predict(self, X: FeatureTable, y: Any = None) -> np.ndarray:
         return self.fit(X).labels_
 
+    @available_if(lambda self: self.places_new_rows)
+    @takes_table
+    def score(self, X: FeatureTable, y: Any = None, sample_weight: Any = None) -> float:
+        """The silhouette of these rows, in the clusters where they are placed."""
+        return silhouette_score(self.matrix(X), self.predict(X))
+
     def _memberships(self, matrix: Any) -> np.ndarray | None:
         if self.gives():
             return self.estimator_.predict_proba(matrix)
         strengths = getattr(self.estimator_, "probabilities_", None)
         return None if strengths is None else strengths[:, None]
 
+    @takes_table
     def prediction(self, X: FeatureTable) -> Prediction:
         if self.rows_ is not None and ROW in X.roles:
             return self._own(X)

@@ -2,23 +2,29 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
 
 from runner.errors import ConfigError, DataError, nearest
+from runner.steps.base import takes_sparse
+from runner.steps.library_internals import without_warnings_by_position
 from runner.steps.pipeline.outputs import Outputs
 from runner.steps.pipeline.selection import Selection
-from runner.steps.preprocessing.base import FrameTransformer
-from runner.steps.preprocessing.encoders import Ordinal
-from runner.steps.preprocessing.selectors import VifSelector
+from runner.steps.preprocessing.base import Preprocessor
+from runner.steps.protocol import (
+    ColumnNames,
+    TableSampler,
+    TableTransformer,
+    column_names,
+    takes_table,
+)
 from runner.steps.table import ENCODED_FROM, FeatureTable
 from runner.validation.folds import InnerFolds
 from runner.wording import listed
@@ -27,6 +33,7 @@ FittedTransformer = tuple[Any, Any]
 """A fitted transformer, and what it made of the training rows."""
 
 
+@dataclass(eq=False, repr=False)
 class ColumnWrapper(BaseEstimator):
     """`transformer` gets the columns of these `kinds` that meet the `selection`.
 
@@ -34,34 +41,26 @@ class ColumnWrapper(BaseEstimator):
     New number columns get the kind `into`. `inner` replaces the transformer's `cv` count by folds.
     """
 
-    def __init__(
-        self,
-        transformer: Any,
-        kinds: tuple[str, ...],
-        selection: Selection = Selection(),  # noqa: B008
-        input: str = "frame",
-        into: str = "numeric",
-        supervised: bool = False,
-        inner: InnerFolds | None = None,
-    ) -> None:
-        self.transformer = transformer
-        self.kinds = kinds
-        self.selection = selection
-        self.input = input
-        self.into = into
-        self.supervised = supervised
-        self.inner = inner
+    transformer: Any
+    kinds: tuple[str, ...]
+    selection: Selection = Selection()
+    input: str = "frame"
+    into: str = "numeric"
+    supervised: bool = False
+    inner: InnerFolds | None = None
 
     def _choose(self, X: FeatureTable) -> list[str]:
         """Set `columns_`, which adds those that the transformer's own parameters name."""
-        for name in {*(self.selection.names or ()), *self.selection.exclude} - X.known:
+        if unknown := {*(self.selection.names or ()), *self.selection.exclude} - X.known:
+            name = min(unknown)
             raise ConfigError(f'there is no column "{name}" at this step.', nearest(name, X.known))
         described = zip(X.columns, X.sources, X.kinds, strict=True)
         chosen = self.selection.among(c for c in described if c[2] in self.kinds)
         present = X.columns
         named = getattr(self.transformer, "names_columns", False)
         needed = self.transformer.needs(sorted({*X.known, *present})) if named else ()
-        for name in set(needed) - set(present):
+        if removed := set(needed) - set(present):
+            name = min(removed)
             raise ConfigError(
                 f'it needs "{name}", which an earlier step has removed.',
                 f"Spare it, as with filter.columns={{exclude:[{name}]}}, or change steps.",
@@ -74,16 +73,16 @@ class ColumnWrapper(BaseEstimator):
             return taken if self.input == "table" else taken.to_frame()
         if "text" in self.kinds and hasattr(self.transformer, "get_support"):
             return _as_codes(taken)
-        tagged = hasattr(self.transformer, "__sklearn_tags__")
-        return taken.matrix(tagged and get_tags(self.transformer).input_tags.sparse)
+        return taken.matrix(takes_sparse(self.transformer))
 
 
-class DropRows(ColumnWrapper):
+class DropRows(TableSampler, ColumnWrapper):
     """Drops the training rows that the detector's `fit_predict` marks -1. New rows all pass.
 
     If `supervised`, the target holds classes, and each must keep some rows.
     """
 
+    @takes_table
     def fit_resample(self, X: FeatureTable, y: Any = None) -> tuple[FeatureTable, Any]:
         self.dropped_ = 0
         if not self._choose(X):
@@ -92,28 +91,41 @@ class DropRows(ColumnWrapper):
         kept = np.flatnonzero(clone(self.transformer, safe=False).fit_predict(given) != -1)
         if not len(kept):
             raise DataError("it would drop every training row.", "Widen its bounds.")
-        for lost in set(y) - set(np.asarray(y)[kept]) if self.supervised else ():
+        if self.supervised and (lost := set(y) - set(np.asarray(y)[kept])):
             raise DataError(
-                f'it would drop every training row of class "{lost}".',
+                f'it would drop every training row of class "{min(lost)}".',
                 "Widen its bounds, or narrow its columns.",
             )
         self.dropped_ = len(X) - len(kept)
         return X.take(kept), None if y is None else np.asarray(y)[kept]
 
 
-class ColumnStep(TransformerMixin, ColumnWrapper):
+class ColumnStep(TableTransformer, ColumnWrapper):
     """The chosen columns are replaced by the transformer's output; the rest pass by.
 
     A transformer with `get_support` only selects, and `removed_` names what it left out.
     """
 
-    def fit(self, X: FeatureTable, y: Any = None) -> Self:
-        self.fit_transform(X, y)
-        return self
+    @takes_table
+    def fit_apply(self, X: FeatureTable, y: Any = None) -> FeatureTable:
+        table = self.adopt(X, self.learn(X, y))
+        self.feature_names_out_ = np.array(table.columns, dtype=object)
+        return table
 
-    def fit_transform(self, X: FeatureTable, y: Any = None) -> FeatureTable:
-        return self.adopt(X, self.learn(X, y))
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Format 1 kept no names: there they follow from a table with no rows."""
+        check_is_fitted(self)
+        if "feature_names_out_" in vars(self):
+            return self.feature_names_out_
+        if not isinstance(input_features, ColumnNames):
+            raise ValueError("This step knows its names only as a part of model[:-1].")
+        X = input_features.table
+        if "outputs_" not in vars(self):
+            return column_names(self.apply(X))
+        no_rows = pd.DataFrame(columns=list(self.outputs_.names))
+        return column_names(self._assemble(X, *X.split(set(self.columns_)), no_rows))
 
+    @takes_table
     def learn(self, X: FeatureTable, y: Any) -> FittedTransformer | None:
         """The costly half of a fit. None if no column is chosen."""
         chosen = self._choose(X)
@@ -122,15 +134,14 @@ class ColumnStep(TransformerMixin, ColumnWrapper):
         taken = X.split(set(self.columns_))[0]
         target = np.array(y) if self.supervised and y is not None else None
         transformer = clone(self.transformer, safe=False)
-        if self.inner is not None and target is not None:
-            classifies = self.inner.task == "classification"
-            codes = np.unique_inverse(target).inverse_indices if classifies else target
-            self.inner.give_to(transformer, codes, taken.roles)
-        told = _told(transformer, taken, chosen)
+        if self.inner is not None:
+            self.inner.give_to(transformer, target, taken.roles)
+        ours = isinstance(transformer, Preprocessor)
+        told = transformer.fit_arguments(taken, chosen) if ours else {}
         if hasattr(transformer, "get_support"):
             transformer.fit(self._given(taken), target, **told)
             return transformer, None
-        with _quietly():
+        with without_warnings_by_position():
             return transformer, transformer.fit_transform(self._given(taken), target, **told)
 
     def adopt(self, X: FeatureTable, learnt: FittedTransformer | None) -> FeatureTable:
@@ -144,7 +155,7 @@ class ColumnStep(TransformerMixin, ColumnWrapper):
         if made is None:
             kept = zip(taken.columns, self.transformer_.get_support(), strict=True)
             self.removed_ = [name for name, stays in kept if not stays]
-            return self.transform(X)
+            return self.apply(X)
         if not isinstance(made, FeatureTable):
             into = "encoded" if sparse.issparse(made) and self.input == "frame" else self.into
             self.outputs_ = Outputs.of(self.transformer_, taken, made, into)
@@ -155,13 +166,14 @@ class ColumnStep(TransformerMixin, ColumnWrapper):
                 )
         return self._assemble(X, taken, rest, made)
 
-    def transform(self, X: FeatureTable) -> FeatureTable:
+    @takes_table
+    def apply(self, X: FeatureTable) -> FeatureTable:
         if not self.columns_:
             return X
         if hasattr(self.transformer_, "get_support"):
             return X.split(set(self.removed_))[1]
         taken, rest = X.split(set(self.columns_))
-        with _quietly():
+        with without_warnings_by_position():
             made = self.transformer_.transform(self._given(taken))
         return self._assemble(X, taken, rest, made)
 
@@ -172,14 +184,6 @@ class ColumnStep(TransformerMixin, ColumnWrapper):
         if self.into == "encoded" and "categorical" in taken.blocks and "categorical" not in blocks:
             blocks[ENCODED_FROM] = taken.blocks["categorical"]
         return _in_order(rest.join(blocks), X, taken)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Without scikit-learn's warnings that name columns by their position."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Found unknown categories|Skipping features without")
-        yield
 
 
 def removals(steps: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -193,16 +197,6 @@ def removals(steps: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
         elif isinstance(step, DropRows) and step.dropped_:
             rows[group] += step.dropped_
     return {"removed": columns, "dropped_rows": dict(rows)}
-
-
-def _told(transformer: Any, taken: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
-    """What some of our transformers need to know of their columns, beyond the values."""
-    if isinstance(transformer, FrameTransformer):
-        return {"chosen_columns": chosen}
-    if isinstance(transformer, Ordinal):
-        levels = taken.blocks["categorical"].levels
-        return {"declared_levels": [len(each.categories) * each.ordered for each in levels]}
-    return {"column_sources": taken.sources} if isinstance(transformer, VifSelector) else {}
 
 
 def _as_codes(table: FeatureTable) -> np.ndarray:

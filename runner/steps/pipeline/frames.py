@@ -1,16 +1,17 @@
 """From DataFrames to tables: the pipeline's first step, and the outputs of later ones."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from runner.data.conform import conform, locate_columns
 from runner.data.reading import Reading
 from runner.errors import DataError
 from runner.spec import Roles
+from runner.steps.protocol import TableTransformer, column_names
 from runner.steps.table import ColumnBlock, FeatureTable
 from runner.validation.folds import role_arrays, role_columns
 from runner.validation.layouts import ORIGIN
@@ -64,13 +65,13 @@ def _categorical(column: pd.Series) -> pd.Categorical:
     return found.reorder_categories(found.categories.sort_values())
 
 
-class ReadColumns(TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class ReadColumns(TableTransformer):
     """Type raw columns as the training table's were typed. Other columns are ignored."""
 
-    def __init__(self, kinds: Mapping[str, str], roles: Roles, reading: Reading) -> None:
-        self.kinds = kinds
-        self.roles = roles
-        self.reading = reading
+    kinds: Mapping[str, str]
+    roles: Roles
+    reading: Reading
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A model saved in format 1 holds the reading rules as a plain mapping."""
@@ -78,25 +79,22 @@ class ReadColumns(TransformerMixin, BaseEstimator):
             state = {**state, "reading": Reading.parse(state["reading"])}
         super().__setstate__(state)
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> FeatureTable:
+    def fit_apply(self, X: pd.DataFrame, y: Any = None) -> FeatureTable:
         frame = self._typed(X, role_columns(self.roles))
         self.vocabulary_ = Vocabulary(frame, self.kinds)
         self.feature_names_in_ = np.array(list(self.kinds), dtype=object)
         self.n_features_in_ = len(self.kinds)
         return self._table(frame)
 
-    def transform(self, X: pd.DataFrame) -> FeatureTable:
+    def apply(self, X: pd.DataFrame) -> FeatureTable:
         """Of the roles, a prediction can use only the group and the time, if they are there."""
         wanted = [name for name in (self.roles.group, self.roles.time) if name]
         present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
         return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return self.feature_names_in_
+        no_rows = pd.DataFrame(columns=list(self.kinds))
+        return column_names(FeatureTable(0, self.vocabulary_.blocks(no_rows)))
 
     def _typed(self, X: pd.DataFrame, roles: Sequence[str]) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):

@@ -1,20 +1,22 @@
 """A pipeline's last step: any estimator, fitted on a table and answering in the user's labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 
-from runner.errors import ConfigError, DataError, nearest
+from runner.errors import DataError
 from runner.option import Meta, upgraded
 from runner.spec import Prediction
+from runner.steps.base import takes_sparse
+from runner.steps.labels import by_label, encode_labels
 from runner.steps.models import native
+from runner.steps.protocol import takes_table
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, Task
 from runner.validation.folds import InnerFolds
@@ -46,6 +48,11 @@ class Predictor(BaseEstimator):
         scores = np.asarray(self.prediction(X).scores)
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
+    def score(self, X: FeatureTable, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as for any of scikit-learn's models."""
+        measure = accuracy_score if self.task == "classification" else r2_score
+        return measure(y, self.predict(X), sample_weight=sample_weight)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.estimator_type = TASKS[self.task].estimator_type
@@ -68,6 +75,7 @@ class Fit:
         return self.estimator
 
 
+@dataclass(eq=False, repr=False)
 class Model(Predictor):
     """`estimator` gets a float matrix, classes numbered from 0, and the rows' weights.
 
@@ -75,26 +83,18 @@ class Model(Predictor):
     read here; they go with `feature_names_in_`.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        task: Task,
-        classes: tuple[Any, ...] = (),
-        meta: Meta = Meta(),  # noqa: B008
-        inner: InnerFolds | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.task = task
-        self.classes = classes
-        self.meta = meta
-        self.inner = inner
+    estimator: Any
+    task: Task
+    classes: tuple[Any, ...] = ()
+    meta: Meta = Meta()
+    inner: InnerFolds | None = None
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
             value = getattr(self.estimator_, name)
             if name in ("coef_", "intercept_") and "target_scale_" in vars(self):
                 centre, spread = self.target_scale_
-                return value * spread + centre * (name == "intercept_")
+                return value * spread + (centre if name == "intercept_" else 0)
             return value
         raise AttributeError(f"Model has no attribute {name!r}")
 
@@ -107,6 +107,7 @@ class Model(Predictor):
         methods = ("predict_proba", "decision_function") if self.task == "classification" else ()
         return next((method for method in methods if hasattr(self.estimator, method)), None)
 
+    @takes_table
     def fit(self, X: FeatureTable, y: Any = None) -> Self:
         self.prepare(X, y).run()
         return self
@@ -128,7 +129,7 @@ class Model(Predictor):
         matrix = self.matrix(X)
         if sparse.issparse(matrix) and self.meta.sparse:
             self.estimator_.set_params(**self.meta.sparse)
-        if self.inner is not None and target is not None:
+        if self.inner is not None:
             self.inner.give_to(self.estimator_, target, X.roles)
         return Fit(self.estimator_, matrix, target, params)
 
@@ -144,8 +145,7 @@ class Model(Predictor):
             return X
         if "levels_" in vars(self):
             X = self.levels_.renumbered(X)
-        tagged = hasattr(self.estimator, "__sklearn_tags__") and not self.meta.dense
-        return X.matrix(tagged and get_tags(self.estimator).input_tags.sparse)
+        return X.matrix(not self.meta.dense and takes_sparse(self.estimator))
 
     def _target(self, y: Any) -> np.ndarray | None:
         if self.task != "classification":
@@ -158,6 +158,7 @@ class Model(Predictor):
             self.estimator_.class_weight = by_position
         return codes
 
+    @takes_table
     def prediction(self, X: FeatureTable) -> Prediction:
         return self.read(*self.ask(self.estimator_, self.matrix(X)))
 
@@ -185,24 +186,3 @@ class Model(Predictor):
             )
             scores[:, self.fitted_classes_] = found
         return Prediction(self.fitted_classes_[values], scores, probabilities, features)
-
-
-def label_array(classes: Any) -> np.ndarray:
-    labels = np.array(list(classes))
-    return labels.astype(object) if labels.dtype.kind == "U" else labels
-
-
-def encode_labels(y: Any, classes: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The classes (those of `y`, if it has others), and each row's position among them."""
-    codes, found = pd.factorize(np.ravel(y))
-    labels = found.tolist()
-    known = list(classes) if set(labels) <= set(classes) else sorted(labels)
-    return label_array(known), np.array([known.index(label) for label in labels])[codes]
-
-
-def by_label(values: Mapping[Any, Any], classes: np.ndarray) -> dict[int, Any]:
-    """A mapping keyed by labels as typed, rekeyed by their positions in `classes`."""
-    names = [str(label) for label in classes]
-    for label in {str(label) for label in values} - set(names):
-        raise ConfigError(f'the target has no class "{label}".', nearest(label, names))
-    return {names.index(str(label)): value for label, value in values.items()}

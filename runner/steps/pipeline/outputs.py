@@ -1,4 +1,4 @@
-"""Whatever a transformer returns, as blocks of a table with readable names."""
+"""A step's output columns: as they can be foreseen, and as the training rows settle them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,49 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin
+from sklearn.preprocessing import (
+    KBinsDiscretizer,
+    OneHotEncoder,
+    PolynomialFeatures,
+    SplineTransformer,
+)
 
 from runner.steps.pipeline.frames import Vocabulary
-from runner.steps.preprocessing.encoders import Encoder
+from runner.steps.preprocessing.base import Preprocessor, named_after
 from runner.steps.table import NUMBER_KINDS, ColumnBlock, FeatureTable, unique_names
+
+_NAME_AFTER_INPUTS = (KBinsDiscretizer, OneHotEncoder, PolynomialFeatures, SplineTransformer)
+
+
+def foreseen(
+    transformer: Any, kinds: Mapping[str, str], taken: Mapping[str, str], into: str
+) -> dict[str, str]:
+    """Before any fit: the names and `kinds` of all columns, once those `taken` are transformed.
+
+    A final `*` stands for any ending, so `*` alone means that nothing is known.
+    """
+    if hasattr(transformer, "get_support"):
+        return dict(kinds)
+    if hasattr(transformer, "add_indicator"):  # an imputer
+        return {**kinds, "missingindicator_*": into} if transformer.add_indicator else dict(kinds)
+    one_to_one = isinstance(transformer, OneToOneFeatureMixin)
+    if one_to_one and set(taken.values()) <= set(NUMBER_KINDS):
+        return dict(kinds)
+    chosen, rest = list(taken), {name: kind for name, kind in kinds.items() if name not in taken}
+    if isinstance(transformer, Preprocessor):
+        if transformer.names_columns and any(name.endswith("*") for name in kinds):
+            return {"*": into}
+        needed = {name: rest.pop(name) for name in transformer.needs(list(kinds)) if name in rest}
+        made = transformer.makes({**taken, **needed}, chosen) if taken or needed else {}
+    elif isinstance(transformer, ClassNamePrefixFeaturesOutMixin):
+        made = {f"{type(transformer).__name__.lower()}*": into}
+    elif isinstance(transformer, _NAME_AFTER_INPUTS):
+        made = named_after(chosen, into)
+    else:
+        return {"*": into}
+    # What is made from names that are known only by their beginning begins the same way.
+    return rest | made | {name: into for name in chosen if name.endswith("*")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +67,9 @@ class Outputs:
     @classmethod
     def of(cls, transformer: Any, taken: FeatureTable, made: Any, into: str) -> "Outputs":
         """New number columns get the kind `into`."""
-        if isinstance(transformer, Encoder):
-            return cls._encoded(transformer, taken.blocks["categorical"], into)
+        if hasattr(transformer, "describe_outputs"):
+            block = transformer.describe_outputs(taken, into)
+            return cls(block.names, (into,) * len(block.names), block.sources, block.levels)
         names = unique_names(_names(transformer, taken.columns, made), set())
         kind_of = dict(zip(taken.columns, taken.kinds, strict=True))
         source_of = dict(zip(taken.columns, taken.sources, strict=True))
@@ -44,17 +84,6 @@ class Outputs:
             return cls(names, kinds, sources)
         vocabulary = Vocabulary(frame, dict(zip(names, kinds, strict=True)))
         return cls(names, kinds, sources, (), vocabulary)
-
-    @classmethod
-    def _encoded(cls, encoder: Encoder, block: ColumnBlock, into: str) -> "Outputs":
-        labels = [levels.categories.tolist() for levels in block.levels]
-        made = encoder.outputs(labels)
-        levels = tuple(
-            pd.CategoricalDtype(encoder.slot_names(column, labels[column]), dtype.ordered)
-            for column, dtype in enumerate(block.levels if into == "categorical" else ())
-        )
-        names = tuple(block.names[column] + ending for column, ending in made)
-        return cls(names, (into,) * len(made), tuple(block.sources[i] for i, _ in made), levels)
 
     def blocks(self, made: Any) -> dict[str, ColumnBlock]:
         if self.vocabulary is not None:

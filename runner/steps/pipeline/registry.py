@@ -13,13 +13,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sklearn.base import clone
-from sklearn.impute import SimpleImputer
 
 from runner.data.reading import Reading
-from runner.errors import ConfigError
+from runner.errors import ConfigError, RunnerError
 from runner.importing import instantiate
 from runner.option import Meta, Option
 from runner.spec import Candidate, Roles, Step, digest
+from runner.steps.base import check_with_parts
+from runner.steps.labels import for_positive_class
 from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
@@ -27,7 +28,8 @@ from runner.steps.pipeline.frames import ReadColumns
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.selection import parse_selection, usual_kinds
 from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
-from runner.steps.preprocessing.fill import FillCategories, median
+from runner.steps.preprocessing.fill import FillCategories, with_quick_median
+from runner.steps.protocol import TableSampler
 from runner.steps.table import ENCODED_FROM, KINDS
 from runner.tasks import TASKS, Task
 from runner.validation.folds import InnerFolds, make_splitter
@@ -78,6 +80,10 @@ class Recipe:
     model: PipelineStage
     rules: tuple[PipelineStage, ...]
 
+    @property
+    def needs_inner_folds(self) -> bool:
+        return InnerFolds.needed_by(rule.estimator for rule in self.rules)
+
 
 class Registry:
     def __init__(self, context: Context) -> None:
@@ -116,6 +122,9 @@ class Registry:
             seen[stage.name] += 1
             suffix = f"_{seen[stage.name]}" if seen[stage.name] > 1 else ""
             steps.append((stage.name + suffix, clone(stage.estimator)))
+        if recipe.stages and isinstance(recipe.stages[-1].estimator, TableSampler):
+            # A pipeline that ends in a sampler can't transform, and `model[:-1]` should.
+            steps.insert(-1, ("resampled", "passthrough"))
         if isinstance(steps[0][1], TargetScale):
             steps = [("model", TransformedTarget(Pipeline(steps[1:]), steps[0][1]))]
         if recipe.rules:
@@ -132,26 +141,31 @@ class Registry:
         if "metric" in given:
             given["metric"] = self.context.metric.node
         node = {"_target_": step.target, **step.params, **changed}
-        return instantiate(node, seed=self.context.seed, **given)
+        made = instantiate(node, seed=self.context.seed, **given)
+        try:
+            check_with_parts(made)
+        except RunnerError as error:
+            raise ConfigError(f"{step}: {error}") from error
+        return made
+
+    def _inner_for(self, step: Step) -> InnerFolds | None:
+        return self.inner if step.meta.inner_folds else None
 
     def _stages(self, step: Step, encoded: bool) -> list[PipelineStage]:
         context = self.context
         if step.group == "imputer" and step.meta.categories:
             return self._imputer(step, encoded)
         if step.group == "model":
-            inner = self.inner if step.meta.inner_folds else None
             last = Clusterer if TASKS[context.task].finds_clusters else Model
-            # Boosters take the class that sorts last for the positive one.
-            weight = step.params.get("scale_pos_weight") if context.positive == 0 else None
-            made = self._make(step, scale_pos_weight=1 / weight) if weight else self._make(step)
-            estimator = last(made, context.task, context.classes, step.meta, inner)
+            made = self._make(step, **for_positive_class(step.params, context.positive))
+            estimator = last(made, context.task, context.classes, step.meta, self._inner_for(step))
         elif step.group == "resampling":
             from runner.steps.sampling import Resample
 
-            estimator = Resample(self._make(step), step.meta.input or "array")
+            estimator = Resample(self._make(step), step.meta.input or "array", step.meta)
         elif step.group == "target_transform":
-            scale = TargetScale(self._make(step))
-            return [PipelineStage(step, step.group, scale, step.key, *[frozenset(["target"])] * 2)]
+            scale, target = TargetScale(self._make(step)), frozenset(["target"])
+            return [PipelineStage(step, step.group, scale, step.key, target, target)]
         elif step.group in ("calibration", "threshold"):
             estimator = self._make(step)
         else:
@@ -173,12 +187,9 @@ class Registry:
             Meta(input="table", categories=step.meta.categories),
         )
         numbers = self._make(step, fill_value=0) if named else self._make(step)
-        if step.params.get("strategy") == "median" and type(numbers) is SimpleImputer:
-            numbers.strategy = "median" if numbers.keep_empty_features else median
+        numbers, filler = with_quick_median(numbers), FillCategories(level, indicate)
         return [
-            self._column_stage(
-                categories, "imputer_categories", FillCategories(level, indicate), ("categorical",)
-            ),
+            self._column_stage(categories, "imputer_categories", filler, ("categorical",)),
             self._column_stage(step, "imputer", numbers, usual_kinds(step, encoded)),
         ]
 
@@ -209,10 +220,12 @@ class Registry:
             meta.input or "frame",
             into,
             supervised,
-            self.inner if meta.inner_folds else None,
+            self._inner_for(step),
         )
         names_columns = getattr(transformer, "names_columns", False)
-        reads = frozenset([*(KINDS if names_columns else kinds), *["target"] * supervised])
+        reads = frozenset(KINDS if names_columns else kinds)
+        if supervised:
+            reads |= {"target"}
         outputs = {into, "encoded", ENCODED_FROM} if into == "encoded" else {into}
         # A frame can come back with columns of any kind, and a sparse matrix counts as encoded.
         anything = estimator.input == "frame"

@@ -4,36 +4,38 @@ Some names depend on the rows, such as a category's indicators. They are held by
 with a `*`. After a user's own class nothing is known, so later names are checked when fitting.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from runner.data.reading import ColumnRule
 from runner.errors import ConfigError, RunnerError, nearest
-from runner.steps.pipeline.columns import ColumnWrapper, DropRows
+from runner.steps.pipeline.columns import ColumnStep, ColumnWrapper
+from runner.steps.pipeline.outputs import foreseen
 from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
-from runner.steps.preprocessing.base import FrameTransformer, Preprocessor
+from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.table import NUMBER_KINDS
-
-_SAME_COLUMNS = ("filter", "imputer", "outliers", "transform", "scaler", "selector")
 
 
 def check_columns(recipe: Recipe, context: Context) -> None:
-    """Raise on a wrong column name or kind, and on a parameter of ours that can't be right."""
+    """Raise on a wrong column name or kind."""
     stages = [stage for stage in recipe.stages if isinstance(stage.estimator, ColumnWrapper)]
-    naming = [
-        at + 1
-        for at, stage in enumerate(stages)
-        if stage.step.columns is not None
-        or isinstance(stage.estimator.transformer, FrameTransformer)
-    ]
+    while stages and not _depends_on_names(stages[-1]):
+        stages.pop()
     kinds = dict(context.kinds)
-    for at, stage in enumerate(stages):
+    for stage in stages:
+        step = stage.estimator
         try:
-            if isinstance(stage.estimator.transformer, Preprocessor):
-                stage.estimator.transformer.check()
-            if naming and at < naming[-1]:
-                kinds = _after(stage, kinds, _chosen(stage, kinds, context))
+            taken = {
+                name: kinds.get(name, step.kinds[0]) for name in _chosen(stage, kinds, context)
+            }
+            if isinstance(step, ColumnStep):
+                kinds = foreseen(step.transformer, kinds, taken, step.into)
         except RunnerError as error:
             raise ConfigError(f"{stage.step}: {error}") from error
+
+
+def _depends_on_names(stage: PipelineStage) -> bool:
+    transformer = stage.estimator.transformer
+    return stage.step.columns is not None or isinstance(transformer, FrameTransformer)
 
 
 def _chosen(stage: PipelineStage, kinds: Mapping[str, str], context: Context) -> list[str]:
@@ -71,8 +73,9 @@ def _chosen(stage: PipelineStage, kinds: Mapping[str, str], context: Context) ->
             "Choose another kind, or change the order of steps.",
         )
     if selection.kinds == ("text",) and not held:
-        for name in (name for name, rule in _left_out(context).items() if rule.type == "text"):
-            raise _absent(f"{key}=text", name, set(), context)
+        texts = [name for name, rule in _left_out(context).items() if rule.type == "text"]
+        if texts:
+            raise _absent(f"{key}=text", texts[0], set(), context)
     return [name for name in held if found[name] in step.kinds]
 
 
@@ -90,28 +93,3 @@ def _absent(key: str, name: str, known: set[str], context: Context) -> ConfigErr
         )
     why = "an earlier step has replaced" if name in context.kinds else "is not a predictor"
     return ConfigError(f'{key} names "{name}", which {why}.', nearest(name, sorted(known)))
-
-
-def _after(stage: PipelineStage, kinds: dict[str, str], chosen: Sequence[str]) -> dict[str, str]:
-    step, transformer = stage.estimator, stage.estimator.transformer
-    if isinstance(step, DropRows) or hasattr(transformer, "get_support"):
-        return kinds
-    if not type(transformer).__module__.startswith(("sklearn.", "runner.")):
-        return {"*": step.into}
-    if stage.step.group in _SAME_COLUMNS or step.into == "categorical":
-        flagged = getattr(transformer, "add_indicator", False)
-        return kinds | ({"missingindicator_*": step.into} if flagged else {})
-    rest = dict(kinds)
-    taken = {name: rest.pop(name, step.kinds[0]) for name in chosen}
-    if isinstance(transformer, FrameTransformer):
-        if transformer.names_columns and any(name.endswith("*") for name in kinds):
-            return {"*": step.into}
-        taken |= {name: rest.pop(name) for name in transformer.needs(list(kinds)) if name in rest}
-        made = transformer.makes(taken, chosen) if taken else {}
-    elif stage.step.group == "reducer":
-        made = {f"{type(transformer).__name__.lower()}*": step.into}
-    else:
-        made = {name + end: step.into for name in chosen for end in ("", "_*", "^*", "**")}
-    # What is made from names that are known only by their beginning begins the same way.
-    vague = {name: step.into for name in chosen if name.endswith("*")}
-    return rest | made | vague

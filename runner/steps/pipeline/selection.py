@@ -55,8 +55,8 @@ def parse_selection(columns: Any, key: str) -> Selection:
         columns = {"kind": columns}
     if not isinstance(columns, Mapping):
         return Selection(_texts(columns))
-    for name in columns.keys() - set(_KEYS):
-        raise ConfigError(f'{key} has no condition "{name}".', nearest(name, _KEYS))
+    if unknown := [name for name in columns if name not in _KEYS]:
+        raise ConfigError(f'{key} has no condition "{unknown[0]}".', nearest(unknown[0], _KEYS))
     names, pattern, kinds = (columns.get(name) for name in _KEYS[:3])
     if not isinstance(pattern, str | None):
         raise ConfigError(f"{key}: matches takes one regular expression.", 'Join several as "a|b".')
@@ -65,8 +65,8 @@ def parse_selection(columns: Any, key: str) -> Selection:
     except re.error as error:
         raise ConfigError(f'{key}: "{pattern}" is not a regular expression: {error}.') from error
     kinds = None if kinds is None else KINDS if kinds == "all" else _texts(kinds)
-    for kind in set(kinds or ()) - set(KINDS):
-        raise ConfigError(f'{key} has no kind "{kind}".', nearest(kind, KINDS))
+    if unknown := [kind for kind in kinds or () if kind not in KINDS]:
+        raise ConfigError(f'{key} has no kind "{unknown[0]}".', nearest(unknown[0], KINDS))
     exclude = _texts(columns.get("exclude") or [])
     optional = str(columns.get("optional")).lower() == "true"  # all of `columns` is read as text
     return Selection(None if names is None else _texts(names), pattern, kinds, exclude, optional)

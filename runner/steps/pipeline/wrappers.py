@@ -6,38 +6,39 @@ Each has a small core (`TargetScale`, `learn_rules`) that the engine also calls 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from runner.spec import Prediction, join_predictions
-from runner.steps.pipeline.model import Predictor, encode_labels
+from runner.steps.labels import encode_labels
+from runner.steps.pipeline.model import Predictor
+from runner.steps.protocol import as_table, takes_table
 from runner.steps.table import FeatureTable
-from runner.tasks import Task
 from runner.validation.folds import InnerFolds
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
 
 
-def preprocess(pipeline: Pipeline, X: Any) -> Any:
+def preprocess(pipeline: Pipeline, X: Any) -> FeatureTable:
     """New rows as a fitted pipeline's last step would get them."""
     for _, step in pipeline.steps[:-1]:
         X = step.transform(X) if hasattr(step, "transform") else X
-    return X
+    return as_table(X)
 
 
 def predict(pipeline: Pipeline, X: Any) -> Prediction:
     return pipeline.steps[-1][1].prediction(preprocess(pipeline, X))
 
 
+@dataclass(eq=False, repr=False)
 class TargetScale(BaseEstimator):
     """A transformer of one column, applied to the target and undone on predictions."""
 
-    def __init__(self, transformer: Any) -> None:
-        self.transformer = transformer
+    transformer: Any
 
     def fit_forward(self, y: Any) -> np.ndarray:
         self.transformer_ = clone(self.transformer)
@@ -54,21 +55,23 @@ class TargetScale(BaseEstimator):
         return replace(prediction, values=np.ravel(values))
 
 
+@dataclass(eq=False, repr=False)
 class TransformedTarget(Predictor):
-    task: Task = "regression"
+    task = "regression"
 
-    def __init__(self, pipeline: Pipeline, scale: TargetScale) -> None:
-        self.pipeline = pipeline
-        self.scale = scale
+    pipeline: Pipeline
+    scale: TargetScale
 
     def gives(self) -> None:
         return None
 
+    @takes_table
     def fit(self, X: FeatureTable, y: Any) -> Self:
         self.scale_ = clone(self.scale)
         self.pipeline_ = clone(self.pipeline).fit(X, self.scale_.fit_forward(y))
         return self
 
+    @takes_table
     def prediction(self, X: FeatureTable) -> Prediction:
         return self.scale_.back(predict(self.pipeline_, X))
 
@@ -111,27 +114,26 @@ def apply_rules(rules: Sequence[Rule], prediction: Prediction) -> Prediction:
     return prediction
 
 
+@dataclass(eq=False, repr=False)
 class WithRules(Predictor):
     """A pipeline with rules learnt on its inner predictions, for rows that were never resampled."""
 
-    task: Task = "classification"
+    task = "classification"
 
-    def __init__(
-        self, pipeline: Pipeline, rules: Sequence[Rule], inner: InnerFolds, classes: tuple[Any, ...]
-    ) -> None:
-        self.pipeline = pipeline
-        self.rules = rules
-        self.inner = inner
-        self.classes = classes
+    pipeline: Pipeline
+    rules: Sequence[Rule]
+    inner: InnerFolds
+    classes: tuple[Any, ...]
 
     def gives(self) -> str | None:
         calibrated = any(rule.calibrates for rule in self.rules)
         return "predict_proba" if calibrated else self.pipeline.steps[-1][1].gives()
 
+    @takes_table
     def fit(self, X: FeatureTable, y: Any) -> Self:
         self.classes_, truth = encode_labels(y, self.classes)
         labels = self.classes_[truth]
-        folds = self.inner(truth, X.roles) if any(rule.learns for rule in self.rules) else []
+        folds = self.inner(truth, X.roles) if self.inner.needed_by(self.rules) else []
         inner = [
             (test, predict(clone(self.pipeline).fit(X.take(train), labels[train]), X.take(test)))
             for train, test in folds
@@ -140,6 +142,7 @@ class WithRules(Predictor):
         self.pipeline_ = clone(self.pipeline).fit(X, labels)
         return self
 
+    @takes_table
     def prediction(self, X: FeatureTable) -> Prediction:
         return apply_rules(self.rules_, predict(self.pipeline_, X))
 
@@ -147,4 +150,5 @@ class WithRules(Predictor):
 def unwrap(pipeline: Pipeline) -> list[tuple[str, Any]]:
     """A fitted pipeline's steps in their order, with those inside a wrapper brought out."""
     *steps, (_, last) = pipeline.steps
-    return [*steps, *last.pipeline_.steps] if "pipeline_" in vars(last) else list(pipeline.steps)
+    steps += last.pipeline_.steps if "pipeline_" in vars(last) else pipeline.steps[-1:]
+    return [(name, step) for name, step in steps if step != "passthrough"]

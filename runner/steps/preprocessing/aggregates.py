@@ -1,43 +1,42 @@
 """Summaries of the training rows that share a key."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, nearest
 from runner.steps.preprocessing.base import FrameTransformer, beside
+from runner.validate import Allowed, some_of
 from runner.wording import as_list
 
-_STATS = ("mean", "sum", "count", "median", "min", "max", "std")
+_KEYS = Allowed("the name of a column, or a list of them", lambda by: bool(as_list(by)))
+_STATS = some_of("mean", "sum", "count", "median", "min", "max", "std")
 
 
+@dataclass(eq=False, repr=False)
 class GroupAggregates(FrameTransformer):
     """A new column for each column and statistic, and one for the `count` of rows.
 
     A key that the training rows lack has a count and a sum of 0, and otherwise the statistic of
-    all training rows. A gap is a key like any other.
+    all training rows. A missing value is a key like any other.
     """
 
     names_columns = True
 
-    def __init__(self, by: Any = None, stats: Any = ("mean",)) -> None:
-        self.by = by
-        self.stats = stats
-
-    def check(self) -> None:
-        self.require("by", bool(self._keys), "the name of a column, or a list of them")
-        self.require_among("stats", _STATS)
+    by: Annotated[Any, _KEYS] = None
+    stats: Annotated[Any, _STATS] = ("mean",)
 
     @property
     def _keys(self) -> list[str]:
         return [str(key) for key in as_list(self.by)]
 
     def needs(self, available: Sequence[str]) -> Sequence[str]:
-        for key in set(self._keys) - set(available):
+        if absent := [key for key in self._keys if key not in available]:
             raise ConfigError(
-                f'by names "{key}", which is not a predictor.', nearest(key, available)
+                f'by names "{absent[0]}", which is not a predictor.', nearest(absent[0], available)
             )
         return self._keys
 

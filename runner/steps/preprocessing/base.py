@@ -1,47 +1,49 @@
-"""What our transformers share: checked parameters, and the handling of their input.
+"""What our transformers share: what a pipeline can ask of them, and the handling of their input.
 
 A public `fit` or `transform` validates; a subclass holds only its algorithm.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from numbers import Integral
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_selection import SelectorMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from runner.errors import ConfigError, nearest
-from runner.formatting import is_number
-from runner.wording import as_list
+from runner.errors import ConfigError
+from runner.steps.base import CheckedEstimator
+from runner.steps.table import FeatureTable
+
+Text = str | float
+"""Not checked: the command line reads a name such as 2020 as a number."""
 
 
-class Preprocessor(BaseEstimator):
-    def check(self) -> None:
-        """Raise on a parameter that no data could make right. It is called before any fit."""
+def named_after(columns: Sequence[str], kind: str) -> dict[str, str]:
+    """Columns whose names begin with those that they are made from: `a`, `a_red`, `a^2`, `a*b`."""
+    return {name + ending: kind for name in columns for ending in ("", "_*", "^*", "**")}
 
-    def require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise ConfigError(f"{name} must be {what}, not {getattr(self, name)!r}.")
 
-    def require_number(self, name: str, low: float = -np.inf, high: float = np.inf) -> None:
-        value = getattr(self, name)
-        bounds = f" from {low:g}" * (low > -np.inf) + f" to {high:g}" * (high < np.inf)
-        self.require(name, is_number(value) and low <= value <= high, f"a number{bounds}")
+class Preprocessor(TransformerMixin, CheckedEstimator):
+    """What a pipeline can ask of a transformer of ours."""
 
-    def require_count(self, name: str, least: int = 1) -> None:
-        value = getattr(self, name)
-        whole = is_number(value) and isinstance(value, Integral)
-        self.require(name, whole and value >= least, f"a whole number from {least}")
+    names_columns = False
+    """Whether its own parameters can name columns."""
+    kind = "numeric"
+    """Of the columns that it makes."""
 
-    def require_among(self, name: str, choices: Collection[str]) -> None:
-        """The parameter, or each item of a list, is one of `choices`."""
-        for value in as_list(getattr(self, name)) or ["null"]:
-            if value not in choices:
-                raise ConfigError(f'{name} can\'t be "{value}".', nearest(value, choices))
+    def needs(self, available: Sequence[str]) -> Sequence[str]:
+        """The columns that its parameters name. It is given them beside the chosen ones."""
+        return ()
+
+    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
+        """Before any fit: each column that it returns, by kind. A final `*` is any ending."""
+        return named_after(chosen, self.kind)
+
+    def fit_arguments(self, given: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
+        """What its `fit` needs to know of the columns, beyond their values."""
+        return {}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -49,8 +51,8 @@ class Preprocessor(BaseEstimator):
         return tags
 
 
-class NumberTransformer(TransformerMixin, Preprocessor):
-    """A transformer of a float matrix that may have gaps."""
+class NumberTransformer(Preprocessor):
+    """A transformer of a float matrix that may have missing values."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check()
@@ -70,29 +72,11 @@ class NumberTransformer(TransformerMixin, Preprocessor):
         raise NotImplementedError
 
 
-class ColumnSelector(SelectorMixin, Preprocessor):
-    """A selector whose `fit` sets `support_`."""
-
-    support_: np.ndarray
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.support_
-
-
-class FrameTransformer(TransformerMixin, Preprocessor):
+class FrameTransformer(Preprocessor):
     """From a DataFrame of typed columns to another, whose names can be told beforehand."""
 
-    names_columns = False
-    """Whether its own parameters can name columns."""
-
-    def needs(self, available: Sequence[str]) -> Sequence[str]:
-        """The columns that its parameters name. It is given them beside the chosen ones."""
-        return ()
-
-    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
-        """The name and kind of each column that it returns. A final `*` stands for any ending."""
-        raise NotImplementedError
+    def fit_arguments(self, given: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
+        return {"chosen_columns": chosen}
 
     def fit(self, X: Any, y: Any = None, chosen_columns: Sequence[str] | None = None) -> Self:
         self.check()
@@ -106,7 +90,7 @@ class FrameTransformer(TransformerMixin, Preprocessor):
         return self._transform(self._frame(X, reset=False))
 
     def _fit(self, X: pd.DataFrame) -> None:
-        """Most operations learn nothing."""
+        """Most of them learn nothing."""
 
     def _transform(self, X: pd.DataFrame) -> Any:
         raise NotImplementedError
@@ -146,8 +130,8 @@ class ColumnRewriter(FrameTransformer):
 
 def beside(X: pd.DataFrame, made: Mapping[str, Any]) -> pd.DataFrame:
     """New columns never take the place of old ones."""
-    for name in made.keys() & set(X.columns):
-        raise ConfigError(f'it would make a second column "{name}".', "Rename one of them.")
+    if taken := [name for name in made if name in X.columns]:
+        raise ConfigError(f'it would make a second column "{taken[0]}".', "Rename one of them.")
     return pd.concat([X, pd.DataFrame(made, index=X.index)], axis=1)
 
 

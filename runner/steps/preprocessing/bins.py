@@ -1,53 +1,50 @@
 """Numbers as ordered categories."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from runner.errors import ConfigError
 from runner.formatting import is_number
 from runner.steps.preprocessing.base import ColumnRewriter
+from runner.validate import Allowed, whole
 from runner.wording import as_list
 
-_MOST_BINS = 10_000
+
+def _rising(value: Any) -> bool:
+    edges = as_list(value)
+    return bool(edges) and all(map(is_number, edges)) and all(a < b for a, b in pairwise(edges))
 
 
+@dataclass(eq=False, repr=False)
 class Bin(ColumnRewriter):
     """Cut at `edges`, or into `bins` of equal `width` or equal shares of rows (`quantile`).
 
     The outer bins are open, so n edges make n + 1 bins. A bin holds its lower edge, or with
-    `right` its upper one. Unlike `KBinsDiscretizer`, it takes gaps and given edges.
+    `right` its upper one. Unlike `KBinsDiscretizer`, it takes missing values and given edges.
     """
 
     suffix = "bin"
 
-    def __init__(
-        self,
-        edges: Sequence[float] | None = None,
-        bins: int = 5,
-        strategy: str = "quantile",
-        labels: Sequence[str] | None = None,
-        right: bool = False,
-        keep: bool = False,
-    ) -> None:
-        self.edges = edges
-        self.bins = bins
-        self.strategy = strategy
-        self.labels = labels
-        self.right = right
-        self.keep = keep
+    edges: Annotated[Any, Allowed("rising numbers", _rising)] | None = None
+    bins: Annotated[int, whole(2, 10_000)] = 5
+    strategy: Literal["quantile", "width"] = "quantile"
+    labels: Sequence[str] | None = None
+    right: bool = False
+    keep: bool = False
 
     def check(self) -> None:
-        self.require_number("bins", 2, _MOST_BINS)
-        self.require_count("bins", 2)
-        self.require_among("strategy", ("quantile", "width"))
+        super().check()
         edges, labels = as_list(self.edges), as_list(self.labels)
-        rising = all(map(is_number, edges)) and all(a < b for a, b in pairwise(edges))
-        self.require("edges", rising and (self.edges is None or bool(edges)), "rising numbers")
         count = len(edges) + 1 if edges else self.bins
-        distinct = self.labels is None or len(set(labels)) == len(labels) == count
-        self.require("labels", distinct, f"{count} different names, one for each bin")
+        if self.labels is not None and not len(set(labels)) == len(labels) == count:
+            raise ConfigError(
+                f"labels must be {count} different names, one for each bin, not {labels}."
+            )
 
     def _fit(self, X: pd.DataFrame) -> None:
         self.edges_ = {name: self._edges(X[name].dropna().to_numpy(float)) for name in X}

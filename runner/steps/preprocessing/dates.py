@@ -1,12 +1,14 @@
 """Dates as numbers that a model can use."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
 from runner.steps.preprocessing.base import FrameTransformer
+from runner.validate import some_of
 from runner.wording import as_list
 
 _USUAL = ("days", "year", "month", "day", "weekday", "hour")
@@ -16,6 +18,7 @@ _PERIODS = {
 }  # fmt: skip
 
 
+@dataclass(eq=False, repr=False)
 class DateParts(FrameTransformer):
     """Each date column becomes a column per part. `days` counts from 1970.
 
@@ -23,13 +26,8 @@ class DateParts(FrameTransformer):
     `cyclic` gives a part that repeats as its sine and cosine, so that December lies by January.
     """
 
-    def __init__(self, parts: Sequence[str] | None = None, cyclic: bool = False) -> None:
-        self.parts = parts
-        self.cyclic = cyclic
-
-    def check(self) -> None:
-        if self.parts is not None:
-            self.require_among("parts", ("days", "year", *_PERIODS, "weekend"))
+    parts: Annotated[Any, some_of("days", "year", *_PERIODS, "weekend")] | None = None
+    cyclic: bool = False
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
         parts = as_list(self.parts) or _USUAL

@@ -1,49 +1,41 @@
-"""Encoders of category codes: whole numbers from 0, with NaN for a gap.
+"""Encoders of category codes: whole numbers from 0, with NaN if missing.
 
 They give what scikit-learn's encoders give for the labels, but count all columns in one pass where
 those sort each column, which would be most of a small fold's time. All lump rare levels alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.base import TransformerMixin
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from runner.formatting import is_number
 from runner.steps.preprocessing.base import Preprocessor, input_names
+from runner.steps.table import ColumnBlock, FeatureTable
+from runner.validate import Count, NotNegative
 
 MISSING, OTHER = "missing", "other"
 
 
-class Encoder(TransformerMixin, Preprocessor):
-    """Gives each training level a slot: in the order of codes, then gaps, then the rare levels.
+@dataclass(eq=False, repr=False)
+class Encoder(Preprocessor):
+    """Gives each training level a slot: in the order of codes, then missing, then rare levels.
 
     An unseen level shares the rare levels' slot, or has -1 where there is none.
     """
 
-    min_frequency: float | None
-    max_categories: int | None
-    gap_is_level = True
+    kind = "encoded"
+    missing_is_level = True
     always_lumps = False
 
-    def __init__(
-        self, min_frequency: float | None = None, max_categories: int | None = None
-    ) -> None:
-        self.min_frequency = min_frequency
-        self.max_categories = max_categories
-
-    def check(self) -> None:
-        least = self.min_frequency
-        fits = least is None or (is_number(least) and least >= 0)
-        self.require("min_frequency", fits, "a count of rows, or a share below 1")
-        if self.max_categories is not None:
-            self.require_count("max_categories")
+    min_frequency: NotNegative | None = None
+    max_categories: Count | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._fit_slots(X)
@@ -56,6 +48,18 @@ class Encoder(TransformerMixin, Preprocessor):
     def outputs(self, labels: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
         """For each column made: the one that it comes from, and what is added to that name."""
         return [(column, "") for column in range(self.n_features_in_)]
+
+    def describe_outputs(self, given: FeatureTable, into: str) -> ColumnBlock:
+        """The columns made, without values: named by the labels, where `fit` saw only codes."""
+        block = given.blocks["categorical"]
+        labels = [levels.categories.tolist() for levels in block.levels]
+        made = self.outputs(labels)
+        levels = tuple(
+            pd.CategoricalDtype(self.slot_names(column, labels[column]), dtype.ordered)
+            for column, dtype in enumerate(block.levels if into == "categorical" else ())
+        )
+        names = tuple(block.names[column] + ending for column, ending in made)
+        return ColumnBlock(None, names, tuple(block.sources[column] for column, _ in made), levels)
 
     def slot_names(self, column: int, labels: Sequence[str]) -> list[str]:
         """`labels` holds the name of each of the column's codes."""
@@ -83,7 +87,7 @@ class Encoder(TransformerMixin, Preprocessor):
         return X
 
     def _cells(self, X: np.ndarray) -> np.ndarray:
-        """Positions in one table of all columns' codes, each followed by its gap and its unseen."""
+        """Positions in one table that holds each column's codes, then missing, then unseen."""
         within = np.where(np.less(X, self._sizes), X, self._sizes + ~np.isnan(X))
         return within.astype(np.intp) + self._starts
 
@@ -100,13 +104,13 @@ class Encoder(TransformerMixin, Preprocessor):
         self._slots = np.empty(ends[-1], dtype=np.intp)
         self.levels_, widths = [], []
         for start, end, known in zip(self._starts, ends, declared, strict=True):
-            found = counts[start : end - 2 + self.gap_is_level]
+            found = counts[start : end - 2 + self.missing_is_level]
             levels = np.flatnonzero((found > 0) | (np.arange(len(found)) < known))
             kept = levels[self._frequent(found[levels], len(X))]
             lumps = len(kept) < len(levels) or self.always_lumps
             self._slots[start:end] = len(kept) if lumps else -1
             self._slots[start + kept] = np.arange(len(kept))
-            if not self.gap_is_level:
+            if not self.missing_is_level:
                 self._slots[end - 2] = -1
             self.levels_.append(kept.tolist())
             widths.append(len(kept) + lumps)
@@ -126,20 +130,9 @@ class Encoder(TransformerMixin, Preprocessor):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class OneHot(Encoder):
-    def __init__(
-        self,
-        min_frequency: float | None = None,
-        max_categories: int | None = None,
-        drop: str | None = None,
-    ) -> None:
-        super().__init__(min_frequency, max_categories)
-        self.drop = drop
-
-    def check(self) -> None:
-        super().check()
-        if self.drop is not None:
-            self.require_among("drop", ("first", "if_binary"))
+    drop: Literal["first", "if_binary"] | None = None
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
         return self._encode(self._fit_slots(X))
@@ -167,9 +160,13 @@ class OneHot(Encoder):
 
 
 class Ordinal(Encoder):
-    """Gaps and unseen levels are -1."""
+    """Missing values and unseen levels are -1."""
 
-    gap_is_level = False
+    missing_is_level = False
+
+    def fit_arguments(self, given: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
+        levels = given.blocks["categorical"].levels
+        return {"declared_levels": [len(each.categories) if each.ordered else 0 for each in levels]}
 
     def fit(self, X: Any, y: Any = None, declared_levels: Any = 0) -> Self:
         self._fit_slots(X, declared_levels)
@@ -180,16 +177,19 @@ class Ordinal(Encoder):
 
 
 class Lump(Encoder):
-    """Categories stay categories, with only the training rows' levels. Others become gaps."""
+    """Categories stay categories, with only the training rows' levels. Others become missing."""
 
-    gap_is_level = False
+    missing_is_level = False
+
+    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
+        return dict(kinds)
 
     def _encode(self, slots: np.ndarray) -> np.ndarray:
         return np.where(slots < 0, np.nan, slots)
 
 
 class LumpUnseen(Lump):
-    """There is always an `other`, as an imputer would give an unseen level's gap the mode."""
+    """There is always an `other`, as an imputer would otherwise give an unseen level the mode."""
 
     always_lumps = True
 
@@ -207,6 +207,7 @@ class Frequency(Encoder):
         return np.column_stack([s[found] for s, found in zip(self.shares_, slots.T, strict=True)])
 
 
+@dataclass(eq=False, repr=False)
 class TargetMean(Encoder):
     """scikit-learn's `TargetEncoder` on lumped levels, and on folds that may leave rows out.
 
@@ -214,18 +215,9 @@ class TargetMean(Encoder):
     under folds in time) get the target's mean.
     """
 
-    def __init__(
-        self,
-        min_frequency: float | None = None,
-        max_categories: int | None = None,
-        smooth: float | str = "auto",
-        cv: Any = 5,
-        task: str = "regression",
-    ) -> None:
-        super().__init__(min_frequency, max_categories)
-        self.smooth = smooth
-        self.cv = cv
-        self.task = task
+    smooth: Literal["auto"] | NotNegative = "auto"
+    cv: Any = 5
+    task: str = "regression"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.encoder_ = self._encoder(self.cv).fit(self._fit_slots(X), y)

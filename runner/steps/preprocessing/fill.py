@@ -1,40 +1,51 @@
 """What `SimpleImputer` lacks: filling the codes of categories, and a quick median."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.impute import SimpleImputer
 
+from runner.steps.preprocessing.base import Preprocessor
 from runner.steps.table import ColumnBlock, FeatureTable
 
 
 def median(values: np.ndarray) -> float:
-    """A `strategy`. The built-in one sorts the whole table, at several times the cost."""
+    """A `strategy`. The built-in one sorts the whole table, at several times the cost.
+
+    `np.median` takes over twice as long on the column of a small fold.
+    """
     if not len(values):
         return np.nan
     middle = [(len(values) - 1) // 2, len(values) // 2]
     return np.partition(values, middle)[middle].sum() / 2
 
 
-class FillCategories(TransformerMixin, BaseEstimator):
+def with_quick_median(imputer: Any) -> Any:
+    """Any other imputer, and one that keeps empty columns, stays as it is."""
+    if type(imputer) is SimpleImputer and imputer.strategy == "median":
+        imputer.strategy = "median" if imputer.keep_empty_features else median
+    return imputer
+
+
+@dataclass(eq=False, repr=False)
+class FillCategories(Preprocessor):
     """With each column's mode (the first level, of equals), or with a `level` of their own.
 
     It works on a table's codes: `SimpleImputer` can't add a level to them.
     """
 
-    def __init__(self, level: str | None = None, add_indicator: bool = False) -> None:
-        self.level = level
-        self.add_indicator = add_indicator
+    level: str | None = None
+    add_indicator: bool = False
 
     def fit(self, X: FeatureTable, y: Any = None) -> Self:
         block = X.blocks["categorical"]
-        gaps = np.isnan(block.values)
-        self.indicated_ = np.flatnonzero(gaps.any(axis=0) & self.add_indicator)
+        missing = np.isnan(block.values)
+        self.indicated_ = np.flatnonzero(missing.any(axis=0) & self.add_indicator)
         self.known_ = [len(levels.categories) for levels in block.levels]
         if self.level is None:
-            # Gaps are counted as code 0 and then left out; a column with nothing else stays empty.
+            # Missing is counted as code 0 and then left out. An empty column stays empty.
             shifted = np.fmax(block.values.T + 1, 0).astype(int, order="C")
             counts = [np.bincount(codes, minlength=2)[1:] for codes in shifted]
             self.modes_ = np.array([c.argmax() if c.any() else np.nan for c in counts])
@@ -42,18 +53,18 @@ class FillCategories(TransformerMixin, BaseEstimator):
 
     def transform(self, X: FeatureTable) -> FeatureTable:
         block = X.blocks["categorical"]
-        gaps = np.isnan(block.values)
+        missing = np.isnan(block.values)
         if self.level is None:
             blocks = {
-                "categorical": replace(block, values=np.where(gaps, self.modes_, block.values))
+                "categorical": replace(block, values=np.where(missing, self.modes_, block.values))
             }
         else:
-            blocks = {"categorical": self._with_level(block, gaps, self.level)}
+            blocks = {"categorical": self._with_level(block, missing, self.level)}
         names = tuple(f"missingindicator_{block.names[i]}" for i in self.indicated_)
-        blocks["encoded"] = ColumnBlock(gaps[:, self.indicated_].astype(float), names, names)
+        blocks["encoded"] = ColumnBlock(missing[:, self.indicated_].astype(float), names, names)
         return replace(X, blocks=blocks)
 
-    def _with_level(self, block: ColumnBlock, gaps: np.ndarray, level: str) -> ColumnBlock:
+    def _with_level(self, block: ColumnBlock, missing: np.ndarray, level: str) -> ColumnBlock:
         """The level's code follows the known ones, ahead of those of any levels met since."""
         values, dtypes = block.values.copy(), []
         for column, (known, dtype) in enumerate(zip(self.known_, block.levels, strict=True)):
@@ -64,6 +75,8 @@ class FillCategories(TransformerMixin, BaseEstimator):
                 else old.drop(level, errors="ignore").insert(known, level)
             )
             codes = np.append(new.get_indexer(old), new.get_loc(level))
-            values[:, column] = codes[np.where(gaps[:, column], -1, values[:, column]).astype(int)]
+            values[:, column] = codes[
+                np.where(missing[:, column], -1, values[:, column]).astype(int)
+            ]
             dtypes.append(pd.CategoricalDtype(new, dtype.ordered))
         return replace(block, values=values, levels=tuple(dtypes))

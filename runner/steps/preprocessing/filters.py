@@ -1,6 +1,7 @@
 """Filters: drop columns for what they hold, without a look at the target."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy.stats import rankdata
@@ -8,10 +9,12 @@ from sklearn.utils.validation import validate_data
 
 from runner.stats.correlation import PairSums
 from runner.stats.variance import DISTINCT_PERCENT, FREQUENCY_RATIO, Variety
-from runner.steps.preprocessing.base import ColumnSelector
+from runner.steps.library_internals import SelectsBySupport
+from runner.steps.preprocessing.base import Preprocessor
+from runner.validate import Share, at_least, number
 
 
-class _Filter(ColumnSelector):
+class _Filter(SelectsBySupport, Preprocessor):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check()
         self.support_ = ~self._flagged(validate_data(self, X, ensure_all_finite="allow-nan"))
@@ -22,22 +25,16 @@ class _Filter(ColumnSelector):
 
 
 class ZeroVariance(_Filter):
-    """Columns with one value or none. A gap is not a value."""
+    """Columns with one value or none. Missing values don't count."""
 
     def _flagged(self, X: np.ndarray) -> np.ndarray:
         return ~(np.fmax.reduce(X) > np.fmin.reduce(X))
 
 
+@dataclass(eq=False, repr=False)
 class NearZeroVariance(_Filter):
-    def __init__(
-        self, frequency_ratio: float = FREQUENCY_RATIO, distinct_percent: float = DISTINCT_PERCENT
-    ) -> None:
-        self.frequency_ratio = frequency_ratio
-        self.distinct_percent = distinct_percent
-
-    def check(self) -> None:
-        self.require_number("frequency_ratio", 1)
-        self.require_number("distinct_percent", 0, 100)
+    frequency_ratio: Annotated[float, at_least(1)] = FREQUENCY_RATIO
+    distinct_percent: Annotated[float, number(0, 100)] = DISTINCT_PERCENT
 
     def _flagged(self, X: np.ndarray) -> np.ndarray:
         counts = (np.unique_counts(column[~np.isnan(column)]).counts for column in X.T)
@@ -47,42 +44,33 @@ class NearZeroVariance(_Filter):
         )
 
 
+@dataclass(eq=False, repr=False)
 class MostlyMissing(_Filter):
     """Columns with more than `threshold` of their cells missing; then rows, by `row_threshold`."""
 
-    def __init__(self, threshold: float = 0.5, row_threshold: float | None = 0.5) -> None:
-        self.threshold = threshold
-        self.row_threshold = row_threshold
+    threshold: Share = 0.5
+    row_threshold: Share | None = 0.5
 
     @property
     def drops_rows(self) -> bool:
         return self.row_threshold is not None
 
-    def check(self) -> None:
-        self.require_number("threshold", 0, 1)
-        if self.drops_rows:
-            self.require_number("row_threshold", 0, 1)
-
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
         """1 for a row to keep, and -1 for one to drop."""
-        gaps = np.isnan(np.asarray(X, dtype=float))[:, self.fit(X).support_]
-        share = gaps.sum(axis=1) / max(gaps.shape[1], 1)
+        missing = np.isnan(np.asarray(X, dtype=float))[:, self.fit(X).support_]
+        share = missing.sum(axis=1) / max(missing.shape[1], 1)
         return np.where(share > (self.row_threshold if self.drops_rows else 1), -1, 1)
 
     def _flagged(self, X: np.ndarray) -> np.ndarray:
         return np.isnan(X).mean(axis=0) > self.threshold
 
 
+@dataclass(eq=False, repr=False)
 class Correlated(_Filter):
     """Of each pair above `threshold`, the closest first, drop the one more like all the others."""
 
-    def __init__(self, threshold: float = 0.9, method: str = "pearson") -> None:
-        self.threshold = threshold
-        self.method = method
-
-    def check(self) -> None:
-        self.require_number("threshold", 0, 1)
-        self.require_among("method", ("pearson", "spearman"))
+    threshold: Share = 0.9
+    method: Literal["pearson", "spearman"] = "pearson"
 
     def _flagged(self, X: np.ndarray) -> np.ndarray:
         values = rankdata(X, axis=0, nan_policy="omit") if self.method == "spearman" else X

@@ -3,6 +3,8 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,15 @@ from runner.errors import ConfigError
 from runner.stats.regression.formula import Formula, parse
 from runner.stats.regression.matrix import build_design
 from runner.steps.preprocessing.base import FrameTransformer
+from runner.validate import Allowed
 
+_FORMULA = Allowed("like '~ log(x) + a*b'", lambda value: isinstance(value, str))
 _RESPONSE = "the target"
 _DOT = re.compile(r"(?<![\w.)`])\.(?![\w.])")
 _NOT_PREDICTORS = re.compile(r"(?<![\w.])(s|offset)\(")
 
 
+@dataclass(eq=False, repr=False)
 class FormulaTerms(FrameTransformer):
     """The formula's terms, without an intercept, take the place of all columns.
 
@@ -26,12 +31,11 @@ class FormulaTerms(FrameTransformer):
 
     names_columns = True
 
-    def __init__(self, formula: str | None = None, keep: bool = False) -> None:
-        self.formula = formula
-        self.keep = keep
+    formula: Annotated[str | None, _FORMULA] = None
+    keep: bool = False
 
     def check(self) -> None:
-        self.require("formula", isinstance(self.formula, str), "like '~ log(x) + a*b'")
+        super().check()
         left, _, right = str(self.formula).rpartition("~")
         if "(" in re.sub("`[^`]*`", "", left):
             raise ConfigError("the formula can't change the target.", "Use target_transform.")
@@ -59,9 +63,9 @@ class FormulaTerms(FrameTransformer):
 
     def _named(self, formula: Formula, usable: Sequence[str]) -> Sequence[str]:
         named = formula.sources(formula.terms)
-        for name in set(named) - set(usable):
+        if others := [name for name in named if name not in usable]:
             raise ConfigError(
-                f'the formula takes numbers and categories, and "{name}" is neither.',
+                f'the formula takes numbers and categories, and "{others[0]}" is neither.',
                 "Put a dates or tfidf step before it.",
             )
         return named
@@ -84,7 +88,7 @@ class FormulaTerms(FrameTransformer):
         self.design_ = design.take(np.zeros(len(X), dtype=bool), np.ones(len(design.names)))
 
     def _filled(self, X: pd.DataFrame) -> pd.DataFrame:
-        """formulaic's splines take no gaps, so a typical value stands in.
+        """formulaic's splines take no missing values, so a typical value stands in.
 
         An unseen level is left empty, which formulaic reads as none of the known ones.
         """
@@ -101,8 +105,8 @@ class FormulaTerms(FrameTransformer):
             matrix = self.design_.rebuild(self._filled(X))
         matrix[~np.isfinite(matrix)] = np.nan
         for term in self.design_.terms:
-            gaps = X[list(term.sources)].isna().any(axis=1).to_numpy()
-            matrix[np.ix_(gaps, term.columns)] = np.nan
+            missing = X[list(term.sources)].isna().any(axis=1).to_numpy()
+            matrix[np.ix_(missing, term.columns)] = np.nan
         terms = pd.DataFrame(matrix, X.index, list(self.design_.names))
         return pd.concat(
             [X[self.passing_], terms.iloc[:, int(self.design_.has_intercept) :]], axis=1

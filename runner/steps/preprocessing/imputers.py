@@ -1,6 +1,7 @@
 """Imputers that predict each number from the others."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,30 +12,24 @@ from sklearn.impute import IterativeImputer
 from sklearn.utils.validation import check_is_fitted
 
 from runner.steps.preprocessing.base import NumberTransformer, input_names
+from runner.validate import Count, Positive
 
 __all__ = ["BaggedTrees", "IterativeImputer"]
 """A config names `IterativeImputer` here, as it can be imported only once it is switched on."""
 
 
+@dataclass(eq=False, repr=False)
 class BaggedTrees(NumberTransformer):
-    """One round of trees, for each column with gaps in the training rows. Others get the median.
+    """One round of trees, for each column that some training row lacks. Others get the median.
 
     Each tree draws as many rows as the column has values; fewer in a table of over `max_samples`.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 25,
-        min_samples_leaf: int = 5,
-        max_samples: int = 10_000,
-        add_indicator: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.max_samples = max_samples
-        self.add_indicator = add_indicator
-        self.random_state = random_state
+    n_estimators: Count = 25
+    min_samples_leaf: Positive = 5
+    max_samples: Positive = 10000
+    add_indicator: bool = False
+    random_state: int | None = None
 
     def _fit(self, X: np.ndarray) -> None:
         # With every column on offer at each split, as here, a random forest is bagged trees.

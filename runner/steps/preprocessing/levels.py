@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -11,35 +12,43 @@ import pandas as pd
 from runner import wording
 from runner.data.query import Query
 from runner.errors import ConfigError, RunnerError
-from runner.steps.preprocessing.base import ColumnRewriter, FrameTransformer, beside
+from runner.steps.preprocessing.base import ColumnRewriter, FrameTransformer, Text, beside
+from runner.validate import Allowed
 from runner.wording import as_list
 
 _SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")
+_GROUPS = Allowed(
+    "new levels with their old ones, as in {Good: [Ex, Gd], Bad: [Fa, Po]}",
+    lambda groups: isinstance(groups, Mapping) and bool(groups),
+)
+_SEPARATOR = Allowed("some text, or null for any white space", lambda text: text != "")
+_POSITION = Allowed("a whole number", lambda part: type(part) is int)
+_CONDITION = Allowed(
+    "a condition on each row alone, with no summary of a column",
+    lambda where: not _SUMMARY.search(str(where)),
+)
 
 
 def relabelled(column: pd.Series, change: Callable[[str], str | None]) -> pd.Categorical:
-    """`change` sees each distinct value once, as text, and may make it a gap. An order is kept."""
+    """`change` sees each distinct value once, as text, and may make it missing. Order is kept."""
     found = pd.Categorical(column)
     labels = pd.Series([change(wording.label_text(v)) for v in found.categories], dtype="str")
     codes, levels = labels.factorize(sort=not found.ordered)
     return pd.Categorical.from_codes(np.append(codes, -1)[found.codes], levels, found.ordered)
 
 
+@dataclass(eq=False, repr=False)
 class MapLevels(ColumnRewriter):
     """`groups` lists the old levels of each new one. The rest stay, or become `other`."""
 
     suffix = "group"
 
-    def __init__(
-        self, groups: Mapping[str, Any] | None = None, other: str | None = None, keep: bool = False
-    ) -> None:
-        self.groups = groups
-        self.other = other
-        self.keep = keep
+    groups: Annotated[Mapping[str, Any] | None, _GROUPS] = None
+    other: Text | None = None
+    keep: bool = False
 
     def check(self) -> None:
-        example = "new levels with their old ones, as in {Good: [Ex, Gd], Bad: [Fa, Po]}"
-        self.require("groups", isinstance(self.groups, Mapping) and bool(self.groups), example)
+        super().check()
         old = pd.Index([level for level, _ in self._pairs()])
         if old.has_duplicates:
             raise ConfigError(f'groups names the level "{old[old.duplicated()][0]}" twice.')
@@ -61,6 +70,7 @@ class MapLevels(ColumnRewriter):
         return relabelled(column, lambda level: self.new_.get(level, other or level))
 
 
+@dataclass(eq=False, repr=False)
 class IntegerCodes(ColumnRewriter):
     """Each value's rank from 1, in the declared order or among the training values.
 
@@ -71,8 +81,7 @@ class IntegerCodes(ColumnRewriter):
     suffix = "code"
     kind = "numeric"
 
-    def __init__(self, keep: bool = False) -> None:
-        self.keep = keep
+    keep: bool = False
 
     def _fit(self, X: pd.DataFrame) -> None:
         self.values_ = {name: pd.Categorical(X[name]).categories for name in X}
@@ -90,26 +99,20 @@ class IntegerCodes(ColumnRewriter):
         return np.append(ranks, np.nan)[found.codes]
 
 
+@dataclass(eq=False, repr=False)
 class SplitText(ColumnRewriter):
-    """One `part` of each value, counted from 0, or from the end if negative. None is a gap."""
+    """One `part` of each value, counted from 0, or from the end if negative, if it has one."""
 
     suffix = "part"
 
-    def __init__(
-        self, separator: str | None = None, part: int = 0, number: bool = False, keep: bool = False
-    ) -> None:
-        self.separator = separator
-        self.part = part
-        self.number = number
-        self.keep = keep
+    separator: Annotated[Text | None, _SEPARATOR] = None
+    part: Annotated[int, _POSITION] = 0
+    number: bool = False
+    keep: bool = False
 
     @property
     def kind(self) -> str:  # type: ignore[override]
         return "numeric" if self.number else "categorical"
-
-    def check(self) -> None:
-        self.require("part", type(self.part) is int, "a whole number")
-        self.require("separator", self.separator != "", "some text, or null for any white space")
 
     def _rewrite(self, column: pd.Series) -> Any:
         parts = relabelled(column, self._part).as_unordered()
@@ -118,7 +121,7 @@ class SplitText(ColumnRewriter):
         numbers = pd.to_numeric(parts.categories, errors="coerce").to_numpy(float)
         if not (read := np.isfinite(numbers)).all():
             word = parts.categories[~read][0]
-            warnings.warn(f'parts of "{column.name}" such as "{word}" became gaps', stacklevel=1)
+            warnings.warn(f'parts of "{column.name}" such as "{word}" became missing', stacklevel=1)
         return np.append(np.where(read, numbers, np.nan), np.nan)[parts.codes]
 
     def _part(self, text: str) -> str | None:
@@ -126,6 +129,7 @@ class SplitText(ColumnRewriter):
         return parts[self.part].strip() or None if -len(parts) <= self.part < len(parts) else None
 
 
+@dataclass(eq=False, repr=False)
 class JoinColumns(FrameTransformer):
     """The columns' values side by side, as one category; as text, if one of them is text.
 
@@ -134,21 +138,10 @@ class JoinColumns(FrameTransformer):
 
     names_columns = True
 
-    def __init__(
-        self,
-        name: str | None = None,
-        separator: str = " ",
-        where: str | None = None,
-        keep: bool = True,
-    ) -> None:
-        self.name = name
-        self.separator = separator
-        self.where = where
-        self.keep = keep
-
-    def check(self) -> None:
-        alone = not _SUMMARY.search(str(self.where))
-        self.require("where", alone, "a condition on each row alone, with no summary of a column")
+    name: Text | None = None
+    separator: Text = " "
+    where: Annotated[str | None, _CONDITION] = None
+    keep: bool = True
 
     def needs(self, available: Sequence[str]) -> Sequence[str]:
         return () if self.where is None else self._asked(available, lambda query: query.columns)

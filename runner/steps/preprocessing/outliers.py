@@ -1,16 +1,21 @@
 """Outliers: clip values to bounds learnt from the training rows, or drop those training rows."""
 
 import warnings
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.ensemble import IsolationForest
 
 from runner.errors import ConfigError
+from runner.formatting import is_number
 from runner.steps.preprocessing.base import NumberTransformer
+from runner.validate import Allowed, Count, at_least, number, require
 
 Bounds = tuple[np.ndarray, np.ndarray]
+_Action = Literal["clip", "drop"]
+_Bound = Annotated[float, Allowed("a number", is_number)]
 
 
 class _Bounded(OneToOneFeatureMixin, NumberTransformer):
@@ -19,9 +24,6 @@ class _Bounded(OneToOneFeatureMixin, NumberTransformer):
     @property
     def drops_rows(self) -> bool:
         return self.action == "drop"
-
-    def check(self) -> None:
-        self.require_among("action", ("clip", "drop"))
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
         """1 for a row within the bounds, and -1 for an outlier."""
@@ -44,70 +46,53 @@ class _Bounded(OneToOneFeatureMixin, NumberTransformer):
         raise NotImplementedError
 
 
+@dataclass(eq=False, repr=False)
 class ZScore(_Bounded):
-    def __init__(self, threshold: float = 3.0, action: str = "clip") -> None:
-        self.threshold = threshold
-        self.action = action
-
-    def check(self) -> None:
-        super().check()
-        self.require_number("threshold", 0)
+    threshold: Annotated[float, at_least(0)] = 3.0
+    action: _Action = "clip"
 
     def _bounds(self, X: np.ndarray) -> Bounds:
         centre, reach = np.nanmean(X, axis=0), self.threshold * np.nanstd(X, axis=0)
         return centre - reach, centre + reach
 
 
+@dataclass(eq=False, repr=False)
 class Fences(_Bounded):
     """Tukey's: `factor` interquartile ranges beyond the quartiles."""
 
-    def __init__(self, factor: float = 1.5, action: str = "clip") -> None:
-        self.factor = factor
-        self.action = action
-
-    def check(self) -> None:
-        super().check()
-        self.require_number("factor", 0)
+    factor: Annotated[float, at_least(0)] = 1.5
+    action: _Action = "clip"
 
     def _bounds(self, X: np.ndarray) -> Bounds:
         first, third = np.nanpercentile(X, [25, 75], axis=0)
         return first - self.factor * (third - first), third + self.factor * (third - first)
 
 
+@dataclass(eq=False, repr=False)
 class Winsor(_Bounded):
     """`lower` and `upper` are percentiles, from 0 to 100."""
 
-    def __init__(self, lower: float = 1, upper: float = 99, action: str = "clip") -> None:
-        self.lower = lower
-        self.upper = upper
-        self.action = action
-
-    def check(self) -> None:
-        super().check()
-        self.require_number("lower", 0, 50)
-        self.require_number("upper", 50, 100)
+    lower: Annotated[float, number(0, 50)] = 1
+    upper: Annotated[float, number(50, 100)] = 99
+    action: _Action = "clip"
 
     def _bounds(self, X: np.ndarray) -> Bounds:
         lower, upper = np.nanpercentile(X, [self.lower, self.upper], axis=0)
         return lower, upper
 
 
+@dataclass(eq=False, repr=False)
 class Clip(_Bounded):
-    def __init__(
-        self, lower: float | None = None, upper: float | None = None, action: str = "clip"
-    ) -> None:
-        self.lower = lower
-        self.upper = upper
-        self.action = action
+    lower: _Bound | None = None
+    upper: _Bound | None = None
+    action: _Action = "clip"
 
     def check(self) -> None:
         super().check()
         if self.lower is None and self.upper is None:
             raise ConfigError("it has no bounds.", "Set outliers.lower, outliers.upper or both.")
-        if self.lower is not None:
-            self.require_number("lower")
-        if self.upper is not None:
-            self.require_number("upper", self._given[0])
+        lower, upper = self._given
+        require("upper", upper, at_least(lower))
 
     @property
     def _given(self) -> tuple[float, float]:
@@ -118,20 +103,14 @@ class Clip(_Bounded):
         self.lower_, self.upper_ = (np.full(X.shape[1], bound, float) for bound in self._given)
 
 
+@dataclass(eq=False, repr=False)
 class Isolation(_Bounded):
     """An isolation forest judges whole rows. The bounds are the range of the rows it accepts."""
 
-    def __init__(
-        self,
-        contamination: float | str = 0.02,
-        n_estimators: int = 100,
-        action: str = "drop",
-        random_state: int | None = None,
-    ) -> None:
-        self.contamination = contamination
-        self.n_estimators = n_estimators
-        self.action = action
-        self.random_state = random_state
+    contamination: Literal["auto"] | Annotated[float, number(most=0.5, above=0)] = 0.02
+    n_estimators: Count = 100
+    action: _Action = "drop"
+    random_state: int | None = None
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
         self.fit(X)

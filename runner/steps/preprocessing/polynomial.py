@@ -1,5 +1,6 @@
 """Powers and products of numbers."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 from runner.errors import DataError
 from runner.steps.preprocessing.base import NumberTransformer, input_names
 from runner.steps.table import MAX_DENSE_BYTES
+from runner.validate import Count
 
 _MOST_COLUMNS = 20_000
 
 
+@dataclass(eq=False, repr=False)
 class Polynomial(NumberTransformer):
-    """`PolynomialFeatures` for columns with gaps: a term is missing where one of its factors is."""
+    """`PolynomialFeatures` with missing values: a term is missing where one of its factors is."""
 
-    def __init__(self, degree: int = 2, interaction_only: bool = False) -> None:
-        self.degree = degree
-        self.interaction_only = interaction_only
-
-    def check(self) -> None:
-        self.require_count("degree")
+    degree: Count = 2
+    interaction_only: bool = False
 
     def _fit(self, X: np.ndarray) -> None:
         self.terms_ = PolynomialFeatures(**self.get_params(), include_bias=False)
@@ -34,10 +33,10 @@ class Polynomial(NumberTransformer):
             )
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        gaps = np.isnan(X)
-        made, rows = self.terms_.transform(np.where(gaps, 0, X)), gaps.any(axis=1)
+        missing = np.isnan(X)
+        made, rows = self.terms_.transform(np.where(missing, 0, X)), missing.any(axis=1)
         if rows.any():
-            made[rows] = np.where(self.terms_.transform(~gaps[rows]), made[rows], np.nan)
+            made[rows] = np.where(self.terms_.transform(~missing[rows]), made[rows], np.nan)
         return made
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

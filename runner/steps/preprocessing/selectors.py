@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from runner.stats.regression.vif import prune
-from runner.steps.preprocessing.base import ColumnSelector
+from runner.steps.library_internals import SelectsBySupport
+from runner.steps.preprocessing.base import Preprocessor
+from runner.steps.table import FeatureTable
+from runner.validate import Count, Positive, at_least, number
 
 
 def top(scores: np.ndarray, k: int | None) -> np.ndarray:
@@ -26,13 +30,10 @@ def top(scores: np.ndarray, k: int | None) -> np.ndarray:
     return support
 
 
-class _Selector(ColumnSelector):
+class _Selector(SelectsBySupport, Preprocessor):
     k: Any
     task: str
     takes_sparse = False
-
-    def check(self) -> None:
-        self.require_count("k")
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check()
@@ -67,10 +68,6 @@ class Ranked(_Selector):
 
     takes_sparse = True
 
-    def __init__(self, k: int = 10, task: str = "classification") -> None:
-        self.k = k
-        self.task = task
-
     def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
         self.scores_ = self._scores(X, y)
         return top(self.scores_, self.k)
@@ -79,7 +76,13 @@ class Ranked(_Selector):
         raise NotImplementedError
 
 
-class FTest(Ranked):
+@dataclass(eq=False, repr=False)
+class _RankedByTest(Ranked):
+    k: Count = 10
+    task: str = "classification"
+
+
+class FTest(_RankedByTest):
     def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
         test = feature_selection.f_classif if self._classifies else feature_selection.f_regression
         low, high = _range(X)
@@ -87,7 +90,7 @@ class FTest(Ranked):
             return np.where(low < high, test(X, y)[0], np.nan)
 
 
-class Chi2(Ranked):
+class Chi2(_RankedByTest):
     """The test takes counts, so a column with negative values is first mapped to [0, 1]."""
 
     def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
@@ -100,19 +103,14 @@ class Chi2(Ranked):
         return scores
 
 
+@dataclass(eq=False, repr=False)
 class MutualInformation(Ranked):
     """Columns of 0 and 1 are counted, and the others estimated from `n_neighbors` neighbours."""
 
-    def __init__(
-        self,
-        k: int = 10,
-        n_neighbors: int = 3,
-        task: str = "classification",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(k, task)
-        self.n_neighbors = n_neighbors
-        self.random_state = random_state
+    k: Count = 10
+    n_neighbors: Count = 3
+    task: str = "classification"
+    random_state: int | None = None
 
     def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
         estimate = getattr(
@@ -128,26 +126,16 @@ class MutualInformation(Ranked):
         return scores
 
 
+@dataclass(eq=False, repr=False)
 class TreeImportance(Ranked):
     """Without `k`, the columns of at least the mean importance."""
 
     takes_sparse = False
 
-    def __init__(
-        self,
-        k: int | None = None,
-        n_estimators: int = 100,
-        task: str = "classification",
-        random_state: int | None = None,
-    ) -> None:
-        self.k = k
-        self.n_estimators = n_estimators
-        self.task = task
-        self.random_state = random_state
-
-    def check(self) -> None:
-        if self.k is not None:
-            super().check()
+    k: Count | None = None
+    n_estimators: Count = 100
+    task: str = "classification"
+    random_state: int | None = None
 
     def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
         # Extra trees favour columns with many values less than a random forest does.
@@ -161,34 +149,23 @@ class TreeImportance(Ranked):
         return forest.fit(X, y).feature_importances_
 
 
+@dataclass(eq=False, repr=False)
 class LassoSelector(_Selector):
     """The columns that a lasso on standardised columns gives a coefficient; at most `k`.
 
     `alpha` is a share of the smallest penalty that would keep none, so it has no units.
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        k: int | None = None,
-        task: str = "classification",
-        random_state: int | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.k = k
-        self.task = task
-        self.random_state = random_state
-
-    def check(self) -> None:
-        self.require_number("alpha", 1e-9, 1)
-        if self.k is not None:
-            super().check()
+    alpha: Annotated[float, number(1e-9, 1)] = 0.05
+    k: Count | None = None
+    task: str = "classification"
+    random_state: int | None = None
 
     def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
         X = StandardScaler().fit_transform(X)
-        classes = np.unique(y) if self._classifies else y[:0]
         # Each class against the rest; of two classes, one says it all.
-        targets = [y == label for label in classes[len(classes) == 2 :]] or [y]
+        targets = [y == label for label in np.unique(y)] if self._classifies else [y]
+        targets = targets[1:] if len(targets) == 2 else targets
         pulls = np.max([np.abs(X.T @ (target - target.mean())) for target in targets], axis=0)
         sizes = np.zeros(X.shape[1])
         if pulls.max() > 0:
@@ -230,35 +207,25 @@ class _Wrapper(_Selector):
         raise NotImplementedError
 
 
+@dataclass(eq=False, repr=False)
 class RecursiveSelector(_Wrapper):
-    def __init__(
-        self, k: int = 10, step: float = 0.1, estimator: Any = None, task: str = "classification"
-    ) -> None:
-        self.k = k
-        self.step = step
-        self.estimator = estimator
-        self.task = task
+    k: Count = 10
+    step: Positive = 0.1
+    estimator: Any = None
+    task: str = "classification"
 
     def _search(self, model: Any) -> Any:
         return feature_selection.RFE(model, n_features_to_select=self.k, step=self.step)
 
 
+@dataclass(eq=False, repr=False)
 class SequentialSelector(_Wrapper):
-    def __init__(
-        self,
-        k: int = 5,
-        direction: str = "forward",
-        cv: Any = 3,
-        scoring: str | None = None,
-        estimator: Any = None,
-        task: str = "classification",
-    ) -> None:
-        self.k = k
-        self.direction = direction
-        self.cv = cv
-        self.scoring = scoring
-        self.estimator = estimator
-        self.task = task
+    k: Count = 5
+    direction: Literal["forward", "backward"] = "forward"
+    cv: Any = 3
+    scoring: Any = None
+    estimator: Any = None
+    task: str = "classification"
 
     def _search(self, model: Any) -> Any:
         # Accuracy can't tell columns apart while a rare class is never predicted.
@@ -272,17 +239,17 @@ class SequentialSelector(_Wrapper):
         )
 
 
-class VifSelector(ColumnSelector):
+@dataclass(eq=False, repr=False)
+class VifSelector(SelectsBySupport, Preprocessor):
     """Drops the term of largest variance inflation until all are under `threshold`.
 
     Columns of one source, such as a category's indicators, are one term: they stay or go together.
     """
 
-    def __init__(self, threshold: float = 10.0) -> None:
-        self.threshold = threshold
+    threshold: Annotated[float, at_least(1)] = 10.0
 
-    def check(self) -> None:
-        self.require_number("threshold", 1)
+    def fit_arguments(self, given: FeatureTable, chosen: Sequence[str]) -> dict[str, Any]:
+        return {"column_sources": given.sources}
 
     def fit(self, X: Any, y: Any = None, column_sources: Sequence[str] | None = None) -> Self:
         self.check()

@@ -4,7 +4,8 @@ import html
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,34 +14,25 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.preprocessing.levels import relabelled
+from runner.validate import Count, NotNegative, Positive
 from runner.wording import as_list
 
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
+_StopWords = Literal["english"] | tuple[Any, ...] | None
 
 
+@dataclass(eq=False, repr=False)
 class CleanText(FrameTransformer):
     """In this order: markup, letter case, `replace`, stop words, punctuation and spare spaces.
 
     Words and phrases are matched whole, in any letter case. A column keeps its kind.
     """
 
-    def __init__(
-        self,
-        markup: bool = True,
-        lowercase: bool = True,
-        replace: Mapping[str, str] | None = None,
-        stop_words: Any = None,
-        punctuation: bool = False,
-    ) -> None:
-        self.markup = markup
-        self.lowercase = lowercase
-        self.replace = replace
-        self.stop_words = stop_words
-        self.punctuation = punctuation
-
-    def check(self) -> None:
-        self.require("replace", isinstance(self.replace, Mapping | None), "like {old: new}")
-        _check_stop_words(self)
+    markup: bool = True
+    lowercase: bool = True
+    replace: Mapping[str, str] | None = None
+    stop_words: _StopWords = None
+    punctuation: bool = False
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
         return dict(kinds)
@@ -64,32 +56,19 @@ class CleanText(FrameTransformer):
         return " ".join(text.split()) or None
 
 
+@dataclass(eq=False, repr=False)
 class Tfidf(FrameTransformer):
-    """A TF-IDF vocabulary for each column. A gap is an empty text."""
+    """A TF-IDF vocabulary for each column. A missing value is an empty text."""
 
-    def __init__(
-        self,
-        max_features: int | None = 1000,
-        ngram_range: tuple[int, int] = (1, 1),
-        min_df: float = 1,
-        max_df: float = 1.0,
-        stop_words: Any = None,
-        analyzer: str = "word",
-        sublinear_tf: bool = False,
-    ) -> None:
-        self.max_features = max_features
-        self.ngram_range = ngram_range
-        self.min_df = min_df
-        self.max_df = max_df
-        self.stop_words = stop_words
-        self.analyzer = analyzer
-        self.sublinear_tf = sublinear_tf
+    kind = "encoded"
 
-    def check(self) -> None:
-        _check_stop_words(self)
-
-    def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
-        return {made: "encoded" for name in chosen for made in (name, f"{name}_*")}
+    max_features: Count | None = 1000
+    ngram_range: tuple[int, int] = (1, 1)
+    min_df: NotNegative = 1
+    max_df: Positive = 1.0
+    stop_words: _StopWords = None
+    analyzer: Literal["word", "char", "char_wb"] = "word"
+    sublinear_tf: bool = False
 
     def _fit(self, X: pd.DataFrame) -> None:
         settings = self.get_params() | {"stop_words": _stop_words(self.stop_words) or None}
@@ -108,12 +87,6 @@ class Tfidf(FrameTransformer):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         words = ((name, found.get_feature_names_out()) for name, found in self.vectorizers_.items())
         return np.array([f"{name}_{word}" for name, found in words for word in found], dtype=object)
-
-
-def _check_stop_words(operation: CleanText | Tfidf) -> None:
-    words = operation.stop_words
-    fits = words in (None, "english") or isinstance(words, list | tuple)
-    operation.require("stop_words", fits, "english, or a list of words")
 
 
 def _stop_words(words: Any) -> list[str]:

@@ -1,7 +1,8 @@
 """Functions of one number, made safe for columns that lie outside their domain."""
 
 from copy import copy
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from scipy.special import expit
@@ -10,8 +11,11 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from runner.formatting import is_number
 from runner.steps.preprocessing.base import NumberTransformer
+from runner.validate import Allowed, Positive
 
 _LEAST_SPREAD = 1e-8
+_BASE = Allowed("a positive number other than 1", lambda base: is_number(base) and 0 < base != 1)
+_EXPONENT = Allowed("a number other than 0", lambda power: is_number(power) and power != 0)
 
 
 class _Shifted(OneToOneFeatureMixin, NumberTransformer):
@@ -42,14 +46,9 @@ class _Shifted(OneToOneFeatureMixin, NumberTransformer):
         return self._function(self._moved(X))
 
 
+@dataclass(eq=False, repr=False)
 class Log(_Shifted):
-    def __init__(self, base: float | str = "e") -> None:
-        self.base = base
-
-    def check(self) -> None:
-        base: Any = self.base
-        fits = base == "e" or (is_number(base) and 0 < base != 1)
-        self.require("base", fits, "e, or a positive number other than 1")
+    base: Literal["e"] | Annotated[float, _BASE] = "e"
 
     def _function(self, X: np.ndarray) -> np.ndarray:
         return np.log(X) / (1 if self.base == "e" else np.log(float(self.base)))
@@ -65,13 +64,9 @@ class Log1p(_Shifted):
         return np.log1p(X)
 
 
+@dataclass(eq=False, repr=False)
 class Power(_Shifted):
-    def __init__(self, exponent: float = 2) -> None:
-        self.exponent = exponent
-
-    def check(self) -> None:
-        self.require_number("exponent")
-        self.require("exponent", self.exponent != 0, "other than 0")
+    exponent: Annotated[float, _EXPONENT] = 2
 
     @property
     def start(self) -> float:  # type: ignore[override]
@@ -84,18 +79,16 @@ class Power(_Shifted):
         return X**self.exponent
 
 
+@dataclass(eq=False, repr=False)
 class Sqrt(Power):
-    exponent = 0.5
-
-    def __init__(self) -> None:
-        pass
+    exponent: ClassVar[float] = 0.5  # type: ignore[misc]
 
 
+@dataclass(eq=False, repr=False)
 class BoxCox(_Shifted):
     """scikit-learn's, which alone refuses constant columns and values that are not positive."""
 
-    def __init__(self, standardize: bool = True) -> None:
-        self.standardize = standardize
+    standardize: bool = True
 
     def _fit(self, X: np.ndarray) -> None:
         super()._fit(X)
@@ -114,12 +107,12 @@ class BoxCox(_Shifted):
         return X
 
 
+@dataclass(eq=False, repr=False)
 class YeoJohnson(OneToOneFeatureMixin, NumberTransformer):
     """scikit-learn's. Far from zero, as years are, a power can leave a column little but rounding;
     such a column is standardised first."""
 
-    def __init__(self, standardize: bool = True) -> None:
-        self.standardize = standardize
+    standardize: bool = True
 
     def _fit(self, X: np.ndarray) -> None:
         self.power_ = PowerTransformer(standardize=self.standardize).fit(X)
@@ -138,14 +131,11 @@ class YeoJohnson(OneToOneFeatureMixin, NumberTransformer):
         return self.power_.transform((X - self.centre_) / self.unit_)
 
 
+@dataclass(eq=False, repr=False)
 class _Squashed(OneToOneFeatureMixin, NumberTransformer):
     """A function of x / a. Without `a`, of the z-score: raw years or prices would all become 1."""
 
-    def __init__(self, a: float | None = None) -> None:
-        self.a = a
-
-    def check(self) -> None:
-        self.require("a", self.a is None or (is_number(self.a) and self.a > 0), "above 0, or null")
+    a: Positive | None = None
 
     def _fit(self, X: np.ndarray) -> None:
         empty = np.isnan(X).all(axis=0)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 
+from runner.steps.library_internals import searches_by_brute_force
 from runner.steps.pipeline.model import Fit, Model
 from runner.steps.shortcuts.ensembles import answer
 
@@ -45,7 +46,7 @@ def _contested(distances: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray
 def _chunks_of(rows: np.ndarray, estimator: Any) -> np.ndarray:
     """Brute force takes distances from a matrix product per chunk of rows. Its rounding, which
     decides near ties, is the same only if the chunk is."""
-    if estimator._fit_method != "brute":
+    if not searches_by_brute_force(estimator):
         return np.flatnonzero(rows)
     chunks = np.arange(len(rows)) // get_config()["pairwise_dist_chunk_size"]
     return np.flatnonzero(np.isin(chunks, chunks[rows])) if rows.any() else chunks[:0]

@@ -5,7 +5,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from runner.config.library import Library
-from runner.importing import instantiate
+from runner.importing import instantiate, locate
+from runner.steps.preprocessing.base import Preprocessor
 from tests.examples import step_options
 
 SETTINGS = {
@@ -16,8 +17,8 @@ SETTINGS = {
     "BaggedTrees": {"n_estimators": 2},
     "Isolation": {"n_estimators": 5},
     "TreeImportance": {"n_estimators": 3},
-    "Sequential": {"k": 1, "cv": 2},
-    "Recursive": {"k": 1},
+    "SequentialSelector": {"k": 1, "cv": 2},
+    "RecursiveSelector": {"k": 1},
 }
 MAKE_WORDS = ("Bin", "MapLevels", "SplitText", "JoinColumns", "CleanText")
 COMPARE_NUMBERS = (
@@ -36,8 +37,9 @@ def ours():
     for entry in step_options():
         node = library.option(entry.group, entry.option)
         target = str(node["_target_"])
-        if target.startswith("runner.steps.preprocessing.") and "Iterative" not in target:
+        if entry.group != "model" and issubclass(locate(target), Preprocessor):
             found.setdefault(target.rpartition(".")[2], {"_target_": target})
+    assert len(found) > 30
     return found
 
 

@@ -77,7 +77,7 @@ def test_each_setting_equals_its_own_fit(task, name, params, seed, coarse, class
     test = as_table(X[70:], {})
     step = step_of(task, name, params)
     shortcut, values = shortcut_for(step), [0.01, 1, 30.0] if name == "ridge" else [1, 2, 7]
-    registry = Registry(Context(task, {}, {}, {}, seed=seed))
+    registry = Registry(Context(task, {}, {}, {}, {}, seed=seed))
     steps = [step_of(task, name, {**params, shortcut.parameter: v}) for v in values]
     models = [registry.recipe(Candidate((s,))).model.estimator for s in steps]
     largest = clone(models[-1])
