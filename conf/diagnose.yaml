@@ -1,7 +1,7 @@
 # The root config of `runner diagnose`.
 defaults:
   - _dataset
-  - _study
+  - _standalone
   - dataset: diabetes
   - _self_
 

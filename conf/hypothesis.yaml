@@ -1,7 +1,7 @@
 # The root config of `runner hypothesis`. `runner list test` shows the tests.
 defaults:
   - _dataset
-  - _study
+  - _standalone
   - dataset: iris
   - test: auto
   - _self_

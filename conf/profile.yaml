@@ -1,7 +1,7 @@
 # The root config of `runner profile`.
 defaults:
   - _dataset
-  - _study
+  - _standalone
   - dataset: iris
   - _self_
 

@@ -1,42 +1,13 @@
 """`runner.hypothesis`: one statistical test."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from runner.config.arguments import parse_arguments
 from runner.hypotheses.page import hypothesis_page
-from runner.hypotheses.run import dependent_rows, run_test
-from runner.hypotheses.values import Question, Result
+from runner.hypotheses.run import run_hypothesis
+from runner.hypotheses.values import Hypothesis
 from runner.runs import standalone
-
-
-@dataclass(frozen=True, eq=False)
-class Hypothesis(standalone.Study):
-    result: Result
-
-    @property
-    def test(self) -> dict[str, Any]:
-        """The content of test.json."""
-        return self.result.as_record()
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The same as one row."""
-        return pd.DataFrame([self.test])
-
-    @property
-    def groups(self) -> pd.DataFrame:
-        return self.result.groups
-
-    @property
-    def pairs(self) -> pd.DataFrame:
-        return self.result.pairs
-
-    def __repr__(self) -> str:
-        return f"{self.result.outcome.method}. {self.result.reading}"
 
 
 def hypothesis(
@@ -46,20 +17,15 @@ def hypothesis(
     config_name: str | Path | None = None,
     **keys: Any,
 ) -> Hypothesis:
-    """Run one test: `hypothesis(frame, test="welch", test__value="len", test__by="supp")`."""
+    """Run one test: `hypothesis(frame, test="welch", test__value="len", test__by="supp")`.
+
+    Args:
+        overrides: As on the command line, or a DataFrame, or a mapping of keys.
+        data: A DataFrame, or a file's path.
+        config_dir: A folder of your own options.
+        config_name: A saved config.yaml to start from.
+        keys: Overrides as keywords, with `__` for a dot. docs/hypothesis.md lists them.
+    """
     arguments = parse_arguments(overrides, data, keys)
     config = standalone.configure("hypothesis", arguments, config_dir, config_name)
-    dataset, frame = standalone.read_table(config, arguments, list(config["test"].values()))
-    asked = config["test"] | {"value": config["test"]["value"] or dataset.target}
-    result = run_test(frame, Question(**asked), dataset.roles.weight)
-    result = replace(result, dropped=result.dropped + standalone.without_target(dataset))
-    if dataset.roles.group and not result.question.subject:
-        result = replace(result, verdicts=[dependent_rows(dataset.roles.group), *result.verdicts])
-    files = {
-        "test.json": result.as_record(),
-        "groups.csv": result.groups,
-        "pairs.csv": result.pairs if len(result.pairs) else None,
-    }
-    notes = dataset.reading_notes
-    folder = standalone.save(config, arguments, files, hypothesis_page(result, notes))
-    return Hypothesis(folder, notes, result)
+    return standalone.save(run_hypothesis(config, arguments), hypothesis_page, config, arguments)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from runner.cli import terminal
@@ -14,19 +14,24 @@ from runner.formatting import format_value
 if TYPE_CHECKING:
     import pandas as pd
 
-    from runner.runs.standalone import Study
+    from runner.runs.standalone import Saved
     from runner.verdict import Verdict
 
 WIDTH = 80
 
 
-def add_study_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
     add_overrides(parser)
     parser.add_argument("--config-name", "-cn", metavar="YAML", help="start from a saved config")
 
 
-def config_options(args: Namespace) -> dict[str, Any]:
-    return {"config_dir": args.config_dir, "config_name": args.config_name}
+def call(twin: Callable[..., Any], args: Namespace, *overrides: str) -> Any:
+    """Run a command's Python twin, and say how it read the table."""
+    configs = {"config_dir": args.config_dir, "config_name": args.config_name}
+    done = twin(*args.overrides, *overrides, **configs)
+    for note in done.notes:
+        terminal.notice(note)
+    return done
 
 
 def paragraph(text: str, start: str = "") -> None:
@@ -66,11 +71,6 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
         paragraph(text, f"{verdict.status:<9}")
 
 
-def print_notes(result: Study) -> None:
-    for note in result.notes:
-        terminal.notice(note)
-
-
-def print_folder(result: Study) -> None:
+def print_folder(result: Saved) -> None:
     page = " (open report.html)" if result.report.exists() else ""
     terminal.say(f"\nSaved in {result.folder}{page}")

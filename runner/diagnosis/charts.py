@@ -1,6 +1,6 @@
 """The figures of a fitted model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,18 +11,10 @@ from scipy import stats
 
 from runner.diagnosis.checks import COOK_WARNING
 from runner.diagnosis.effects import MAX_EFFECTS, MAX_LEVELS, Effect
-from runner.diagnosis.model import Model
+from runner.diagnosis.model import DiagnosedModel
+from runner.formatting import format_value
 from runner.reports import marks
-from runner.reports.figures import (
-    ACCENT,
-    FULL_WIDTH,
-    MAIN,
-    MUTED,
-    Chart,
-    grid_size,
-    panels,
-    shorten,
-)
+from runner.reports.figures import ACCENT, MAIN, MUTED, Chart, panel_chart, shorten
 
 _LABELLED = 3
 _GROUPS_DRAWN = 40
@@ -38,7 +30,7 @@ _CAPTIONS = {
 }
 
 
-def residual_charts(model: Model, prefix: str) -> list[Chart]:
+def residual_charts(model: DiagnosedModel, prefix: str) -> list[Chart]:
     rows, family = model.influence.set_index("row"), model.statistics["family"]
     kind = "Residual" if family == "gaussian" else "Deviance residual"
     drawn: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
@@ -136,12 +128,14 @@ def _binned(axes: Axes, rows: pd.DataFrame) -> None:
     count = int(np.clip(np.sqrt(len(rows)), 2, 40))
     slices = rows["fitted"].rank(method="min").sub(1) * count // len(rows)
     variance = rows["fitted"] * (1 - rows["fitted"])
-    grouped = rows.assign(gap=rows["observed"] - rows["fitted"], variance=variance).groupby(slices)
-    means = grouped[["fitted", "gap", "variance"]].mean()
+    grouped = rows.assign(error=rows["observed"] - rows["fitted"], variance=variance).groupby(
+        slices
+    )
+    means = grouped[["fitted", "error", "variance"]].mean()
     margin = 1.96 * np.sqrt(means["variance"] / grouped.size())
     axes.fill_between(means["fitted"], -margin, margin, color=MUTED, alpha=0.18, linewidth=0)
     axes.axhline(0, color=MUTED, linewidth=0.8)
-    marks.points(axes, means["fitted"], means["gap"])
+    marks.points(axes, means["fitted"], means["error"])
     axes.set(title="Binned residuals", xlabel="Fitted chance", ylabel="Observed minus fitted")
 
 
@@ -153,12 +147,13 @@ def _chances(axes: Axes, rows: pd.DataFrame) -> None:
     axes.set(title="Fitted chances", xlabel="Fitted chance", ylabel="Rows")
 
 
-def effects_chart(model: Model, prefix: str) -> Chart | None:
+def effects_chart(model: DiagnosedModel, prefix: str) -> Chart | None:
     effects, statistics = model.effects, model.statistics
     if not effects:
         return None
     columns = len(effects) if len(effects) < 3 else 2 if len(effects) == 4 else 3
-    what = f"{'chance of ' * (statistics['family'] == 'binomial')}{statistics['response']}"
+    what = statistics["response"]
+    what = f"chance of {what}" if statistics["family"] == "binomial" else what
     caption = (
         f"The predicted {what} as one column varies and the others stay at their average, with "
         f"{100 * statistics['level']:g}% intervals."
@@ -167,61 +162,51 @@ def effects_chart(model: Model, prefix: str) -> Chart | None:
         caption += " Grey points are partial residuals."
     if len(effects) == MAX_EFFECTS:
         caption += f" The {MAX_EFFECTS} most significant are drawn."
-    if any(
-        effect.curve["x"].dtype.kind == "O" and effect.curve["x"].nunique() == MAX_LEVELS
-        for effect in effects
-    ):
+    axes = [effect.curve["x"] for effect in effects]
+    if any(x.dtype.kind == "O" and x.nunique() == MAX_LEVELS for x in axes):
         caption += f" A category shows its {MAX_LEVELS} commonest levels."
-    size = grid_size(len(effects), columns, 2.7 if columns == 3 else 3.2)
-    return Chart(
-        prefix + "partial_effects", caption, partial(_effects, effects, columns, what), size
-    )
+    draw, height = partial(_effect, what), 2.7 if columns == 3 else 3.2
+    return panel_chart(prefix + "partial_effects", caption, effects, draw, columns, height)
 
 
-def _effects(effects: Sequence[Effect], columns: int, what: str, figure: Figure) -> None:
-    for axes, effect in zip(panels(figure, len(effects), columns), effects, strict=True):
-        lines = list(effect.curve.groupby("by", sort=False, dropna=False))
-        numeric = effect.curve["x"].dtype.kind in "if"
-        handles = []
-        for index, (_, curve) in enumerate(lines):
-            if numeric:
-                handles += axes.plot(curve["x"], curve["fit"])
-                colour = handles[-1].get_color()
-                axes.fill_between(
-                    curve["x"], curve["low"], curve["high"], color=colour, alpha=0.2, linewidth=0
-                )
-            else:
-                rows = np.arange(len(curve)) + (index - (len(lines) - 1) / 2) * 0.14
-                handles += axes.plot(curve["fit"], rows, "o", markersize=4)
-                axes.hlines(rows, curve["low"], curve["high"], color=handles[-1].get_color())
-                marks.level_axis(axes, list(curve["x"]))
-        if effect.partial is not None:
-            shown = marks.thinned(effect.partial, 1500)
-            marks.points(axes, shown["x"], shown["y"], MUTED)
-            axes.collections[-1].set_zorder(0.5)
-        if effect.moderator:
-            labels = [shorten(f"{by:.4g}" if isinstance(by, float) else by, 16) for by, _ in lines]
-            axes.legend(handles, labels, title=shorten(effect.moderator, 20), title_fontsize=8)
-        axes.set(
-            title=shorten(effect.column), **{"ylabel" if numeric else "xlabel": shorten(what, 32)}
-        )
-        axes.locator_params(axis="x", nbins=4)
+def _effect(what: str, axes: Axes, effect: Effect) -> None:
+    lines = list(effect.curve.groupby("by", sort=False, dropna=False))
+    numeric = effect.curve["x"].dtype.kind in "if"
+    handles = []
+    for index, (_, curve) in enumerate(lines):
+        x, low, high = curve["x"], curve["low"], curve["high"]
+        if numeric:
+            handles += axes.plot(x, curve["fit"])
+            axes.fill_between(x, low, high, color=handles[-1].get_color(), alpha=0.2, linewidth=0)
+        else:
+            rows = np.arange(len(curve)) + (index - (len(lines) - 1) / 2) * 0.14
+            handles += axes.plot(curve["fit"], rows, "o", markersize=4)
+            axes.hlines(rows, low, high, color=handles[-1].get_color())
+            marks.level_axis(axes, list(x))
+    if effect.partial is not None:
+        shown = marks.thinned(effect.partial, 1500)
+        marks.points(axes, shown["x"], shown["y"], MUTED)
+        axes.collections[-1].set_zorder(0.5)
+    if effect.moderator:
+        labels = [shorten(format_value(by), 16) for by, _ in lines]
+        axes.legend(handles, labels, title=shorten(effect.moderator, 20), title_fontsize=8)
+    axes.set(title=shorten(effect.column), **{"ylabel" if numeric else "xlabel": shorten(what, 32)})
+    axes.locator_params(axis="x", nbins=4)
 
 
 def random_effects_chart(by_group: pd.DataFrame, prefix: str) -> Chart:
     ordered = by_group.sort_values(by_group.columns[0], ascending=False)
     shown = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, _GROUPS_DRAWN).astype(int))]
 
-    def draw(figure: Figure) -> None:
-        grid = panels(figure, shown.shape[1], shown.shape[1])
-        for axes, (name, values) in zip(grid, shown.items(), strict=True):
-            axes.axvline(0, color=MUTED, linewidth=0.8)
-            axes.plot(values, range(len(values)), "o", markersize=4)
-            marks.level_axis(axes, list(shown.index))
-            axes.grid(axis="y")
-            axes.set_title(shorten(name))
+    def draw(axes: Axes, name: str) -> None:
+        axes.axvline(0, color=MUTED, linewidth=0.8)
+        axes.plot(shown[name], range(len(shown)), "o", markersize=4)
+        marks.level_axis(axes, list(shown.index))
+        axes.grid(axis="y")
+        axes.set_title(shorten(name))
 
     caption = "Each group's predicted departure from the fixed effects."
-    caption += f" {len(shown)} of {len(ordered):,} groups are drawn." * (len(shown) < len(ordered))
-    width = FULL_WIDTH if shown.shape[1] > 1 else FULL_WIDTH / 2
-    return Chart(prefix + "random_effects", caption, draw, (width, 1 + 0.16 * len(shown)))
+    if len(shown) < len(ordered):
+        caption += f" {len(shown)} of {len(ordered):,} groups are drawn."
+    names, height = list(shown), 0.7 + 0.16 * len(shown)
+    return panel_chart(prefix + "random_effects", caption, names, draw, len(names), height)

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from runner.diagnosis.fit import ModelFit
 from runner.diagnosis.glm import theta_limit
+from runner.formatting import format_value
 from runner.spec import Roles
 from runner.stats.regression import residuals as tests
-from runner.stats.regression.fit import Fit
 from runner.verdict import Status, Verdict
 from runner.wording import counted, listed, p_text
 
@@ -19,6 +20,7 @@ ALPHA = 0.05
 MIN_SPARE_ROWS = 3
 VIF_WARNING, VIF_PROBLEM = 5, 10
 COOK_WARNING = 0.5
+_ALLOWED_FOR = "The standard errors shown allow for this."
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Check:
     numbers: dict[str, float] = field(default_factory=dict)
 
 
-def check_residuals(fit: Fit, roles: Roles, errors: str) -> Iterator[Check | None]:
+def check_residuals(fit: ModelFit, roles: Roles, errors: str) -> Iterator[Check | None]:
     """`errors` is `classical`, `clustered` or the name of a robust kind."""
     if len(fit.mu) - fit.basis.q.shape[1] < MIN_SPARE_ROWS:
         yield Check(Verdict("warning", "Residuals", "Too few rows are left to check the model."))
@@ -55,7 +57,7 @@ def collinearity(table: pd.DataFrame) -> Verdict:
     if vif.empty:
         return Verdict("note", "Collinearity", "Every term's VIF is infinite.")
     if high.empty:
-        finding = f"The largest{others} VIF is {vif.iloc[0]:.3g} ({vif.index[0]})."
+        finding = f"The largest{others} VIF is {format_value(vif.iloc[0], 3)} ({vif.index[0]})."
         return Verdict("ok", "Collinearity", finding)
     named = listed((f"{term} ({value:,.1f})" for term, value in high.items()), 4)
     return Verdict(
@@ -66,7 +68,7 @@ def collinearity(table: pd.DataFrame) -> Verdict:
     )
 
 
-def _linearity(fit: Fit, q: np.ndarray) -> Check | None:
+def _linearity(fit: ModelFit, q: np.ndarray) -> Check | None:
     """Ramsey's RESET and a squared term for each numeric one, with Bonferroni's correction."""
     design, root = fit.design, np.sqrt(fit.working_weights)[:, None]
     candidates = {
@@ -99,38 +101,31 @@ def _linearity(fit: Fit, q: np.ndarray) -> Check | None:
     return Check(Verdict("warning", "Linearity", finding, step), numbers)
 
 
-def _normality(fit: Fit) -> Check:
+def _normality(fit: ModelFit) -> Check:
     name, test = tests.normality(fit.pearson)
     numbers = {f"{name}_statistic": test.statistic, f"{name}_p": test.p}
-    evidence = (
-        f"{name.replace('_', '-').title().replace('Shapiro', 'Shapiro-Wilk')} {p_text(test.p)}"
-    )
+    evidence = f"{'Shapiro-Wilk' if name == 'shapiro' else 'Jarque-Bera'} {p_text(test.p)}"
     if test.p >= ALPHA:
-        return Check(
-            Verdict("ok", "Normality", f"The residuals look normal ({evidence})."), numbers
-        )
+        finding = f"The residuals look normal ({evidence})."
+        return Check(Verdict("ok", "Normality", finding), numbers)
     skew, kurtosis = stats.skew(fit.pearson), stats.kurtosis(fit.pearson)
-    finding = (
-        f"The residuals are not normal ({evidence}; skew {skew:.2f}, "
-        f"excess kurtosis {kurtosis:.2f})."
-    )
+    evidence += f"; skew {skew:.2f}, excess kurtosis {kurtosis:.2f}"
+    finding = f"The residuals are not normal ({evidence})."
     status: Status = "warning"
     step = "Look at the QQ plot, and at the rows in its tails."
     if len(fit.mu) >= 200 and abs(skew) < 0.5 and abs(kurtosis) < 2:
-        status, step = (
-            "note",
-            "With this many rows, so mild a departure does the intervals no harm.",
-        )
+        status = "note"
+        step = "With this many rows, so mild a departure does the intervals no harm."
     elif skew > 0.5 and _can_take_log(fit):
         step = f"Try `log({fit.response.name})` as the response."
     return Check(Verdict(status, "Normality", finding, step), numbers)
 
 
-def _can_take_log(fit: Fit) -> bool:
+def _can_take_log(fit: ModelFit) -> bool:
     return not re.fullmatch(r"\w+\(.*\)", fit.response.name) and fit.response.y.min() > 0
 
 
-def _equal_variance(fit: Fit, errors: str) -> Check | None:
+def _equal_variance(fit: ModelFit, errors: str) -> Check | None:
     test = tests.breusch_pagan(fit.pearson, fit.basis.q)
     plain = tests.breusch_pagan(fit.pearson, fit.basis.q, studentize=False)
     if not test or not plain:
@@ -143,14 +138,13 @@ def _equal_variance(fit: Fit, errors: str) -> Check | None:
         return Check(Verdict("ok", "Equal variance", finding), numbers)
     finding = f"The residuals' spread changes with the predictors ({evidence})."
     if errors != "classical":
-        step = "The standard errors shown allow for this."
-        return Check(Verdict("note", "Equal variance", finding, step), numbers)
+        return Check(Verdict("note", "Equal variance", finding, _ALLOWED_FOR), numbers)
     log = f"model `log({fit.response.name})`" if _can_take_log(fit) else "transform the response"
     step = f"Try to {log}." if fit.random else f"Use `errors=robust`, or {log}."
     return Check(Verdict("warning", "Equal variance", finding, step), numbers)
 
 
-def _autocorrelation(fit: Fit, q: np.ndarray, roles: Roles, errors: str) -> Check:
+def _autocorrelation(fit: ModelFit, q: np.ndarray, roles: Roles, errors: str) -> Check:
     rows = fit.design.rows.reset_index(drop=True)
     keys = [name for name in (roles.group, roles.time) if name] if roles.time else []
     test = tests.durbin_watson(fit.pearson, q, rows.sort_values(keys, kind="stable").index.values)
@@ -170,7 +164,7 @@ def _autocorrelation(fit: Fit, q: np.ndarray, roles: Roles, errors: str) -> Chec
     return Check(Verdict(status, "Autocorrelation", finding, step), numbers)
 
 
-def _spatial(fit: Fit, q: np.ndarray, roles: Roles) -> Check:
+def _spatial(fit: ModelFit, q: np.ndarray, roles: Roles) -> Check:
     coordinates = fit.design.rows[list(roles.coordinates)].to_numpy(float)
     test = tests.morans_i(fit.pearson, q, coordinates)
     numbers = {"morans_i": test.statistic, "morans_i_p": test.p}
@@ -184,7 +178,7 @@ def _spatial(fit: Fit, q: np.ndarray, roles: Roles) -> Check:
     return Check(Verdict("warning", "Spatial pattern", finding, step), numbers)
 
 
-def _overdispersion(fit: Fit, errors: str) -> Check | None:
+def _overdispersion(fit: ModelFit, errors: str) -> Check | None:
     y, family = fit.response.y, fit.response.family
     if family == "negative_binomial" and fit.statistics["theta"] >= theta_limit(y):
         finding = "The counts vary no more than Poisson counts would."
@@ -199,9 +193,7 @@ def _overdispersion(fit: Fit, errors: str) -> Check | None:
     finding = f"The variance is {fit.statistics['dispersion']:.2f} times the model's ({p_text(p)})."
     verdict = Verdict("ok", "Overdispersion", finding)
     if p < ALPHA and errors != "classical":
-        verdict = Verdict(
-            "note", verdict.title, finding, "The standard errors shown allow for this."
-        )
+        verdict = Verdict("note", verdict.title, finding, _ALLOWED_FOR)
     elif p < ALPHA:
         other = "`family=negative_binomial` or " if family == "poisson" else ""
         step = f"The intervals are too narrow. Use {other}`errors=robust`."
@@ -209,14 +201,15 @@ def _overdispersion(fit: Fit, errors: str) -> Check | None:
     return Check(verdict, {"overdispersion_p": float(p)})
 
 
-def _influence(fit: Fit) -> Check:
+def _influence(fit: ModelFit) -> Check:
     cooks = pd.Series(fit.cooks_distance, fit.design.rows.index).sort_values(ascending=False)
     strong, alone = cooks[cooks > COOK_WARNING], int(cooks.isna().sum())
     rest = f" Leverage is 1 for {counted(alone, 'row')}, each with a coefficient to itself."
     rest = rest if alone else ""
     numbers = {"max_cooks_distance": cooks.iloc[0]}
     if strong.empty:
-        finding = f"No row dominates: the largest Cook's distance is {cooks.iloc[0]:.2g}.{rest}"
+        largest = format_value(cooks.iloc[0], 2) or "undefined"
+        finding = f"No row dominates: the largest Cook's distance is {largest}.{rest}"
         return Check(Verdict("ok", "Influence", finding), numbers)
     named = listed((f"row {row} ({value:.2f})" for row, value in strong.items()), 4)
     finding = f"Cook's distance is above {COOK_WARNING} for {named}, counting from 0.{rest}"

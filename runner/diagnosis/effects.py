@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from runner.diagnosis.fit import ModelFit
 from runner.errors import ConfigError
 from runner.stats.regression.basis import Basis
-from runner.stats.regression.fit import Fit
 
 MAX_EFFECTS = 12
 MAX_LEVELS = 12
@@ -28,7 +28,7 @@ class Effect:
     """x and y: the curve plus each row's residual, where that has a meaning."""
 
 
-def partial_effects(fit: Fit, basis: Basis, tests: pd.DataFrame, level: float) -> list[Effect]:
+def partial_effects(fit: ModelFit, basis: Basis, tests: pd.DataFrame, level: float) -> list[Effect]:
     """Those of the most significant terms. `basis` is that of all rows."""
     design = fit.design
     if not _rebuilds(fit, basis):
@@ -47,7 +47,7 @@ def partial_effects(fit: Fit, basis: Basis, tests: pd.DataFrame, level: float) -
     return effects
 
 
-def _rebuilds(fit: Fit, basis: Basis) -> bool:
+def _rebuilds(fit: ModelFit, basis: Basis) -> bool:
     """False for a term such as I(x - x.mean()), whose meaning changes with the rows at hand."""
     try:
         again = fit.design.rebuild(fit.design.rows.iloc[:2])
@@ -56,7 +56,9 @@ def _rebuilds(fit: Fit, basis: Basis) -> bool:
     return np.allclose(again[:, basis.kept], fit.design.X[:2, basis.kept])
 
 
-def _effect(fit: Fit, basis: Basis, column: str, moderator: str | None, level: float) -> Effect:
+def _effect(
+    fit: ModelFit, basis: Basis, column: str, moderator: str | None, level: float
+) -> Effect:
     design, rows = fit.design, fit.design.rows
     lines = _values(rows[moderator], _MAX_LINES, 3) if moderator else [None]
     curve = pd.DataFrame(
@@ -81,7 +83,7 @@ def _effect(fit: Fit, basis: Basis, column: str, moderator: str | None, level: f
     return Effect(column, moderator, curve, partial)
 
 
-def _grid_matrix(fit: Fit, varied: dict[str, pd.Series]) -> tuple[np.ndarray, np.ndarray]:
+def _grid_matrix(fit: ModelFit, varied: dict[str, pd.Series]) -> tuple[np.ndarray, np.ndarray]:
     """Terms that have nothing to do with the varied columns are held at their means."""
     design, count = fit.design, len(next(iter(varied.values())))
     linked = {

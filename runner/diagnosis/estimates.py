@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from runner.diagnosis.fit import ModelFit
 from runner.stats.regression.basis import Basis, upper
-from runner.stats.regression.fit import Fit
 from runner.stats.regression.matrix import Design
 from runner.stats.regression.vif import inflation
 from runner.wording import listed
 
-ERRORS = ("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3")
 NUMBERS = ["estimate", "se", "statistic", "p", "ci_low", "ci_high"]
 _RATIOS = {"logit": "odds_ratio", "log": "ratio"}
 
 
-def with_robust_errors(fit: Fit, kind: str) -> Fit:
+def with_robust_errors(fit: ModelFit, kind: str) -> ModelFit:
     """White's sandwich. A row with leverage 1 has no residual, so it counts as an average one."""
     n = len(fit.mu)
     inflate = {"hc0": 1, "hc1": n / (n - fit.leverage.sum()), "hc2": 1 / fit.spare}
@@ -27,7 +26,7 @@ def with_robust_errors(fit: Fit, kind: str) -> Fit:
     return _sandwich(fit, scores)
 
 
-def with_clustered_errors(fit: Fit, cluster: str) -> Fit:
+def with_clustered_errors(fit: ModelFit, cluster: str) -> ModelFit:
     """With Stata's small-sample factor, and t tests on one less than the number of clusters."""
     codes, clusters = pd.factorize(fit.design.rows[cluster])
     n, count = len(codes), len(clusters)
@@ -40,17 +39,17 @@ def with_clustered_errors(fit: Fit, cluster: str) -> Fit:
     return replace(robust, dof=np.where(vanished, np.nan, count - 1))
 
 
-def _sandwich(fit: Fit, scores: np.ndarray) -> Fit:
+def _sandwich(fit: ModelFit, scores: np.ndarray) -> ModelFit:
     meat = upper(scores).T
     return replace(fit, root=fit.root @ meat / np.sqrt(fit.dispersion))
 
 
-def separated(basis: Basis, fit: Fit) -> np.ndarray:
+def separated(basis: Basis, fit: ModelFit) -> np.ndarray:
     """The columns that have no finite estimate. `basis` is that of all rows."""
-    return fit.basis.entangled & basis.kept if fit.basis is not basis else basis.kept & False
+    return fit.basis.entangled & basis.kept & (fit.basis is not basis)
 
 
-def coefficients(design: Design, basis: Basis, fit: Fit | str, level: float) -> pd.DataFrame:
+def coefficients(design: Design, basis: Basis, fit: ModelFit | str, level: float) -> pd.DataFrame:
     """A row per column of the design. In place of a fit, give the reason why there is none."""
     table = pd.DataFrame({"term": design.names} | dict.fromkeys(NUMBERS, np.nan))
     notes = _aliasing_notes(design.names, basis)
@@ -81,15 +80,14 @@ def _aliasing_notes(names: Sequence[str], basis: Basis) -> np.ndarray:
     aliased = np.flatnonzero(~basis.kept)
     for index, dependence in zip(aliased, basis.null.T, strict=True):
         partners = labels[(dependence != 0) & basis.kept]
-        notes[index] = (
-            f"aliased with {listed(partners, 3)}" if len(partners) else "aliased: all zero"
-        )
+        named = listed(partners, 3)
+        notes[index] = f"aliased with {named}" if named else "aliased: all zero"
     for index in np.flatnonzero(basis.entangled & basis.kept):
         notes[index] = f"absorbs {listed(labels[aliased[basis.null[index] != 0]], 3)}"
     return notes
 
 
-def wald(fit: Fit, columns: np.ndarray) -> tuple[float, float]:
+def wald(fit: ModelFit, columns: np.ndarray) -> tuple[float, float]:
     """F and p for all of `columns` being zero. For a z test, F is chi-squared over its df."""
     se = fit.se[columns]
     if np.isnan(fit.dof[columns]).any():
@@ -107,7 +105,7 @@ def _f_test(chi2: float, df: int, dof: float) -> tuple[float, float]:
     return chi2 / df, float(p)
 
 
-def _smooth_test(fit: Fit, index: int) -> tuple[float, float]:
+def _smooth_test(fit: ModelFit, index: int) -> tuple[float, float]:
     """After Wood (2013): the fitted curve against zero, in its best determined directions."""
     design, smooth = fit.design, fit.design.smooths[index]
     curves = design.curve_slices(len(design.names))[index]
@@ -120,7 +118,7 @@ def _smooth_test(fit: Fit, index: int) -> tuple[float, float]:
     return _f_test(chi2, rank, fit.dof[smooth.column])
 
 
-def term_tests(basis: Basis, fit: Fit) -> pd.DataFrame:
+def term_tests(basis: Basis, fit: ModelFit) -> pd.DataFrame:
     """A Wald test for each term as a whole, except those that are part of an interaction.
 
     A term that absorbs another's effect, or has an infinite coefficient, gets none.

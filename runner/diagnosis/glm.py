@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, optimize, special
 
+from runner.diagnosis.fit import ModelFit, NoEstimate, criteria, exact_fit, not_converged
+from runner.diagnosis.response import Response
 from runner.stats.regression.basis import Basis
-from runner.stats.regression.families import Response
-from runner.stats.regression.fit import Fit, NoEstimate, criteria, exact_fit, not_converged
-from runner.stats.regression.irls import Problem, Solution
+from runner.stats.regression.irls import Penalties, Problem, Solution
 from runner.stats.regression.matrix import Design
 from runner.stats.regression.residuals import is_exact
 
@@ -16,7 +16,7 @@ _MAX_ROUNDS = 200
 _THETA_RANGE = 1e-4, 1e4
 
 
-def fit_glm(design: Design, response: Response, basis: Basis) -> Fit:
+def fit_glm(design: Design, response: Response, basis: Basis) -> ModelFit:
     """Under separation, the limit of the fit: the rows predicted with certainty are left out."""
     null = Problem(np.ones((len(design.X), 1)), response.y, design.weights, design.offset)
     whole, rank = response, basis.q.shape[1]
@@ -25,12 +25,12 @@ def fit_glm(design: Design, response: Response, basis: Basis) -> Fit:
     problem = Problem(q, response.y, design.weights, design.offset)
     theta, edf = 1.0, np.empty(0)
     if design.smooths or response.family == "negative_binomial":
-        solution, theta, edf = _tune(problem, response, design.curve_slices(basis.q.shape[1]))
+        solution, theta, edf = _tune(problem, response, [s.size for s in design.smooths])
     if response.has_dispersion and is_exact(response.y - solution.mu, response.y):
         raise exact_fit(response)
     if not solution.converged:
         raise not_converged()
-    fit = _assemble(design, response, basis, problem, solution, theta, edf)
+    fit = _assemble(design, response, basis, q, solution, theta, edf)
     n, parameters = len(whole.y), rank + edf.sum()
     likelihood = response.log_likelihood(fit.mu, design.weights, theta)
     extra = response.has_dispersion or response.family == "negative_binomial"
@@ -76,34 +76,26 @@ def _without_separated(
 
 
 def _tune(
-    problem: Problem, response: Response, smooths: list[slice]
+    problem: Problem, response: Response, sizes: list[int]
 ) -> tuple[Solution, float, np.ndarray]:
-    """Refit until the smooths' penalties (REML, by Schall's update) and theta (ML) settle."""
-    n, width = problem.q.shape
-    penalty, theta, edf = np.zeros(width), 1.0, np.zeros(len(smooths))
-    family = response.distribution()
+    """Refit until the smooths' penalties (REML) and theta (ML) settle."""
+    family, (n, width) = response.distribution(), problem.q.shape
     unit = np.mean(problem.weights * family.weights(family.starting_mu(problem.y)))
-    for curves in smooths:
-        penalty[curves] = 0.01 * unit
-    solution = None
+    penalties = Penalties(np.zeros(width - sum(sizes)), sizes, unit)
+    rows = n if response.has_dispersion else None
+    solution, theta = None, 1.0
     for _ in range(_MAX_ROUNDS):
-        fitted_theta, family = theta, response.distribution(theta)
-        solution = problem.solve(family, penalty, solution)
+        fitted_theta = theta
+        solution = problem.solve(response.distribution(theta), penalties.values, solution)
         if not solution.converged:
-            return solution, theta, edf
-        shares = 1 - penalty * np.diag(np.linalg.inv(solution.hessian))
-        before, edf = edf, np.array([shares[curves].sum() for curves in smooths])
+            break
+        moved = penalties.update(solution, np.linalg.inv(solution.hessian), rows) if sizes else 0
         if response.family == "negative_binomial":
             theta = _best_theta(problem.y, solution.mu, problem.weights)
-        if np.allclose(edf, before, rtol=0, atol=1e-4) and abs(theta / fitted_theta - 1) < 1e-8:
+        if moved <= 1e-4 and abs(theta / fitted_theta - 1) < 1e-8:
             break
-        pearson = problem.weights @ ((problem.y - solution.mu) ** 2 / family.variance(solution.mu))
-        dispersion = pearson / max(n - shares.sum(), 1) if response.has_dispersion else 1
-        for curves, degrees in zip(smooths, edf, strict=True):
-            size = max(solution.b[curves] @ solution.b[curves], np.finfo(float).tiny ** 0.5)
-            penalty[curves] = np.clip(dispersion * degrees / size, 1e-10 * unit, 1e7 * unit)
     assert solution is not None
-    return solution, fitted_theta, edf
+    return solution, fitted_theta, penalties.edf
 
 
 def theta_limit(y: np.ndarray) -> float:
@@ -126,35 +118,33 @@ def _assemble(
     design: Design,
     response: Response,
     basis: Basis,
-    problem: Problem,
+    q: np.ndarray,
     solution: Solution,
     theta: float,
     edf: np.ndarray,
-) -> Fit:
-    y, mu, family = problem.y, solution.mu, response.distribution(theta)
+) -> ModelFit:
+    y, mu, pearson = response.y, solution.mu, solution.pearson
     try:
         rotation = np.linalg.inv(np.linalg.cholesky(solution.hessian)).T
     except np.linalg.LinAlgError:
         raise not_converged() from None
-    hat = problem.q @ rotation
+    hat = q @ rotation
     hat *= np.sqrt(solution.working_weights)[:, None]
     back = linalg.block_diag(basis.back, np.eye(len(rotation) - basis.q.shape[1]))
-    pearson = (y - mu) * np.sqrt(design.weights / family.variance(mu))
     dof, dispersion = np.inf, 1.0
     if response.has_dispersion:
         dof = len(y) - basis.q.shape[1] - edf.sum()
         dispersion = pearson @ pearson / dof
-    return Fit(
+    return ModelFit(
         design=design,
         response=response,
         basis=basis,
         beta=back @ solution.b,
         root=back @ rotation * np.sqrt(dispersion),
         dof=np.full(len(back), dof),
-        eta=solution.eta,
         mu=mu,
         pearson=pearson,
-        residuals=family.resid_dev(y, mu, design.weights),
+        residuals=response.distribution(theta).resid_dev(y, mu, design.weights),
         working_weights=solution.working_weights,
         hat=hat,
         leverage=np.einsum("ij,ij->i", hat, hat),
@@ -164,7 +154,7 @@ def _assemble(
     )
 
 
-def _explained(fit: Fit, df_residual: float) -> dict[str, float]:
+def _explained(fit: ModelFit, df_residual: float) -> dict[str, float]:
     """R2 is about the mean if the terms span a constant, and else about zero."""
     y, weights, q = fit.response.y - fit.design.offset, fit.design.weights, fit.basis.q
     centred = np.square(q.sum(axis=0)).sum() > len(y) * (1 - 1e-9)

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.diagnosis import checks
-from runner.diagnosis import estimates as tables
+from runner.diagnosis import checks, estimates
 from runner.diagnosis.effects import Effect, partial_effects
+from runner.diagnosis.fit import ModelFit, NoEstimate, RandomEffects
 from runner.diagnosis.glm import fit_glm
+from runner.diagnosis.mixed import fit_mixed
+from runner.diagnosis.response import Response
+from runner.diagnosis.specification import Specification
 from runner.errors import ConfigError, DataError
 from runner.spec import Roles
 from runner.stats.regression.basis import Basis
-from runner.stats.regression.families import Response
-from runner.stats.regression.fit import Fit, NoEstimate, RandomEffects
 from runner.stats.regression.matrix import Design
-from runner.stats.regression.mixed import fit_mixed
 from runner.verdict import Verdict
 from runner.wording import counted, listed
 
@@ -25,19 +25,8 @@ FEW_CLUSTERS = 20
 FEW_GROUPS = 5
 
 
-@dataclass(frozen=True)
-class Inference:
-    """How a fit's uncertainty is measured and checked."""
-
-    errors: str = "classical"
-    """`classical`, `clustered`, or `hc0` to `hc3`."""
-    cluster: str | None = None
-    level: float = 0.95
-    roles: Roles = Roles()
-
-
 @dataclass(frozen=True, eq=False)
-class Model:
+class DiagnosedModel:
     statistics: dict[str, Any]
     """What was fitted and how well, as JSON values."""
     coefficients: pd.DataFrame
@@ -50,49 +39,39 @@ class Model:
     random: RandomEffects | None = None
 
 
-def explain(design: Design, response: Response, inference: Inference, jacobian: float) -> Model:
+def diagnose_model(
+    design: Design, response: Response, asked: Specification, jacobian: float
+) -> DiagnosedModel:
     """`jacobian` is the log Jacobian of the response's transform, or 0 if it has none."""
     basis = Basis.of(design.X)
-    _check_request(design, response, basis, inference)
-    statistics = _description(design, response, basis, inference)
-    verdicts = list(_aliasing(design, basis))
+    _check_feasible(design, response, basis, asked)
+    statistics = _description(design, response, basis, asked)
+    verdicts = list(_left_out(design, statistics["aliased"]))
     try:
-        fit = _fit(design, response, basis, inference)
+        fit = _fit(design, response, basis, asked)
     except NoEstimate as reason:
-        verdicts.insert(0, Verdict("problem", reason.title, str(reason), reason.next_step))
-        note = f"{reason.title.lower()}: no estimate".replace("convergence", "not converged")
-        table = tables.coefficients(design, basis, note, inference.level)
-        vif = tables.inflation_table(design, design.weights)[0]
-        return Model(statistics | {"converged": False, "note": str(reason)}, table, vif, verdicts)
-    whole = fit.basis is basis
-    vif, condition = tables.inflation_table(
-        design, fit.working_weights if whole else design.weights
-    )
-    found = [
-        check for check in checks.check_residuals(fit, inference.roles, inference.errors) if check
-    ]
-    verdicts += _fit_verdicts(design, basis, fit, inference)
-    verdicts += [check.verdict for check in found]
+        table = estimates.coefficients(design, basis, reason.note, asked.level)
+        vif = estimates.inflation_table(design, design.weights)[0]
+        statistics |= {"converged": False, "note": reason.verdict.finding}
+        return DiagnosedModel(statistics, table, vif, [reason.verdict, *verdicts])
+    weights = fit.working_weights if fit.basis is basis else design.weights
+    vif, condition = estimates.inflation_table(design, weights)
+    found = list(filter(None, checks.check_residuals(fit, asked.roles, asked.errors)))
+    verdicts += [*_fit_verdicts(design, basis, fit, asked), *(check.verdict for check in found)]
     statistics |= {"converged": True} | _fit_statistics(design, basis, fit, jacobian)
     if len(vif) > 1:
         verdicts.append(checks.collinearity(vif))
         statistics |= {"max_vif": vif["gvif_adjusted"].max() ** 2, "condition_number": condition}
     for check in found:
         statistics |= check.numbers
-    terms = tables.term_tests(basis, fit)
-    return Model(
-        statistics,
-        tables.coefficients(design, basis, fit, inference.level),
-        vif,
-        verdicts,
-        terms,
-        _influence(fit, inference.roles),
-        partial_effects(fit, basis, terms, inference.level),
-        fit.random,
-    )
+    terms = estimates.term_tests(basis, fit)
+    table = estimates.coefficients(design, basis, fit, asked.level)
+    effects = partial_effects(fit, basis, terms, asked.level)
+    rows = _influence(fit, asked.roles)
+    return DiagnosedModel(statistics, table, vif, verdicts, terms, rows, effects, fit.random)
 
 
-def _check_request(design: Design, response: Response, basis: Basis, inference: Inference) -> None:
+def _check_feasible(design: Design, response: Response, basis: Basis, asked: Specification) -> None:
     n, rank = basis.q.shape
     if not rank:
         raise DataError(f'Every term of "{design.formula.text}" is zero in every row.')
@@ -101,8 +80,8 @@ def _check_request(design: Design, response: Response, basis: Basis, inference: 
             f'"{design.formula.text}" has {design.X.shape[1]} coefficients for {n} complete rows.',
             "Name fewer terms in formula=; a model needs more rows than coefficients.",
         )
-    if inference.cluster and design.rows[inference.cluster].nunique() < 2:
-        raise DataError(f'Clustered errors need several values of "{inference.cluster}".')
+    if asked.cluster and design.rows[asked.cluster].nunique() < 2:
+        raise DataError(f'Clustered errors need several values of "{asked.cluster}".')
     if design.formula.group is None:
         return
     if not response.is_gaussian:
@@ -112,24 +91,24 @@ def _check_request(design: Design, response: Response, basis: Basis, inference: 
         )
     if design.smooths:
         raise ConfigError("A mixed model can't hold s().", "Use a fixed spline: bs(x, df=4).")
-    if inference.errors != "classical":
+    if asked.errors != "classical":
         raise ConfigError(
             "A mixed model has its own standard errors.", "Leave out errors= and cluster=."
         )
 
 
-def _fit(design: Design, response: Response, basis: Basis, inference: Inference) -> Fit:
+def _fit(design: Design, response: Response, basis: Basis, asked: Specification) -> ModelFit:
     if design.formula.group:
         return fit_mixed(design, response, basis)
     fit = fit_glm(design, response, basis)
-    if inference.cluster:
-        return tables.with_clustered_errors(fit, inference.cluster)
-    classical = inference.errors == "classical"
-    return fit if classical else tables.with_robust_errors(fit, inference.errors)
+    if asked.cluster:
+        return estimates.with_clustered_errors(fit, asked.cluster)
+    classical = asked.errors == "classical"
+    return fit if classical else estimates.with_robust_errors(fit, asked.errors)
 
 
 def _description(
-    design: Design, response: Response, basis: Basis, inference: Inference
+    design: Design, response: Response, basis: Basis, asked: Specification
 ) -> dict[str, Any]:
     kind = "ols" if response.is_gaussian else "glm"
     levels = {
@@ -144,24 +123,24 @@ def _description(
         "kind": "mixed" if design.formula.group else "gam" if design.smooths else kind,
         "family": response.family,
         "link": response.link,
-        "errors": inference.errors,
-        **({"cluster": inference.cluster} if inference.cluster else {}),
+        "errors": asked.errors,
+        **({"cluster": asked.cluster} if asked.cluster else {}),
         **({"group": design.formula.group} if design.formula.group else {}),
-        "level": inference.level,
+        "level": asked.level,
         "n": len(response.y),
         "reference_levels": levels,
         "aliased": [design.names[index] for index in np.flatnonzero(~basis.kept)],
     }
 
 
-def _fit_statistics(design: Design, basis: Basis, fit: Fit, jacobian: float) -> dict[str, Any]:
+def _fit_statistics(design: Design, basis: Basis, fit: ModelFit, jacobian: float) -> dict[str, Any]:
     statistics: dict[str, Any] = dict(fit.statistics)
     if jacobian:
         statistics["aic_transformed"] = statistics["aic"]
         statistics |= {name: statistics[name] - 2 * jacobian for name in ("aic", "bic")}
     slopes = np.flatnonzero(basis.kept)[int(design.has_intercept) :]
     if "r2" in statistics and len(slopes) and not fit.edf:
-        statistics["f"], statistics["f_p"] = tables.wald(fit, slopes)
+        statistics["f"], statistics["f_p"] = estimates.wald(fit, slopes)
     if fit.edf:
         statistics["edf"] = dict(fit.edf)
     if fit.random:
@@ -171,8 +150,7 @@ def _fit_statistics(design: Design, basis: Basis, fit: Fit, jacobian: float) -> 
     return statistics
 
 
-def _aliasing(design: Design, basis: Basis) -> Iterator[Verdict]:
-    aliased = [design.names[index] for index in np.flatnonzero(~basis.kept)]
+def _left_out(design: Design, aliased: list[str]) -> Iterator[Verdict]:
     if aliased:
         yield Verdict(
             "problem",
@@ -186,9 +164,9 @@ def _aliasing(design: Design, basis: Basis) -> Iterator[Verdict]:
 
 
 def _fit_verdicts(
-    design: Design, basis: Basis, fit: Fit, inference: Inference
+    design: Design, basis: Basis, fit: ModelFit, asked: Specification
 ) -> Iterator[Verdict]:
-    infinite = [design.names[index] for index in np.flatnonzero(tables.separated(basis, fit))]
+    infinite = [design.names[index] for index in np.flatnonzero(estimates.separated(basis, fit))]
     if infinite:
         yield Verdict(
             "problem",
@@ -197,7 +175,7 @@ def _fit_verdicts(
             f"{counted(len(design.X) - len(fit.mu), 'row')}. The other estimates hold.",
             "Merge rare levels, choose another `reference=`, or leave the term out.",
         )
-    if inference.cluster and (count := design.rows[inference.cluster].nunique()) < FEW_CLUSTERS:
+    if asked.cluster and (count := design.rows[asked.cluster].nunique()) < FEW_CLUSTERS:
         finding = f"With only {count} clusters, the standard errors may be too small."
         yield Verdict("warning", "Clusters", finding, "Compare with `mixed.group=`.")
     if fit.random and fit.random.singular:
@@ -209,7 +187,7 @@ def _fit_verdicts(
         yield Verdict("warning", "Random effects", finding, "Put the group in the formula instead.")
 
 
-def _influence(fit: Fit, roles: Roles) -> pd.DataFrame:
+def _influence(fit: ModelFit, roles: Roles) -> pd.DataFrame:
     rows = fit.design.rows
     return pd.DataFrame(
         {

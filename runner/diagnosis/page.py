@@ -1,26 +1,23 @@
 """The sections of the page: for each model its verdicts, tables and figures."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
-from runner.diagnosis import charts, tables
-from runner.diagnosis.model import Model
+from runner.diagnosis import charts, result
+from runner.diagnosis.model import DiagnosedModel
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.wording import listed
 
 
-def diagnosis_page(models: Sequence[Model], notes: Sequence[str]) -> Page:
-    """The first note says what the table is."""
-    first = models[0].statistics
+def diagnosis_page(diagnosis: result.Diagnosis) -> Page:
+    models, notes = diagnosis.models, diagnosis.notes
     if len(models) == 1:
         sections = _sections(models[0], "")
-        title = f"Regression: {first['response']}"
+        title = f"Regression: {diagnosis.fit['response']}"
     else:
         formulas = "\n".join(
             f"({number}) {model.statistics['formula']}" for number, model in enumerate(models, 1)
         )
-        comparison = Table(tables.side_by_side(models), f"{tables.STARS} All use the same rows.")
+        comparison = Table(diagnosis.comparison, f"{result.STARS} All use the same rows.")
         sections = [Section("Side by side", [Code(formulas), comparison])]
         for number, model in enumerate(models, 1):
             summary, *rest = _sections(model, f"model_{number}_")
@@ -31,13 +28,13 @@ def diagnosis_page(models: Sequence[Model], notes: Sequence[str]) -> Page:
     return Page(title, notes[0], [*sections, Section("Data", list(notes[1:]))])
 
 
-def _sections(model: Model, prefix: str) -> list[Section]:
+def _sections(model: DiagnosedModel, prefix: str) -> list[Section]:
     statistics = model.statistics
     summary: list[Block | None] = [
         Code(statistics["formula"]),
-        f"{tables.method(statistics)}.",
-        Facts(tables.key_figures(statistics)),
-        tables.scale_note(statistics),
+        f"{result.method(statistics)}.",
+        Facts(result.key_figures(statistics)),
+        result.scale_note(statistics),
         *model.verdicts,
     ]
     vif = Table(
@@ -55,7 +52,7 @@ def _sections(model: Model, prefix: str) -> list[Section]:
     ]
 
 
-def _coefficients(model: Model) -> list[Block | None]:
+def _coefficients(model: DiagnosedModel) -> list[Block | None]:
     statistics, table = model.statistics, model.coefficients
     caption = f"With {100 * statistics['level']:g}% intervals."
     if "odds_ratio" in table:
@@ -75,16 +72,16 @@ def _coefficients(model: Model) -> list[Block | None]:
     return [Table(shown, caption, max_rows=2000), whole]
 
 
-def _random_effects(model: Model, prefix: str) -> list[Block]:
+def _random_effects(model: DiagnosedModel, prefix: str) -> list[Block]:
     if model.random is None:
         return []
     return [
-        Table(tables.random_effects_table(model)),
+        Table(result.random_effects_table(model)),
         charts.random_effects_chart(model.random.by_group, prefix),
     ]
 
 
-def _residuals(model: Model, prefix: str) -> list[Block]:
+def _residuals(model: DiagnosedModel, prefix: str) -> list[Block]:
     if model.influence.get("standardised", pd.Series()).count() < 3:
         return []
     top = model.influence.nlargest(10, "cooks_distance")

@@ -1,12 +1,14 @@
 """The rows that all formulas of one call are fitted on, so that their fits can be compared."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, DataError, nearest
-from runner.wording import counted, listed
+from runner.verdict import Verdict
+from runner.wording import as_list, counted, listed
 
 _MIN_ROWS = 3
 
@@ -14,14 +16,13 @@ _MIN_ROWS = 3
 def complete_rows(
     frame: pd.DataFrame, needed: Sequence[str], weight: str | None
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The rows without a gap in the needed columns, and how many gaps each of those has.
+    """The rows that have every needed column, and how many values each of those columns lacks.
 
     Dates become days since 1970, text becomes categories, and unused levels go.
     """
     table = pd.DataFrame({name: _modelled(frame[name]) for name in dict.fromkeys(needed)})
-    missing = table.isna()
-    gaps = {name: int(n) for name, n in missing.sum().sort_values(ascending=False).items() if n}
-    kept = ~missing.any(axis=1)
+    counts = table.isna().sum().sort_values(ascending=False)
+    missing, kept = counts[counts > 0].to_dict(), table.notna().all(axis=1)
     if weight:
         if table[weight].dtype.kind not in "iuf" or (table[weight] < 0).any():
             raise DataError(f'dataset.weight needs numbers from 0, which "{weight}" does not hold.')
@@ -29,23 +30,34 @@ def complete_rows(
     if kept.sum() < _MIN_ROWS:
         raise DataError(
             f"Only {counted(kept.sum(), 'row')} of {len(frame):,} can be used"
-            + (f": there are gaps in {describe_gaps(gaps)}." if gaps else "."),
-            "Leave the columns with most gaps out of the formula, or out with dataset.drop.",
+            + (f": there are {_cause(missing)}." if missing else "."),
+            "Leave the emptiest columns out of the formula, or out with dataset.drop.",
         )
     rows = frame[kept].copy()
     for name, column in table[kept].items():
         rows[name] = column.cat.remove_unused_categories() if column.dtype == "category" else column
-    return rows, gaps
+    return rows, missing
 
 
-def describe_gaps(gaps: dict[str, int]) -> str:
-    return listed((f"{name} ({count:,})" for name, count in gaps.items()), 5)
+def dropped_rows(given: int, used: int, missing: dict[str, int]) -> Verdict:
+    finding = f"{given - used:,} of {given:,} rows were dropped for {_cause(missing)}."
+    if used >= 0.95 * given:
+        return Verdict("note", "Dropped rows", finding)
+    step = "The rows that remain may not be typical. Leave out the emptiest columns."
+    return Verdict("warning", "Dropped rows", finding, step)
 
 
-def with_references(rows: pd.DataFrame, references: Sequence[str]) -> pd.DataFrame:
+def _cause(missing: dict[str, int]) -> str:
+    columns = listed((f"{name} ({count:,})" for name, count in missing.items()), 5)
+    return f"missing values in {columns}" if missing else "a weight of 0"
+
+
+def with_references(rows: pd.DataFrame, references: Any) -> pd.DataFrame:
     """Put the level of each `column:level` first, which makes it the baseline."""
     rows = rows.copy(deep=False)
-    for reference in references:
+    if isinstance(references, dict):
+        references = [f"{column}:{level}" for column, level in references.items()]
+    for reference in map(str, as_list(references)):
         names = [name for name in rows if reference.startswith(f"{name}:")]
         if not names:
             raise ConfigError(

@@ -12,7 +12,9 @@ from runner.engine.evaluate import State
 from runner.errors import ConfigError
 from runner.runs.reopen import reopen
 from runner.runs.run import Run
-from runner.spec import Candidate, Roles
+from runner.spec import Roles
+from runner.steps.pipeline.columns import ColumnStep
+from runner.steps.pipeline.registry import Recipe
 from runner.verdict import Verdict
 
 _POSITION = "position"
@@ -57,7 +59,8 @@ def winning_design(run: Run, name: str | None) -> WinningDesign:
             f"The {len(raw):,} training rows of candidate {candidate.id} in {run.folder}.",
         ),
     )
-    return WinningDesign(changed, state.scale and state.scale.log_jacobian, _caveat(candidate))
+    caveat = _caveat(workspace.registry.recipe(candidate))
+    return WinningDesign(changed, state.scale and state.scale.log_jacobian, caveat)
 
 
 def _predictors(state: State, raw: pd.DataFrame) -> dict[str, pd.Series]:
@@ -103,15 +106,15 @@ def _raw_roles(
     return Roles(*renamed), columns  # type: ignore[arg-type]
 
 
-def _caveat(candidate: Candidate) -> Verdict:
-    steps = [step for step in candidate.steps if step.group not in ("model", "resampling")]
+def _caveat(recipe: Recipe) -> Verdict:
+    steps = [step for step in recipe.candidate.steps if step.group not in ("model", "resampling")]
     named = " ".join(map(str, steps))
     finding = f"Coefficients are in the units left by `{named}`." if steps else "No step ran."
-    finding += " The rows are not resampled." * bool(candidate.of("resampling"))
-    used_target = candidate.of("selector") or any(step.name in ("target", "lda") for step in steps)
-    if used_target:
+    if recipe.candidate.of("resampling"):
+        finding += " The rows are not resampled."
+    built = [stage.estimator for stage in recipe.stages]
+    if any(isinstance(each, ColumnStep) and each.supervised for each in built):
         step = "These steps saw the target in the same rows, so p-values are too small."
         return Verdict("warning", "Design", finding, step)
-    return Verdict(
-        "note", "Design", finding, "For raw units, give the data set in place of the run."
-    )
+    step = "For raw units, give the data set in place of the run."
+    return Verdict("note", "Design", finding, step)

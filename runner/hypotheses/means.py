@@ -1,57 +1,49 @@
 """Tests of one mean, or of the difference between two."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from runner.errors import ConfigError, DataError
-from runner.hypotheses.values import Outcome, Question
+from runner.hypotheses.values import Question, TestResult
 
 Samples = Sequence[np.ndarray]
 
 
-def one_sample(samples: Samples, question: Question) -> Outcome:
-    (x,) = samples
-    se, sd = stats.sem(x), x.std(ddof=1)
-    return _outcome("One-sample t test", "mean", samples, x.mean(), se, sd, len(x) - 1, question)
+def one_sample(samples: Samples, question: Question) -> TestResult:
+    """Of one sample, or of the differences between two matched ones."""
+    x = samples[0] - sum(samples[1:])
+    require_spread(sd := x.std(ddof=1), samples)
+    test = stats.ttest_1samp(x, question.mu)
+    found = _outcome("One-sample t test", [x], test, sd / np.sqrt(len(x)), sd, question)
+    paired = replace(found, method="Paired t test", estimand="mean difference")
+    return paired if len(samples) == 2 else found
 
 
-def paired(samples: Samples, question: Question) -> Outcome:
-    d = samples[0] - samples[1]
-    se, sd = stats.sem(d), d.std(ddof=1)
-    return _outcome(
-        "Paired t test", "mean difference", samples, d.mean(), se, sd, len(d) - 1, question
-    )
+def two_samples(samples: Samples, question: Question) -> TestResult:
+    (x, y), pooled = samples, question.name == "student"
+    sd = np.sqrt((len(x) * x.var() + len(y) * y.var()) / (len(x) + len(y) - 2))
+    require_spread(sd, samples)
+    with warnings.catch_warnings(action="ignore"):  # one of the two may well be constant
+        test = stats.ttest_ind(x - question.mu, y, equal_var=pooled)
+    se = np.sqrt(sum((sd**2 if pooled else each.var(ddof=1)) / len(each) for each in samples))
+    method = "Student's t test" if pooled else "Welch's t test"
+    return _outcome(method, samples, test, se, sd, question)
 
 
-def student(samples: Samples, question: Question) -> Outcome:
-    x, y = samples
-    sd, df = _pooled_sd(samples), len(x) + len(y) - 2
-    se, gap = sd * np.sqrt(1 / len(x) + 1 / len(y)), x.mean() - y.mean()
-    return _outcome("Student's t test", "difference in means", samples, gap, se, sd, df, question)
-
-
-def welch(samples: Samples, question: Question) -> Outcome:
-    sizes = np.array([len(x) for x in samples])
-    parts = np.array([x.var(ddof=1) for x in samples]) / sizes
-    df = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum() if parts.any() else 1
-    se, gap = np.sqrt(parts.sum()), samples[0].mean() - samples[1].mean()
-    sd = _pooled_sd(samples)
-    return _outcome("Welch's t test", "difference in means", samples, gap, se, sd, df, question)
-
-
-def z_test(samples: Samples, question: Question) -> Outcome:
+def z_test(samples: Samples, question: Question) -> TestResult:
     """With known standard deviations, or else with each sample's own."""
     sds = np.atleast_1d(question.sigma or [x.std(ddof=1) for x in samples])
     if len(sds) > len(samples):
         raise ConfigError(f"test.sigma has {len(sds)} values for {len(samples)} samples.")
+    require_spread(sd := np.sqrt(np.mean(sds**2)), samples)
     se = np.sqrt(np.sum(sds**2 / np.array([len(x) for x in samples])))
-    gap = samples[0].mean() - sum(x.mean() for x in samples[1:])
-    method, estimand = [("One", "mean"), ("Two", "difference in means")][len(samples) - 1]
-    sd = np.sqrt(np.mean(sds**2))
-    return _outcome(f"{method}-sample z test", estimand, samples, gap, se, sd, None, question)
+    method = "One-sample z test" if len(samples) == 1 else "Two-sample z test"
+    return _outcome(method, samples, None, se, sd, question)
 
 
 def require_spread(spread: float, samples: Samples) -> None:
@@ -61,32 +53,23 @@ def require_spread(spread: float, samples: Samples) -> None:
         )
 
 
-def _pooled_sd(samples: Samples) -> float:
-    return np.sqrt(sum(len(x) * x.var() for x in samples) / sum(len(x) - 1 for x in samples))
-
-
 def _outcome(
-    method: str,
-    estimand: str,
-    samples: Samples,
-    estimate: float,
-    se: float,
-    sd: float,
-    df: float | None,
-    question: Question,
-) -> Outcome:
-    require_spread(sd, samples)
-    null: Any = stats.norm() if df is None else stats.t(df)
-    statistic, critical = (estimate - question.mu) / se, null.isf(question.tail)
-    return Outcome(
+    method: str, samples: Samples, test: Any, se: float, sd: float, question: Question
+) -> TestResult:
+    """`test` is SciPy's t test, or None for a z test."""
+    estimate = samples[0].mean() - sum(x.mean() for x in samples[1:])
+    statistic, df = (test.statistic, test.df) if test else ((estimate - question.mu) / se, None)
+    null: Any = stats.t(df) if test else stats.norm()
+    critical = null.isf(question.tail)
+    return TestResult(
         method=method,
-        symbol="z" if df is None else "t",
+        symbol="t" if test else "z",
         statistic=statistic,
         df=df,
         p=question.p_value(null.cdf(statistic), null.sf(statistic)),
         critical=question.rejecting(-critical, critical),
         null=null,
-        estimand=estimand,
+        estimand="mean" if len(samples) == 1 else "difference in means",
         estimate=estimate,
         interval=question.interval(estimate - critical * se, estimate + critical * se),
         effect_name="Cohen's d",

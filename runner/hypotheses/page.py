@@ -1,6 +1,5 @@
 """The page of one test: its answer, the data, and the statistic against its null distribution."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from runner.formatting import format_value
-from runner.hypotheses.values import Outcome, Result
-from runner.profiling.numbers import box
+from runner.hypotheses.values import Hypothesis, TestResult
 from runner.reports import marks
 from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
 from runner.reports.page import Block, Facts, Page, Section, Table
@@ -18,9 +16,10 @@ _GROUPS_DRAWN = 20
 _PALE = "#b3d5e8"
 
 
-def key_figures(result: Result) -> dict[str, str]:
+def key_figures(result: Hypothesis) -> dict[str, str]:
     outcome, question = result.outcome, result.question
     critical = [format_value(value) for value in outcome.critical if np.isfinite(value)]
+    low, high = map(format_value, outcome.interval)
     figures = {
         outcome.symbol: format_value(outcome.statistic),
         "df": format_value(outcome.df),
@@ -28,14 +27,12 @@ def key_figures(result: Result) -> dict[str, str]:
         f"critical at {question.alpha:g}": " and ".join(critical) or "out of reach",
         outcome.effect_name: format_value(outcome.effect, 3),
         outcome.estimand: format_value(outcome.estimate),
-        f"{100 * (1 - question.alpha):g}% interval": " to ".join(
-            map(format_value, outcome.interval)
-        ),
+        f"{100 * (1 - question.alpha):g}% interval": f"{low} to {high}",
     }
     return {label: text for label, text in figures.items() if text}
 
 
-def hypothesis_page(result: Result, notes: Sequence[str]) -> Page:
+def hypothesis_page(result: Hypothesis) -> Page:
     null = Chart(
         "null_distribution",
         "What the statistic would be if there were no effect. The test rejects in the orange part.",
@@ -47,25 +44,26 @@ def hypothesis_page(result: Result, notes: Sequence[str]) -> Page:
         Section("Result", [*answer, _data_chart(result), null]),
         Section("Groups", [Table(result.groups)]),
         Section("Which groups differ", [Table(result.pairs, about) if len(result.pairs) else None]),
-        Section("Data", list(notes[1:])),
+        Section("Data", list(result.notes[1:])),
     ]
-    subject = " by ".join(filter(None, [result.value, result.question.by]))
-    return Page(f"{result.outcome.method}: {subject}", notes[0], sections)
+    subject = " by ".join(filter(None, [result.question.value, result.question.by]))
+    return Page(f"{result.outcome.method}: {subject}", result.notes[0], sections)
 
 
-def _data_chart(result: Result) -> Chart:
+def _data_chart(result: Hypothesis) -> Chart:
     count = len(result.groups)
-    cut = f" The first {_GROUPS_DRAWN} of {count} are drawn." * (count > _GROUPS_DRAWN)
+    cut = f" The first {_GROUPS_DRAWN} of {count} are drawn." if count > _GROUPS_DRAWN else ""
     if not result.samples:
-        return Chart("counts", f"The levels of {result.value}.{cut}", partial(_counts, result))
+        caption = f"The levels of {result.question.value}.{cut}"
+        return Chart("counts", caption, partial(_counts, result))
     caption = f"Each box spans the quartiles, and a diamond marks the mean.{cut}"
     return Chart("groups", caption, partial(_groups, result))
 
 
-def _groups(result: Result, figure: Figure) -> None:
-    axes = figure.subplots()
+def _groups(result: Hypothesis, figure: Figure) -> None:
+    axes, question = figure.subplots(), result.question
     samples = dict(list(result.samples.items())[:_GROUPS_DRAWN])
-    boxes = {label: box(np.sort(values)) for label, values in samples.items()}
+    boxes = {label: marks.box(values) for label, values in samples.items()}
     marks.boxes(axes, boxes, dict.fromkeys(boxes, PALETTE[4]))
     rng = np.random.default_rng(0)
     for row, values in enumerate(samples.values()):
@@ -75,25 +73,23 @@ def _groups(result: Result, figure: Figure) -> None:
     means = [values.mean() for values in samples.values()]
     axes.plot(means, range(len(means)), "D", color=ACCENT, markersize=5, zorder=5)
     if len(samples) == 1:
-        axes.axvline(result.question.mu, color=INK, linestyle="--", linewidth=1)
-    axes.set(
-        title="The data", xlabel=shorten(result.value), ylabel=shorten(result.question.by or "")
-    )
+        axes.axvline(question.mu, color=INK, linestyle="--", linewidth=1)
+    axes.set(title="The data", xlabel=shorten(question.value), ylabel=shorten(question.by or ""))
 
 
-def _counts(result: Result, figure: Figure) -> None:
-    axes = figure.subplots()
+def _counts(result: Hypothesis, figure: Figure) -> None:
+    axes, question = figure.subplots(), result.question
     counts = result.groups.iloc[:, 1:].set_axis(result.groups.iloc[:, 0])
-    if result.question.by:
+    if question.by:
         counts = counts / counts.sum(axis=1).to_numpy()[:, None]
     fill = marks.colours(list(counts.sum().nlargest(10, keep="first").sort_index().index))
     shown = counts[list(fill)].head(_GROUPS_DRAWN)
     marks.stacked_bars(axes, shown, fill)
-    marks.colour_legend(figure, fill, result.question.by)
-    axes.set(xlabel="Share of rows" if result.question.by else "Rows", ylabel=shorten(result.value))
+    marks.colour_legend(figure, fill, question.by)
+    axes.set(xlabel="Share of rows" if question.by else "Rows", ylabel=shorten(question.value))
 
 
-def _density(axes: Axes, outcome: Outcome) -> None:
+def _density(axes: Axes, outcome: TestResult) -> None:
     null, (low, high) = outcome.null, outcome.critical
     start, end = null.ppf(0.002), null.isf(0.002)
     if not hasattr(null.dist, "pdf"):
@@ -107,7 +103,7 @@ def _density(axes: Axes, outcome: Outcome) -> None:
     axes.fill_between(x, null.pdf(x), where=(x <= low) | (x >= high), color=ACCENT, linewidth=0)
 
 
-def _null(result: Result, figure: Figure) -> None:
+def _null(result: Hypothesis, figure: Figure) -> None:
     axes, outcome = figure.subplots(), result.outcome
     _density(axes, outcome)
     start, end = axes.dataLim.intervalx

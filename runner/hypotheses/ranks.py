@@ -6,14 +6,19 @@ continuity correction.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from runner.hypotheses.means import Samples, require_spread
-from runner.hypotheses.values import Outcome, Question
+from runner.hypotheses.values import Question, TestResult
 
 _EXACT_BELOW = 50
+_NAMES = {
+    "W": ("Mann-Whitney test", "shift in location"),
+    "V": ("Wilcoxon signed rank test", "pseudomedian"),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class _Shifts:
         return float(np.mean([self.nth(rank) for rank in middle]))
 
 
-def mann_whitney(samples: Samples, question: Question) -> Outcome:
+def mann_whitney(samples: Samples, question: Question) -> TestResult:
     x, y = (np.sort(sample) for sample in samples)
     m, n = len(x), len(y)
     pooled = np.r_[x - question.mu, y]
@@ -54,10 +59,10 @@ def mann_whitney(samples: Samples, question: Question) -> Outcome:
         m * n, lambda t: m * n - int(np.searchsorted(y, x - t).sum()), x[0] - y[-1], x[-1] - y[0]
     )
     statistic = ranks[:m].sum() - m * (m + 1) / 2
-    return _outcome("Mann-Whitney test", "W", statistic, m * n, sd, chances, shifts, question)
+    return _outcome("W", statistic, sd, chances, shifts, question)
 
 
-def wilcoxon(samples: Samples, question: Question) -> Outcome:
+def wilcoxon(samples: Samples, question: Question) -> TestResult:
     values = np.sort(samples[0] - (samples[1] if len(samples) > 1 else 0))
     moved = values[values != question.mu] - question.mu
     require_spread(np.abs(moved).sum(), samples)
@@ -69,10 +74,9 @@ def wilcoxon(samples: Samples, question: Question) -> Outcome:
     def at_most(t: float) -> float:
         return (np.searchsorted(kept, backwards + 2 * t, "right").sum() + (kept <= t).sum()) / 2
 
-    top, sd = n * (n + 1) // 2, np.sqrt(ranks @ ranks) / 2
-    shifts = _Shifts(top, at_most, kept[0], kept[-1])
-    statistic = ranks[moved > 0].sum()
-    return _outcome("Wilcoxon signed rank test", "V", statistic, top, sd, chances, shifts, question)
+    shifts = _Shifts(n * (n + 1) // 2, at_most, kept[0], kept[-1])
+    statistic, sd = ranks[moved > 0].sum(), np.sqrt(ranks @ ranks) / 2
+    return _outcome("V", statistic, sd, chances, shifts, question)
 
 
 def _subset_sums(n: int) -> np.ndarray:
@@ -85,16 +89,10 @@ def _subset_sums(n: int) -> np.ndarray:
 
 
 def _outcome(
-    method: str,
-    symbol: str,
-    statistic: float,
-    top: int,
-    sd: float,
-    chances: np.ndarray | None,
-    shifts: _Shifts,
-    question: Question,
-) -> Outcome:
-    """The statistic lies between 0 and `top`, and under the null it is symmetric."""
+    symbol: str, statistic: float, sd: float, chances: Any, shifts: _Shifts, question: Question
+) -> TestResult:
+    """`chances` is in proportion to those of 0, 1, 2 and so on, or None to take the normal's."""
+    top, (method, estimand) = shifts.size, _NAMES[symbol]
     if chances is None:
         null = stats.norm(top / 2, sd)
         below, above = null.cdf(statistic + 0.5), null.sf(statistic - 0.5)
@@ -106,7 +104,7 @@ def _outcome(
         low = np.searchsorted(cumulative, question.tail, "right") - 1
     critical = (low, top - low) if low >= 0 else (-np.inf, np.inf)
     how = "exact" if chances is not None else "normal approximation"
-    return Outcome(
+    return TestResult(
         method=f"{method} ({how})",
         symbol=symbol,
         statistic=statistic,
@@ -114,7 +112,7 @@ def _outcome(
         p=question.p_value(below, above),
         critical=question.rejecting(*critical),
         null=null,
-        estimand="shift in location" if symbol == "W" else "pseudomedian",
+        estimand=estimand,
         estimate=shifts.median(),
         interval=question.interval(shifts.nth(np.floor(low) + 1), shifts.nth(top - np.floor(low))),
         effect_name="rank-biserial correlation",

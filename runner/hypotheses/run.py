@@ -1,27 +1,31 @@
 """Run one test of the catalogue on a table, and put its answer in words."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from runner.config.arguments import Arguments
 from runner.errors import ConfigError, DataError, nearest
 from runner.hypotheses import means, ranks, samples, several
-from runner.hypotheses.values import Outcome, Question, Result
+from runner.hypotheses.values import Hypothesis, Question, TestResult
+from runner.runs import standalone
 from runner.verdict import Verdict
 from runner.wording import counted, listed, p_text
 
 _MAX_PAIRED_GROUPS = 12
 _LARGE_SAMPLE = 30
+_Groups = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class _Test:
-    compute: Callable[[means.Samples, Question], Outcome]
+class _Method:
+    compute: Callable[[means.Samples, Question], TestResult]
     fewest: int
     most: int
     """The numbers of groups that it compares."""
@@ -34,21 +38,32 @@ class _Test:
 
 _MANY = samples.MAX_GROUPS
 TESTS = {
-    "t": _Test(means.one_sample, 1, 1, by_ranks="wilcoxon", for_more="welch"),
-    "student": _Test(means.student, 2, 2, by_ranks="mann_whitney"),
-    "welch": _Test(means.welch, 2, 2, by_ranks="mann_whitney"),
-    "paired_t": _Test(means.paired, 2, 2, True, "wilcoxon", for_more="repeated_anova"),
-    "z": _Test(means.z_test, 1, 2, by_ranks="mann_whitney"),
-    "anova": _Test(several.anova, 2, _MANY, False, "kruskal", "welch"),
-    "repeated_anova": _Test(several.repeated_anova, 2, _MANY, True, "friedman", "paired_t"),
-    "mann_whitney": _Test(ranks.mann_whitney, 2, 2, for_more="kruskal"),
-    "wilcoxon": _Test(ranks.wilcoxon, 1, 2, matched=True, for_more="friedman"),
-    "kruskal": _Test(several.kruskal, 2, _MANY, for_pairs="mann_whitney"),
-    "friedman": _Test(several.friedman, 2, _MANY, matched=True, for_pairs="wilcoxon"),
+    "t": _Method(means.one_sample, 1, 1, by_ranks="wilcoxon", for_more="welch"),
+    "student": _Method(means.two_samples, 2, 2, by_ranks="mann_whitney"),
+    "welch": _Method(means.two_samples, 2, 2, by_ranks="mann_whitney"),
+    "paired_t": _Method(means.one_sample, 2, 2, True, "wilcoxon", for_more="repeated_anova"),
+    "z": _Method(means.z_test, 1, 2, by_ranks="mann_whitney"),
+    "anova": _Method(several.anova, 2, _MANY, False, "kruskal", "welch"),
+    "repeated_anova": _Method(several.repeated_anova, 2, _MANY, True, "friedman", "paired_t"),
+    "mann_whitney": _Method(ranks.mann_whitney, 2, 2, for_more="kruskal"),
+    "wilcoxon": _Method(ranks.wilcoxon, 1, 2, matched=True, for_more="friedman"),
+    "kruskal": _Method(several.kruskal, 2, _MANY, for_pairs="mann_whitney"),
+    "friedman": _Method(several.friedman, 2, _MANY, matched=True, for_pairs="wilcoxon"),
 }
 
 
-def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None) -> Result:
+def run_hypothesis(config: Mapping[str, Any], arguments: Arguments) -> Hypothesis:
+    keys = config["test"]
+    dataset, frame = standalone.read_table(config, arguments, list(keys.values()))
+    question = Question(**keys | {"value": keys["value"] or dataset.target})
+    done, group = run_test(frame, question, dataset.roles.weight), dataset.roles.group
+    if group and not done.question.subject:
+        done = replace(done, verdicts=[_dependent_rows(group), *done.verdicts])
+    dropped = done.dropped + standalone.without_target(dataset)
+    return replace(done, dropped=dropped, notes=dataset.reading_notes)
+
+
+def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None) -> Hypothesis:
     """`weight` names a column of counts, which only chi2 can use."""
     table, question = samples.long_table(frame, question)
     if question.name == "auto":
@@ -70,23 +85,14 @@ def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None)
     groups = (samples.matched_samples if matched else samples.independent_samples)(table, question)
     _check_groups(groups, test, question)
     outcome = test.compute(list(groups.values()), question)
-    n = sum(map(len, groups.values()))
-    verdicts = [*outcome.verdicts, *_assumptions(groups, test, question)]
-    return Result(
-        question,
-        outcome,
-        _reading(_claim(question, list(groups), outcome), outcome, question),
-        n,
-        len(table) - n,
-        value,
-        _summary(groups, question),
-        groups,
-        _pairs(groups, test, question),
-        [*_dropped(len(table), n, matched), *verdicts],
-    )
+    n, claim = sum(map(len, groups.values())), _claim(question, list(groups), outcome)
+    verdicts = [*_dropped(len(table), n, matched), *outcome.verdicts]
+    verdicts += _assumptions(groups, test, question)
+    summary, pairs = _summary(groups), _pairs(groups, test, question)
+    return Hypothesis(question, outcome, claim, n, len(table) - n, summary, verdicts, groups, pairs)
 
 
-def dependent_rows(group: str) -> Verdict:
+def _dependent_rows(group: str) -> Verdict:
     finding = f"The test takes rows as independent, but they come in groups by {group}."
     step = f"p may be too small. Use `test.subject={group}`, or `runner diagnose`, which clusters."
     return Verdict("problem", "Independence", finding, step)
@@ -101,7 +107,7 @@ def _usual_test(table: pd.DataFrame) -> str:
     return pair if table["by"].nunique() <= 2 else more
 
 
-def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Result:
+def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Hypothesis:
     if question.expected and question.by:
         raise ConfigError("test.expected is for one column alone.", "Leave out test.by.")
     if question.subject:
@@ -117,21 +123,11 @@ def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | No
         shares = "the expected ones" if question.expected else "being equal"
         claim = f"the shares of {question.value} depart from {shares}"
     verdicts = [*_dropped(len(table), len(used), False), *outcome.verdicts]
-    reading, dropped = _reading(claim, outcome, question), len(table) - len(used)
-    value = str(question.value)
-    return Result(
-        question,
-        outcome,
-        reading,
-        int(counts.sum()),
-        dropped,
-        value,
-        cells.reset_index(names=value, allow_duplicates=True),
-        verdicts=verdicts,
-    )
+    n, shown = int(counts.sum()), cells.reset_index(names=question.value, allow_duplicates=True)
+    return Hypothesis(question, outcome, claim, n, len(table) - len(used), shown, verdicts)
 
 
-def _check_groups(groups: dict[str, np.ndarray], test: _Test, question: Question) -> None:
+def _check_groups(groups: _Groups, test: _Method, question: Question) -> None:
     if not question.by and test.fewest > 1:
         raise ConfigError(f"test={question.name} compares groups.", "Set test.by=COLUMN.")
     fewest = max(test.fewest, 2 if question.by and test.most > 1 else 1)
@@ -153,7 +149,7 @@ def _check_groups(groups: dict[str, np.ndarray], test: _Test, question: Question
         )
 
 
-def _claim(question: Question, labels: list[str], outcome: Outcome) -> str:
+def _claim(question: Question, labels: list[str], outcome: TestResult) -> str:
     """The alternative hypothesis."""
     centre = "mean" if TESTS[question.name].by_ranks else "centre"
     if "mu" not in outcome.extra:
@@ -171,30 +167,14 @@ def _claim(question: Question, labels: list[str], outcome: Outcome) -> str:
     return f"the {centre} {first} {relation} that {second}{shift}"
 
 
-def _reading(claim: str, outcome: Outcome, question: Question) -> str:
-    evidence = "evidence" if outcome.p <= question.alpha else "not enough evidence"
-    low, high = (f"{end:,.0f}" if abs(end) >= 1e3 else f"{end:.4g}" for end in outcome.interval)
-    estimate = (
-        f"{outcome.estimate:,.0f}" if abs(outcome.estimate) >= 1e3 else f"{outcome.estimate:.4g}"
-    )
-    return (
-        f"At the {100 * question.alpha:g}% level there is {evidence} that {claim} "
-        f"({p_text(outcome.p)}; {outcome.estimand} {estimate}, "
-        f"{100 * (1 - question.alpha):g}% interval {low} to {high})."
-    )
-
-
 def _dropped(given: int, used: int, matched: bool) -> Iterator[Verdict]:
     if used < given:
-        cause = "a gap, or for a subject that lacks a condition" if matched else "a gap"
-        yield Verdict(
-            "note", "Dropped", f"{given - used:,} of {given:,} values were left out for {cause}."
-        )
+        cause = "as missing, or for a subject that lacks a condition" if matched else "as missing"
+        finding = f"{given - used:,} of {given:,} values were left out {cause}."
+        yield Verdict("note", "Dropped", finding)
 
 
-def _assumptions(
-    groups: dict[str, np.ndarray], test: _Test, question: Question
-) -> Iterator[Verdict]:
+def _assumptions(groups: _Groups, test: _Method, question: Question) -> Iterator[Verdict]:
     if test.by_ranks is None:
         return
     values = list(groups.values())
@@ -225,7 +205,7 @@ def _assumptions(
             yield Verdict("ok", "Equal variance", f"The spreads look alike (Levene {p_text(p)}).")
 
 
-def _summary(groups: dict[str, np.ndarray], question: Question) -> pd.DataFrame:
+def _summary(groups: _Groups) -> pd.DataFrame:
     rows = [
         (label, len(x), x.mean(), pd.Series(x).std(), np.median(x), x.min(), x.max())
         for label, x in groups.items()
@@ -233,15 +213,15 @@ def _summary(groups: dict[str, np.ndarray], question: Question) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["group", "n", "mean", "sd", "median", "min", "max"])
 
 
-def _pairs(groups: dict[str, np.ndarray], test: _Test, question: Question) -> pd.DataFrame:
+def _pairs(groups: _Groups, test: _Method, question: Question) -> pd.DataFrame:
     """Which groups differ: the two-sample test on each pair, with Holm's correction."""
     if not test.for_pairs or not 2 < len(groups) <= _MAX_PAIRED_GROUPS:
         return pd.DataFrame()
-    pair_test, rows = TESTS[test.for_pairs], []
+    pair_test, question, rows = TESTS[test.for_pairs], replace(question, name=test.for_pairs), []
     for first, second in itertools.combinations(groups, 2):
         pair = {label: groups[label] for label in (first, second)}
         try:
-            _check_groups(pair, pair_test, replace(question, name=test.for_pairs))
+            _check_groups(pair, pair_test, question)
             outcome = pair_test.compute(list(pair.values()), question)
         except DataError:  # a pair without spread has no test, and the others still do
             continue

@@ -8,7 +8,8 @@ import pandas as pd
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.hypotheses.values import Question
-from runner.wording import counted, label_text
+from runner.runs.standalone import require_column
+from runner.wording import as_list, counted, label_text
 
 MAX_GROUPS = 1000
 
@@ -25,16 +26,13 @@ def long_table(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Q
 
 
 def _column(frame: pd.DataFrame, name: str, key: str) -> pd.Series:
-    if name not in frame:
-        raise ConfigError(
-            f'test.{key} names "{name}", which is not a column.', nearest(name, frame)
-        )
+    require_column(f"test.{key}", name, frame)
     return frame[name]
 
 
 def _stacked(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Question]:
     """The columns become the groups, and each row a subject."""
-    names = list(dict.fromkeys(map(str, np.atleast_1d(np.array(question.columns)))))
+    names = list(dict.fromkeys(map(str, as_list(question.columns))))
     if question.by or question.subject or question.levels or question.name == "chi2":
         raise ConfigError(
             "test.columns are themselves the groups of numbers to compare.",
@@ -50,9 +48,8 @@ def _stacked(frame: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, Que
         for name, values in columns.items()
     )
     table["by"] = pd.Categorical(table["by"], names)
-    return table.reset_index(drop=True), replace(
-        question, value="value", by="column", subject="row"
-    )
+    question = replace(question, value="value", by="column", subject="row")
+    return table.reset_index(drop=True), question
 
 
 def _chosen_levels(table: pd.DataFrame, question: Question) -> pd.DataFrame:
@@ -64,11 +61,9 @@ def _chosen_levels(table: pd.DataFrame, question: Question) -> pd.DataFrame:
     if not question.levels:
         return table
     known = table["by"].cat.categories
-    given = question.levels if isinstance(question.levels, list | tuple) else [question.levels]
-    chosen = list(dict.fromkeys(map(label_text, given)))
-    for level in chosen:
-        if level not in known:
-            raise ConfigError(f'"{question.by}" has no level "{level}".', nearest(level, known))
+    chosen = list(dict.fromkeys(map(label_text, as_list(question.levels))))
+    if absent := [level for level in chosen if level not in known]:
+        raise ConfigError(f'"{question.by}" has no level "{absent[0]}".', nearest(absent[0], known))
     table = table[table["by"].isin(chosen) | table["by"].isna()]
     return table.assign(by=table["by"].cat.set_categories(chosen))
 
@@ -131,9 +126,8 @@ def cross_counts(table: pd.DataFrame, question: Question, weights: Sequence[floa
     """Levels of the value by levels of `by`. Empty rows and columns are left out."""
     by = table["by"] if "by" in table else pd.Series("count", table.index)
     keys = [labelled(table["value"], str(question.value)), by]
-    counts = (
-        pd.Series(weights, table.index).groupby(keys, observed=True).sum().unstack(fill_value=0)
-    )
+    cells = pd.Series(weights, table.index).groupby(keys, observed=True)
+    counts = cells.sum().unstack(fill_value=0)
     counts = counts.loc[counts.any(axis=1), counts.any()].sort_index().sort_index(axis=1)
     if len(counts) < 2 or (question.by and counts.shape[1] < 2):
         name = question.value if len(counts) < 2 else question.by

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from runner.errors import ConfigError
+from runner.formatting import format_value
+from runner.runs.standalone import Saved
+from runner.validate import Positive, check_parameters, number
 from runner.verdict import Verdict
-
-ALTERNATIVES = ("two_sided", "less", "greater")
+from runner.wording import p_text
 
 
 @dataclass(frozen=True)
@@ -21,31 +22,17 @@ class Question:
     value: str | None = None
     by: str | None = None
     subject: str | None = None
-    levels: Sequence[Any] | None = None
-    columns: Sequence[str] | None = None
-    mu: float = 0.0
-    sigma: float | Sequence[float] | None = None
-    expected: Sequence[float] | None = None
+    levels: Any = None
+    columns: Any = None
+    mu: Annotated[float, number()] = 0.0
+    sigma: Positive | tuple[Positive, ...] | None = None
+    expected: Positive | tuple[Positive, ...] | None = None
     correction: bool = True
-    alpha: float = 0.05
-    alternative: str = "two_sided"
+    alpha: Annotated[float, number(above=0, below=0.5)] = 0.05
+    alternative: Literal["two_sided", "less", "greater"] = "two_sided"
 
     def __post_init__(self) -> None:
-        if not _is_number(self.alpha) or not 0 < self.alpha < 0.5:
-            raise ConfigError(f"test.alpha={self.alpha} must lie between 0 and 0.5.", "Try 0.05.")
-        if not _is_number(self.mu):
-            raise ConfigError(f"test.mu={self.mu} must be a number.")
-        if not isinstance(self.correction, bool):
-            raise ConfigError(f"test.correction={self.correction} must be true or false.")
-        for key, given in (("sigma", self.sigma), ("expected", self.expected)):
-            values: Any = given if isinstance(given, list | tuple) else [given]
-            if given is not None and not all(_is_number(item) and item > 0 for item in values):
-                raise ConfigError(f"test.{key}={given} must hold positive numbers.")
-        if self.alternative not in ALTERNATIVES:
-            raise ConfigError(
-                f"test.alternative={self.alternative} is not known.",
-                f"Choose from: {', '.join(ALTERNATIVES)}.",
-            )
+        check_parameters(self, "test.")
 
     @property
     def tail(self) -> float:
@@ -71,12 +58,8 @@ class Question:
         )
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
-
-
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TestResult:
     method: str
     symbol: str
     statistic: float
@@ -96,20 +79,35 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Hypothesis(Saved):
+    """A test, the values that it was run on, and its answer."""
+
     question: Question
-    outcome: Outcome
-    reading: str
+    outcome: TestResult
+    claim: str
+    """The alternative hypothesis, in words."""
     n: int
     dropped: int
-    value: str
     groups: pd.DataFrame
     """A summary of each group; for chi2, the counts."""
+    verdicts: Sequence[Verdict]
     samples: dict[str, Any] = field(default_factory=dict)
     pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
-    verdicts: Sequence[Verdict] = ()
 
-    def as_record(self) -> dict[str, Any]:
+    @property
+    def reading(self) -> str:
+        alpha, outcome = self.question.alpha, self.outcome
+        evidence = "evidence" if outcome.p <= alpha else "not enough evidence"
+        estimate, low, high = map(format_value, (outcome.estimate, *outcome.interval))
+        return (
+            f"At the {100 * alpha:g}% level there is {evidence} that {self.claim} "
+            f"({p_text(outcome.p)}; {outcome.estimand} {estimate}, "
+            f"{100 * (1 - alpha):g}% interval {low} to {high})."
+        )
+
+    @property
+    def test(self) -> dict[str, Any]:
+        """The content of test.json."""
         question, outcome = self.question, self.outcome
         low, high = outcome.critical
         return {
@@ -135,3 +133,15 @@ class Result:
             **outcome.extra,
             "reading": self.reading,
         }
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`test` as one row."""
+        return pd.DataFrame([self.test])
+
+    def files(self) -> dict[str, Any]:
+        pairs = {"pairs.csv": self.pairs} if len(self.pairs) else {}
+        return {"test.json": self.test, "groups.csv": self.groups, **pairs}
+
+    def __repr__(self) -> str:
+        return f"{self.outcome.method}. {self.reading}"

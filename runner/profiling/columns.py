@@ -15,6 +15,7 @@ from runner.wording import label_text
 MOST_LEVELS = 100
 MOST_GROUPS = 50
 FEW_VALUES = 20
+TALLIED = ("numeric", "categorical")  # names, identifiers and prose stay out of the report
 OTHER, MISSING = "(other)", "(missing)"
 
 
@@ -25,24 +26,26 @@ class Description:
     transform: Transform | None = None
 
 
-def describe(column: pd.Series, numeric: bool) -> Description:
-    if not numeric:
+def describe(column: pd.Series, kind: str) -> Description:
+    if kind != "numeric":
         counts = column.value_counts()
         counts = counts[counts > 0]
         summary = _variety(counts.index, counts.to_numpy(), len(column))
         if column.dtype.kind == "M":
-            return Description(summary | {"first": column.min(), "last": column.max()}, counts[:0])
+            summary |= {"first": column.min(), "last": column.max()}
+        if kind not in TALLIED:
+            return Description(summary | {"mode": None}, counts[:0])
         in_order = column.dtype == "category" and column.cat.ordered and len(counts) <= MOST_LEVELS
         return Description(summary, _capped(counts.sort_index() if in_order else counts))
     ordered = numbers.finite_sorted(column.to_numpy(float))
-    values, tally = numbers.value_counts(ordered)
+    values, tally = np.unique_counts(ordered)
     summary = _variety(values, tally, len(column)) | numbers.summarise(ordered)
+    transform = suggest_transform(ordered, tally, summary.get("skew", 0))
     labels = [label_text(value) for value in values[: FEW_VALUES + 1]]
     if len(values) > FEW_VALUES:
         edges = numbers.bin_edges(ordered)
         labels = _bin_labels(edges, numbers.is_whole(values))
         tally = numbers.bin_counts(ordered, edges)
-    transform = suggest_transform(ordered, summary.get("skew", 0))
     return Description(summary, pd.Series(tally, labels), transform)
 
 
@@ -68,9 +71,7 @@ def _variety(values: Any, counts: np.ndarray, rows: int) -> dict[str, Any]:
 
 
 def _capped(counts: pd.Series) -> pd.Series:
-    shown = pd.Series(
-        counts.to_numpy()[:MOST_LEVELS], list(map(label_text, counts.index[:MOST_LEVELS]))
-    )
+    shown = counts.iloc[:MOST_LEVELS].set_axis(list(map(label_text, counts.index[:MOST_LEVELS])))
     rest = counts.iloc[MOST_LEVELS:].sum()
     return pd.concat([shown, pd.Series({OTHER: rest})]) if rest else shown
 
@@ -92,12 +93,11 @@ def frequency_table(name: str, counts: pd.Series) -> pd.DataFrame:
 
 
 def as_groups(column: pd.Series, classes: bool) -> pd.Series:
-    """Any column as a few labelled groups: quartiles of a quantity, and a group for the gaps."""
+    """A column as a few labelled groups: quartiles of a quantity, and one for missing values."""
     if not classes and column.dtype.kind in "iufM" and column.nunique() > 10:
         column = pd.qcut(column, 4, duplicates="drop")
-    groups = (
-        column.astype("category").cat.remove_unused_categories().cat.rename_categories(label_text)
-    )
+    groups = column.astype("category").cat.remove_unused_categories()
+    groups = groups.cat.rename_categories(label_text)
     common = groups.value_counts().index[:MOST_GROUPS]
     for name, rows in ((OTHER, ~groups.isin(common) & groups.notna()), (MISSING, groups.isna())):
         if rows.any():

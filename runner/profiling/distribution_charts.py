@@ -1,4 +1,4 @@
-"""The figures of single columns: shapes, levels, transforms and gaps."""
+"""The figures of single columns: shapes, levels, transforms and missing values."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -12,24 +12,24 @@ from matplotlib.figure import Figure
 from runner.profiling.numbers import Shape
 from runner.profiling.table import GROUPS_DRAWN, Profile
 from runner.reports import marks
-from runner.reports.figures import FULL_WIDTH, MAIN, MUTED, Chart, grid_size, panels, shorten
+from runner.reports.figures import FULL_WIDTH, MAIN, MUTED, Chart, panel_chart, shorten
 
 LEVELS_DRAWN = 10
 _TRANSFORMS_DRAWN = 4
-_GAPPY_DRAWN = 40
+_MISSING_DRAWN = 40
 Fill = Mapping[str, str]
 
 
 def group_colours(profile: Profile) -> dict[str, str]:
-    if profile.groups is None:
+    if profile.grouping is None:
         return {"": MAIN}
-    largest = profile.groups.value_counts(sort=False).nlargest(GROUPS_DRAWN)
+    largest = profile.grouping.value_counts(sort=False).nlargest(GROUPS_DRAWN)
     return marks.colours(list(largest.sort_index().index))
 
 
 def legend(profile: Profile, figure: Figure) -> None:
-    if profile.groups is not None:
-        marks.colour_legend(figure, group_colours(profile), profile.groups.name)
+    if profile.grouping is not None:
+        marks.colour_legend(figure, group_colours(profile), profile.grouping.name)
 
 
 def grid_chart(
@@ -37,27 +37,23 @@ def grid_chart(
     caption: str,
     names: Sequence[str],
     draw: Callable[[Axes, str], None],
-    finish: Callable[[Figure], None] | None = None,
+    finish: Callable[[Figure], None],
     widest: int = 4,
     height: float = 2.0,
 ) -> Chart | None:
     """A titled panel for each column."""
     columns = max(min(len(names), widest), 1)
 
-    def whole(figure: Figure) -> None:
-        for axes, column in zip(panels(figure, len(names), columns), names, strict=True):
-            draw(axes, column)
-            axes.set_title(shorten(column, 96 // max(columns, 2)))
-        if finish:
-            finish(figure)
+    def titled(axes: Axes, column: str) -> None:
+        draw(axes, column)
+        axes.set_title(shorten(column, 96 // max(columns, 2)))
 
-    size = grid_size(len(names), columns, height)
-    return Chart(name, caption, whole, size) if names else None
+    return panel_chart(name, caption, names, titled, columns, height, finish) if names else None
 
 
 def shape_charts(profile: Profile) -> list[Chart | None]:
     fill = group_colours(profile)
-    each = " Each group has an area of 1." * (len(fill) > 1)
+    each = " Each group has an area of 1." if len(fill) > 1 else ""
     kinds = [
         ("histograms", f"Histograms with density curves.{each}", _histogram),
         ("boxes", "Boxes span the quartiles; points lie more than 1.5 IQR beyond them.", _box),
@@ -120,43 +116,40 @@ def level_counts(column: pd.Series, groups: pd.Series | None) -> pd.DataFrame:
 
 def levels_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
     def draw(axes: Axes, name: str) -> None:
-        counts = level_counts(profile.subject.frame[name], profile.groups)
+        counts = level_counts(profile.source.frame[name], profile.grouping)
         marks.stacked_bars(axes, counts, group_colours(profile))
         axes.locator_params(axis="x", nbins=4)
 
     caption = f"Rows in each level, for up to {LEVELS_DRAWN} of the commonest."
-    return grid_chart(
-        "levels", caption, names, draw, partial(legend, profile), widest=3, height=2.2
-    )
+    return grid_chart("levels", caption, names, draw, partial(legend, profile), 3, 2.2)
 
 
 def transforms_chart(profile: Profile) -> Chart | None:
-    shown = list(profile.transforms.items())[:_TRANSFORMS_DRAWN]
+    stages = []
+    for name, it in list(profile.transforms.items())[:_TRANSFORMS_DRAWN]:
+        stages += [
+            (_histogram, shorten(name, 22), it.before, MUTED),
+            (_qq, f"skew {it.skew_before:.2f}", it.before, MUTED),
+            (_histogram, f"after {it.name}", it.after, MAIN),
+            (_qq, f"skew {it.skew_after:.2f}", it.after, MAIN),
+        ]
 
-    def draw(figure: Figure) -> None:
-        grid: Any = figure.subplots(len(shown), 4, squeeze=False)
-        for row, (name, transform) in zip(grid, shown, strict=True):
-            stages = [
-                (shorten(name, 22), transform.before, transform.skew_before, MUTED),
-                (f"after {transform.name}", transform.after, transform.skew_after, MAIN),
-            ]
-            for pair, (title, shape, skew, colour) in zip((row[:2], row[2:]), stages, strict=True):
-                _histogram(pair[0], {"": shape}, {"": colour})
-                _qq(pair[1], {"": shape}, {"": colour})
-                pair[0].set_title(title)
-                pair[1].set_title(f"skew {skew:.2f}", fontweight="normal")
+    def draw(axes: Axes, stage: Any) -> None:
+        plot, title, shape, colour = stage
+        plot(axes, {"": shape}, {"": colour})
+        axes.set_title(title, fontweight="normal" if plot is _qq else "bold")
 
     caption = "Histogram and normal QQ plot, before and after the suggested transform."
-    return Chart("transforms", caption, draw, grid_size(4 * len(shown), 4, 1.8)) if shown else None
+    return panel_chart("transforms", caption, stages, draw, 4, 1.8) if stages else None
 
 
 def missing_chart(profile: Profile) -> Chart | None:
-    shares, rows = profile.missing_map.iloc[:, :_GAPPY_DRAWN], len(profile.subject.frame)
+    shares, rows = profile.missing_map.iloc[:, :_MISSING_DRAWN], len(profile.source.frame)
     missing = profile.columns.set_index("column")["missing"]
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        # The fourth root keeps a single gap in a long stretch visible.
+        # The fourth root keeps a single missing value in a long stretch visible.
         shade = shares.to_numpy().T ** 0.25
         extent = (0, rows, len(shade) - 0.5, -0.5)
         axes.imshow(
@@ -166,6 +159,6 @@ def missing_chart(profile: Profile) -> Chart | None:
         marks.level_axis(axes, labels, 50)
         axes.set_xlabel("Row")
 
-    caption = "Where the gaps are: darker means more of them. Their number is in brackets."
+    caption = "Where values are missing: darker means more. Their number is in brackets."
     size = (FULL_WIDTH, 0.9 + 0.2 * shares.shape[1])
     return Chart("missing", caption, draw, size) if shares.shape[1] else None

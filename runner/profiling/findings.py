@@ -1,12 +1,15 @@
 """What a profile shows that bears on modelling, and the overrides that would meet it."""
 
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from runner.config.arguments import Arguments
 from runner.profiling.table import Profile
+from runner.runs.standalone import data_overrides
 from runner.verdict import Status, Verdict, urgency
 from runner.wording import counted, listed
 
@@ -16,62 +19,65 @@ MANY_LEVELS = 30
 IMBALANCE = 4
 GIVEAWAY = 0.99
 _KNN_ROWS = 20_000
+Finding = tuple[Verdict, str]
+"""With the overrides that it suggests, if any."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
-    override: str = ""
-
-
-def findings(profile: Profile) -> list[Finding]:
+def with_findings(profile: Profile, arguments: Arguments) -> Profile:
     table = profile.columns.set_index("column")
     predictors = table[table["role"] == "predictor"]
     found = [
         *_target(profile, predictors),
-        *_gaps(profile, predictors),
+        *_missing_values(profile, predictors),
         *_redundancy(profile, predictors),
         *_shapes(profile, predictors),
         *_kinds(predictors),
     ]
-    return sorted(found, key=lambda finding: urgency(finding.verdict))
+    found.sort(key=lambda finding: urgency(finding[0]))
+    overrides = _merged(" ".join(suggested for _, suggested in found).split())
+    data = data_overrides(arguments)
+    if arguments.frame is not None:
+        data.append("dataset.path=FILE")
+    if profile.source.target is None:
+        data.append("dataset.target=COLUMN")
+    command = shlex.join(["runner", "-m", *data, *overrides]) if overrides else ""
+    verdicts = tuple(verdict for verdict, _ in found)
+    return replace(profile, verdicts=verdicts, overrides=overrides, command=command)
 
 
-def overrides(found: list[Finding]) -> list[str]:
+def _merged(overrides: list[str]) -> tuple[str, ...]:
     """Each key once: several filters make one list of steps."""
     values: dict[str, list[str]] = {}
-    for override in " ".join(finding.override for finding in found).split():
+    for override in overrides:
         key, _, value = override.partition("=")
         values.setdefault(key, []).append(value)
-    return [
+    return tuple(
         f"{key}=[{','.join(items)}]" if len(items) > 1 else f"{key}={items[0]}"
         for key, items in values.items()
-    ]
+    )
 
 
 def _found(status: Status, title: str, text: str, override: str) -> Finding:
-    return Finding(Verdict(status, title, text, f"Try `{override}`."), override)
+    return Verdict(status, title, text, f"Try `{override}`."), override
 
 
 def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
-    target = profile.subject.target
-    if profile.subject.has_classes:
-        yield _balance(profile.subject.frame[target].value_counts())
+    target = profile.source.target
+    if profile.source.has_classes:
+        yield _balance(profile.source.frame[target].value_counts())
     elif transform := profile.transforms.get(str(target)):
-        text = (
-            f"{target} has a skew of {transform.skew_before:.2f}, and "
-            f"{transform.skew_after:.2f} after {transform.name}."
-        )
+        before, after = transform.skew_before, transform.skew_after
+        text = f"{target} has a skew of {before:.2f}, and {after:.2f} after {transform.name}."
         yield _found("warning", "Skewed target", text, f"target_transform=none,{transform.name}")
     filled = predictors[predictors["missing_share"] <= MOSTLY_MISSING]
     if giveaways := list(filled.index[filled["association"] >= GIVEAWAY]):
         text = f"{target} follows almost exactly from {listed(giveaways)}."
         step = "If that is not known at the time of prediction, leave it out with `dataset.drop`."
-        yield Finding(Verdict("problem", "Possible leak", text, step))
+        yield Verdict("problem", "Possible leak", text, step), ""
     if profile.repeated_rows:
         text = f"An earlier row is repeated exactly in {counted(profile.repeated_rows, 'row')}."
         step = "If that is no coincidence, use `dataset.deduplicate=true`."
-        yield Finding(Verdict("note", "Repeated rows", text, step))
+        yield Verdict("note", "Repeated rows", text, step), ""
 
 
 def _balance(counts: pd.Series) -> Finding:
@@ -83,28 +89,28 @@ def _balance(counts: pd.Series) -> Finding:
     if counts.iloc[0] == rarest:
         text = f"Every class has {counted(rarest, 'row')}."
     if counts.iloc[0] < IMBALANCE * rarest:
-        return Finding(Verdict("ok", "Class balance", text))
+        return Verdict("ok", "Class balance", text), ""
     metric = "average_precision" if len(counts) == 2 else "balanced_accuracy"
-    samplers = "none,class_weight" + (",smote" if rarest >= 20 else "")
+    samplers = "none,class_weight,smote" if rarest >= 20 else "none,class_weight"
     return _found("warning", "Class balance", text, f"resampling={samplers} metric={metric}")
 
 
-def _gaps(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
+def _missing_values(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
     shares = predictors["missing_share"].sort_values(ascending=False, kind="stable")
     named = pd.Series({name: f"{name} ({predictors['missing'][name]:,})" for name in shares.index})
     if not shares.any():
-        yield Finding(Verdict("ok", "Gaps", "No predictor has a gap."))
+        yield Verdict("ok", "Missing values", "No predictor has any."), ""
     if len(mostly := named[shares > MOSTLY_MISSING]):
         text = f"More than half of the cells are empty in {listed(mostly, 4)}."
         yield _found("warning", "Mostly empty", text, "filter=missing")
     some = shares[(shares > 0) & (shares <= MOSTLY_MISSING)]
-    text = f"There are gaps in {listed(named[some.index], 4)}."
+    text = f"Values are missing in {listed(named[some.index], 4)}."
     if (some[predictors["kind"] == "numeric"] >= 0.01).any():
-        small = len(profile.subject.frame) <= _KNN_ROWS
+        small = len(profile.source.frame) <= _KNN_ROWS
         override = "imputer=median,knn" if small else "imputer.add_indicator=true"
-        yield _found("warning", "Gaps", text, override)
+        yield _found("warning", "Missing values", text, override)
     elif len(some):
-        yield Finding(Verdict("note", "Gaps", text, "The default imputer fills them."))
+        yield Verdict("note", "Missing values", text, "The default imputer fills them."), ""
 
 
 def _redundancy(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
@@ -118,8 +124,8 @@ def _redundancy(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]
         shown = listed((f"{names[i]} with {names[j]} ({r[i, j]:.2f})" for i, j in pairs), 2)
         text = f"Some predictors nearly repeat each other: {shown}."
         yield _found("warning", "Correlation", text, "filter=correlation")
-    if components := profile.components:
-        needed, width = components.needed_for(0.95), len(components.loadings)
+    if len(profile.pca):
+        needed, width = profile.components_for(0.95), len(profile.loadings)
         if width >= 10 and needed <= width / 2:
             text = f"{needed} components hold 95% of the variance of {width} number columns."
             yield _found("note", "Dimensions", text, "reducer=none,pca")

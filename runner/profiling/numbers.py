@@ -4,29 +4,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage, stats
+
+from runner.reports.marks import box
 
 LEVEL = 0.95
 _POINTS = 300
 _FINE_BINS = 256
 _MOST_BINS = 45
-_OUTLIERS_SHOWN = 40
 
 
 def finite_sorted(values: np.ndarray) -> np.ndarray:
     return np.sort(values[np.isfinite(values)])
-
-
-def quantiles(ordered: np.ndarray, shares: list[float]) -> np.ndarray:
-    """Linear between neighbours: R's default, type 7."""
-    position = np.asarray(shares) * (len(ordered) - 1)
-    below = ordered[np.floor(position).astype(int)]
-    return below + (ordered[np.ceil(position).astype(int)] - below) * (position % 1)
-
-
-def value_counts(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.flatnonzero(np.r_[len(ordered) > 0, ordered[1:] != ordered[:-1]])
-    return ordered[starts], np.diff(np.r_[starts, len(ordered)])
 
 
 def summarise(ordered: np.ndarray) -> dict[str, float]:
@@ -34,20 +24,12 @@ def summarise(ordered: np.ndarray) -> dict[str, float]:
     n = len(ordered)
     if not n:
         return {}
-    q1, median, q3 = quantiles(ordered, [0.25, 0.5, 0.75])
-    iqr, flat = q3 - q1, ordered[0] == ordered[-1]
+    q1, median, q3 = np.quantile(ordered, [0.25, 0.5, 0.75])
+    iqr, flat, series = q3 - q1, ordered[0] == ordered[-1], pd.Series(ordered, copy=False)
     mean = ordered[0] if flat else ordered.mean()
-    centred = ordered - mean
-    squares = centred * centred
-    variance = squares.sum() / (n - 1) if n > 1 else np.nan
+    variance = ordered.var(ddof=1, mean=mean) if n > 1 else np.nan
     margin = stats.t.ppf((1 + LEVEL) / 2, n - 1) * np.sqrt(variance / n)
-    skew = kurtosis = np.nan
-    if n > 2 and not flat:
-        skew = n / ((n - 1) * (n - 2)) * (squares @ centred) / variance**1.5
-    if n > 3 and not flat:
-        fourth = n * (n + 1) / (n - 1) * (squares @ squares) / variance**2
-        kurtosis = (fourth - 3 * (n - 1) ** 2) / ((n - 2) * (n - 3))
-    outside, far = (n - len(_within(ordered, q1 - k * iqr, q3 + k * iqr)) for k in (1.5, 3))
+    outside, far = (_beyond(ordered, q1 - k * iqr, q3 + k * iqr) for k in (1.5, 3))
     return {
         "mean": mean,
         "mean_ci_low": mean - margin,
@@ -60,8 +42,8 @@ def summarise(ordered: np.ndarray) -> dict[str, float]:
         "q3": q3,
         "max": ordered[-1],
         "iqr": iqr,
-        "skew": skew,
-        "kurtosis": kurtosis,
+        "skew": np.nan if flat else series.skew(skipna=False),
+        "kurtosis": np.nan if flat else series.kurt(skipna=False),
         "fence_low": q1 - 1.5 * iqr,
         "fence_high": q3 + 1.5 * iqr,
         "mild_outliers": outside - far,
@@ -69,8 +51,8 @@ def summarise(ordered: np.ndarray) -> dict[str, float]:
     }
 
 
-def _within(ordered: np.ndarray, low: float, high: float) -> np.ndarray:
-    return ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, "right")]
+def _beyond(ordered: np.ndarray, low: float, high: float) -> int:
+    return int(len(ordered) + ordered.searchsorted(low) - ordered.searchsorted(high, "right"))
 
 
 def is_whole(ordered: np.ndarray) -> bool:
@@ -92,12 +74,6 @@ def bin_edges(ordered: np.ndarray) -> np.ndarray:
 
 def bin_counts(ordered: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.diff(np.r_[np.searchsorted(ordered, edges[:-1]), len(ordered)])
-
-
-def spaced(ordered: np.ndarray, count: int) -> np.ndarray:
-    """Values at evenly spaced ranks: a small sample with the whole's distribution."""
-    count = min(count, len(ordered))
-    return ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,23 +104,11 @@ class Shape:
         return stats.norm.ppf((self.ranks + 0.5) / self.n)
 
 
-def box(ordered: np.ndarray) -> dict[str, Any]:
-    """Tukey's box, under matplotlib's names. Many outliers are thinned, keeping the farthest."""
-    q1, median, q3 = quantiles(ordered, [0.25, 0.5, 0.75])
-    inside = _within(ordered, q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))
-    outside = np.r_[ordered[ordered < inside[0]], ordered[ordered > inside[-1]]]
-    if len(outside) > _OUTLIERS_SHOWN:
-        even = np.linspace(outside[0], outside[-1], _OUTLIERS_SHOWN)
-        outside = np.union1d(outside[np.searchsorted(outside, even)], spaced(outside, 20))
-    whiskers = {"whislo": min(inside[0], q1), "whishi": max(inside[-1], q3)}
-    return {"med": median, "q1": q1, "q3": q3, **whiskers, "fliers": outside}
-
-
 def _density(ordered: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A binned Gaussian kernel estimate with Silverman's bandwidth, reflected at the ends."""
     fine, width = np.linspace(edges[0], edges[-1], _FINE_BINS + 1, retstep=True)
     spread = ordered.std()
-    spread = min(spread, np.ptp(quantiles(ordered, [0.25, 0.75])) / 1.34 or spread)
+    spread = min(spread, np.ptp(np.quantile(ordered, [0.25, 0.75])) / 1.34 or spread)
     bandwidth = max(0.9 * spread * len(ordered) ** -0.2, (edges[1] - edges[0]) / 2)
     heights = bin_counts(ordered, fine) / (len(ordered) * width)
     return fine[:-1] + width / 2, ndimage.gaussian_filter1d(heights, bandwidth / width)

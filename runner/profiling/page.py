@@ -1,13 +1,11 @@
 """The sections of a profile's page. Figures show the leading columns, and tables show all."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from runner.profiling import distribution_charts as distributions
 from runner.profiling import relation_charts as relations
-from runner.profiling.findings import Finding
 from runner.profiling.relations import strongest_pairs
 from runner.profiling.table import Profile
 from runner.reports.figures import FULL_WIDTH
@@ -23,17 +21,15 @@ _FREQUENCY_TABLES = 100
 _MATRIX_COLUMNS = 50
 
 
-def profile_page(
-    profile: Profile, findings: Sequence[Finding], command: str, notes: Sequence[str]
-) -> Page:
-    verdicts = [finding.verdict for finding in findings]
+def profile_page(profile: Profile) -> Page:
+    notes, command = profile.notes, profile.command
     lead = "These overrides follow from the findings. They are guesses for a sweep to test."
     sections = [
-        Section("Overview", [Facts(_overview(profile)), *verdicts, *notes[1:]]),
+        Section("Overview", [Facts(_overview(profile)), *profile.verdicts, *notes[1:]]),
         Section("Numbers", _numbers(profile)),
         Section("Categories", _categories(profile)),
         Section("Frequencies", _frequencies(profile)),
-        Section("Gaps", [distributions.missing_chart(profile)]),
+        Section("Missing values", [distributions.missing_chart(profile)]),
         Section("Target", _target(profile)),
         Section("Correlations", _correlations(profile)),
         Section("Transforms", _transforms(profile)),
@@ -44,21 +40,21 @@ def profile_page(
 
 
 def _overview(profile: Profile) -> dict[str, Any]:
-    table, rows = profile.columns, len(profile.subject.frame)
+    table, rows = profile.columns, len(profile.source.frame)
     kinds = {f"{kind.title()} columns": int(n) for kind, n in table["kind"].value_counts().items()}
-    gaps = int(table["missing"].sum())
+    empty = int(table["missing"].sum())
     return {
         "Rows": rows,
         **kinds,
-        "Empty cells": f"{gaps:,} ({100 * gaps / (rows * len(table)):.2g}%)" if gaps else 0,
-        "Target": profile.subject.target,
+        "Empty cells": f"{empty:,} ({100 * empty / (rows * len(table)):.2g}%)" if empty else 0,
+        "Target": profile.source.target,
     }
 
 
 def _leading(profile: Profile, drawn: int, of: int) -> str | None:
     if drawn >= of:
         return None
-    which = "most associated with the target" if profile.subject.target else "first"
+    which = "most associated with the target" if profile.source.target else "first"
     return f"Figures show {drawn} of the {of} columns, those {which}; `plots={of}` draws all."
 
 
@@ -70,21 +66,15 @@ def _numbers(profile: Profile) -> Blocks:
     fences = (
         "Outliers lie beyond the fences, 1.5 IQR from the quartiles; extreme ones beyond 3 IQR."
     )
+    interval = "`low` and `high` bound the mean's 95% interval."
+    outliers = Table(table[["column", "distinct", "iqr", *_OUTLIERS]], fences)
     by_group = None
-    if profile.groups is not None and len(profile.by_group):
-        shown = ["column", "group", "count", *_NUMBERS[2:], *_QUARTILES]
-        by_group = Details(
-            f"By {profile.groups.name}", [Table(profile.by_group[shown].rename(columns=_SHORT))]
-        )
+    if profile.grouping is not None and len(profile.groups):
+        shown = profile.groups[["column", "group", "count", *_NUMBERS[2:], *_QUARTILES]]
+        by_group = Details(f"By {profile.grouping.name}", [Table(shown.rename(columns=_SHORT))])
     return [
-        Table(
-            table[_NUMBERS + _QUARTILES].rename(columns=_SHORT),
-            "`low` and `high` bound the mean's 95% interval.",
-            digits=5,
-        ),
-        Details(
-            "Skew and outliers", [Table(table[["column", "distinct", "iqr", *_OUTLIERS]], fences)]
-        ),
+        Table(table[_NUMBERS + _QUARTILES].rename(columns=_SHORT), interval, digits=5),
+        Details("Skew and outliers", [outliers]),
         by_group,
         _leading(profile, len(profile.shapes), len(table)),
         histograms,
@@ -93,15 +83,11 @@ def _numbers(profile: Profile) -> Blocks:
     ]
 
 
-def _filled(profile: Profile, *kinds: str) -> list[str]:
-    counts = profile.columns.set_index("column")["count"]
-    return [name for name in profile.ranked(*kinds) if counts[name]]
-
-
 def _categories(profile: Profile) -> Blocks:
     table = profile.columns[profile.columns["kind"] != "numeric"]
-    names = _filled(profile, "categorical")
-    drawn = names[: profile.subject.drawn]
+    counts = table.set_index("column")["count"]
+    names = [name for name in profile.ranked("categorical") if counts[name]]
+    drawn = names[: profile.source.drawn]
     shown = table[[*_LEVELS, "near_zero_variance", "first", "last"]]
     return [
         Table(shown.dropna(axis=1, how="all")) if len(table) else None,
@@ -116,11 +102,11 @@ def _frequencies(profile: Profile) -> Blocks:
         Details(name, [Table(table.drop(columns="column"))])
         for name, table in list(tables.items())[:_FREQUENCY_TABLES]
     ]
-    target = profile.subject.target
+    target = profile.source.target
     balance = None
-    if profile.subject.has_classes and target in tables:
+    if profile.source.has_classes and target in tables:
         balance = Table(tables[target].drop(columns="column"), f"The classes of {target}.")
-    rest = " (frequencies.csv has the rest)" * (len(tables) > len(folded))
+    rest = " (frequencies.csv has the rest)" if len(tables) > len(folded) else ""
     return [balance, Details(f"Tables for {len(folded)} columns{rest}", folded) if folded else None]
 
 
@@ -133,23 +119,13 @@ def _target(profile: Profile) -> Blocks:
         "From 0 to 1: |r| for two numbers, eta for a number and a category, and Cramér's V for "
         "two categories. Each sees one predictor alone."
     )
-    names = list(ranked["column"][: profile.subject.drawn])
+    names = list(ranked["column"][: profile.source.drawn])
+    strengths = Table(ranked[["column", "kind", "count", "association"]], about)
     return [
         _leading(profile, len(names), len(ranked)),
         relations.target_chart(profile, names),
-        Details(
-            "Association with the target",
-            [Table(ranked[["column", "kind", "count", "association"]], about)],
-        ),
+        Details("Association with the target", [strengths]),
     ]
-
-
-def _matrix(title: str, matrix: pd.DataFrame) -> Details:
-    shown = matrix.iloc[:_MATRIX_COLUMNS, :_MATRIX_COLUMNS]
-    cut = f"The first {len(shown)} of {len(matrix)} columns." * (len(shown) < len(matrix))
-    return Details(
-        title, [Table(shown.reset_index(names="", allow_duplicates=True), cut, digits=3)]
-    )
 
 
 def _correlations(profile: Profile) -> Blocks:
@@ -158,12 +134,16 @@ def _correlations(profile: Profile) -> Blocks:
         return []
     heat = relations.correlation_chart(profile)
     beside = 2 if heat and heat.size[0] == FULL_WIDTH else 1  # joint plots fill up the row
+    count = len(profile.covariance)
+    shown = profile.covariance.iloc[:_MATRIX_COLUMNS, :_MATRIX_COLUMNS]
+    cut = f"The first {len(shown)} of {count} columns." if len(shown) < count else ""
+    covariance = Table(shown.reset_index(names="", allow_duplicates=True), cut, digits=3)
     return [
         heat,
         *(relations.joint_chart(profile, *pair) for pair in pairs.head(beside).to_numpy()),
         relations.pairs_chart(profile),
         Details("Strongest pairs", [Table(pairs, digits=3)]),
-        _matrix("Covariance matrix", profile.covariance),
+        Details("Covariance matrix", [covariance]),
     ]
 
 
@@ -176,13 +156,12 @@ def _transforms(profile: Profile) -> Blocks:
 
 
 def _components(profile: Profile) -> Blocks:
-    components = profile.components
-    if components is None:
+    if profile.pca.empty:
         return []
-    how = "standardised" if profile.subject.standardise else "in their own units"
+    how = "standardised" if profile.source.standardise else "in their own units"
     return [
-        f"Of the {len(components.loadings)} number predictors, {how}, with gaps at the median. "
-        f"It takes {components.needed_for(0.95)} to hold 95% of the variance.",
+        f"Of the {len(profile.loadings)} number predictors, {how}, with the median for missing "
+        f"values. It takes {profile.components_for(0.95)} to hold 95% of the variance.",
         *relations.component_charts(profile),
-        Table(components.variances, digits=6, max_rows=10),
+        Table(profile.pca, digits=6, max_rows=10),
     ]

@@ -17,7 +17,6 @@ from runner.profiling.distribution_charts import (
     legend,
     level_counts,
 )
-from runner.profiling.numbers import box
 from runner.profiling.table import Profile
 from runner.reports import marks
 from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
@@ -32,28 +31,26 @@ _SCREE_COMPONENTS = 20
 def _scatter(axes: Axes, profile: Profile, x: pd.Series, y: pd.Series) -> None:
     """The first of the sampled rows, in their groups' colours."""
     x, y, colour = x.head(POINTS), y.head(POINTS), pd.Series(MAIN, x.index[:POINTS])
-    if profile.groups is not None:
-        colour = profile.groups[x.index].astype(str).map(group_colours(profile)).fillna(MUTED)
+    if profile.grouping is not None:
+        colour = profile.grouping[x.index].astype(str).map(group_colours(profile)).fillna(MUTED)
     marks.points(axes, x, y, list(colour))
     axes.locator_params(nbins=4)
 
 
 def _sampled(profile: Profile) -> str:
-    return f" Points are {POINTS:,} rows drawn at random." * (len(profile.subject.frame) > POINTS)
+    return f" Points are {POINTS:,} rows drawn at random." if len(profile.sample) > POINTS else ""
 
 
 def target_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
-    subject, sample = profile.subject, profile.sample
-    frame, target = subject.frame, str(subject.target)
-    classes = (
-        frame[target].astype("category").cat.rename_categories(label_text)
-        if subject.has_classes
-        else None
-    )
-    fill = {} if classes is None else marks.colours(_commonest(classes))
+    source, sample = profile.source, profile.sample
+    frame, target = source.frame, str(source.target)
+    classes, fill = None, {}
+    if source.has_classes:
+        classes = frame[target].astype("category").cat.rename_categories(label_text)
+        fill = marks.colours(_commonest(classes))
 
     def draw(axes: Axes, name: str) -> None:
-        numeric = subject.kinds[name] == "numeric"
+        numeric = source.kinds[name] == "numeric"
         if classes is None and numeric:
             _scatter(axes, profile, sample[name], sample[target])
             marks.trend(axes, sample[name], sample[target])
@@ -73,9 +70,8 @@ def target_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
 
     caption = f"Predictors against {target}, the most strongly associated first."
     caption += "" if fill else f" Lines are local means.{_sampled(profile)}"
-    return grid_chart(
-        "against_target", caption, names, draw, finish, 2 if len(names) == 4 else 3, 2.5
-    )
+    columns = 2 if len(names) == 4 else 3
+    return grid_chart("against_target", caption, names, draw, finish, columns, 2.5)
 
 
 def _commonest(levels: pd.Series) -> list[str]:
@@ -85,7 +81,7 @@ def _commonest(levels: pd.Series) -> list[str]:
 
 def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Any) -> None:
     members = {level: (levels == level).to_numpy() for level in _commonest(levels)}
-    boxes = {level: box(part) for level, part in split_sorted(values, members).items()}
+    boxes = {level: marks.box(part) for level, part in split_sorted(values, members).items()}
     if not fill and not levels.cat.ordered:
         boxes = dict(sorted(boxes.items(), key=lambda item: -item[1]["med"]))
     marks.boxes(axes, boxes, fill)
@@ -119,7 +115,8 @@ def correlation_chart(profile: Profile) -> Chart | None:
         figure.colorbar(image, shrink=0.6, ticks=[-1, -0.5, 0, 0.5, 1])
 
     caption = "Pearson correlations, each over the rows where both columns have a value."
-    caption += f" The {len(names)} most correlated columns." * (len(names) < len(varying))
+    if len(names) < len(varying):
+        caption += f" The {len(names)} most correlated columns."
     size = (5.0, 4.2) if len(names) <= 6 else (FULL_WIDTH, min(3.5 + 0.25 * len(names), 8.5))
     return Chart("correlations", caption, draw, size) if len(names) > 1 else None
 
@@ -128,7 +125,9 @@ def _margin(axes: Axes, profile: Profile, name: str, orientation: Any = "vertica
     values, fill = profile.sample[name].dropna(), group_colours(profile)
     edges = np.histogram_bin_edges(values, 20)
     for level, colour in fill.items():
-        part = values if profile.groups is None else values[profile.groups[values.index] == level]
+        part = (
+            values if profile.grouping is None else values[profile.grouping[values.index] == level]
+        )
         heights = np.histogram(part, edges)[0]
         axes.stairs(heights, edges, fill=True, color=colour, alpha=0.5, orientation=orientation)
 
@@ -139,10 +138,8 @@ def joint_chart(profile: Profile, x: str, y: str, r: float) -> Chart:
         main = figure.add_subplot(grid[1, 0])
         _scatter(main, profile, profile.sample[x], profile.sample[y])
         main.set(xlabel=shorten(x), ylabel=shorten(y))
-        top, side = (
-            figure.add_subplot(grid[0, 0], sharex=main),
-            figure.add_subplot(grid[1, 1], sharey=main),
-        )
+        top = figure.add_subplot(grid[0, 0], sharex=main)
+        side = figure.add_subplot(grid[1, 1], sharey=main)
         _margin(top, profile, x)
         _margin(side, profile, y, "horizontal")
         top.set_axis_off()
@@ -170,8 +167,8 @@ def pairs_chart(profile: Profile) -> Chart | None:
             if high > low:
                 axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
             axes.tick_params(labelbottom=last, labelleft=column == 0)
-            axes.set_xlabel(shorten(names[column], 22) * last)
-            axes.set_ylabel(shorten(names[row], 20) * (column == 0))
+            axes.set_xlabel(shorten(names[column], 22) if last else "")
+            axes.set_ylabel(shorten(names[row], 20) if column == 0 else "")
         legend(profile, figure)
 
     caption = f"Pairs of the leading number columns.{_sampled(profile)}"
@@ -180,16 +177,15 @@ def pairs_chart(profile: Profile) -> Chart | None:
 
 
 def component_charts(profile: Profile) -> list[Chart]:
-    assert profile.components is not None
-    variances, loadings = profile.components.variances, profile.components.loadings.iloc[:, :8]
+    loadings = profile.loadings.iloc[:, :8]
     leading = loadings.loc[loadings.index.isin(loadings.abs().max(axis=1).nlargest(20).index)]
-    cut = f" The {len(leading)} columns that weigh most." * (len(leading) < len(loadings))
+    cut = f" The {len(leading)} columns that weigh most." if len(leading) < len(loadings) else ""
     scree = "Each component's share of the variance, and their running total."
     scores = f"The rows on the first two components.{_sampled(profile)}"
     weights = f"Loadings: each column's weight in each component.{cut}"
     size = (FULL_WIDTH, 0.7 + 0.26 * len(leading))
     return [
-        Chart("scree", scree, partial(_scree, variances)),
+        Chart("scree", scree, partial(_scree, profile.pca)),
         Chart("pca_scores", scores, partial(_scores, profile)),
         Chart("pca_loadings", weights, partial(_loadings, leading), size),
     ]
@@ -206,10 +202,9 @@ def _scree(variances: pd.DataFrame, figure: Figure) -> None:
 
 
 def _scores(profile: Profile, figure: Figure) -> None:
-    assert profile.components is not None
-    axes, scores = figure.subplots(), profile.components.scores
+    axes, scores = figure.subplots(), profile.scores
     _scatter(axes, profile, scores["PC1"], scores["PC2"])
-    first, second = profile.components.variances["share"][:2]
+    first, second = profile.pca["share"][:2]
     axes.set(xlabel=f"PC1 ({first:.2%})", ylabel=f"PC2 ({second:.2%})")
     legend(profile, figure)
 

@@ -1,7 +1,6 @@
 """How columns vary together: covariance, correlation, principal components and association."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,13 +16,12 @@ def _blocks(frame: pd.DataFrame) -> Iterator[np.ndarray]:
         yield frame.iloc[start : start + step].to_numpy(float)
 
 
-def covariance_and_correlation(
-    frame: pd.DataFrame, means: np.ndarray
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each pair over the rows where both have a value."""
-    sums, names = PairSums.of(_blocks(frame), means), list(frame)
-    covariance, correlation = sums.covariance(), sums.correlation()
-    return pd.DataFrame(covariance, names, names), pd.DataFrame(correlation, names, names)
+def pairwise(frame: pd.DataFrame, summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """`covariance` and `correlations`, for the columns that `summary` has a row for."""
+    names = list(summary.index)
+    sums = PairSums.of(_blocks(frame[names]), summary["mean"].to_numpy(float))
+    matrices = {"covariance": sums.covariance(), "correlations": sums.correlation()}
+    return {name: pd.DataFrame(matrix, names, names) for name, matrix in matrices.items()}
 
 
 def strongest_pairs(correlation: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -34,45 +32,34 @@ def strongest_pairs(correlation: pd.DataFrame, count: int) -> pd.DataFrame:
     return pairs.dropna()
 
 
-@dataclass(frozen=True, eq=False)
-class Components:
-    """The same as imputer=median scaler=standard reducer=pca would find."""
-
-    variances: pd.DataFrame
-    """component, eigenvalue, share and cumulative_share."""
-    loadings: pd.DataFrame
-    """Unit eigenvectors: a row per column, and a column per component."""
-    scores: pd.DataFrame
-    """The first two components of the sampled rows."""
-
-    def needed_for(self, share: float) -> int:
-        return int((self.variances["cumulative_share"] < share).sum()) + 1
-
-
 def principal_components(
-    frame: pd.DataFrame, medians: np.ndarray, sample: pd.DataFrame, standardise: bool
-) -> Components:
-    def shifted(block: np.ndarray) -> np.ndarray:
-        return np.where(np.isfinite(block), block - medians, 0)
+    frame: pd.DataFrame, summary: pd.DataFrame, sample: pd.DataFrame, standardise: bool
+) -> dict[str, pd.DataFrame]:
+    """`pca`, `loadings` and the sample's `scores`, for the columns that `summary` has a row for.
 
-    n, sums, products = len(frame), np.zeros(len(medians)), np.zeros((len(medians),) * 2)
-    for block in map(shifted, _blocks(frame)):
-        sums += block.sum(axis=0)
-        products += block.T @ block
-    cross = products - np.outer(sums, sums) / n
-    scale = np.sqrt(np.diag(cross) / n) if standardise else np.ones(len(cross))
-    values, vectors = np.linalg.eigh(cross / np.outer(scale, scale) / (n - 1))
-    values, vectors = np.maximum(values[::-1], 0)[: max(n - 1, 2)], vectors[:, ::-1]
-    vectors = vectors[:, : len(values)]
+    They are the same as imputer=median scaler=standard reducer=pca would find.
+    """
+    columns, n = list(summary.index), len(frame)
+    mean, median, missing = summary[["mean", "median", "missing_share"]].to_numpy(float).T
+    centre = mean + (median - mean) * missing
+
+    def filled(block: np.ndarray) -> np.ndarray:
+        return np.where(np.isfinite(block), block, median)
+
+    covariance = PairSums.of(map(filled, _blocks(frame[columns])), centre).covariance()
+    scale = np.sqrt(np.diag(covariance) * (n - 1) / n) if standardise else np.ones(len(columns))
+    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+    values = np.maximum(values[::-1], 0)[: max(n - 1, 2)]
+    vectors = vectors[:, ::-1][:, : len(values)]
     vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
     names, shares = [f"PC{index + 1}" for index in range(len(values))], values / values.sum()
-    scores = (shifted(sample[list(frame)].to_numpy(float)) - sums / n) / scale @ vectors[:, :2]
+    scores = (filled(sample[columns].to_numpy(float)) - centre) / scale @ vectors[:, :2]
     variances = {"eigenvalue": values, "share": shares, "cumulative_share": shares.cumsum()}
-    return Components(
-        pd.DataFrame({"component": names, **variances}),
-        pd.DataFrame(vectors, list(frame), names),
-        pd.DataFrame(scores, sample.index, names[:2]),
-    )
+    return {
+        "pca": pd.DataFrame({"component": names, **variances}),
+        "loadings": pd.DataFrame(vectors, columns, names),
+        "scores": pd.DataFrame(scores, sample.index, names[:2]),
+    }
 
 
 def association(first: pd.Series, second: pd.Series) -> float:

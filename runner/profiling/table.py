@@ -1,22 +1,22 @@
 """The profile of a whole table. Numbers use every row; only scatter plots use a sample."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from runner.errors import ConfigError, nearest
 from runner.profiling import columns, numbers, relations
 from runner.profiling.numbers import Shape
-from runner.profiling.relations import Components
 from runner.profiling.transforms import Transform
+from runner.runs.standalone import Saved, require_column
+from runner.validate import one_of, require, whole
+from runner.verdict import Verdict
 
 MOST_CORRELATED = 1000
 SAMPLE_ROWS = 20_000
 GROUPS_DRAWN = 10
 _MAP_ROWS = 200
-_TALLIED = ("numeric", "categorical")  # names, identifiers and prose stay out of the report
 _COUNTS = ["count", "missing", "distinct", "mild_outliers", "extreme_outliers"]
 _LAYOUT = """column kind role count missing missing_share distinct mean mean_ci_low mean_ci_high
     median sd variance min q1 q3 max iqr skew kurtosis fence_low fence_high mild_outliers
@@ -25,17 +25,23 @@ _LAYOUT = """column kind role count missing missing_share distinct mean mean_ci_
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ProfileSource:
     """The table to describe, and how."""
 
     frame: pd.DataFrame
     kinds: Mapping[str, str]
     predictors: Sequence[str]
     target: str | None = None
+    notes: tuple[str, ...] = ()
     by: str | None = None
     """None splits by the target's classes, if it has any."""
     drawn: int = 12
     standardise: bool = True
+
+    def __post_init__(self) -> None:
+        require("plots", self.drawn, whole(1))
+        require("pca.standardise", self.standardise, one_of(True, False))
+        require_column("by", self.by or None, self.frame)
 
     @property
     def has_classes(self) -> bool:
@@ -43,104 +49,98 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
-    subject: Subject
+class Profile(Saved):
+    """A table's description. A part that does not apply to it is empty."""
+
+    source: ProfileSource
     columns: pd.DataFrame
     frequencies: pd.DataFrame
-    covariance: pd.DataFrame
-    correlations: pd.DataFrame
-    components: Components | None
+    groups: pd.DataFrame
+    """The number columns' summaries within each level of `grouping`."""
+    grouping: pd.Series | None
+    shapes: dict[str, dict[str, Shape]]
+    """For each number column that is drawn, its shape in each group; "" stands for all rows."""
     transforms: dict[str, Transform]
     repeated_rows: int
     missing_map: pd.DataFrame
-    """The share of gaps in each stretch of rows, for the columns that have any."""
-    groups: pd.Series | None
-    by_group: pd.DataFrame
-    shapes: dict[str, dict[str, Shape]]
-    """For each number column that is drawn, its shape in each group; "" stands for all rows."""
+    """The share of missing values in each stretch of rows, for the columns that have any."""
     sample: pd.DataFrame
+    covariance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    correlations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pca: pd.DataFrame = field(default_factory=pd.DataFrame)
+    loadings: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Unit eigenvectors: a row per column, and a column per component."""
+    scores: pd.DataFrame = field(default_factory=pd.DataFrame)
+    verdicts: tuple[Verdict, ...] = ()
+    overrides: tuple[str, ...] = ()
+    """What the verdicts suggest, ready for `runner.run`."""
+    command: str = ""
 
     def ranked(self, *kinds: str) -> list[str]:
         return _ranked(self.columns, kinds)
 
+    def components_for(self, share: float) -> int:
+        return int((self.pca["cumulative_share"] < share).sum()) + 1
 
-def profile_table(subject: Subject) -> Profile:
-    frame, groups = subject.frame, _groups(subject)
-    described = {name: columns.describe(frame[name], _is_number(subject, name)) for name in frame}
-    table = _column_table(subject, described)
+    def files(self) -> dict[str, pd.DataFrame]:
+        tables = {name: getattr(self, name) for name in ("columns", "frequencies", "groups", "pca")}
+        for name in ("correlations", "covariance", "loadings"):
+            tables[name] = getattr(self, name).reset_index(names="column", allow_duplicates=True)
+        kept = [name for name, table in tables.items() if len(table) or name == "correlations"]
+        return {f"{name}.csv": tables[name] for name in kept}
+
+    def __repr__(self) -> str:
+        return f"Profile of {len(self.columns)} columns, in {self.folder}"
+
+
+def profile_table(source: ProfileSource) -> Profile:
+    frame, kinds = source.frame, source.kinds
+    by = source.by or (source.target if source.has_classes else None)
+    grouping = columns.as_groups(frame[by], kinds[by] == "categorical") if by else None
+    described = {name: columns.describe(frame[name], kinds[name]) for name in frame}
+    table = _column_table(source, described)
     sample = frame.sample(min(len(frame), SAMPLE_ROWS), random_state=0)
-    in_use = table[(table["kind"] == "numeric") & (table["role"] != "other")].set_index("column")
-    in_use = in_use.loc[in_use.index.isin(_ranked(table, ["numeric"])[:MOST_CORRELATED])]
-    covariance = correlations = pd.DataFrame()
+    ranked, related = _ranked(table, ["numeric"]), {}
+    in_use = table[table["column"].isin(ranked[:MOST_CORRELATED])].set_index("column")
     if len(in_use):
-        covariance, correlations = relations.covariance_and_correlation(
-            frame[in_use.index], in_use["mean"].to_numpy(float)
-        )
-    varying, components = in_use[(in_use["role"] == "predictor") & (in_use["sd"] > 0)], None
-    if len(varying) > 1:
-        components = relations.principal_components(
-            frame[varying.index], varying["median"].to_numpy(float), sample, subject.standardise
-        )
-    drawn = [name for name in _ranked(table, ["numeric"]) if described[name].summary["count"]]
-    by_group, shapes = _within_groups(frame, drawn, subject.drawn, groups)
+        related = relations.pairwise(frame, in_use)
+    if len(varying := in_use[(in_use["role"] == "predictor") & (in_use["sd"] > 0)]) > 1:
+        related |= relations.principal_components(frame, varying, sample, source.standardise)
+    drawn = [name for name in ranked if described[name].summary["count"]]
+    groups, shapes = _within_groups(frame, drawn, source.drawn, grouping)
+    frequencies = [columns.frequency_table(name, it.frequencies) for name, it in described.items()]
     return Profile(
-        subject=subject,
+        source=source,
         columns=table,
-        frequencies=pd.concat(
-            [
-                columns.frequency_table(
-                    name, it.frequencies if subject.kinds[name] in _TALLIED else it.frequencies[:0]
-                )
-                for name, it in described.items()
-            ],
-            ignore_index=True,
-        ),
-        covariance=covariance,
-        correlations=correlations,
-        components=components,
+        frequencies=pd.concat(frequencies, ignore_index=True),
+        groups=groups,
+        grouping=grouping,
+        shapes=shapes,
         transforms={name: it for name in drawn if (it := described[name].transform)},
         repeated_rows=_repeated_rows(frame, table),
         missing_map=_missing_map(frame, table),
-        groups=groups,
-        by_group=by_group,
-        shapes=shapes,
         sample=sample,
+        notes=source.notes,
+        **related,
     )
 
 
-def _is_number(subject: Subject, name: str) -> bool:
-    return subject.kinds[name] == "numeric"
-
-
-def _groups(subject: Subject) -> pd.Series | None:
-    if isinstance(subject.drawn, bool) or not isinstance(subject.drawn, int) or subject.drawn < 1:
-        raise ConfigError(f"plots={subject.drawn} must be a whole number from 1.")
-    by = subject.by or (subject.target if subject.has_classes else None)
-    if by is None:
-        return None
-    if by not in subject.frame:
-        raise ConfigError(f'by names "{by}", which is not a column.', nearest(by, subject.frame))
-    return columns.as_groups(subject.frame[by], subject.kinds[by] == "categorical")
-
-
-def _column_table(subject: Subject, described: dict[str, columns.Description]) -> pd.DataFrame:
-    frame, target = subject.frame, subject.target
-    outcome = frame[target].astype("category" if subject.has_classes else float) if target else None
-    roles = dict.fromkeys(subject.predictors, "predictor") | {target: "target"}
+def _column_table(source: ProfileSource, described: dict[str, columns.Description]) -> pd.DataFrame:
+    frame, target = source.frame, source.target
+    outcome = frame[target].astype("category" if source.has_classes else float) if target else None
+    roles = dict.fromkeys(source.predictors, "predictor") | {target: "target"}
     rows = []
     for name, description in described.items():
-        kind, role = subject.kinds[name], roles.get(name, "other")
+        kind, role = source.kinds[name], roles.get(name, "other")
         row = {"column": name, "kind": kind, "role": role, **description.summary}
-        if kind not in _TALLIED:
-            row["mode"] = None
-        elif outcome is not None and role == "predictor":
+        if outcome is not None and role == "predictor" and kind in columns.TALLIED:
             row["association"] = relations.association(frame[name], outcome)
         rows.append(row | {"transform": description.transform and description.transform.name})
     return pd.DataFrame(rows).reindex(columns=_LAYOUT).astype(dict.fromkeys(_COUNTS, "Int64"))
 
 
 def _ranked(table: pd.DataFrame, kinds: Sequence[str]) -> list[str]:
-    """The target, then the predictors by their association with it, discounted for gaps."""
+    """The target, then the predictors by association with it times their share of filled rows."""
     table = table[table["kind"].isin(kinds) & (table["role"] != "other")]
     strength = table["association"] * (1 - table["missing_share"])
     strength = strength.mask(table["role"] == "target", 2)
@@ -179,13 +179,9 @@ def _repeated_rows(frame: pd.DataFrame, table: pd.DataFrame) -> int:
 
 
 def _missing_map(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    gappy = table[table["missing"] > 0].sort_values("missing", ascending=False, kind="stable")
+    lacking = table[table["missing"] > 0].sort_values("missing", ascending=False, kind="stable")
     starts = np.unique(np.linspace(0, len(frame), _MAP_ROWS, endpoint=False).astype(int))
     sizes = np.diff(np.r_[starts, len(frame)])
-    return pd.DataFrame(
-        {
-            name: np.add.reduceat(frame[name].isna().to_numpy(), starts, dtype=int) / sizes
-            for name in gappy["column"]
-        },
-        index=starts,
-    )
+    absent = ((name, frame[name].isna().to_numpy()) for name in lacking["column"])
+    counts = {name: np.add.reduceat(rows, starts, dtype=int) for name, rows in absent}
+    return pd.DataFrame(counts, index=starts).div(sizes, axis=0)

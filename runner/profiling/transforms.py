@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from runner.profiling.numbers import Shape, spaced, summarise, value_counts
+from runner.profiling.numbers import Shape
 
 SKEWED = 1.0
 _EVEN = 0.75
@@ -20,15 +21,12 @@ class Transform:
     after: Shape
 
 
-def suggest_transform(ordered: np.ndarray, skew: float) -> Transform | None:
+def suggest_transform(ordered: np.ndarray, counts: np.ndarray, skew: float) -> Transform | None:
     """The plainest one that leaves little skew; failing that the best, if it halves the skew.
 
-    No transform helps a column with few values, or one that is mostly a single value.
+    `counts` tallies the values. No transform helps a column with few, or with mostly one.
     """
-    if not abs(skew) > SKEWED:
-        return None
-    counts = value_counts(ordered)[1]
-    if len(counts) <= 10 or counts.max() > len(ordered) / 2:
+    if not abs(skew) > SKEWED or len(counts) <= 10 or counts.max() > len(ordered) / 2:
         return None
     options: dict[str, np.ufunc] = {}
     if ordered[0] >= 0:
@@ -37,7 +35,7 @@ def suggest_transform(ordered: np.ndarray, skew: float) -> Transform | None:
     best: tuple[float, str, np.ndarray] | None = None
     for name in [*options, "yeo_johnson"]:
         values = options[name](ordered) if name in options else _yeo_johnson(ordered)
-        after = summarise(values)["skew"]
+        after = pd.Series(values).skew() if np.ptp(values) else np.nan
         if abs(after) < (abs(best[0]) if best else abs(skew) / 2):
             best = after, name, values
         if abs(after) < _EVEN:
@@ -46,7 +44,8 @@ def suggest_transform(ordered: np.ndarray, skew: float) -> Transform | None:
 
 
 def _yeo_johnson(ordered: np.ndarray) -> np.ndarray:
-    sample = spaced(ordered, 2000)
+    count = min(2000, len(ordered))
+    sample = ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
     power = stats.yeojohnson_normmax(sample)
     with np.errstate(all="ignore"):
         values = stats.yeojohnson(ordered, power)

@@ -18,9 +18,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext, ScalarFormatter
 
-from runner.errors import ConfigError
 from runner.formatting import format_value
-from runner.spec import FIGURE_FORMATS
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.
 PALETTE = (
@@ -80,15 +78,6 @@ class Chart:
     """Width and height in inches."""
 
 
-def check_formats(formats: Sequence[str]) -> None:
-    for name in formats:
-        if name not in FIGURE_FORMATS:
-            raise ConfigError(
-                f'"{name}" is not a format for figures.',
-                f"Choose from: {', '.join(FIGURE_FORMATS)}.",
-            )
-
-
 def render(chart: Chart, formats: Sequence[str] = ("svg",)) -> dict[str, bytes]:
     """Draw a chart once, and give its file's content in each format."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -112,16 +101,26 @@ def shorten(text: object, width: int = 28) -> str:
     return line if len(line) <= width else f"{line[: width - 1 - tail]}…{line[-tail:]}"
 
 
-def panels(figure: Figure, count: int, columns: int) -> list[Axes]:
-    """`count` axes, filled row by row."""
-    grid = figure.add_gridspec(-(-count // columns), columns)
-    return [figure.add_subplot(grid[index]) for index in range(count)]
+def panel_chart(
+    name: str,
+    caption: str,
+    items: Sequence[Any],
+    draw: Callable[[Axes, Any], object],
+    columns: int,
+    row_height: float,
+    finish: Callable[[Figure], object] = lambda figure: None,
+) -> Chart:
+    """A panel for each item, row by row. It spans the page, unless it has one column."""
+    rows = -(-len(items) // columns)
 
+    def whole(figure: Figure) -> None:
+        grid = figure.add_gridspec(rows, columns)
+        for index, item in enumerate(items):
+            draw(figure.add_subplot(grid[index]), item)
+        finish(figure)
 
-def grid_size(count: int, columns: int, row_height: float = 2.3) -> tuple[float, float]:
-    """The size of a chart of `panels`: it spans the page, unless it has one column."""
     width = FULL_WIDTH if columns > 1 else FULL_WIDTH / 2
-    return width, row_height * -(-count // columns) + 0.3
+    return Chart(name, caption, whole, (width, row_height * rows + 0.3))
 
 
 def _finish(axes: Axes) -> None:

@@ -1,21 +1,22 @@
 """What profile, diagnose and hypothesis share: a config, a table, and a folder of results."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from runner.config.arguments import Arguments
 from runner.config.compose import compose_single
+from runner.config.settings import chosen_figures
 from runner.data.dataset import Dataset
 from runner.data.formats.frames import save_frame
 from runner.data.load import load
-from runner.errors import ConfigError
+from runner.errors import ConfigError, nearest
 from runner.files import new_folder, write_csv, write_json, write_text, write_yaml
-from runner.reports.figures import check_formats
 from runner.reports.page import Page, write_page
+from runner.validate import one_of, require
 from runner.wording import as_list
 
 
@@ -31,14 +32,8 @@ def configure(
         has_frame=arguments.frame is not None,
         saved=saved,
     )
-    switches = {
-        "report": config["report"],
-        **{f"pca.{k}": v for k, v in config.get("pca", {}).items()},
-    }
-    for key, value in switches.items():
-        if not isinstance(value, bool):
-            raise ConfigError(f"{key}={value} must be true or false.")
-    check_formats(as_list(config["figures"]))
+    require("report", config["report"], one_of(True, False))
+    chosen_figures(config["figures"])
     return {**config, "_meta_": {"command": command}}
 
 
@@ -58,8 +53,13 @@ def read_table(
     return dataset, frame
 
 
+def require_column(key: str, name: str | None, columns: Collection[str]) -> None:
+    if name is not None and name not in columns:
+        raise ConfigError(f'{key} names "{name}", which is not a column.', nearest(name, columns))
+
+
 def without_target(dataset: Dataset) -> int:
-    """How many rows the reader dropped for a gap in the target."""
+    """How many rows the reader dropped for a missing target."""
     return dataset.reading.dropped_rows.get("no_target", 0)
 
 
@@ -67,21 +67,30 @@ def data_overrides(arguments: Arguments) -> list[str]:
     return [line for line in arguments.overrides if line.lstrip("+").startswith("dataset")]
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
-    folder: Path
-    notes: tuple[str, ...]
-    """How the table was read."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Saved:
+    """The result of profile, diagnose or hypothesis, and the folder that it is saved in."""
+
+    folder: Path = Path()
+    notes: tuple[str, ...] = ()
+    """How the table was read. The first says what it is."""
 
     @property
     def report(self) -> Path:
         return self.folder / "report.html"
 
+    def files(self) -> Mapping[str, str | dict[str, Any] | pd.DataFrame]:
+        """Each file's content, by its name."""
+        raise NotImplementedError
+
+
+_S = TypeVar("_S", bound=Saved)
+
 
 def save(
-    config: Mapping[str, Any], arguments: Arguments, files: Mapping[str, Any], page: Page
-) -> Path:
-    """Write the files that have content, the page, and a config that runs again from anywhere."""
+    result: _S, page_of: Callable[[_S], Page], config: Mapping[str, Any], arguments: Arguments
+) -> _S:
+    """Write the result's files, its page, and a config that runs again from anywhere."""
     folder = new_folder(config["output_dir"])
     source = config["dataset"].get("path")
     if arguments.frame is not None:
@@ -90,13 +99,13 @@ def save(
     path = source and str(Path(source).expanduser().resolve())
     saved = {**config, "dataset": {**config["dataset"], "path": path}, "output_dir": None}
     write_yaml(saved, folder / "config.yaml")
-    for name, content in files.items():
+    for name, content in result.files().items():
         if isinstance(content, str):
             write_text(content, folder / name)
         elif isinstance(content, dict):
             write_json(content, folder / name)
-        elif content is not None:
+        else:
             write_csv(content, folder / name)
     if config["report"]:
-        write_page(page, folder, as_list(config["figures"]))
-    return folder
+        write_page(page_of(result), folder, chosen_figures(config["figures"]))
+    return replace(result, folder=folder)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 FREQUENCY_RATIO = 95 / 5
 DISTINCT_PERCENT = 10.0
@@ -11,16 +10,12 @@ DISTINCT_PERCENT = 10.0
 
 @dataclass(frozen=True)
 class Variety:
-    """How varied a column's values are. Gaps are not a value, but they count as rows."""
+    """How varied a column's values are. Missing values count only as rows."""
 
     distinct: int
     frequency_ratio: float
     """Rows with the commonest value over rows with the next; 0 when there is no next."""
     distinct_percent: float
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "Variety":
-        return cls.from_counts(column.value_counts(sort=False).to_numpy(), len(column))
 
     @classmethod
     def from_counts(cls, counts: np.ndarray, rows: int) -> "Variety":

@@ -1,6 +1,7 @@
 import pytest
 
-from runner.diagnosis.question import Request, diagnose
+from runner.diagnosis.run import fit_models
+from runner.diagnosis.specification import Specification
 
 
 @pytest.fixture(scope="session")
@@ -8,9 +9,9 @@ def fit():
     """Fit one formula on a DataFrame."""
 
     def fit(frame, formula, **settings):
-        request = Request([formula], predictors=list(frame), **settings)
-        (model,) = diagnose(
-            frame, request, lambda values: values.drop_duplicates().sort_values().iloc[-1]
+        asked = Specification(formula, predictors=list(frame), **settings)
+        (model,) = fit_models(
+            frame, asked, lambda values: values.drop_duplicates().sort_values().iloc[-1]
         )
         return model
 

@@ -82,7 +82,7 @@ def test_what_is_withheld_is_explained():
     X, rng = correlated(4, 5, 8)
     found = design_diagnostics(X, list("abcdefgh"), rng.normal(size=5))
     assert found["max_vif"] == np.inf and "aic" not in found and "exactly" in found["note"]
-    assert "gaps" in design_diagnostics(X * np.nan, list("abcdefgh"), None)["note"]
+    assert "missing values" in design_diagnostics(X * np.nan, list("abcdefgh"), None)["note"]
     assert set(design_diagnostics(X[:, :2], ["a", "b"], None)) == {"max_vif", "condition_number"}
 
 
@@ -90,5 +90,8 @@ def test_near_zero_variance_equals_carets(shared):
     ames = pd.read_csv(shared / "ames.csv", keep_default_na=False)
     split = pd.read_csv(shared / "ames_split.csv")
     train = ames.iloc[split.row[split.repeat1.notna()]]
-    flagged = {name for name, column in train.items() if Variety.of(column).is_near_zero()}
+    counts = {name: column.value_counts().to_numpy() for name, column in train.items()}
+    flagged = {
+        name for name in train if Variety.from_counts(counts[name], len(train)).is_near_zero()
+    }
     assert flagged == set(pd.read_csv(shared / "ames_nzv.csv").iloc[:, 0])

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.diagnostic import linear_reset
 
-from runner.diagnosis.question import Request, diagnose
+from runner.diagnosis.run import fit_models
+from runner.diagnosis.specification import Specification
 from runner.errors import RunnerError
 from runner.spec import Roles
 from runner.stats.regression import irls
@@ -225,7 +226,7 @@ def test_aic_of_a_transformed_response_is_on_the_original_scale(fit):
 def test_any_column_name_is_only_a_name(fit):
     names = {"x": "Sepal.Length", "z": "log", "f": "class", "y": "Sale Price", "w": "exit(`1`)"}
     data = table()[list(names)].rename(columns=names)
-    model = fit(data, "Sale Price ~ . + I(Sepal.Length^2) + log(`log` + 9)", references=["class:b"])
+    model = fit(data, "Sale Price ~ . + I(Sepal.Length^2) + log(`log` + 9)", reference=["class:b"])
     assert list(model.coefficients.term) == [
         "Intercept", "Sepal.Length", "log", "class[T.a]", "class[T.c]", "exit(`1`)",
         "I(Sepal.Length ** 2)", "log(log + 9)",
@@ -235,13 +236,13 @@ def test_any_column_name_is_only_a_name(fit):
 def test_formulas_share_their_rows_and_count_the_dropped():
     data = table()
     data.loc[:9, "z"] = np.nan
-    models = diagnose(data, Request(["y ~ x", "y ~ x + z"]), max)
+    models = fit_models(data, Specification(["y ~ x", "y ~ x + z"]), max)
     assert [(m.statistics["n"], m.statistics["rows_dropped"]) for m in models] == [(110, 10)] * 2
-    assert "10 of 120 rows were dropped for gaps in z (10)" in str(models[0].verdicts)
+    assert "10 of 120 rows were dropped for missing values in z (10)" in str(models[0].verdicts)
 
 
 def test_each_of_several_classes_is_set_against_the_rest():
-    models = diagnose(table(), Request(["f ~ x"]), max)
+    models = fit_models(table(), Specification(["f ~ x"]), max)
     assert [model.statistics["response"] for model in models] == ["f = a", "f = b", "f = c"]
     assert_same(models[1], smf.logit("I(1 * (f == 'b')) ~ x", table()).fit(disp=0))
 
@@ -319,8 +320,8 @@ def test_autocorrelation_tests_hold_their_level_and_find_a_pattern():
         ("y ~ x", {"family": "poison"}, "poisson"),
         ("y ~ x", {"link": "logit"}, "identity"),
         ("y ~ x", {"errors": "white"}, "robust"),
-        ("y ~ x", {"level": 95}, "between 0 and 1"),
-        ("y ~ f", {"references": ["f:d"]}, "no level"),
+        ("y ~ x", {"level": 95}, "above 0 and below 1"),
+        ("y ~ f", {"reference": ["f:d"]}, "no level"),
     ],
 )
 def test_mistakes_are_named(fit, formula, asked, words):

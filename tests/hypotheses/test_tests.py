@@ -83,11 +83,11 @@ def test_p_equals_scipys_and_agrees_with_the_critical_value(seed, n, digits, alt
 
 def test_rank_intervals_are_the_tabled_order_statistics():
     data = two_columns(1, 10)  # for 10 values, the tabled 5% points are U = 23 and T = 8
-    gaps = np.sort(np.subtract.outer(data.a.to_numpy(), data.b.to_numpy()).ravel())
+    shifts = np.sort(np.subtract.outer(data.a.to_numpy(), data.b.to_numpy()).ravel())
     found = run_test(data, Question("mann_whitney", columns=["a", "b"])).outcome
     assert found.critical == (23, 77)
     assert (found.estimate, *found.interval) == pytest.approx(
-        (np.median(gaps), gaps[23], gaps[-24])
+        (np.median(shifts), shifts[23], shifts[-24])
     )
     halves = np.sort(np.add.outer(data.a.to_numpy(), data.a.to_numpy())[np.triu_indices(10)] / 2)
     found = run_test(data, Question("wilcoxon", "a", mu=1)).outcome
@@ -101,7 +101,26 @@ def test_z():
     assert (found.statistic, found.p) == pytest.approx(ztest(data.a, data.b, 0.1, usevar="unequal"))
     found = run_test(pd.DataFrame({"x": [101, 103, 105, 107]}), Question("z", "x", mu=100, sigma=4))
     assert (found.outcome.statistic, found.outcome.effect) == (2, 1)
-    assert found.as_record()["critical_value"] == pytest.approx(1.959964)
+    assert found.test["critical_value"] == pytest.approx(1.959964)
+
+
+def test_a_shift_and_a_constant_group():
+    data = two_columns(5).assign(b=0.1)
+    found = run_test(data, Question("welch", columns=["a", "b"], mu=0.3)).outcome
+    oracle = stats.ttest_1samp(data.a, 0.4)
+    assert (found.statistic, found.df, found.p) == pytest.approx((oracle[0], 11, oracle[1]))
+
+
+def test_anova_keeps_its_digits_for_groups_far_apart():
+    data = pd.DataFrame({"a": [0.0, 1, 2], "b": 1e9 + np.array([0, 1, 2])})
+    found = run_test(data, Question("anova", columns=["a", "b"])).outcome
+    assert found.statistic == pytest.approx(1.5e18)  # between is 6 * (5e8)**2, and within 4 / 4
+
+
+def test_friedman_of_two_groups_is_the_sign_test():
+    data = pd.DataFrame({"a": [1.0, 2, 3, 4, 5, 6, 7], "b": [0.0, 0, 0, 0, 0, 9, 7]})
+    found = run_test(data, Question("friedman", columns=["a", "b"])).outcome
+    assert found.statistic == pytest.approx((5 - 1) ** 2 / 6)
 
 
 def test_the_interval_of_eta_squared():
@@ -140,7 +159,7 @@ def test_goodness_of_fit():
     assert found.outcome.p == pytest.approx(stats.chisquare([30, 20], [37.5, 12.5]).pvalue)
 
 
-def test_a_gap_removes_its_whole_pair():
+def test_a_missing_value_removes_its_whole_pair():
     data = two_columns(4)
     data.loc[0, "a"] = np.nan
     result = run_test(data, Question("paired_t", columns=["a", "b"]))
@@ -158,7 +177,7 @@ def test_a_gap_removes_its_whole_pair():
         ({"name": "kruskal", "value": "flat", "by": "g"}, "do not vary"),
         ({"name": "t", "value": "value", "alpha": 5}, "test.alpha"),
         ({"name": "t", "value": "value", "mu": "x"}, "test.mu"),
-        ({"name": "z", "value": "value", "sigma": -1}, "positive"),
+        ({"name": "z", "value": "value", "sigma": -1}, "above 0"),
         ({"name": "welch", "value": "value"}, "test.by"),
         ({"name": "welch", "value": "value", "by": "g"}, "has 3: a, b and c"),
         ({"name": "welch", "value": "value", "by": "g", "levels": ["a", "x"]}, "no level"),

@@ -9,20 +9,22 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from runner.config.arguments import Arguments
 from runner.profiling import numbers, relations
 from runner.profiling.columns import as_groups
-from runner.profiling.findings import findings, overrides
-from runner.profiling.table import Subject, profile_table
+from runner.profiling.findings import with_findings
+from runner.profiling.table import ProfileSource, profile_table
 
 
 def profiled(frame, target=None, **settings):
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     kinds = {n: "categorical" if t == "category" else "numeric" for n, t in frame.dtypes.items()}
     predictors = [name for name in frame if name != target]
-    return profile_table(Subject(frame, kinds, predictors, target, **settings))
+    source = ProfileSource(frame, kinds, predictors, target, **settings)
+    return with_findings(profile_table(source), Arguments(()))
 
 
-def gappy(seed, n=300):
+def incomplete(seed, n=300):
     rng = np.random.default_rng(seed)
     values = rng.lognormal(size=(n, 3)) @ rng.normal(size=(3, 3)) + [0, 1e6, 0]
     return pd.DataFrame(values, columns=list("abc")).mask(rng.random((n, 3)) < 0.1)
@@ -31,7 +33,7 @@ def gappy(seed, n=300):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_summaries_equal_pandas(seed):
-    frame = gappy(seed)
+    frame = incomplete(seed)
     profile = profiled(frame)
     found = profile.columns.set_index("column").rename(columns={"sd": "std", "variance": "var"})
     expected = frame.agg(
@@ -68,17 +70,17 @@ def test_frequency_tables():
 
 @pytest.mark.parametrize("standardise", [True, False])
 def test_components_equal_the_pipelines(standardise):
-    frame = gappy(0)
+    frame = incomplete(0)
     steps = SimpleImputer(strategy="median"), StandardScaler(with_std=standardise), PCA()
     scores = make_pipeline(*steps).fit_transform(frame)
-    found = profiled(frame.assign(flat=1.0), standardise=standardise).components
-    assert list(found.variances.eigenvalue) == pytest.approx(steps[2].explained_variance_)
+    found = profiled(frame.assign(flat=1.0), standardise=standardise)
+    assert list(found.pca.eigenvalue) == pytest.approx(steps[2].explained_variance_)
     assert found.loadings.to_numpy() == pytest.approx(steps[2].components_.T)
     assert found.scores.sort_index().to_numpy() == pytest.approx(scores[:, :2])
 
 
 def test_the_eigenvalues_of_iris(shared):
-    variances = profiled(pd.read_csv(shared / "iris.csv"), "Species").components.variances
+    variances = profiled(pd.read_csv(shared / "iris.csv"), "Species").pca
     expected = [2.93808505, 0.9201649, 0.14774182, 0.02085386]
     assert list(variances.eigenvalue) == pytest.approx(expected, abs=1e-8)
     assert f"{variances.share[0]:.2%}" == "72.96%"
@@ -90,11 +92,11 @@ def test_the_prices_of_cars(shared):
     assert found == pytest.approx([6639.971, 4800, 6428.152, -8235, 19325], abs=5e-4)
 
 
-def test_groups_keep_gaps_and_cut_quantities_into_quartiles():
-    frame = gappy(1)
+def test_groups_keep_missing_values_and_cut_quantities_into_quartiles():
+    frame = incomplete(1)
     groups = as_groups(frame.a, classes=False)
     assert len(groups.cat.categories) == 5 and (groups == "(missing)").equals(frame.a.isna())
-    table = profiled(frame, by="a").by_group.query("column == 'c'")
+    table = profiled(frame, by="a").groups.query("column == 'c'")
     assert list(table["mean"]) == pytest.approx(list(frame.c.groupby(groups).mean()))
     many = as_groups(pd.Series(np.arange(200) % 80).astype(str), classes=True)
     assert many.nunique() == 51 and many.notna().all()
@@ -115,22 +117,20 @@ def test_association_is_not_earned_by_having_many_levels():
 def test_findings_become_overrides():
     rng = np.random.default_rng(0)
     x = rng.normal(size=400)
-    assert (
-        overrides(findings(profiled(pd.DataFrame({"x": x, "y": rng.normal(size=400)}), "y"))) == []
-    )
+    assert profiled(pd.DataFrame({"x": x, "y": rng.normal(size=400)}), "y").overrides == ()
     frame = pd.DataFrame({"x": x, "twin": x * 2, "flat": 1.0, "y": rng.lognormal(size=400)})
-    assert overrides(findings(profiled(frame, "y"))) == [
+    assert list(profiled(frame, "y").overrides) == [
         "target_transform=none,log",
         "filter=[nzv,correlation]",
     ]
     rare = np.where(np.arange(400) < 10, "yes", "no")
-    found = findings(profiled(pd.DataFrame({"x": x, "copy": rare, "y": rare}), "y"))
-    assert found[0].verdict.title == "Possible leak"
-    assert "resampling=none,class_weight" in overrides(found)
+    found = profiled(pd.DataFrame({"x": x, "copy": rare, "y": rare}), "y")
+    assert found.verdicts[0].title == "Possible leak"
+    assert "resampling=none,class_weight" in found.overrides
 
 
-def test_gaps_and_repeats_are_counted():
-    frame = pd.concat([gappy(2, 50).dropna(how="all")] * 2, ignore_index=True)
+def test_missing_values_and_repeats_are_counted():
+    frame = pd.concat([incomplete(2, 50).dropna(how="all")] * 2, ignore_index=True)
     profile = profiled(frame)
     assert profile.repeated_rows == frame.duplicated().sum()
     assert profile.missing_map.sum().to_dict() == frame.isna().sum().to_dict()

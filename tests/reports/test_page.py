@@ -4,10 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-import pytest
 
-from runner.errors import ConfigError
-from runner.reports.figures import Chart, check_formats, render, shorten
+from runner.reports.figures import Chart, render, shorten
 from runner.reports.page import Code, Details, Facts, Page, Section, Table, write_page
 from runner.verdict import Verdict
 
@@ -66,11 +64,6 @@ def test_many_points_make_a_small_file():
     points = np.random.default_rng(0).normal(size=(2, 20_000))
     svg = render(Chart("a", "", lambda figure: figure.subplots().scatter(*points, s=2)))["svg"]
     assert len(svg) < 400_000
-
-
-def test_an_unknown_format_is_refused():
-    with pytest.raises(ConfigError, match="svg, pdf, png"):
-        check_formats(["jpeg"])
 
 
 def test_a_long_label_keeps_both_ends():

@@ -174,7 +174,10 @@ def test_hypothesis_from_python_keeps_its_table_for_a_rerun(table):
         ("diagnose famly=poisson", 'mean "family"'),
         ("profile dataset.path=t.csv by=arms", 'mean "arm"'),
         ("profile plots=0", "whole number"),
-        ("profile figures=gif", "svg, pdf, png"),
+        ("profile pca.standardise=2", "pca.standardise must be true or false"),
+        ("diagnose errors=clustered", "set cluster=COLUMN"),
+        ("diagnose level=high", "level must be a number"),
+        ("profile figures=gif", "svg, pdf or png"),
         ("hypothesis test=welsh", 'mean "welch"'),
         ("hypothesis test=anova test.mu=1", "test.mu"),
         ("hypothesis -cn nowhere.yaml", "no config file"),
@@ -205,6 +208,21 @@ def test_diagnose_of_a_run_agrees_with_its_row_and_with_the_raw_rows(table, enco
     assert again.coefficients.equals(done.coefficients)
 
 
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        ("selector=vif", "note"),
+        ("reducer=pca", "note"),
+        ("selector=f_test", "warning"),
+        ("encoder=target", "warning"),
+    ],
+)
+def test_diagnose_of_a_run_warns_only_of_steps_that_saw_the_target(table, step, status):
+    run = runner.run(table, step, **SWEEP, target="Sale Price", refit=False)
+    checks = runner.diagnose(run, report=False).checks.set_index("title")
+    assert checks.status["Design"] == status
+
+
 def test_diagnose_of_a_run_uses_no_resampled_rows(table):
     run = runner.run(table, **SWEEP | {"model": "logistic"}, target="fate", resampling="oversample")
     fit = runner.diagnose(str(run.folder), report=False).fit
@@ -229,4 +247,4 @@ def test_a_transformed_target_keeps_a_comparable_aic_and_dropped_rows_their_numb
 
 def test_a_test_says_when_its_rows_are_not_independent(table):
     done = runner.hypothesis(table, dataset__group="person", test__value="x", report=False)
-    assert done.result.verdicts[0].title == "Independence"
+    assert done.verdicts[0].title == "Independence"

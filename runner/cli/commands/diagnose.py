@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING
 from runner.cli import findings, terminal
 
 if TYPE_CHECKING:
-    from runner.api.diagnose import Diagnosis
-    from runner.diagnosis.model import Model
+    from runner.diagnosis.model import DiagnosedModel
+    from runner.diagnosis.result import Diagnosis
 
 _ROWS = 30
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    findings.add_study_arguments(parser)
+    findings.add_arguments(parser)
     parser.add_argument("--candidate", metavar="ID", help="of the run, in place of its winner")
     parser.add_argument(
         "--format",
@@ -37,8 +37,7 @@ def execute(args: Namespace) -> int:
     from runner.reports.formats import to_latex, to_markdown
 
     chosen = [f"candidate={args.candidate}"] if args.candidate else []
-    done = diagnose(*args.overrides, *chosen, **findings.config_options(args))
-    findings.print_notes(done)
+    done = findings.call(diagnose, args, *chosen)
     if args.format != "table":
         terminal.say({"markdown": to_markdown, "latex": to_latex}[args.format](done.comparison))
         terminal.notice(f"Saved in {done.folder}")
@@ -51,23 +50,23 @@ def execute(args: Namespace) -> int:
     return 0
 
 
-def _print_model(model: Model) -> None:
-    from runner.diagnosis import tables
+def _print_model(model: DiagnosedModel) -> None:
+    from runner.diagnosis import result
 
     findings.paragraph(model.statistics["formula"])
-    findings.paragraph(tables.method(model.statistics))
-    findings.print_figures(tables.key_figures(model.statistics))
-    if note := tables.scale_note(model.statistics):
+    findings.paragraph(result.method(model.statistics))
+    findings.print_figures(result.key_figures(model.statistics))
+    if note := result.scale_note(model.statistics):
         findings.paragraph(note)
     _print_estimates(model)
     if model.random:
-        random = tables.random_effects_table(model)
+        random = result.random_effects_table(model)
         shown = random.iloc[:, [0, 1, 2, 4]] if random.shape[1] > 3 else random
         findings.print_excerpt(shown, _ROWS, "random_effects.csv")
     findings.print_verdicts(model.verdicts)
 
 
-def _print_estimates(model: Model) -> None:
+def _print_estimates(model: DiagnosedModel) -> None:
     table = model.coefficients
     if table["estimate"].isna().all():
         return
@@ -84,17 +83,16 @@ def _print_estimates(model: Model) -> None:
 
 
 def _print_comparison(done: Diagnosis) -> None:
-    from runner.diagnosis import tables
+    from runner.diagnosis import result
 
     table = done.comparison
     figures = table.index >= table.index[table["term"] == "Response"][-1]
     cut = ~figures & (table.index >= _ROWS)
     findings.print_excerpt(table[~cut], len(table), "")
-    findings.paragraph(
-        tables.STARS + f" {cut.sum()} more terms are in models.md." * bool(cut.any())
-    )
+    rest = f" {cut.sum()} more terms are in models.md." if cut.any() else ""
+    findings.paragraph(result.STARS + rest)
     for number, model in enumerate(done.models, 1):
         terminal.say()
         findings.paragraph(model.statistics["formula"], f"({number}) ")
-        findings.paragraph(tables.method(model.statistics), "    ")
+        findings.paragraph(result.method(model.statistics), "    ")
         findings.print_verdicts(verdict for verdict in model.verdicts if verdict.status != "ok")

@@ -5,28 +5,25 @@
   runner list test
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from runner.cli import findings, terminal
 
-
-def add_arguments(parser: ArgumentParser) -> None:
-    findings.add_study_arguments(parser)
+add_arguments = findings.add_arguments
 
 
 def execute(args: Namespace) -> int:
     from runner.api.hypothesis import hypothesis
     from runner.hypotheses.page import key_figures
 
-    done = hypothesis(args.overrides, **findings.config_options(args))
-    findings.print_notes(done)
-    terminal.say(done.result.outcome.method)
-    findings.print_figures(key_figures(done.result))
+    done = findings.call(hypothesis, args)
+    terminal.say(done.outcome.method)
+    findings.print_figures(key_figures(done))
     findings.print_excerpt(done.groups.iloc[:, :8], 20, "groups.csv")
     if len(done.pairs):
         findings.print_excerpt(done.pairs.sort_values("p"), 10, "pairs.csv")
-    findings.print_verdicts(done.result.verdicts)
+    findings.print_verdicts(done.verdicts)
     terminal.say()
-    findings.paragraph(done.result.reading)
+    findings.paragraph(done.reading)
     findings.print_folder(done)
     return 0

@@ -4,23 +4,19 @@ runner profile dataset.path=cars.csv dataset.target=price_usd by=transmission
 """
 
 import shlex
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from runner.cli import findings, terminal
 
 _ROWS = 20
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    findings.add_study_arguments(parser)
+add_arguments = findings.add_arguments
 
 
 def execute(args: Namespace) -> int:
     from runner.api.profile import profile
     from runner.reports.figures import shorten
 
-    done = profile(args.overrides, **findings.config_options(args))
-    findings.print_notes(done)
+    done = findings.call(profile, args)
     table = done.columns.sort_values("role", key=lambda role: role != "target", kind="stable")
     table = table.assign(outliers=table["mild_outliers"] + table["extreme_outliers"])
     numbers, others = (table[(table["kind"] == "numeric") == is_it] for is_it in (True, False))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -17,8 +18,7 @@ from runner.reports.figures import (
     MUTED,
     PALETTE,
     Chart,
-    grid_size,
-    panels,
+    panel_chart,
     shorten,
 )
 from runner.reports.marks import colour_legend, heat_map, level_axis, rows_size
@@ -114,9 +114,7 @@ def on_request(found: Findings, explained: Data) -> Iterator[Block]:
         yield Chart("importance", caption, partial(_draw_importance, table.head(TOP - 5)))
         yield Details("Permutation importance as a table", [Table(table)])
     if dependence := explained.get("partial_dependence"):
-        caption = "Partial dependence: the mean prediction when every row is given the same value."
-        size = grid_size(len(dependence["columns"]), 3)
-        yield Chart("partial_dependence", caption, partial(_draw_dependence, dependence), size)
+        yield _dependence_chart(dependence)
     ranked = [] if found.board is None else found.board.index[:TOP]
     if scored := [name for name in ranked if "train_scores" in found.explained.get(name, ())]:
         caption = "Training against validation scores. A long line is a model that overfits."
@@ -157,9 +155,10 @@ def _draw_importance(table: pd.DataFrame, figure: Figure) -> None:
     level_axis(axes, list(table["column"]), 28)
 
 
-def _draw_dependence(dependence: Data, figure: Figure) -> None:
+def _dependence_chart(dependence: Data) -> Chart:
     columns = dependence["columns"]
-    for axes, column in zip(panels(figure, len(columns), 3), columns, strict=True):
+
+    def draw(axes: Axes, column: Data) -> None:
         values = column["values"]
         if column["numeric"]:
             axes.plot(values, column["means"])
@@ -171,9 +170,13 @@ def _draw_dependence(dependence: Data, figure: Figure) -> None:
         axes.update_datalim([(0, every.min()), (0, every.max())], updatex=False)
         axes.autoscale_view()
         axes.set_title(shorten(column["name"], 36))
-    outputs = dependence["outputs"]
-    figure.supylabel(shorten(dependence["of"], 40), fontsize=9)
-    colour_legend(figure, dict(zip(outputs, PALETTE, strict=False)), "Class")
+
+    def finish(figure: Figure) -> None:
+        figure.supylabel(shorten(dependence["of"], 40), fontsize=9)
+        colour_legend(figure, dict(zip(dependence["outputs"], PALETTE, strict=False)), "Class")
+
+    caption = "Partial dependence: the mean prediction when every row is given the same value."
+    return panel_chart("partial_dependence", caption, columns, draw, 3, 2.3, finish)
 
 
 def _draw_train_scores(found: Findings, candidates: list[str], figure: Figure) -> None:

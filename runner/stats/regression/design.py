@@ -31,7 +31,7 @@ def design_diagnostics(
         return {"note": f"no diagnostics for {X.shape[1]} columns (1 to {MAX_COLUMNS} are served)"}
     X = np.asarray(X, dtype=float)
     if not np.isfinite(X).all():
-        return {"note": "no diagnostics: the design has gaps"}
+        return {"note": "no diagnostics: the design has missing values"}
     weights = np.ones(len(X)) if weights is None else np.asarray(weights, dtype=float)
     used = weights > 0
     X, weights = (X, weights) if used.all() else (X[used], weights[used])

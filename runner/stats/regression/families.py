@@ -1,147 +1,43 @@
-"""The response of a model, and the distribution that it is given."""
+"""The families and links of generalised linear models by name, as statsmodels' classes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from scipy import special
 from statsmodels.genmod import families
+from statsmodels.genmod.families import links
 
-from runner.errors import ConfigError, DataError, nearest
-from runner.stats.regression.residuals import gaussian_log_likelihood
-from runner.wording import label_text
+from runner.errors import ConfigError, nearest
 
-MAX_CLASSES = 10
 _LINKS = {
-    "identity": families.links.Identity,
-    "logit": families.links.Logit,
-    "probit": families.links.Probit,
-    "log": families.links.Log,
-    "inverse": families.links.InversePower,
+    "identity": links.Identity,
+    "log": links.Log,
+    "sqrt": links.Sqrt,
+    "inverse": links.InversePower,
+    "logit": links.Logit,
+    "probit": links.Probit,
+    "cloglog": links.CLogLog,
 }
-_FAMILIES = {  # the first link is the default
-    "gaussian": (families.Gaussian, ["identity"]),
-    "binomial": (families.Binomial, ["logit", "probit"]),
-    "poisson": (families.Poisson, ["log"]),
-    "negative_binomial": (families.NegativeBinomial, ["log"]),
-    "gamma": (families.Gamma, ["log", "inverse"]),
+_POSITIVE = ("log", "identity", "sqrt", "inverse")
+FAMILIES = {  # each with its links, the usual one first
+    "gaussian": (families.Gaussian, ("identity", "log", "inverse")),
+    "binomial": (families.Binomial, ("logit", "probit", "cloglog")),
+    "poisson": (families.Poisson, _POSITIVE),
+    "negative_binomial": (families.NegativeBinomial, _POSITIVE),
+    "tweedie": (families.Tweedie, _POSITIVE),
+    "gamma": (families.Gamma, _POSITIVE),
+    "inverse_gaussian": (families.InverseGaussian, _POSITIVE),
 }
-PositiveRule = Callable[[pd.Series], Any]
-"""Gives the label of a two-valued column whose chance is modelled."""
 
 
-@dataclass(frozen=True, eq=False)
-class Response:
-    name: str
-    y: np.ndarray
-    family: str
-    link: str
-
-    @property
-    def is_gaussian(self) -> bool:
-        return self.family == "gaussian"
-
-    @property
-    def is_yes_or_no(self) -> bool:
-        return self.family == "binomial" and not (self.y % 1).any()
-
-    @property
-    def has_dispersion(self) -> bool:
-        """Whether the variance has a scale to estimate, so that tests use t and not z."""
-        return self.family in ("gaussian", "gamma")
-
-    def distribution(self, theta: float = 1.0) -> Any:
-        """The statsmodels family. `theta` is the negative binomial's shape."""
-        shape = {"alpha": 1 / theta} if self.family == "negative_binomial" else {}
-        return _FAMILIES[self.family][0](link=_LINKS[self.link](), **shape)
-
-    def at_boundary(self, mu: np.ndarray) -> np.ndarray:
-        """Rows fitted as certain, which a finite coefficient can only approach."""
-        if self.has_dispersion:
-            return np.zeros(len(mu), dtype=bool)
-        edge = (self.y == 0) | ((self.y == 1) & (self.family == "binomial"))
-        return edge & (np.abs(self.y - mu) < 1e-6)
-
-    def log_likelihood(self, mu: np.ndarray, weights: np.ndarray, theta: float) -> float:
-        """By R's conventions."""
-        y, distribution = self.y, self.distribution(theta)
-        if self.is_gaussian:
-            return gaussian_log_likelihood(np.sqrt(weights) * (y - mu), weights)
-        if self.family == "binomial":
-            hits, misses = weights * y, weights * (1 - y)
-            ways = -special.betaln(hits + 1, misses + 1) - np.log(weights + 1)
-            return float((ways + special.xlogy(hits, mu) + special.xlog1py(misses, -mu)).sum())
-        scale = distribution.deviance(y, mu, weights) / weights.sum() if self.has_dispersion else 1
-        return float(weights @ distribution.loglike_obs(y, mu, scale=scale))
-
-
-def responses(
-    values: pd.Series, family: str, link: str | None, positive: PositiveRule, weighted: bool
-) -> list[Response]:
-    """One response; or, for a column of several classes, each class against the rest."""
-    if family != "auto" and family not in _FAMILIES:
-        raise ConfigError(f"family={family} is not known.", nearest(family, ["auto", *_FAMILIES]))
-    name, distinct = str(values.name), values.nunique()
-    if distinct < 2:
-        raise DataError(
-            f'The response "{name}" has one value only, so there is nothing to explain.'
-        )
-    numeric = values.dtype.kind in "iuf"
-    if family == "auto":
-        family = "gaussian" if numeric and distinct > 2 else "binomial"
-    link = _link(family, link)
-    shares = numeric and values.between(0, 1).all() and (weighted or values.isin([0, 1]).all())
-    if family == "binomial" and distinct == 2 and not (shares and not values.isin([0, 1]).all()):
-        labels = [positive(values)]
-    elif numeric:
-        _check_range(values, family, shares)
-        return [Response(name, values.to_numpy(float), family, link)]
-    else:
-        labels = _classes(values, family)
-    return [
-        Response(f"{name} = {label_text(label)}", (values == label).to_numpy(float), family, link)
-        for label in labels
-    ]
-
-
-def _link(family: str, link: str | None) -> str:
-    served = _FAMILIES[family][1]
+def chosen_link(family: str, link: str | None, served: Sequence[str] = ()) -> str:
+    """`link`, or for None the usual one. It must be among `served`, by default the family's."""
+    served = served or FAMILIES[family][1]
     if link is not None and link not in served:
-        raise ConfigError(
-            f"link={link} does not go with family={family}.", f"Choose from: {', '.join(served)}."
-        )
+        raise ConfigError(f"link={link} does not go with family={family}.", nearest("", served))
     return link or served[0]
 
 
-def _classes(values: pd.Series, family: str) -> list[Any]:
-    if family != "binomial":
-        raise DataError(
-            f'family={family} needs numbers, but "{values.name}" holds labels.',
-            "Use family=binomial.",
-        )
-    if values.nunique() > MAX_CLASSES:
-        raise DataError(
-            f'"{values.name}" has {values.nunique()} classes; at most {MAX_CLASSES} are modelled.',
-            f"""Choose one: formula='I(`{values.name}` == "LABEL") ~ .'.""",
-        )
-    return list(values.drop_duplicates().sort_values())
-
-
-def _check_range(values: pd.Series, family: str, shares: bool) -> None:
-    if family == "gaussian" or (family == "binomial" and shares):
-        return
-    if family == "binomial":
-        raise DataError(
-            f'family=binomial needs two values, but "{values.name}" has {values.nunique()}.',
-            "For shares from 0 to 1, name the column with the number of trials in dataset.weight.",
-        )
-    counts = family != "gamma"
-    bad = values[(values < 0) | (values % 1 != 0) if counts else values <= 0]
-    if len(bad):
-        need = "counts (whole numbers from 0)" if counts else "positive numbers"
-        raise DataError(
-            f'family={family} needs {need}, but "{values.name}" holds {bad.iloc[0]:g}.',
-            "For a rate, model the count with + offset(log(exposure)); or use family=gaussian.",
-        )
+def distribution(family: str, link: str, dispersion: float = 1.0, power: float = 1.5) -> Any:
+    """`dispersion` is the negative binomial's, and `power` the Tweedie family's."""
+    shapes = {"negative_binomial": {"alpha": dispersion}, "tweedie": {"var_power": power}}
+    return FAMILIES[family][0](link=_LINKS[link](), check_link=False, **shapes.get(family, {}))

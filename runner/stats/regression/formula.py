@@ -8,10 +8,12 @@ data file is ever run.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from formulaic import Formula as Parser
+import formulaic
 from formulaic import SimpleFormula
 from formulaic.errors import FormulaicError
+from formulaic.utils.layered_mapping import LayeredMapping
 
 from runner.errors import ConfigError, nearest
 
@@ -79,11 +81,10 @@ def parse(
         )
     if random:
         group, slopes = _random_part(random[0][0], random[0][1], columns)
-    available = [_alias(name, columns) for name in dot if name != group]
+    available = {_alias(name, columns): None for name in dot if name != group}
+    context = LayeredMapping(available, name="data")  # the layer that formulaic reads `.` from
     try:
-        both = Parser(
-            f"{left} ~ {right}", _context={"__formulaic_variables_available__": available}
-        )
+        both: Any = formulaic.Formula.from_spec(f"{left} ~ {right}", context=context)
     except (FormulaicError, SyntaxError, ValueError) as error:
         reason = _readable(str(error).splitlines()[0], columns)
         raise ConfigError(f'The formula "{shown}" can\'t be read: {reason}', _EXAMPLE) from error

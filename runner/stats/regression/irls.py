@@ -1,5 +1,9 @@
-"""Penalised iteratively reweighted least squares, on a well-conditioned basis."""
+"""Penalised iteratively reweighted least squares, on a well-conditioned basis.
 
+It is our own because statsmodels' is slower, depends on the columns' units and never halves a step.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +19,7 @@ class Solution:
     eta: np.ndarray
     mu: np.ndarray
     deviance: float
+    pearson: np.ndarray
     working_weights: np.ndarray
     hessian: np.ndarray
     converged: bool
@@ -27,12 +32,9 @@ class Problem:
     weights: np.ndarray
     offset: np.ndarray
 
+    @np.errstate(all="ignore")
     def solve(self, family: Any, penalty: np.ndarray, start: Solution | None = None) -> Solution:
         """Minimise the deviance under a statsmodels `family`, plus sum(penalty * b**2)."""
-        with np.errstate(all="ignore"):
-            return self._iterate(family, penalty, start)
-
-    def _iterate(self, family: Any, penalty: np.ndarray, start: Solution | None) -> Solution:
         q, y = self.q, self.y
         b = start.b if start else np.zeros(q.shape[1])
         mu = start.mu if start else family.starting_mu(y)
@@ -60,7 +62,8 @@ class Problem:
             if not np.isfinite(loss):
                 break
         deviance = float(loss - penalty @ b**2)
-        return Solution(b, eta, mu, deviance, working, hessian, converged)
+        pearson = (y - mu) * np.sqrt(self.weights / family.variance(mu))
+        return Solution(b, eta, mu, deviance, pearson, working, hessian, converged)
 
     def _advance(
         self,
@@ -85,3 +88,29 @@ class Problem:
             if np.isfinite(new) and new <= loss * (1 + 1e-6) and not overshot:
                 break
         return moved, eta, mu, new
+
+
+class Penalties:
+    """The penalty on each coefficient of a GAM: `fixed` for the first, then one for each smooth.
+
+    `sizes` counts each smooth's coefficients, and `unit` is a typical row's working weight.
+    """
+
+    def __init__(self, fixed: np.ndarray, sizes: Sequence[int], unit: float) -> None:
+        self.values = np.r_[fixed, np.full(sum(sizes), 0.01 * unit)]
+        self.edf = np.zeros(len(sizes))
+        self._smooth, self._unit = np.repeat(np.arange(len(sizes)), sizes), unit
+
+    def update(self, solution: Solution, inverse: np.ndarray, rows: float | None) -> float:
+        """Make Schall's update, which converges to REML, and say how far any `edf` has moved.
+
+        `inverse` is the Hessian's. The dispersion is estimated from `rows` rows, or is 1 for None.
+        """
+        curved = slice(len(self.values) - len(self._smooth), None)
+        shares = 1 - self.values * np.diag(inverse)
+        before, self.edf = self.edf, np.bincount(self._smooth, shares[curved]).astype(float)
+        scale = solution.pearson @ solution.pearson / max(rows - shares.sum(), 1) if rows else 1
+        wiggles = np.maximum(np.bincount(self._smooth, solution.b[curved] ** 2), 1e-150)
+        strengths = np.clip(scale * self.edf / wiggles, 1e-10 * self._unit, 1e7 * self._unit)
+        self.values[curved] = strengths[self._smooth]
+        return np.abs(self.edf - before).max()

@@ -148,7 +148,7 @@ def _evaluate(spec: ModelSpec, formula: Formula, rows: pd.DataFrame) -> tuple[np
     try:
         with np.errstate(all="ignore"):
             matrix: Any = spec.get_model_matrix(data, context=_FUNCTIONS)
-        return np.asarray(matrix.__wrapped__, dtype=float), matrix.model_spec
+        return np.asarray(matrix, dtype=float), matrix.model_spec
     except (FormulaicError, ValueError, TypeError) as error:
         raise ConfigError(
             f'The formula "{formula.text}" fails on this table: {formula.readable(error)}',

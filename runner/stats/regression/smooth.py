@@ -1,4 +1,7 @@
-"""Splines for formulas: the penalised `s(x)` of a GAM, and R's `ns`."""
+"""Splines for formulas: the penalised `s(x)` of a GAM, and R's `ns`.
+
+`_state` is where formulaic lets a transform keep what it learns. No other module names it.
+"""
 
 from dataclasses import dataclass
 from typing import Any

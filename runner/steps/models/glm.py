@@ -2,40 +2,23 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
-from statsmodels.genmod import families
-from statsmodels.genmod.families import links
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from runner.errors import ConfigError, DataError, nearest
-from runner.stats.regression.irls import Problem, Solution
-from runner.stats.regression.smooth import Smooth
+from runner.errors import ConfigError, DataError
+from runner.stats.regression.families import FAMILIES, chosen_link, distribution
+from runner.stats.regression.irls import Penalties, Problem, Solution
+from runner.stats.regression.smooth import MIN_SIZE, Smooth
 from runner.steps.models.linear import Whitening
+from runner.steps.weights import row_weights
+from runner.validate import NotNegative, Positive, check_parameters, number, one_of, whole
 
-_LINKS = {
-    "identity": links.Identity,
-    "log": links.Log,
-    "sqrt": links.Sqrt,
-    "inverse": links.InversePower,
-    "logit": links.Logit,
-    "probit": links.Probit,
-    "cloglog": links.CLogLog,
-}
-_POSITIVE = ("log", "identity", "sqrt", "inverse")
-_FAMILIES = {  # the links, with the default first, and the targets that the family takes
-    "gaussian": (families.Gaussian, ("identity", "log", "inverse"), "any number"),
-    "binomial": (families.Binomial, ("logit", "probit", "cloglog"), "from 0 to 1"),
-    "poisson": (families.Poisson, _POSITIVE, "from 0"),
-    "negative_binomial": (families.NegativeBinomial, _POSITIVE, "from 0"),
-    "tweedie": (families.Tweedie, _POSITIVE, "from 0"),
-    "gamma": (families.Gamma, _POSITIVE, "above 0"),
-    "inverse_gaussian": (families.InverseGaussian, _POSITIVE, "above 0"),
-}
+_FamilyName = Annotated[str, one_of(*FAMILIES)]
 _FEWEST_VALUES = 8
 """A column with fewer distinct values gets a straight line."""
 _ROUNDS = 30
@@ -53,39 +36,23 @@ class _Curve:
         return smooth(np.broadcast_to(column[:, None], X.shape))
 
 
-class _Model(BaseEstimator):
+class _GLM(BaseEstimator):
     family: str
     link: str | None
     alpha: float
+    n_splines: int = 0
+    """The basis functions of the penalised cubic spline in each column of many values, if any."""
 
-    def _family(self, y: np.ndarray, **shape: float) -> Any:
-        if self.family not in _FAMILIES:
-            raise ConfigError(f"there is no family {self.family}.", nearest(self.family, _FAMILIES))
-        kind, served, takes = _FAMILIES[self.family]
-        if self.link is not None and self.link not in served:
-            raise ConfigError(
-                f"link={self.link} does not go with family={self.family}.", nearest("", served)
-            )
-        outside = {"from 0 to 1": (y < 0) | (y > 1), "from 0": y < 0, "above 0": y <= 0}.get(takes)
-        if outside is not None and outside.any():
-            raise DataError(
-                f"family={self.family} needs targets {takes}, but one is {y[outside][0]:g}."
-            )
-        return kind(link=_LINKS[self.link or served[0]](), check_link=False, **shape)
-
-    def _find_curves(self, X: np.ndarray) -> list[_Curve]:
-        return []
-
-    def _fit(self, X: np.ndarray, targets: list[np.ndarray], family: Any, weights: Any) -> Self:
-        if not isinstance(self.alpha, int | float) or self.alpha < 0:
-            raise ConfigError(f"model.alpha must be a number from 0, not {self.alpha!r}.")
-        weights = _check_sample_weight(weights, X)
-        X, targets, weights = (
-            X[weights > 0],
-            [y[weights > 0] for y in targets],
-            weights[weights > 0],
-        )
-        self.family_, self.curves_ = family, self._find_curves(X)
+    def _fit(self, X: np.ndarray, targets: np.ndarray, weights: Any, **shape: float) -> Self:
+        """A model for each row of `targets`."""
+        self.family_ = distribution(self.family, chosen_link(self.family, self.link), **shape)
+        weights = row_weights(weights, X)
+        X, targets, weights = X[weights > 0], targets[:, weights > 0], weights[weights > 0]
+        self.curves_ = [
+            _Curve(Smooth.of("", index, values, self.n_splines))
+            for index, values in enumerate(map(np.unique, X.T) if self.n_splines else [])
+            if len(values) >= _FEWEST_VALUES
+        ]
         whitening = Whitening.of(X, weights)
         q = np.hstack([whitening(X), *(curve(X) for curve in self.curves_)])
         ridge = self.alpha * whitening.penalty
@@ -101,30 +68,20 @@ class _Model(BaseEstimator):
         return self
 
     def _solve(self, problem: Problem, ridge: np.ndarray) -> Solution:
-        """Each curve's penalty is found by Schall's update, which converges to REML."""
-        family, sizes = self.family_, [curve.smooth.size for curve in self.curves_]
-        if not sizes:
-            return problem.solve(family, ridge)
-        owner, curved = np.repeat(np.arange(len(sizes)), sizes), slice(len(ridge), None)
+        if not self.curves_:
+            return problem.solve(self.family_, ridge)
         mean = np.average(problem.y, weights=problem.weights)
-        unit = float(family.weights(np.array([mean]))[0])
-        strengths, degrees, solution = np.full(len(sizes), 0.01 * unit), np.zeros(len(sizes)), None
+        unit = float(self.family_.weights(np.array([mean]))[0])
+        penalties = Penalties(ridge, [curve.smooth.size for curve in self.curves_], unit)
+        rows = None if isinstance(self, ClassifierMixin) else problem.weights.sum()
+        solution = None
         for _ in range(_ROUNDS):
-            penalty = np.r_[ridge, strengths[owner]]
-            solution = problem.solve(family, penalty, solution)
+            solution = problem.solve(self.family_, penalties.values, solution)
             if not solution.converged:
                 break
-            shares = 1 - penalty * np.diag(np.linalg.pinv(solution.hessian, hermitian=True))
-            before, degrees = degrees, np.bincount(owner, shares[curved]).astype(float)
-            if np.abs(degrees - before).max() < 0.02:
+            inverse = np.linalg.pinv(solution.hessian, hermitian=True)
+            if penalties.update(solution, inverse, rows) < 0.02:
                 break
-            pearson = problem.weights @ (
-                (problem.y - solution.mu) ** 2 / family.variance(solution.mu)
-            )
-            spare = max(problem.weights.sum() - shares.sum(), 1)
-            dispersion = 1 if isinstance(self, ClassifierMixin) else pearson / spare
-            wiggles = np.maximum(np.bincount(owner, solution.b[curved] ** 2), 1e-150)
-            strengths = np.clip(dispersion * degrees / wiggles, 1e-10 * unit, 1e7 * unit)
         assert solution is not None
         return solution
 
@@ -139,33 +96,23 @@ class _Model(BaseEstimator):
             return self.family_.link.inverse(linear)
 
 
-class GLMRegressor(RegressorMixin, _Model):
+@dataclass(eq=False, repr=False)
+class GLMRegressor(RegressorMixin, _GLM):
     """`alpha` is a ridge penalty on standardised columns. `power` is the Tweedie family's, and
     `dispersion` the negative binomial's: its variance is mean + dispersion * mean**2."""
 
-    def __init__(
-        self,
-        family: str = "gaussian",
-        link: str | None = None,
-        alpha: float = 0.0,
-        power: float = 1.5,
-        dispersion: float = 1.0,
-    ) -> None:
-        self.family = family
-        self.link = link
-        self.alpha = alpha
-        self.power = power
-        self.dispersion = dispersion
+    family: _FamilyName = "gaussian"
+    link: str | None = None
+    alpha: NotNegative = 0.0
+    power: Annotated[float, number()] = 1.5
+    dispersion: Positive = 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        check_parameters(self, "model.")
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
-        shapes = {
-            "tweedie": {"var_power": self.power},
-            "negative_binomial": {"alpha": self.dispersion},
-        }
-        self._fit(
-            X, [y.astype(float)], self._family(y, **shapes.get(self.family, {})), sample_weight
-        )
+        _check_range(self.family, y)
+        targets = np.array([y], dtype=float)
+        self._fit(X, targets, sample_weight, dispersion=self.dispersion, power=self.power)
         self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
         return self
 
@@ -173,17 +120,16 @@ class GLMRegressor(RegressorMixin, _Model):
         return self._means(X)[:, 0]
 
 
-class GLMClassifier(ClassifierMixin, _Model):
+@dataclass(eq=False, repr=False)
+class GLMClassifier(ClassifierMixin, _GLM):
     """With several classes, each against the rest."""
 
-    def __init__(
-        self, family: str = "binomial", link: str | None = None, alpha: float = 0.0
-    ) -> None:
-        self.family = family
-        self.link = link
-        self.alpha = alpha
+    family: _FamilyName = "binomial"
+    link: str | None = None
+    alpha: NotNegative = 0.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        check_parameters(self, "model.")
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
         if self.family != "binomial":
@@ -195,7 +141,7 @@ class GLMClassifier(ClassifierMixin, _Model):
         if len(self.classes_) < 2:
             raise ValueError("the training rows hold only one class")
         targets = [(y == label) * 1.0 for label in self.classes_[int(len(self.classes_) == 2) :]]
-        return self._fit(X, targets, self._family(targets[0]), sample_weight)
+        return self._fit(X, np.array(targets), sample_weight)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         chances = self._means(X)
@@ -209,44 +155,21 @@ class GLMClassifier(ClassifierMixin, _Model):
         return self.classes_[likeliest]
 
 
-class _Additive(_Model):
-    """A penalised cubic spline of `n_splines` basis functions in each column of many values."""
-
-    n_splines: int
-
-    def _find_curves(self, X: np.ndarray) -> list[_Curve]:
-        if type(self.n_splines) is not int or self.n_splines < 4:
-            raise ConfigError(
-                f"model.n_splines must be a whole number from 4, not {self.n_splines!r}."
-            )
-        return [
-            _Curve(Smooth.of("", index, values, self.n_splines))
-            for index, values in enumerate(map(np.unique, X.T))
-            if len(values) >= _FEWEST_VALUES
-        ]
+@dataclass(eq=False, repr=False)
+class GAMRegressor(GLMRegressor):
+    n_splines: Annotated[int, whole(MIN_SIZE)] = 10
 
 
-class GAMRegressor(_Additive, GLMRegressor):
-    def __init__(
-        self,
-        family: str = "gaussian",
-        link: str | None = None,
-        alpha: float = 0.0,
-        power: float = 1.5,
-        dispersion: float = 1.0,
-        n_splines: int = 10,
-    ) -> None:
-        super().__init__(family, link, alpha, power, dispersion)
-        self.n_splines = n_splines
+@dataclass(eq=False, repr=False)
+class GAMClassifier(GLMClassifier):
+    n_splines: Annotated[int, whole(MIN_SIZE)] = 10
 
 
-class GAMClassifier(_Additive, GLMClassifier):
-    def __init__(
-        self,
-        family: str = "binomial",
-        link: str | None = None,
-        alpha: float = 0.0,
-        n_splines: int = 10,
-    ) -> None:
-        super().__init__(family, link, alpha)
-        self.n_splines = n_splines
+def _check_range(family: str, y: np.ndarray) -> None:
+    takes, outside = "from 0", y < 0
+    if family == "binomial":
+        takes, outside = "from 0 to 1", outside | (y > 1)
+    elif family in ("gamma", "inverse_gaussian"):
+        takes, outside = "above 0", y <= 0
+    if family != "gaussian" and outside.any():
+        raise DataError(f"family={family} needs targets {takes}, but one is {y[outside][0]:g}.")

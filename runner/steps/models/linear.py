@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import validate_data
+
+from runner.steps.weights import row_weights
 
 _SPARSE_ROUNDS = 3
 """LSQR stops at a fixed number of steps, so it is run again on what it left."""
@@ -24,7 +26,7 @@ class LeastSquares(LinearRegression):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
-        scale = _scales(X, _check_sample_weight(sample_weight, X))
+        scale = _scales(X, row_weights(sample_weight, X))
         solver = LinearRegression(**self.get_params(), copy_X=False)
         if sparse.issparse(X):
             scaled, coef, intercept = X @ sparse.diags_array(1 / scale), 0.0, 0.0

@@ -1,7 +1,7 @@
 """A linear mixed model that predicts: random intercepts and slopes for one grouping."""
 
 import warnings
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from runner.errors import ConfigError, DataError, nearest
-from runner.stats.regression.mixed import Likelihood
+from runner.stats.regression.reml import Likelihood, random_design, slope_scales
 from runner.steps.models.linear import Whitening
 from runner.steps.table import ENCODED_FROM, FeatureTable
+from runner.validate import check_parameters
+from runner.wording import as_list
 
 
+@dataclass(eq=False, repr=False)
 class MixedModel(RegressorMixin, BaseEstimator):
     """Fitted by REML on a table. A group that the training rows lack gets the fixed effects alone.
 
@@ -21,11 +24,11 @@ class MixedModel(RegressorMixin, BaseEstimator):
     are those of `dataset.group`.
     """
 
-    def __init__(self, group: str | None = None, slopes: Sequence[str] = ()) -> None:
-        self.group = group
-        self.slopes = slopes
+    group: str | None = None
+    slopes: str | tuple[str, ...] = ()
 
     def fit(self, X: FeatureTable, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        check_parameters(self, "model.")
         if sample_weight is not None:
             used = np.flatnonzero(sample_weight)
             X, y, sample_weight = X.take(used), y[used], sample_weight[used]
@@ -37,25 +40,25 @@ class MixedModel(RegressorMixin, BaseEstimator):
                 "It needs at least 2 groups, and groups of several rows.",
             )
         fixed, slopes = self._fixed(X), self._slopes(X)
-        self.centre_, self.spread_ = slopes.mean(axis=0), slopes.std(axis=0)
-        self.spread_[self.spread_ == 0] = 1
-        whitening, root = Whitening.of(fixed, weights), np.sqrt(weights)[:, None]
+        self.centre_, self.spread_ = slope_scales(slopes)
+        Z = random_design(slopes, self.centre_, self.spread_)
+        whitening = Whitening.of(fixed, weights)
         q = whitening(fixed)
-        start = q.T @ (weights * y)  # taking the least squares fit off first keeps the sums small
-        A = np.column_stack([q, y - q @ start]) * root
-        likelihood = Likelihood(A, self._random(X) * root, codes)
-        state = likelihood.state(likelihood.minimise(reml=True).x)
-        slopes, self.intercept_ = whitening.raw(start + state.b)
+        start = q.T @ (weights * y)
+        likelihood = Likelihood(q, y - q @ start, Z, codes, weights)
+        if not (best := likelihood.minimise(reml=True)):
+            raise DataError("the fit did not converge.", "Try fewer columns, or fewer slopes.")
+        coef, self.intercept_ = whitening.raw(start + best.b)
         self.coef_ = np.zeros(X.shape[1])
-        self.coef_[np.array(X.sources) != self.group] = slopes
-        effects = state.shrink.mT @ state.shrink @ likelihood.ZA @ np.r_[-state.b, 1]
-        self.effects_ = pd.DataFrame(effects, index=groups)
+        self.coef_[np.array(X.sources) != self.group] = coef
+        self.effects_ = pd.DataFrame(likelihood.random_effects(best), index=groups)
         return self
 
     def predict(self, X: FeatureTable) -> np.ndarray:
         effects = self.effects_.reindex(self._groups(X), fill_value=0.0).to_numpy()
         fixed = self._fixed(X) @ self.coef_[np.array(X.sources) != self.group]
-        return fixed + self.intercept_ + (self._random(X) * effects).sum(axis=1)
+        Z = random_design(self._slopes(X), self.centre_, self.spread_)
+        return fixed + self.intercept_ + (Z * effects).sum(axis=1)
 
     def _groups(self, X: FeatureTable) -> np.ndarray:
         if self.group is None:
@@ -70,19 +73,14 @@ class MixedModel(RegressorMixin, BaseEstimator):
         raise ConfigError(f'model.group names "{self.group}", which is not a category here.')
 
     def _fixed(self, X: FeatureTable) -> np.ndarray:
-        own = {
-            name for name, source in zip(X.columns, X.sources, strict=True) if source == self.group
-        }
-        return X.split(own)[1].matrix()
+        own = np.array(X.columns)[np.array(X.sources) == self.group]
+        return X.split(set(own))[1].matrix()
 
     def _slopes(self, X: FeatureTable) -> np.ndarray:
-        names = [self.slopes] if isinstance(self.slopes, str) else list(self.slopes)
-        for name in set(names) - set(X.columns):
+        names = set(as_list(self.slopes))
+        if absent := sorted(names - set(X.columns)):
             raise ConfigError(
-                f'model.slopes names "{name}", which the model doesn\'t get.',
-                nearest(name, X.columns),
+                f'model.slopes names "{absent[0]}", which the model doesn\'t get.',
+                nearest(absent[0], X.columns),
             )
-        return X.split(set(names))[0].matrix()
-
-    def _random(self, X: FeatureTable) -> np.ndarray:
-        return np.column_stack([np.ones(len(X)), (self._slopes(X) - self.centre_) / self.spread_])
+        return X.split(names)[0].matrix()

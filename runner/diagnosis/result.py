@@ -1,13 +1,16 @@
-"""Fitted models as tables for people: a heading, key figures, and several side by side."""
+"""The result of `diagnose`: its models as tables, alone and side by side."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from runner.diagnosis.model import Model
+from runner.diagnosis.model import DiagnosedModel
 from runner.formatting import format_value
+from runner.reports.formats import to_latex, to_markdown
+from runner.runs.standalone import Saved
 
 _LABELS = {
     "n": "Rows",
@@ -24,6 +27,62 @@ _LABELS = {
     "bic": "BIC",
 }
 _KINDS = {"ols": "Least squares", "glm": "GLM", "gam": "GAM", "mixed": "Mixed model (REML)"}
+STARS = "Estimate (standard error). Stars mark p below 0.05 (*), 0.01 (**) and 0.001 (***)."
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis(Saved):
+    """With several models, each table starts with a `model` column that counts from 1."""
+
+    models: Sequence[DiagnosedModel]
+    fit: dict[str, Any]
+    """The content of fit.json: the first model's figures, and with several, all in `models`."""
+    comparison: pd.DataFrame
+    coefficients: pd.DataFrame
+    vif: pd.DataFrame
+    terms: pd.DataFrame
+    checks: pd.DataFrame
+    influence: pd.DataFrame
+    random_effects: pd.DataFrame
+    group_effects: pd.DataFrame
+
+    @classmethod
+    def of(cls, models: Sequence[DiagnosedModel], notes: tuple[str, ...]) -> Self:
+        each, tables = [model.statistics for model in models], list(map(_tables, models))
+        fit = each[0] | ({"models": each} if len(each) > 1 else {})
+        stacked = {name: _stacked([own[name] for own in tables]) for name in tables[0]}
+        return cls(models, fit, _side_by_side(models), **stacked, notes=notes)
+
+    def files(self) -> dict[str, Any]:
+        optional = ("terms", "checks", "influence", "random_effects", "group_effects")
+        names = ["coefficients", "vif", *(name for name in optional if len(getattr(self, name)))]
+        return {
+            **{f"{name}.csv": getattr(self, name) for name in names},
+            "fit.json": self.fit,
+            "models.md": to_markdown(self.comparison),
+            "models.tex": to_latex(self.comparison),
+        }
+
+    def __repr__(self) -> str:
+        return self.comparison.to_string(index=False)
+
+
+def _tables(model: DiagnosedModel) -> dict[str, pd.DataFrame | None]:
+    random, group = model.random, model.statistics.get("group")
+    return {
+        **{name: getattr(model, name) for name in ("coefficients", "vif", "terms", "influence")},
+        "checks": pd.DataFrame(model.verdicts),
+        "random_effects": random and random_effects_table(model),
+        "group_effects": random and random.by_group.reset_index(names=group),
+    }
+
+
+def _stacked(tables: Sequence[pd.DataFrame | None]) -> pd.DataFrame:
+    parts = {number: table for number, table in enumerate(tables, 1) if table is not None}
+    if len(tables) == 1 or not parts:
+        return parts.get(1, pd.DataFrame())
+    stacked = pd.concat(parts, names=["model"]).reset_index(0, allow_duplicates=True)
+    return stacked.reset_index(drop=True)
 
 
 def method(statistics: Mapping[str, Any]) -> str:
@@ -58,7 +117,7 @@ def scale_note(statistics: Mapping[str, Any]) -> str | None:
     )
 
 
-def random_effects_table(model: Model) -> pd.DataFrame:
+def random_effects_table(model: DiagnosedModel) -> pd.DataFrame:
     """Variances, and each effect's covariance and correlation with those before it."""
     assert model.random is not None
     covariance = model.random.covariance
@@ -72,7 +131,7 @@ def random_effects_table(model: Model) -> pd.DataFrame:
     return pd.concat([table, pd.DataFrame([{"effect": "Residual", **residual}])], ignore_index=True)
 
 
-def side_by_side(models: Sequence[Model]) -> pd.DataFrame:
+def _side_by_side(models: Sequence[DiagnosedModel]) -> pd.DataFrame:
     """A column per model: `estimate (standard error)` with stars, and then the key figures."""
     cells = [
         {row.term: _estimate(row) for row in model.coefficients.itertuples()}
@@ -87,11 +146,8 @@ def side_by_side(models: Sequence[Model]) -> pd.DataFrame:
     return table.rename(columns=lambda index: f"({index + 1})").reset_index(names="term")
 
 
-STARS = "Estimate (standard error). Stars mark p below 0.05 (*), 0.01 (**) and 0.001 (***)."
-
-
 def _estimate(row: Any) -> str:
     if pd.isna(row.estimate):
         return "no estimate"
-    stars = "*" * sum(row.p < limit for limit in (0.05, 0.01, 0.001))
+    stars = "".join("*" for limit in (0.05, 0.01, 0.001) if row.p < limit)
     return f"{format_value(row.estimate)}{stars} ({format_value(row.se, 3)})"

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from runner.diagnosis.response import Response
 from runner.stats.regression.basis import Basis
-from runner.stats.regression.families import Response
 from runner.stats.regression.matrix import Design
+from runner.verdict import Verdict
 
 
 class NoEstimate(Exception):
-    """The data have no estimate to give. The text says why."""
+    """The data have no estimate to give. `note` stands in for the numbers in a table."""
 
-    def __init__(self, title: str, finding: str, next_step: str) -> None:
+    def __init__(self, title: str, finding: str, next_step: str, note: str = "") -> None:
         super().__init__(finding)
-        self.title, self.next_step = title, next_step
+        self.verdict = Verdict("problem", title, finding, next_step)
+        self.note = f"{note or title.lower()}: no estimate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class RandomEffects:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ModelFit:
     """Arrays by row cover the rows of `design`, from which separated rows have been left out."""
 
     design: Design
@@ -40,7 +42,6 @@ class Fit:
     """The covariance of `beta` is root @ root.T."""
     dof: np.ndarray
     """The degrees of freedom of each coefficient's t test; inf for a z test."""
-    eta: np.ndarray
     mu: np.ndarray
     pearson: np.ndarray
     """Residuals over their standard deviation, but for the dispersion."""
@@ -88,6 +89,7 @@ def not_converged() -> NoEstimate:
         "Convergence",
         "The fit did not converge, so no estimate is given.",
         "Try fewer terms, another link or family, or a transform of a column with extreme values.",
+        "not converged",
     )
 
 

@@ -1,0 +1,70 @@
+"""The models that are asked for, and how their uncertainty is measured."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+import numpy as np
+
+from runner.diagnosis.response import LINKS
+from runner.errors import ConfigError
+from runner.runs.standalone import require_column
+from runner.spec import Roles
+from runner.stats.regression.formula import Formula, parse
+from runner.validate import check_parameters, number, one_of
+from runner.wording import as_list
+
+_KINDS = one_of("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3")
+_ERRORS = replace(_KINDS, text=f"{_KINDS.text} (for clustered errors, set cluster=COLUMN)")
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The keys of conf/diagnose.yaml, and then what the data set adds."""
+
+    formula: str | tuple[str, ...] | None = None
+    family: Annotated[str, one_of("auto", *LINKS)] = "auto"
+    link: str | None = None
+    errors: Annotated[str, _ERRORS] = "auto"
+    cluster: str | None = None
+    reference: Any = None
+    level: Annotated[float, number(above=0, below=1)] = 0.95
+    group: Any = None
+    slopes: Sequence[str] = ()
+    target: str | None = None
+    predictors: Sequence[str] = ()
+    """What `.` stands for."""
+    roles: Roles = Roles()
+    log_jacobian: Callable[[np.ndarray], float] | None = None
+    """Of a transform that the target has already been through."""
+    without_target: int = 0
+    """Rows that the reader has already dropped for a missing target."""
+
+    def check(self, columns: Sequence[str]) -> None:
+        check_parameters(self)
+        if self.cluster and self.errors not in ("auto", "robust"):
+            raise ConfigError(f"cluster= does not go with errors={self.errors}.", "Give only one.")
+        if self.slopes and not self.group:
+            raise ConfigError("mixed.slopes needs groups.", "Set mixed.group=COLUMN.")
+        require_column("cluster", self.cluster, columns)
+        require_column("mixed.group", self.group, columns)
+        for name in self.slopes:
+            require_column("mixed.slopes", name, columns)
+
+    def formulas(self, columns: Sequence[str]) -> list[Formula]:
+        dot = [name for name in self.predictors if name != self.cluster]
+        return [
+            parse(text, columns, target=self.target, dot=dot, group=self.group, slopes=self.slopes)
+            for text in as_list(self.formula) or ["."]
+        ]
+
+    def settled(self, formula: Formula) -> Self:
+        """With `errors` as `classical`, `clustered`, or `hc0` to `hc3`.
+
+        Rows of a declared group are not independent, so by default they are a cluster.
+        """
+        declared = self.roles.group if self.errors == "auto" and not formula.group else None
+        if cluster := self.cluster or declared:
+            return replace(self, errors="clustered", cluster=cluster)
+        meant = {"auto": "classical", "robust": "hc3"}
+        return replace(self, errors=meant.get(self.errors, self.errors))
