@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from sklearn.base import BaseEstimator
-from sklearn.utils import all_estimators, get_tags
+from sklearn.utils import get_tags
 
 from runner.spec import Split, Step
 from runner.steps.base import CheckedEstimator
@@ -123,9 +124,10 @@ def _refuses_missing(stage: PipelineStage) -> bool:
     if not isinstance(wrapped, BaseEstimator) or get_tags(wrapped).input_tags.allow_nan:
         return False
     # Only our tags and scikit-learn's are reliable: a user's class rarely sets them.
-    return isinstance(wrapped, CheckedEstimator) or type(wrapped) in _scikit_learn_classes()
+    return isinstance(wrapped, CheckedEstimator) or _is_scikit_learns(type(wrapped))
 
 
-@cache
-def _scikit_learn_classes() -> set[type]:
-    return {kind for _, kind in all_estimators()}
+def _is_scikit_learns(kind: type) -> bool:
+    """Whether one of its public modules offers this class. `all_estimators` takes a second."""
+    loaded = (vars(sklearn)[name] for name in sklearn.__all__ if name in vars(sklearn))
+    return any(vars(module).get(kind.__name__) is kind for module in loaded)
