@@ -26,6 +26,7 @@ from tests.pipelines import prepared
             "model=stacking model.estimators=[{use:voting,voting:sof}]",
             "voting must be soft or hard",
         ),
+        ("model=gam model.n_splines=2", "model=gam: n_splines must be a whole number"),
         ("calibration=sigmoid calibration.method=platt", "method must be sigmoid"),
         ("threshold=fixed threshold.value=2", "value must be a number from 0 to 1"),
     ],

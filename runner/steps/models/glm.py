@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -14,9 +14,10 @@ from runner.errors import ConfigError, DataError
 from runner.stats.regression.families import FAMILIES, chosen_link, distribution
 from runner.stats.regression.irls import Penalties, Problem, Solution
 from runner.stats.regression.smooth import MIN_SIZE, Smooth
+from runner.steps.base import CheckedEstimator
 from runner.steps.models.linear import Whitening
 from runner.steps.weights import row_weights
-from runner.validate import NotNegative, Positive, check_parameters, number, one_of, whole
+from runner.validate import NotNegative, Positive, number, one_of, whole
 
 _FamilyName = Annotated[str, one_of(*FAMILIES)]
 _FEWEST_VALUES = 8
@@ -36,7 +37,7 @@ class _Curve:
         return smooth(np.broadcast_to(column[:, None], X.shape))
 
 
-class _GLM(BaseEstimator):
+class _GLM(CheckedEstimator):
     family: str
     link: str | None
     alpha: float
@@ -108,7 +109,7 @@ class GLMRegressor(RegressorMixin, _GLM):
     dispersion: Positive = 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        check_parameters(self, "model.")
+        self.check()
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
         _check_range(self.family, y)
         targets = np.array([y], dtype=float)
@@ -129,7 +130,7 @@ class GLMClassifier(ClassifierMixin, _GLM):
     alpha: NotNegative = 0.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        check_parameters(self, "model.")
+        self.check()
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
         if self.family != "binomial":

@@ -9,13 +9,14 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 from sklearn.utils.validation import validate_data
 
+from runner.steps.base import CheckedEstimator
 from runner.steps.weights import row_weights
 
 _SPARSE_ROUNDS = 3
 """LSQR stops at a fixed number of steps, so it is run again on what it left."""
 
 
-class LeastSquares(LinearRegression):
+class LeastSquares(LinearRegression, CheckedEstimator):
     """`LinearRegression` drops directions whose singular value is small beside the largest, so a
     column in millions hides one in fractions. This solves on columns of equal spread instead."""
 

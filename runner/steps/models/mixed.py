@@ -6,18 +6,18 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.stats.regression.reml import Likelihood, random_design, slope_scales
+from runner.steps.base import CheckedEstimator
 from runner.steps.models.linear import Whitening
 from runner.steps.table import ENCODED_FROM, FeatureTable
-from runner.validate import check_parameters
 from runner.wording import as_list
 
 
 @dataclass(eq=False, repr=False)
-class MixedModel(RegressorMixin, BaseEstimator):
+class MixedModel(RegressorMixin, CheckedEstimator):
     """Fitted by REML on a table. A group that the training rows lack gets the fixed effects alone.
 
     `group` names a categorical predictor, which then has no fixed effect. By default the groups
@@ -28,7 +28,7 @@ class MixedModel(RegressorMixin, BaseEstimator):
     slopes: str | tuple[str, ...] = ()
 
     def fit(self, X: FeatureTable, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        check_parameters(self, "model.")
+        self.check()
         if sample_weight is not None:
             used = np.flatnonzero(sample_weight)
             X, y, sample_weight = X.take(used), y[used], sample_weight[used]
