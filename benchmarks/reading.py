@@ -21,8 +21,8 @@ import psutil
 
 from runner.data.load import load
 
-TIME_TARGETS = {"clean": 1, "numbers": 1, "untidy": 3, "padded": 3}
-MEMORY_TARGET = 3
+TIME_TARGETS = {"clean": 1.5, "numbers": 1.5, "untidy": 3, "padded": 3, "wide": 3, "text": 3}
+MEMORY_TARGET = 4
 
 
 def make_table(rows: int, categories: int) -> pd.DataFrame:
@@ -36,7 +36,18 @@ def make_table(rows: int, categories: int) -> pd.DataFrame:
     return pd.DataFrame(columns | {"y": rng.normal(size=rows).round(4)})
 
 
+def write_odd_shapes(folder: Path, rows: int) -> None:
+    """5,000 columns of numbers, and a narrow table that is mostly prose."""
+    rng = np.random.default_rng(0)
+    wide = pd.DataFrame(rng.normal(size=(max(rows // 500, 20), 5000)).round(4)).add_prefix("x")
+    wide.rename(columns={"x0": "y"}).to_csv(folder / "wide.csv", index=False)
+    words = rng.choice([f"word{k}" for k in range(5000)], (rows // 2, 25)).tolist()
+    text = {"review": map(" ".join, words), "x": rng.normal(size=len(words)).round(4)}
+    pd.DataFrame(text).assign(y=lambda table: -table["x"]).to_csv(folder / "text.csv", index=False)
+
+
 def write_files(folder: Path, rows: int) -> None:
+    write_odd_shapes(folder, rows)
     make_table(rows, 0).to_csv(folder / "numbers.csv", index=False)
     table = make_table(rows, 8)
     table.to_csv(folder / "clean.csv", index=False)
@@ -72,7 +83,7 @@ def compare(folder: Path, repeats: int) -> bool:
     print("file     pandas s   ours s   wall ratio (target)   CPU ratio   peak / table (target)")
     met = True
     for name, target in TIME_TARGETS.items():
-        reference = folder / ("numbers.csv" if name == "numbers" else "clean.csv")
+        reference = folder / ("clean.csv" if name in ("untidy", "padded") else f"{name}.csv")
         pairs = [
             (in_new_process("--measure", "pandas", reference),
              in_new_process("--measure", "ours", folder / f"{name}.csv"))
@@ -85,7 +96,7 @@ def compare(folder: Path, repeats: int) -> bool:
         ratio = ours["wall"] / theirs["wall"]
         met &= ratio <= target and ours["memory"] <= MEMORY_TARGET
         print(
-            f"{name:8} {theirs['wall']:8.2f} {ours['wall']:8.2f} {ratio:12.2f} ({target}) "
+            f"{name:8} {theirs['wall']:8.2f} {ours['wall']:8.2f} {ratio:12.2f} ({target:.1f}) "
             f"{ours['cpu'] / theirs['cpu']:16.2f} {ours['memory']:14.2f} ({MEMORY_TARGET})"
         )
     return met

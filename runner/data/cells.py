@@ -220,18 +220,17 @@ def as_text(column: Column) -> Text:
 
 
 def join(parts: Sequence[Column]) -> Column:
-    """The parts of one column, end to end. Words are trimmed on the way."""
+    """The parts of one column, end to end."""
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if len(arrays) == len(parts):
         return np.concatenate(arrays)
+    if len(parts) == 1:
+        return parts[0]
     texts = [as_text(part) for part in parts]
-    starts = np.cumsum([0, *(len(text.words) for text in texts)])
-    kind = code_type(int(starts[-1]))
-    codes = [
-        np.where(text.codes < 0, -1, text.codes.astype(kind) + kind.type(start))
-        for text, start in zip(texts, starts, strict=False)
-    ]
+    words = pa.chunked_array([text.words for text in texts], STRING)
+    encoded = pc.dictionary_encode(words, memory_pool=_POOL).combine_chunks()
+    renumbered = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)))
+    by_part = np.split(renumbered, np.cumsum([len(text.words) for text in texts[:-1]], dtype=int))
+    codes = [text.spread(new, -1) for text, new in zip(texts, by_part, strict=True)]
     stored = frozenset[str]().union(*(text.stored for text in texts))
-    return from_words(
-        pa.concat_arrays([text.words for text in texts], _POOL), np.concatenate(codes), stored
-    )
+    return Text(encoded.dictionary, np.concatenate(codes), stored)

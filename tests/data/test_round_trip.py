@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from runner.data import limits
-from runner.data.formats import lines
+from runner.data.formats import delimited, lines
 from runner.errors import DataError, RunnerError
 
 LEVELS = ["red", "dark, blue", 'say "hi"', "a;b", "Größe", "None", "two\nlines", "東京", "x|y"]
@@ -78,16 +78,17 @@ def as_workbook(rows):
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
+def small_batches(monkeypatch):
     """Make a file of a few lines take the path of a large one."""
-    monkeypatch.setattr(lines, "BLOCK", 700)
-    monkeypatch.setattr(lines, "_BLOCK_PER_COLUMN", 1)
+    monkeypatch.setattr(delimited, "LARGE", 700)
+    monkeypatch.setattr(lines, "BATCH", 700)
+    monkeypatch.setattr(lines, "_BATCH_PER_COLUMN", 1)
 
 
 @pytest.mark.parametrize("seed", range(150))
 def test_round_trip(read, request, seed):
     if seed % 2:
-        request.getfixturevalue("small_blocks")
+        request.getfixturevalue("small_batches")
     rng = random.Random(seed)
     table = random_table(rng)
     rows = random_rows(rng, table)
@@ -126,11 +127,11 @@ def test_a_late_surprise_is_read_as_in_a_small_file(read, request, separator, la
             return str(error)
 
     whole = outcome()
-    request.getfixturevalue("small_blocks")
+    request.getfixturevalue("small_batches")
     assert outcome() == whole
 
 
-def test_blocks_end_between_rows(read, small_blocks, monkeypatch):
+def test_batches_end_between_rows(read, small_batches, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LINE_BYTES", 100)
     text = "x,y\n" + "".join(f'"a\nb\n""c""\nd",{i}.5\n' for i in range(500))
     assert read(text).frame["y"].sum() == 125_000

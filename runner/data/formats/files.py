@@ -3,7 +3,6 @@
 import hashlib
 import re
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 from runner.data import limits
@@ -14,6 +13,7 @@ from runner.data.formats.streams import EncodingError, TextFile, damage_named
 from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError, nearest
 
+_OPENING = 2**12
 _HEAD = 2**18
 _FORMATS = "Tables can be CSV, TSV, Excel, Parquet or JSON Lines."
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -60,21 +60,24 @@ def read_file(path: Path, request: ReadRequest) -> RawTable:
     file = TextFile(path, request.settings.encoding)
     size = file.size()
     limits.check_bytes(size, file.name)
-    with file.open() as text:
-        opening = text.read(4096)
+    with file.open() as reader:
+        head = reader.read(_OPENING).removeprefix("\ufeff")
+        _check_is_text(head[:_OPENING], file.name)
+        head += reader.read(_HEAD)
+        if head.count("\n") < 8:  # A very wide table.
+            head += reader.read(2 * _HEAD)
+    if json_start := re.match(r'\s*(\[\s*)?\{\s*["}]', head):
+        return read_records(file, size, is_list=bool(json_start[1]))
+    return read_delimited(file, head, size, request)
+
+
+def _check_is_text(opening: str, name: str) -> None:
     if not opening:
-        raise DataError(f"{file.name} is empty.")
+        raise DataError(f"{name} is empty.")
     if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > max(2, len(opening) / 50):
         raise EncodingError(
-            f"{file.name} is a binary file, not a table.",
+            f"{name} is a binary file, not a table.",
             f"{_FORMATS} For UTF-16 text, set dataset.encoding=utf-16-le.",
         )
     if re.match(r"\s*(<\?xml|<!doctype|<html|%PDF)", opening, re.IGNORECASE):
-        raise DataError(f"{file.name} is a document or web page, not a table.", _FORMATS)
-    if json_start := re.match(r'\s*(\[\s*)?\{\s*["}]', opening):
-        return read_records(file, size, is_list=bool(json_start[1]))
-    with closing(file.blocks(_HEAD)) as blocks:
-        head = next(blocks)
-        if head.count(b"\n") < 8:  # A very wide table.
-            head += next(blocks, b"") + next(blocks, b"")
-    return read_delimited(file, file.decode(head), size, request)
+        raise DataError(f"{name} is a document or web page, not a table.", _FORMATS)

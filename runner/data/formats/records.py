@@ -27,14 +27,14 @@ def _decode(text: str, line: int, name: str) -> Any:
 
 
 def _batches(file: TextFile, is_list: bool) -> Iterator[list[Any]]:
-    if is_list:
-        yield _decode(file.decode(b"".join(file.blocks(_BLOCK))), 1, file.name)
-        return
-    first = 1
-    for block in map(file.decode, file.blocks(_BLOCK)):
-        lines = enumerate(block.split("\n"), first)
-        yield [_decode(text, line, file.name) for line, text in lines if text.strip()]
-        first += block.count("\n")
+    with file.open() as reader:
+        blocks, first = iter(lambda: reader.read(_BLOCK).removeprefix("\ufeff"), ""), 1
+        if is_list:
+            yield _decode("".join(blocks), 1, file.name)
+        for block in blocks:
+            lines = enumerate(block.split("\n"), first)
+            yield [_decode(text, line, file.name) for line, text in lines if text.strip()]
+            first += block.count("\n")
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

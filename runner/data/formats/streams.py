@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,27 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, No
 
 class EncodingError(DataError):
     """Bytes that are not text in the encoding used."""
+
+
+@dataclass
+class LineReader:
+    """Reads whole lines, and holds what it has decoded to the limits."""
+
+    text: IO[str]
+    name: str
+    decoded: int = 0
+
+    def read(self, size: int = 0) -> str:
+        """`size` characters and the rest of their line. Every line end is a line feed."""
+        start, rest = self.text.read(size), self.text.readline(limits.MAX_LINE_BYTES)
+        if len(rest) == limits.MAX_LINE_BYTES:
+            raise DataError(
+                f"{self.name} has a line longer than the limit of "
+                f"{limits.MAX_LINE_BYTES >> 20} MiB, so it can't be a table."
+            )
+        self.decoded += len(start) + len(rest)
+        limits.check_bytes(self.decoded, self.name)
+        return start + rest
 
 
 @dataclass(frozen=True)
@@ -57,30 +78,19 @@ class TextFile:
             yield stream, raw
 
     @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        """The text, with every kind of line end as a line feed."""
-        with (
-            self._decoding(),
-            self._bytes() as (stream, _),
-            io.TextIOWrapper(stream, self.encoding or "utf-8-sig") as text,
-        ):
-            yield text
-
-    @contextmanager
-    def _decoding(self) -> Iterator[None]:
+    def open(self) -> Iterator[LineReader]:
         try:
-            yield
+            with (
+                self._bytes() as (stream, _),
+                io.TextIOWrapper(stream, self.encoding or "utf-8-sig") as text,
+            ):
+                yield LineReader(text, self.name)
         except UnicodeError as error:
             raise EncodingError(
                 f"{self.name} is not {self.encoding or 'UTF-8'} text.",
                 "If it is a table in another encoding, name that: dataset.encoding=cp1252 "
                 "(Western Windows), utf-16, shift_jis, ...",
             ) from error
-
-    def decode(self, block: bytes) -> str:
-        """One of `blocks` as text, with every kind of line end as a line feed."""
-        with self._decoding():
-            return io.TextIOWrapper(io.BytesIO(block), "utf-8-sig").read()
 
     def size(self) -> int:
         """The bytes after decompression; for a large compressed file, estimated from its start."""
@@ -94,30 +104,6 @@ class TextFile:
                     return seen
                 seen += piece
             return seen * stored // raw.tell()
-
-    def blocks(self, size: int) -> Generator[bytes, None, None]:
-        """The content in pieces of whole lines, meant to be UTF-8 but not yet checked."""
-        with self._bytes() as (stream, _):
-            has_line_feeds = b"\n" in stream.read(2**16)
-        seen = 0
-        with ExitStack() as stack:
-            # Decoding takes a good part of the time to read a file, so it's spared where it can be.
-            source: Any
-            if has_line_feeds and not self.encoding:
-                source, _ = stack.enter_context(self._bytes())
-            else:
-                source = stack.enter_context(self.open())
-            while block := source.read(size):
-                rest = source.readline(limits.MAX_LINE_BYTES)
-                if len(rest) == limits.MAX_LINE_BYTES:
-                    raise DataError(
-                        f"{self.name} has a line longer than the limit of "
-                        f"{limits.MAX_LINE_BYTES >> 20} MiB, so it can't be a table."
-                    )
-                lines = block + rest
-                seen += len(lines)
-                limits.check_bytes(seen, self.name)
-                yield lines if isinstance(lines, bytes) else lines.encode(errors="replace")
 
 
 @contextmanager

@@ -181,12 +181,6 @@ def _check_numbers(column: _ColumnFacts, text: Text, numbers: numerals.Numbers, 
             raise stray_error(text, shares, place, "a number with %, like its neighbours,")
 
 
-def _are_bands(text: Text) -> bool:
-    """Whether the cells are labels such as 50- and 60-, which are no negative numbers."""
-    few = len(text.words) <= 2 * _FEW and numerals.contains(text.words, "-(")
-    return bool(few and cells.fits(text.words, r"\d+-|\(\d+\)").all())
-
-
 def _try_numbers(column: _ColumnFacts, text: Text) -> TypedColumn | None:
     mark = column.marks.of(text, column.place)
     insist = column.declared == "numeric"
@@ -201,7 +195,7 @@ def _try_numbers(column: _ColumnFacts, text: Text) -> TypedColumn | None:
         if insist or (not lenient and _is_numbers_with_strays(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
         return None
-    if not insist and (numerals.are_codes(text.words, numbers.values) or _are_bands(text)):
+    if not insist and numerals.are_labels(text.words, numbers.values):
         return None
     _check_numbers(column, text, numbers, mark)
     typed = _from_numbers(column, text.spread(numbers.values, np.nan), mark, numbers.unit)
@@ -311,7 +305,7 @@ def infer(
             empty: LeftOut | None = "empty" if np.isnat(source).all() else None
             return TypedColumn(rule_for("date", format=dates.ISO), source, empty)
         if source.dtype.kind == "f" and declared != "categorical":
-            return _from_numbers(column, source, marks.mark or ".", table.units.get(name, ""))
+            return _from_numbers(column, source, marks.mark or ".", "")
     text = cells.as_text(source).without(settings.missing)
     labels = name == settings.target and settings.types.get(name) in ("categorical", "text")
     if labels and numerals.read(text, ".").strays.any():

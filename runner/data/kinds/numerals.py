@@ -26,6 +26,7 @@ _SPACES = " \u00a0\u202f\u2009'’"
 _SIGN = re.compile(r"%|(?:[A-Z]{1,2})?[$€£¥₹₽₩₪₺₫฿]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|kr|zł|Kč)\b")
 _MEASURES = "kg g mg lb lbs oz km m cm mm mi ft ms s h l ml cc hp kw kwh mph km/h m2 m² °c °f"
 _WITH_WORD = re.compile(r"[-+]?\d[\d.,]*( ?)([^\W\d_][\w/²³.]{0,11}|°\w?)")
+_BAND = r"\d+-|\(\d+\)"
 _FEW_VALUES = 10
 _PROBE = 16
 _BATCH = 30
@@ -159,10 +160,12 @@ def are_whole(values: np.ndarray) -> bool:
     return not (np.floor(start) < start).any() and not (np.floor(values) < values).any()
 
 
-def are_codes(words: pa.Array, values: np.ndarray) -> bool:
-    """Whether whole numbers would lose digits as such: 007, or 17 digits in a row."""
+def are_labels(words: pa.Array, values: np.ndarray) -> bool:
+    """Whether whole numbers are bands such as 50- and 60-, or would lose digits, as 007 would."""
     if not are_whole(values):
         return False
+    if len(words) <= 2 * _FEW_VALUES and contains(words, "-(") and fits(words, _BAND).all():
+        return True
     words = pc.ascii_trim_whitespace(words) if contains(words, " ") else words
     ends, letters = offsets(words), np.frombuffer(words.buffers()[2] or b" ", np.uint8)
     padded = (letters.take(ends[:-1], mode="clip") == ord("0")) & (np.diff(ends) > 1)
