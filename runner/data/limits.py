@@ -23,6 +23,14 @@ def check_bytes(size: int, name: str, limit: int | None = None) -> None:
         )
 
 
+def check_line(size: int, name: str) -> None:
+    if size > MAX_LINE_BYTES:
+        raise DataError(
+            f"{name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB, "
+            "so it can't be a table."
+        )
+
+
 def check_shape(rows: int, columns: int, name: str, limit: int | None = None) -> None:
     """Refuse a table with too many columns or cells."""
     limit = limit or MAX_CELLS

@@ -108,7 +108,8 @@ def _choose_rows(
         rows.keep(first, "copies", "that repeat an earlier row")
     if rows.dropped:
         rows.forget_unused_levels()
-    check_roles(rows.frame, settings.roles, rows.locate)
+    if settings.role_columns:
+        check_roles(rows.frame, settings.roles, rows.locate)
 
 
 def _settle_target(
@@ -178,10 +179,10 @@ def load(
     needed = [name for name in typed.used if name != settings.roles.id]
     if test is not None:
         wanted = list(dict.fromkeys([*needed, *queried]))
-        reading = reading.updated(test=_append_test(rows, test, reading, wanted))
+        reading = replace(reading, test=_append_test(rows, test, reading, wanted))
     _choose_rows(rows, settings, query, needed, supervised)
     settled = _settle_target(rows, settings, task_hint, need_target) if settings.target else None
-    reading = reading.updated(columns=_final_rules(reading, rows, settled))
+    reading = replace(reading, columns=_final_rules(reading, rows, settled))
     if settled:
         rows.values[str(settings.target)] = settled.values.array
     task = settled.task if settled else None if supervised else task

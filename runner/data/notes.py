@@ -27,7 +27,7 @@ _TOPICS = {
 
 
 def about_reading(rows: KeptRows, typed: TypedTable, reading: Reading) -> Iterator[str]:
-    yield _overview(rows.train.name, rows.frame[: rows.training], typed.predictors, reading)
+    yield _overview(rows, typed.predictors, reading)
     yield from (*rows.train.notes, *rows.notes, *about_left_out(reading))
     remarks = {name: typed.columns[name].remarks for name in typed.used}
     for topic, line in _TOPICS.items():
@@ -37,11 +37,12 @@ def about_reading(rows: KeptRows, typed: TypedTable, reading: Reading) -> Iterat
         yield f"Test rows: {len(rows.positions) - rows.training:,} from {rows.test.name}."
 
 
-def _overview(source: str, rows: pd.DataFrame, predictors: Sequence[str], reading: Reading) -> str:
-    parts = [counted(len(rows), "row"), counted(len(predictors), "predictor")]
+def _overview(rows: KeptRows, predictors: Sequence[str], reading: Reading) -> str:
+    parts = [counted(rows.training, "row"), counted(len(predictors), "predictor")]
     if kinds := Counter(reading.columns[name].kind for name in predictors).most_common():
         parts[-1] += f" ({', '.join(f'{count:,} {kind}' for kind, count in kinds)})"
-    if missing := sum(int(np.count_nonzero(rows[name].isna())) for name in predictors):
+    columns = (rows.values[name][: rows.training] for name in predictors)
+    if missing := sum(int(np.count_nonzero(pd.isna(column))) for column in columns):
         parts.append(counted(missing, "missing cell"))
     dialect = []
     if (separator := reading.separator or ",") != ",":
@@ -49,7 +50,7 @@ def _overview(source: str, rows: pd.DataFrame, predictors: Sequence[str], readin
     if reading.decimal == ",":
         dialect.append("decimal commas")
     how = f" ({', '.join(dialect)})" if dialect else ""
-    return f"Read {source}{how}: {', '.join(parts)}."
+    return f"Read {rows.train.name}{how}: {', '.join(parts)}."
 
 
 def about_left_out(reading: Reading) -> Iterator[str]:

@@ -14,7 +14,7 @@ from runner.data.conform import locate_columns, require_columns
 from runner.data.formats.files import existing, read_file
 from runner.data.formats.frames import read_frame
 from runner.data.formats.streams import EncodingError
-from runner.data.kinds.convert import convert
+from runner.data.kinds.convert import check_percent, convert
 from runner.data.kinds.infer import DecimalMarks
 from runner.data.reading import ColumnRule, Reading
 from runner.data.settings import DatasetSettings, parse_settings
@@ -36,6 +36,7 @@ def open_like(
         return read_frame(source)
     path = existing(source)
     numeric = {name for name in wanted if reading.columns[name].type == "numeric"}
+    numeric -= {name for name in numeric if reading.columns[name].unit}
 
     def read(encoding: str | None) -> RawTable:
         settings = replace(given, missing=reading.missing, encoding=encoding)
@@ -90,6 +91,7 @@ def _typed(
     column, place = table.columns[name], table.place(name)
     if rule.type != "numeric":
         return convert(column, rule, missing, place)
+    check_percent(table.units.get(name, ""), rule, place)
     signed = isinstance(column, Text) and fits(column.words, ".*%.*").any()
     if isinstance(column, Text):
         rule = rule.updated(decimal=marks.of(column, place))

@@ -39,6 +39,8 @@ class RawTable:
     how: dict[str, Any]
     """The format and its dialect, as JSON values."""
     notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
+    """The sign or unit of each column that was turned into numbers while it was read."""
     categories: dict[str, list[str] | None] = field(default_factory=dict)
     """The columns that the source stores as categories, with their order if they have one."""
     index: Sequence[str] = ()

@@ -167,3 +167,28 @@ def test_random_bytes_give_a_table_or_a_message(read, seed):
         else:
             assert len(dataset.frame) == len(np.unique(dataset.rows)) > 0
     assert 0 < refused < len(files)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("late", "message"),
+    [
+        ("oops,a,1", '"oops" on line 454 of'),
+        ("1,a,1,2", "line 454 of table.csv has 4"),
+        ('1,a,"b\nc",a,1', "line 454 of table.csv has 5"),
+        ('1,"a"b,1', "quote is opened on line 454"),
+    ],
+)
+def test_a_late_fault_is_named_with_its_line(read, small_batches, ending, encoding, late, message):
+    # A title, the header, 150 rows of two lines, a blank line and 150 rows: 453 lines.
+    rows = [f'{i}.5,"two\nlines",{i % 2}' for i in range(150)] + [""]
+    rows += [f"{i}.5,Köln,{i % 2}" for i in range(150)]
+    text = "\n".join(["Report", "x,z,y", *rows, late, "1,a,0"]).replace("\n", ending)
+    with pytest.raises(DataError, match=message):
+        read(text.encode(encoding), encoding=encoding)
+
+
+def test_bands_in_a_large_file_are_no_negative_numbers(read, small_batches):
+    text = "age,y\n" + "50-,0\n60-,1\n" * 200
+    assert list(read(text).frame["age"].cat.categories) == ["50-", "60-"]

@@ -3,6 +3,8 @@
 import hashlib
 import re
 import zipfile
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from runner.data import limits
@@ -13,7 +15,6 @@ from runner.data.formats.streams import EncodingError, TextFile, damage_named
 from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError, nearest
 
-_OPENING = 2**12
 _HEAD = 2**18
 _FORMATS = "Tables can be CSV, TSV, Excel, Parquet or JSON Lines."
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -60,12 +61,11 @@ def read_file(path: Path, request: ReadRequest) -> RawTable:
     file = TextFile(path, request.settings.encoding)
     size = file.size()
     limits.check_bytes(size, file.name)
-    with file.open() as reader:
-        head = reader.read(_OPENING).removeprefix("\ufeff")
-        _check_is_text(head[:_OPENING], file.name)
-        head += reader.read(_HEAD)
+    with closing(file.pieces(_HEAD)) as pieces:
+        head = file.decode(next(pieces, b""))
         if head.count("\n") < 8:  # A very wide table.
-            head += reader.read(2 * _HEAD)
+            head += file.decode(b"".join(islice(pieces, 2)))
+    _check_is_text(head[:4096], file.name)
     if json_start := re.match(r'\s*(\[\s*)?\{\s*["}]', head):
         return read_records(file, size, is_list=bool(json_start[1]))
     return read_delimited(file, head, size, request)

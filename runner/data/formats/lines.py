@@ -16,12 +16,12 @@ import pyarrow.csv
 from runner.data import limits, names
 from runner.data.cells import STRING
 from runner.data.formats.dialect import Dialect, reader_of
-from runner.data.formats.streams import LineReader, TextFile
+from runner.data.formats.streams import TextFile
 from runner.data.formats.trim import REMARK
 from runner.errors import DataError
 from runner.wording import listed
 
-BATCH = 4 * 2**20
+BATCH = 2 * 2**20
 _BATCH_PER_COLUMN = 2048
 
 
@@ -29,30 +29,34 @@ _BATCH_PER_COLUMN = 2048
 class Batch:
     """Whole rows of a file, each with its line feed."""
 
+    file: TextFile
     data: bytes
     lines: range
 
 
 def batches(file: TextFile, dialect: Dialect, share: float = 1) -> Iterator[Batch]:
     """The rows below the header, a few megabytes (or a `share` of that) at a time."""
-    size, line = max(BATCH, len(dialect.header) * _BATCH_PER_COLUMN), dialect.skipped + 1
-    with file.open() as reader:
-        for _ in range(dialect.skipped):
-            reader.read()
-        while data := _whole_rows(reader, int(share * size)):
-            yield Batch(data, range(line, line := line + _count(data, "\n")))
+    size = int(share * max(BATCH, len(dialect.header) * _BATCH_PER_COLUMN))
+    skip, line, held = dialect.skipped, dialect.skipped + 1, b""
+    for piece in file.pieces(size):
+        *above, piece = piece.split(b"\n", skip)
+        skip -= len(above)
+        held += piece
+        if end := _end_of_rows(held):
+            rows, held = held[:end], held[end:]
+            yield Batch(file, rows, range(line, line := line + _count(rows, "\n")))
+    if held:
+        yield Batch(file, held, range(line, line + _count(held, "\n")))
 
 
-def _whole_rows(reader: LineReader, size: int) -> bytes:
-    """Lines up to an even number of quotes, so that the last doesn't end inside a cell."""
-    parts, more = [reader.read(size).encode()], 0
-    quotes = _count(parts[0], '"')
+def _end_of_rows(data: bytes) -> int:
+    """The last line end that has an even number of quotes before it, and so is in no cell."""
+    end, inside = len(data), b'"' in data and _count(data, '"') % 2 == 1
+    while inside:
+        start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+        end, inside = start, data.count(b'"', start, end) % 2 == 0
     # Past the limit, the odd quote is a mere inch sign.
-    while quotes % 2 and more < limits.MAX_LINE_BYTES and (line := reader.read()):
-        parts.append(line.encode())
-        quotes, more = quotes + line.count('"'), more + len(line)
-    data = b"".join(parts).removesuffix(b"\x1a")  # DOS programs end a file with Ctrl-Z.
-    return data if data.endswith(b"\n") or not data else data + b"\n"
+    return end if len(data) - end <= limits.MAX_LINE_BYTES else len(data)
 
 
 def _count(data: bytes, letter: str) -> int:
@@ -77,9 +81,7 @@ def _split_with_arrow(data: bytes, dialect: Dialect) -> pa.Table | None:
             pa.BufferReader(checked),
             pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=labels),
             pa.csv.ParseOptions(delimiter=dialect.separator, quote_char=b'"' in data and '"'),
-            pa.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(labels, STRING), null_values=[]
-            ),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), null_values=[]),
         )
     except pa.ArrowInvalid:
         return None
@@ -103,7 +105,7 @@ def _split_strictly(batch: Batch, dialect: Dialect) -> tuple[Sequence[int], list
     width = len(dialect.header)
     named = max((at + 1 for at, name in enumerate(dialect.header) if name.strip()), default=1)
     lines, cells, aside = [], [], False
-    for line, row in _rows(batch.data.decode(), batch.lines.start, dialect):
+    for line, row in _rows(batch.file.decode(batch.data), batch.lines.start, dialect):
         if aside := len(row) != width and _is_aside(row, width, aside):
             continue
         if len(row) < named or "".join(row[width:]).strip():

@@ -12,7 +12,7 @@ from runner.data.formats.streams import TextFile
 from runner.data.table import RawTable, numbered
 from runner.errors import DataError
 
-_BLOCK = 2**21
+_PIECE = 2**21
 
 
 def _decode(text: str, line: int, name: str) -> Any:
@@ -27,14 +27,14 @@ def _decode(text: str, line: int, name: str) -> Any:
 
 
 def _batches(file: TextFile, is_list: bool) -> Iterator[list[Any]]:
-    with file.open() as reader:
-        blocks, first = iter(lambda: reader.read(_BLOCK).removeprefix("\ufeff"), ""), 1
-        if is_list:
-            yield _decode("".join(blocks), 1, file.name)
-        for block in blocks:
-            lines = enumerate(block.split("\n"), first)
-            yield [_decode(text, line, file.name) for line, text in lines if text.strip()]
-            first += block.count("\n")
+    pieces, first = map(file.decode, file.pieces(_PIECE)), 1
+    if is_list:
+        yield _decode("".join(pieces).rstrip(), 1, file.name)
+        return
+    for piece in pieces:
+        lines = enumerate(piece.split("\n"), first)
+        yield [_decode(text, line, file.name) for line, text in lines if text.strip()]
+        first += piece.count("\n")
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

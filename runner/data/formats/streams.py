@@ -1,12 +1,13 @@
 """Open a file that may be compressed, and keep what comes out of it within the limits."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,27 +31,6 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, No
 
 class EncodingError(DataError):
     """Bytes that are not text in the encoding used."""
-
-
-@dataclass
-class LineReader:
-    """Reads whole lines, and holds what it has decoded to the limits."""
-
-    text: IO[str]
-    name: str
-    decoded: int = 0
-
-    def read(self, size: int = 0) -> str:
-        """`size` characters and the rest of their line. Every line end is a line feed."""
-        start, rest = self.text.read(size), self.text.readline(limits.MAX_LINE_BYTES)
-        if len(rest) == limits.MAX_LINE_BYTES:
-            raise DataError(
-                f"{self.name} has a line longer than the limit of "
-                f"{limits.MAX_LINE_BYTES >> 20} MiB, so it can't be a table."
-            )
-        self.decoded += len(start) + len(rest)
-        limits.check_bytes(self.decoded, self.name)
-        return start + rest
 
 
 @dataclass(frozen=True)
@@ -78,19 +58,37 @@ class TextFile:
             yield stream, raw
 
     @contextmanager
-    def open(self) -> Iterator[LineReader]:
+    def _decoding(self) -> Iterator[None]:
         try:
-            with (
-                self._bytes() as (stream, _),
-                io.TextIOWrapper(stream, self.encoding or "utf-8-sig") as text,
-            ):
-                yield LineReader(text, self.name)
+            yield
         except UnicodeError as error:
             raise EncodingError(
                 f"{self.name} is not {self.encoding or 'UTF-8'} text.",
                 "If it is a table in another encoding, name that: dataset.encoding=cp1252 "
                 "(Western Windows), utf-16, shift_jis, ...",
             ) from error
+
+    def decode(self, piece: bytes) -> str:
+        with self._decoding():
+            return piece.decode("utf-8-sig")
+
+    def pieces(self, size: int) -> Generator[bytes, None, None]:
+        """The content as whole lines that end in line feeds: UTF-8, but not yet checked."""
+        with self._decoding(), self._bytes() as (stream, _):
+            pieces = iter(lambda: stream.read(size), b"")
+            if self.encoding:
+                pieces = (text.encode() for text in codecs.iterdecode(pieces, self.encoding))
+            seen, held = 0, b""
+            for piece in pieces:
+                limits.check_bytes(seen := seen + len(piece), self.name)
+                held += piece
+                # A last carriage return may be half of a line end.
+                if end := max(held.rfind(b"\n"), held.rfind(b"\r", 0, -1)) + 1:
+                    yield _with_line_feeds(held[:end])
+                held = held[end:]
+                limits.check_line(len(held), self.name)
+            if held := held.removesuffix(b"\x1a"):  # DOS programs end a file with Ctrl-Z.
+                yield _with_line_feeds(held + b"\n")
 
     def size(self) -> int:
         """The bytes after decompression; for a large compressed file, estimated from its start."""
@@ -104,6 +102,10 @@ class TextFile:
                     return seen
                 seen += piece
             return seen * stored // raw.tell()
+
+
+def _with_line_feeds(lines: bytes) -> bytes:
+    return lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in lines else lines
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def mask_missing(values: np.ndarray, missing: Collection[str], mark: str) -> np.
     return np.where(mask, np.nan, values) if mask.any() else values
 
 
-def _check_percent(unit: str, rule: ColumnRule, place: Place) -> None:
+def check_percent(unit: str, rule: ColumnRule, place: Place) -> None:
     """12% is read as 12, which a column that was 0.12 in training must not be given."""
     if unit == "%" and rule.unit != "%":
         raise DataError(
@@ -58,7 +58,7 @@ def _numbers(
         proof = numerals.evidence(text)
         mark = proof if proof in numerals.OTHER_MARK else rule.decimal
         numbers = numerals.read(text, mark, rule.unit)
-        _check_percent(numbers.unit, rule, place)
+        check_percent(numbers.unit, rule, place)
         if numbers.strays.any():
             truth = cells.fits(text.words, "(?i:true)")
             if (strays := numbers.strays & ~truth & ~cells.fits(text.words, "(?i:false)")).any():

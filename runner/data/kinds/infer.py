@@ -305,7 +305,7 @@ def infer(
             empty: LeftOut | None = "empty" if np.isnat(source).all() else None
             return TypedColumn(rule_for("date", format=dates.ISO), source, empty)
         if source.dtype.kind == "f" and declared != "categorical":
-            return _from_numbers(column, source, marks.mark or ".", "")
+            return _from_numbers(column, source, marks.mark or ".", table.units.get(name, ""))
     text = cells.as_text(source).without(settings.missing)
     labels = name == settings.target and settings.types.get(name) in ("categorical", "text")
     if labels and numerals.read(text, ".").strays.any():
