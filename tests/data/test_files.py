@@ -69,8 +69,8 @@ FORMS = {
     "trailing on rows only": LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"),
     "padded": CLEAN.replace(",", " , "),
     "padded quotes": CLEAN.replace(",", ", ").replace("Köln", '"Köln" '),
-    "gap word": CLEAN.replace("\n,", "\n#N/A,"),
-    "gap space": CLEAN.replace("\n,", "\n ,"),
+    "missing word": CLEAN.replace("\n,", "\n#N/A,"),
+    "missing space": CLEAN.replace("\n,", "\n ,"),
     "totals": CLEAN + "Total,,73.75\n",
     "unlabelled totals": CLEAN + "2201.813,,73.75\n",
     "units": "".join([LINES[0], "m2,,EUR\n", *LINES[1:]]),
@@ -214,10 +214,10 @@ def test_limits_of_a_sweep_leave_room_for_ordinary_use():
 
 
 @pytest.mark.parametrize(
-    ("name", "target", "gaps"),
+    ("name", "target", "missing"),
     [("ames_raw.csv", "SalePrice", 13_997), ("ames.csv", "Sale_Price", 0)],
 )
-def test_ames_has_the_gaps_that_r_counts(shared, name, target, gaps):
+def test_ames_has_the_missing_values_that_r_counts(shared, name, target, missing):
     dataset = load({"path": shared / name, "target": target})
-    assert dataset.frame.isna().sum().sum() == gaps
+    assert dataset.frame.isna().sum().sum() == missing
     assert len(dataset.frame) == 2930

@@ -38,13 +38,15 @@ def random_speller(rng, name, mark):
     group = rng.choice(["", "\u00a0", "," if mark == "." else "."])
     dress = rng.choice(["{}", "{}", "{} €", "${}", "{}%"])
     date = rng.choice(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"])
-    gap = rng.choice(["", "#N/A", "?"] + ([] if name.startswith("level") else ["NA", "null", "-"]))
+    blank = rng.choice(
+        ["", "#N/A", "?"] + ([] if name.startswith("level") else ["NA", "null", "-"])
+    )
 
     def spell(value):
         if isinstance(value, float):
             digits = f"{value:,.{0 if name.startswith('whole') else 2}f}"
             return dress.format(digits.translate({ord(","): group, ord("."): mark}))
-        return gap if value is None else value if isinstance(value, str) else value.strftime(date)
+        return blank if value is None else value if isinstance(value, str) else value.strftime(date)
 
     return spell
 

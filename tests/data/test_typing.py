@@ -65,7 +65,7 @@ def test_mixed_units_and_currencies_are_refused(column):
         column("5%", "0.3", "40%")
 
 
-def test_a_code_for_a_gap_matches_by_value(column):
+def test_a_code_for_a_missing_value_matches_by_value(column):
     assert column("1", "-999.0", "3", missing=-999).frame["x"].isna().tolist() == [0, 1, 0]
 
 

@@ -29,6 +29,8 @@ from runner.wording import counted
 
 LARGE = 4 * 2**20
 _MOST_THREADS = 4
+_WIDE = 500
+_WORDS = pa.dictionary(pa.int32(), cells.STRING)
 
 
 @dataclass(frozen=True)
@@ -37,24 +39,40 @@ class _NumberColumns:
 
     units: Mapping[int, str] = field(default_factory=dict)
     """By position, the sign or unit that each cell carries, which may be empty."""
+    plain: Collection[int] = ()
+    """Those that Arrow can convert as it splits."""
     mark: str | None = None
     missing: Collection[str] = ()
 
-    def parse(self, words: pa.Array, unit: str) -> np.ndarray | None:
-        """None unless the words are numbers beyond doubt."""
-        if (self.mark is None and numerals.contains(words, ".,")) or not _all_carry(words, unit):
-            return None
-        found = numerals.parse(words, self.mark or ".", unit, self.missing)
-        return (
-            None if found.strays.any() or numerals.are_labels(words, found.values) else found.values
+    def for_arrow(self, width: int) -> pa.csv.ConvertOptions:
+        types = dict.fromkeys(range(width), _WORDS) | dict.fromkeys(self.units, cells.STRING)
+        types |= dict.fromkeys(self.plain, pa.float64())
+        # Arrow takes 40 kB a column for the usual words. Without them, a batch is merely slower.
+        usual = cells.MISSING_WORDS if width <= _WIDE else [""]
+        return pa.csv.ConvertOptions(
+            column_types={str(position): kind for position, kind in types.items()},
+            null_values=[pad + word for word in (*usual, *self.missing) for pad in ("", " ")],
+            decimal_point=self.mark or ".",
         )
 
+    def parse(self, words: pa.Array, unit: str) -> np.ndarray | None:
+        """None unless the words are numbers beyond doubt."""
+        if words.type == pa.float64():
+            return words.to_numpy(zero_copy_only=False)
+        found = numerals.parse(words, self.mark or ".", unit, self.missing)
+        return found.values if _are_sure(words, found, self.mark) else None
 
-def _all_carry(words: pa.Array, unit: str) -> bool:
-    if not unit:
-        return True
-    bare = words.filter(pc.invert(pc.match_substring(words, unit)))
-    return bool(cells.among(pc.utf8_trim_whitespace(bare), cells.MISSING_WORDS).all())
+
+def _are_sure(words: pa.Array, found: numerals.Numbers, mark: str | None) -> bool:
+    """Whether the words are all numbers, in a known decimal mark and with the same unit."""
+    if found.strays.any() or (mark is None and numerals.contains(words, ".,")):
+        return False
+    if (
+        found.unit
+        and not (np.isnan(found.values) | cells.flags(pc.match_substring(words, found.unit))).all()
+    ):
+        return False
+    return not numerals.are_labels(words, found.values)
 
 
 def _number_columns(file: TextFile, dialect: Dialect, request: ReadRequest) -> _NumberColumns:
@@ -67,17 +85,19 @@ def _number_columns(file: TextFile, dialect: Dialect, request: ReadRequest) -> _
     votes = [numerals.evidence(text) for text in texts]
     if not given and {".", ","} <= set(votes):
         return _NumberColumns()
-    mark, units = given or numerals.settle(votes, dialect.separator), {}
-    numbers = _NumberColumns(mark=mark, missing=missing)
+    mark, units, plain = given or numerals.settle(votes, dialect.separator), {}, set()
     for position, name in enumerate(names.distinct(dialect.header)):
-        found = numerals.read(texts[position], mark or ".")
+        words, found = texts[position].words, numerals.read(texts[position], mark or ".")
         if (
             request.numeric(name)
             and not np.isnan(found.values).all()
-            and numbers.parse(texts[position].words, found.unit) is not None
+            and _are_sure(words, found, mark)
         ):
             units[position] = found.unit
-    return replace(numbers, units=units)
+            grouped = numerals.contains(words, numerals.separators(mark or "."))
+            if not (found.unit or grouped or numerals.are_whole(found.values)):
+                plain.add(position)
+    return _NumberColumns(units, plain, mark, missing)
 
 
 def _in_threads(work: Callable[[Batch], Any], items: Iterator[Batch]) -> Iterator[Any]:
@@ -96,13 +116,14 @@ def _read_columns(
     """The lines of each batch's rows, and the whole columns."""
 
     def compact(batch: Batch) -> tuple[Sequence[int], list[Column | None]]:
-        lines, columns = split(batch, dialect)
+        lines, columns = split(batch, dialect, typed)
         return lines, [
             numbers.parse(words, units[at]) if at in units else cells.from_strings(words)
             for at, words in enumerate(columns)
         ]
 
     units, positions = numbers.units, range(len(dialect.header))
+    typed = numbers.for_arrow(len(positions))
     # A column of numbers grows in place, so that it is never held twice.
     parts: dict[int, Any] = {at: bytearray() if at in units else [] for at in positions}
     lines = []
@@ -117,9 +138,11 @@ def _read_columns(
     if not lines:
         raise DataError(f"{file.name} has a header but no rows.")
     if len(parts) < len(positions):
-        kept = replace(numbers, units={at: units[at] for at in units if at in parts})
+        units = {at: units[at] for at in units if at in parts}
         parts.clear()
-        return _read_columns(file, dialect, kept)
+        return _read_columns(
+            file, dialect, replace(numbers, units=units, plain=units.keys() & numbers.plain)
+        )
     pa.default_memory_pool().release_unused()
     return lines, [
         (np.frombuffer if at in units else cells.join)(parts.pop(at)) for at in positions

@@ -21,7 +21,7 @@ from runner.data.formats.trim import REMARK
 from runner.errors import DataError
 from runner.wording import listed
 
-BATCH = 2 * 2**20
+BATCH = 4 * 2**20
 _BATCH_PER_COLUMN = 2048
 
 
@@ -64,27 +64,26 @@ def _count(data: bytes, letter: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(letter)))
 
 
-def split(batch: Batch, dialect: Dialect) -> tuple[Sequence[int], list[pa.Array]]:
-    """The line on which each row starts, and the cells column by column."""
-    table = _split_with_arrow(batch.data, dialect)
-    if table is not None and len(table) == len(batch.lines):
-        return batch.lines, [column.chunk(0) for column in table]
-    return _split_strictly(batch, dialect)
-
-
-def _split_with_arrow(data: bytes, dialect: Dialect) -> pa.Table | None:
-    if dialect.separator == " " or (checked := _well_quoted(data, dialect.separator)) is None:
-        return None
+def split(
+    batch: Batch, dialect: Dialect, typed: pa.csv.ConvertOptions | None = None
+) -> tuple[Sequence[int], list[pa.Array]]:
+    """The line on which each row starts, and the columns: as `typed` if they fit, or as text."""
+    if dialect.separator == " " or (data := _well_quoted(batch.data, dialect.separator)) is None:
+        return _split_strictly(batch, dialect)
     labels = [str(position) for position in range(len(dialect.header))]
     try:
-        return pa.csv.read_csv(
-            pa.BufferReader(checked),
+        table = pa.csv.read_csv(
+            pa.BufferReader(data),
             pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=labels),
             pa.csv.ParseOptions(delimiter=dialect.separator, quote_char=b'"' in data and '"'),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), null_values=[]),
+            typed
+            or pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), null_values=[]),
         )
     except pa.ArrowInvalid:
-        return None
+        return split(batch, dialect) if typed else _split_strictly(batch, dialect)
+    if len(table) != len(batch.lines):
+        return _split_strictly(batch, dialect)
+    return batch.lines, [column.chunk(0) for column in table]
 
 
 def _well_quoted(data: bytes, separator: str) -> bytes | None:
@@ -96,7 +95,7 @@ def _well_quoted(data: bytes, separator: str) -> bytes | None:
     opening, closing = quotes[::2], quotes[1::2]
     padded = codes[opening - 1] == ord(" ")
     beside = np.concatenate([codes[opening - 1 - padded], codes[closing + 1]])
-    if len(quotes) % 2 or not np.isin(beside, list(f'{separator}\n"'.encode())).all():
+    if len(quotes) % 2 or not np.isin(beside, list(f'{separator}\r\n"'.encode())).all():
         return None
     return np.delete(codes, opening[padded] - 1)[1:].tobytes() if padded.any() else data
 

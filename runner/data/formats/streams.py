@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from runner.data import limits, names
@@ -70,7 +71,7 @@ class TextFile:
 
     def decode(self, piece: bytes) -> str:
         with self._decoding():
-            return piece.decode("utf-8-sig")
+            return piece.decode("utf-8-sig").replace("\r\n", "\n")
 
     def pieces(self, size: int) -> Generator[bytes, None, None]:
         """The content as whole lines that end in line feeds: UTF-8, but not yet checked."""
@@ -105,7 +106,11 @@ class TextFile:
 
 
 def _with_line_feeds(lines: bytes) -> bytes:
-    return lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in lines else lines
+    """Replacing is slow, so it is done only where some carriage return has no line feed."""
+    codes = np.frombuffer(lines if b"\r" in lines else b"", np.uint8)
+    if (codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        return lines
+    return lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 @contextmanager
