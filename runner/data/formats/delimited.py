@@ -67,32 +67,26 @@ def _are_sure(words: pa.Array, found: numerals.Numbers, mark: str | None) -> boo
     """Whether the words are all numbers, in a known decimal mark and with the same unit."""
     if found.strays.any() or (mark is None and numerals.contains(words, ".,")):
         return False
-    if (
-        found.unit
-        and not (np.isnan(found.values) | cells.flags(pc.match_substring(words, found.unit))).all()
-    ):
-        return False
+    if found.unit:
+        filled = words.filter(~np.isnan(found.values))
+        if not cells.flags(pc.match_substring(filled, found.unit)).all():
+            return False
     return not numerals.are_labels(words, found.values)
 
 
 def _number_columns(file: TextFile, dialect: Dialect, request: ReadRequest) -> _NumberColumns:
     """Judged by the first rows."""
     given, missing = request.settings.decimal, request.settings.missing
-    _, sample = split(
-        next(batches(file, dialect, share=1 / 16), Batch(file, b"", range(0))), dialect
-    )
-    texts = [cells.from_strings(words).without(missing) for words in sample]
+    first = next(batches(file, dialect, share=1 / 16), Batch(file, b"", range(0)))
+    texts = [cells.from_strings(words).without(missing) for words in split(first, dialect)[1]]
     votes = [numerals.evidence(text) for text in texts]
     if not given and {".", ","} <= set(votes):
         return _NumberColumns()
     mark, units, plain = given or numerals.settle(votes, dialect.separator), {}, set()
     for position, name in enumerate(names.distinct(dialect.header)):
         words, found = texts[position].words, numerals.read(texts[position], mark or ".")
-        if (
-            request.numeric(name)
-            and not np.isnan(found.values).all()
-            and _are_sure(words, found, mark)
-        ):
+        is_empty = np.isnan(found.values).all()
+        if request.numeric(name) and not is_empty and _are_sure(words, found, mark):
             units[position] = found.unit
             grouped = numerals.contains(words, numerals.separators(mark or "."))
             if not (found.unit or grouped or numerals.are_whole(found.values)):
@@ -140,13 +134,12 @@ def _read_columns(
     if len(parts) < len(positions):
         units = {at: units[at] for at in units if at in parts}
         parts.clear()
-        return _read_columns(
-            file, dialect, replace(numbers, units=units, plain=units.keys() & numbers.plain)
-        )
+        plain = units.keys() & numbers.plain
+        return _read_columns(file, dialect, replace(numbers, units=units, plain=plain))
     pa.default_memory_pool().release_unused()
-    return lines, [
-        (np.frombuffer if at in units else cells.join)(parts.pop(at)) for at in positions
-    ]
+    for at, own in parts.items():
+        parts[at] = np.frombuffer(own) if at in units else cells.join(own)
+    return lines, list(parts.values())
 
 
 def read_delimited(file: TextFile, head: str, size: int, request: ReadRequest) -> RawTable:

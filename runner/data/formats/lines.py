@@ -1,7 +1,7 @@
 """Split a text file's lines into cells.
 
-Arrow does it wherever each line is one well-formed row. It is lenient about quotes and can't name
-a line, so any other stretch goes through a strict pass that reads it or says where it is wrong.
+Arrow does it wherever the rows are even and well quoted. It is lenient about quotes and can't name
+a line, so any other batch goes through a strict pass that reads it or says where it is wrong.
 """
 
 import csv
@@ -81,9 +81,18 @@ def split(
         )
     except pa.ArrowInvalid:
         return split(batch, dialect) if typed else _split_strictly(batch, dialect)
-    if len(table) != len(batch.lines):
-        return _split_strictly(batch, dialect)
-    return batch.lines, [column.chunk(0) for column in table]
+    lines = batch.lines if len(table) == len(batch.lines) else _row_starts(batch)
+    return lines, [one.chunk(0) if one.num_chunks == 1 else one.combine_chunks() for one in table]
+
+
+def _row_starts(batch: Batch) -> list[int]:
+    """The lines that are not empty and don't start inside a quoted cell."""
+    starts, quotes = [], 0
+    for number, line in zip(batch.lines, batch.data.splitlines(), strict=True):
+        if line and quotes % 2 == 0:
+            starts.append(number)
+        quotes += line.count(b'"')
+    return starts
 
 
 def _well_quoted(data: bytes, separator: str) -> bytes | None:
