@@ -82,7 +82,8 @@ def parse(
     if random:
         group, slopes = _random_part(random[0][0], random[0][1], columns)
     available = {_alias(name, columns): None for name in dot if name != group}
-    context = LayeredMapping(available, name="data")  # the layer that formulaic reads `.` from
+    # formulaic reads `.` from the layer called data, but ignores a context that is empty.
+    context = LayeredMapping(LayeredMapping(available, name="data"), {"": None})
     try:
         both: Any = formulaic.Formula.from_spec(f"{left} ~ {right}", context=context)
     except (FormulaicError, SyntaxError, ValueError) as error:
