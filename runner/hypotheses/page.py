@@ -11,6 +11,7 @@ from runner.hypotheses.values import Hypothesis, TestResult
 from runner.reports import marks
 from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
 from runner.reports.page import Block, Facts, Page, Section, Table
+from runner.stats.ordered import box
 
 _GROUPS_DRAWN = 20
 _PALE = "#b3d5e8"
@@ -63,7 +64,7 @@ def _data_chart(result: Hypothesis) -> Chart:
 def _groups(result: Hypothesis, figure: Figure) -> None:
     axes, question = figure.subplots(), result.question
     samples = dict(list(result.samples.items())[:_GROUPS_DRAWN])
-    boxes = {label: marks.box(values) for label, values in samples.items()}
+    boxes = {label: box(np.sort(values)) for label, values in samples.items()}
     marks.boxes(axes, boxes, dict.fromkeys(boxes, PALETTE[4]))
     rng = np.random.default_rng(0)
     for row, values in enumerate(samples.values()):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from runner.profiling import numbers
 from runner.profiling.transforms import Transform, suggest_transform
+from runner.stats.ordered import value_counts
 from runner.stats.variance import Variety
 from runner.wording import label_text
 
@@ -38,7 +39,7 @@ def describe(column: pd.Series, kind: str) -> Description:
         in_order = column.dtype == "category" and column.cat.ordered and len(counts) <= MOST_LEVELS
         return Description(summary, _capped(counts.sort_index() if in_order else counts))
     ordered = numbers.finite_sorted(column.to_numpy(float))
-    values, tally = np.unique_counts(ordered)
+    values, tally = value_counts(ordered)
     summary = _variety(values, tally, len(column)) | numbers.summarise(ordered)
     transform = suggest_transform(ordered, tally, summary.get("skew", 0))
     labels = [label_text(value) for value in values[: FEW_VALUES + 1]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage, stats
 
-from runner.reports.marks import box
+from runner.stats.ordered import box, quartiles, within
 
 LEVEL = 0.95
 _POINTS = 300
@@ -24,12 +24,12 @@ def summarise(ordered: np.ndarray) -> dict[str, float]:
     n = len(ordered)
     if not n:
         return {}
-    q1, median, q3 = np.quantile(ordered, [0.25, 0.5, 0.75])
+    q1, median, q3 = quartiles(ordered)
     iqr, flat, series = q3 - q1, ordered[0] == ordered[-1], pd.Series(ordered, copy=False)
     mean = ordered[0] if flat else ordered.mean()
     variance = ordered.var(ddof=1, mean=mean) if n > 1 else np.nan
     margin = stats.t.ppf((1 + LEVEL) / 2, n - 1) * np.sqrt(variance / n)
-    outside, far = (_beyond(ordered, q1 - k * iqr, q3 + k * iqr) for k in (1.5, 3))
+    outside, far = (n - len(within(ordered, q1 - k * iqr, q3 + k * iqr)) for k in (1.5, 3))
     return {
         "mean": mean,
         "mean_ci_low": mean - margin,
@@ -49,10 +49,6 @@ def summarise(ordered: np.ndarray) -> dict[str, float]:
         "mild_outliers": outside - far,
         "extreme_outliers": far,
     }
-
-
-def _beyond(ordered: np.ndarray, low: float, high: float) -> int:
-    return int(len(ordered) + ordered.searchsorted(low) - ordered.searchsorted(high, "right"))
 
 
 def is_whole(ordered: np.ndarray) -> bool:
@@ -108,7 +104,7 @@ def _density(ordered: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.nda
     """A binned Gaussian kernel estimate with Silverman's bandwidth, reflected at the ends."""
     fine, width = np.linspace(edges[0], edges[-1], _FINE_BINS + 1, retstep=True)
     spread = ordered.std()
-    spread = min(spread, np.ptp(np.quantile(ordered, [0.25, 0.75])) / 1.34 or spread)
+    spread = min(spread, np.ptp(quartiles(ordered)) / 1.34 or spread)
     bandwidth = max(0.9 * spread * len(ordered) ** -0.2, (edges[1] - edges[0]) / 2)
     heights = bin_counts(ordered, fine) / (len(ordered) * width)
     return fine[:-1] + width / 2, ndimage.gaussian_filter1d(heights, bandwidth / width)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from runner.formatting import format_value
 from runner.profiling import distribution_charts as distributions
 from runner.profiling import relation_charts as relations
 from runner.profiling.relations import strongest_pairs
@@ -43,10 +44,11 @@ def _overview(profile: Profile) -> dict[str, Any]:
     table, rows = profile.columns, len(profile.source.frame)
     kinds = {f"{kind.title()} columns": int(n) for kind, n in table["kind"].value_counts().items()}
     empty = int(table["missing"].sum())
+    percent = format_value(100 * empty / (rows * len(table)), 2)
     return {
         "Rows": rows,
         **kinds,
-        "Empty cells": f"{empty:,} ({100 * empty / (rows * len(table)):.2g}%)" if empty else 0,
+        "Empty cells": f"{empty:,} ({percent}%)" if empty else 0,
         "Target": profile.source.target,
     }
 

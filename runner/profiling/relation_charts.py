@@ -20,6 +20,7 @@ from runner.profiling.distribution_charts import (
 from runner.profiling.table import Profile
 from runner.reports import marks
 from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
+from runner.stats.ordered import box
 from runner.wording import label_text
 
 POINTS = 1500
@@ -81,7 +82,7 @@ def _commonest(levels: pd.Series) -> list[str]:
 
 def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Any) -> None:
     members = {level: (levels == level).to_numpy() for level in _commonest(levels)}
-    boxes = {level: marks.box(part) for level, part in split_sorted(values, members).items()}
+    boxes = {level: box(part) for level, part in split_sorted(values, members).items()}
     if not fill and not levels.cat.ordered:
         boxes = dict(sorted(boxes.items(), key=lambda item: -item[1]["med"]))
     marks.boxes(axes, boxes, fill)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from runner.profiling.numbers import Shape
+from runner.stats.ordered import spaced
 
 SKEWED = 1.0
 _EVEN = 0.75
@@ -35,7 +36,7 @@ def suggest_transform(ordered: np.ndarray, counts: np.ndarray, skew: float) -> T
     best: tuple[float, str, np.ndarray] | None = None
     for name in [*options, "yeo_johnson"]:
         values = options[name](ordered) if name in options else _yeo_johnson(ordered)
-        after = pd.Series(values).skew() if np.ptp(values) else np.nan
+        after = pd.Series(values, copy=False).skew(skipna=False) if np.ptp(values) else np.nan
         if abs(after) < (abs(best[0]) if best else abs(skew) / 2):
             best = after, name, values
         if abs(after) < _EVEN:
@@ -44,9 +45,7 @@ def suggest_transform(ordered: np.ndarray, counts: np.ndarray, skew: float) -> T
 
 
 def _yeo_johnson(ordered: np.ndarray) -> np.ndarray:
-    count = min(2000, len(ordered))
-    sample = ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
-    power = stats.yeojohnson_normmax(sample)
+    power = stats.yeojohnson_normmax(spaced(ordered, 2000))
     with np.errstate(all="ignore"):
         values = stats.yeojohnson(ordered, power)
     # An extreme power leaves only rounding, or overflows.

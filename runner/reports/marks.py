@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from runner.reports.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten
 
 MOST_POINTS = 20_000
-_OUTLIERS_SHOWN = 40
 
 
 def colours(labels: Sequence[Any]) -> dict[Any, str]:
@@ -37,16 +35,6 @@ def trend(axes: Axes, x: Any, y: Any) -> None:
         slices = frame["x"].rank(method="min").sub(1) * min(len(frame) // 8, 15) // len(frame)
         means = frame.groupby(slices).mean()
         axes.plot(means["x"], means["y"], color=ACCENT)
-
-
-def box(values: np.ndarray) -> dict[str, Any]:
-    """Tukey's box, under matplotlib's names. Many outliers are thinned, keeping the farthest."""
-    (summary,) = boxplot_stats(values)
-    if len(outside := np.sort(summary["fliers"])) > _OUTLIERS_SHOWN:
-        by_value = np.searchsorted(outside, np.linspace(outside[0], outside[-1], _OUTLIERS_SHOWN))
-        by_rank = np.linspace(0, len(outside) - 1, _OUTLIERS_SHOWN // 2).astype(int)
-        summary["fliers"] = outside[np.union1d(by_value, by_rank)]
-    return summary
 
 
 def boxes(axes: Axes, summaries: Mapping[str, Any], fill: Mapping[str, str] | None = None) -> None:

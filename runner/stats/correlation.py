@@ -5,6 +5,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -25,13 +26,12 @@ class PairSums:
     @classmethod
     def of(cls, blocks: Iterable[np.ndarray], centre: np.ndarray) -> "PairSums":
         """From blocks of rows. `centre` lies near the columns' means, to keep the sums small."""
-        totals: list[Any] = [0, 0, 0, 0]
-        for block in blocks:
-            totals = [a + b for a, b in zip(totals, _sums(block - centre), strict=True)]
-        rows, sums, squares, products = totals
+        each = (_sums(block - centre) for block in blocks)
+        rows, sums, squares, products = reduce(lambda a, b: tuple(map(np.add, a, b)), each)
         means = sums / np.maximum(rows, 1)
         own = squares - sums * means
-        return cls(rows, np.where(own > 1e-12 * squares, own, np.nan), products - means * sums.T)
+        products -= means * sums.T
+        return cls(rows, np.where(own > 1e-12 * squares, own, np.nan), products)
 
     def covariance(self) -> np.ndarray:
         return self.products / np.where(self.rows > 1, self.rows - 1, np.nan)
@@ -39,9 +39,9 @@ class PairSums:
     def correlation(self) -> np.ndarray:
         """NaN for a pair in which a column is constant."""
         spread = np.sqrt(self.squares)
-        correlation = np.clip(self.products / spread / spread.T, -1, 1)
+        correlation = self.products / spread / spread.T
         np.fill_diagonal(correlation, correlation.diagonal().round())
-        return correlation
+        return correlation.clip(-1, 1, out=correlation)
 
 
 def _sums(block: np.ndarray) -> tuple[Any, ...]:

@@ -15,6 +15,8 @@ from runner.diagnosis.specification import Specification
 from runner.errors import RunnerError
 from runner.spec import Roles
 from runner.stats.regression import irls
+from runner.stats.regression.formula import parse
+from runner.stats.regression.matrix import build_design
 from runner.stats.regression.residuals import durbin_watson, morans_i
 
 
@@ -259,6 +261,14 @@ def test_a_curve_is_found_named_and_cured(fit):
         curve = next(effect.curve for effect in model.effects if effect.column == "z")
         middle = curve[curve.x.abs() < 1.5]
         assert list(middle.fit) == pytest.approx(list(middle.x**2 + data.x.mean()), abs=0.5)
+
+
+@pytest.mark.parametrize("term", ["s(x)", "ns(x, 4)", "bs(x, df=4)"])
+def test_formulaic_keeps_a_splines_state_for_new_rows(term):
+    data = table()
+    formula = parse(f"y ~ {term}", list(data), target=None, dot=[])
+    design = build_design(formula, data, np.ones(len(data)))
+    assert design.rebuild(data[:7]) == pytest.approx(design.X[:7])
 
 
 def test_effects_of_an_interaction_equal_predictions(fit):

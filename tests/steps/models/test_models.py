@@ -140,6 +140,20 @@ def test_glm_names_a_target_outside_its_family():
         GLMRegressor("gamma").fit(np.eye(3), [0, 1, 2])
 
 
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (GLMRegressor("poison"), 'Did you mean "poisson"'),
+        (GLMRegressor("poisson", "logit"), "link=logit does not go with family=poisson"),
+        (GLMClassifier(alpha=-1), "alpha must be a number from 0"),
+        (GAMRegressor(n_splines=3), "n_splines must be a whole number from 4"),
+    ],
+)
+def test_glm_names_a_wrong_parameter(model, words):
+    with pytest.raises(ConfigError, match=words):
+        model.fit(np.eye(3), [0, 1, 1])
+
+
 def test_gam_finds_the_curve_keeps_the_line_and_extrapolates():
     random = np.random.default_rng(0)
     X = random.uniform(-3, 3, (500, 2))
