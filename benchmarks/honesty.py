@@ -1,192 +1,202 @@
-"""Check the corrected score and the ties on data sets whose true scores are known.
+"""Check the corrected score, the ties and the cheaper stand-in against true scores.
 
-    python benchmarks/honesty.py [--data-sets 200] [--candidates 100] [--rows 100] [--seed 0]
+    python benchmarks/honesty.py [real] [simulated] [--samples 10] [--data-sets 100] [--seed 0]
 
-Each candidate is a least-squares line on a noisy measurement of its own, fitted anew in every fold.
-The data is Gaussian, so the score of the refitted winner on endless new rows has a closed form.
-The exit status is 1 if a check fails.
+`real` subsamples eight tables, and needs the bench extra. Every printed row enters the checks, and
+the exit status is 1 if one fails.
 """
 
 import argparse
 import sys
-from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from joblib import Parallel, delayed
+from simulated_sweeps import SIGNAL, simulate
 
-from runner.metrics.scoring import Truth, make_metric
+from runner.metrics.scoring import make_metric
 from runner.runs.stored_results import packaged_metric
-from runner.spec import Prediction
-from runner.stats.comparison.corrected import corrected_score
+from runner.stats.comparison.corrected import NotApplicable, corrected_score
+from runner.stats.comparison.fold_scores import FoldScores
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
-from runner.stats.comparison.paired import against_best, mean_interval
-from runner.validation.splitters import KFold, Rows
+from runner.stats.comparison.row_level import Influences
+from runner.stats.comparison.standing import IntervalLimits, beats_no_skill, cheaper_stand_in
 
-METRICS = ("accuracy", "roc_auc", "rmse")
-SIGNAL = {"accuracy": 0.5, "roc_auc": 0.5, "rmse": 1.0}
-SHARED_NOISE = 0.3
-"""The share of the noise's variance that all measurements have in common."""
+METRICS = {"classification": ("roc_auc", "accuracy", "log_loss"), "regression": ("rmse", "mae")}
+CLEARLY_WORSE = {"score": 0.02, "loss": 0.05}
+"""This far behind in a score from 0 to 1, or this share more of a loss."""
 PLANTED = 3.0
 """How many times stronger the planted candidate's signal is."""
-LARGER = 5
-"""The ties are also checked on this many times the rows."""
 DRAWS = 400
 
 
-@dataclass
-class Sweep:
-    data: OutOfFold
-    scores: np.ndarray
-    """Candidates x splits."""
-    true: np.ndarray
+class Judged:
+    """What a run would conclude of these out-of-fold predictions."""
+
+    def __init__(self, data, names, metric_name):
+        self.data, self.names = data, names
+        self.metric = metric = make_metric(packaged_metric(metric_name), {})
+        influences = Influences.affordable(data, metric, len(names))
+
+        def scored(predictions):
+            scores = np.array([data.scores(metric, each) for each in predictions])
+            found = FoldScores(scores, metric.sign, size_ratio(data.splits))
+            return found.with_influences(influences, predictions)
+
+        self.scored = scored([data.predictions(name) for name in names])
+        self.no_skill = scored([data.no_skill(metric)])
+        self.ties, self.best = self.scored.against_best(), self.scored.order[0]
+        self.worse = ~self.ties["tied"].to_numpy(bool)
+
+    def corrected(self):
+        found = corrected_score(
+            self.data, self.metric, self.names, self.scored.means, most_draws=DRAWS
+        )
+        return IntervalLimits(self.data, self.metric, self.no_skill.means[0]).corrected(found)
+
+    def skilled(self):
+        return beats_no_skill(self.scored, self.ties, self.no_skill)
+
+    def cheaper(self, seconds):
+        no_skill = self.no_skill.means[0]
+        if not self.skilled():
+            return None
+        return cheaper_stand_in(self.scored, self.ties, seconds, self.metric, no_skill)
 
 
-def fit_lines(x, y):
-    centred = x - x.mean(axis=1, keepdims=True)
-    slope = centred @ (y - y.mean()) / (centred**2).sum(axis=1)
-    return y.mean() - slope * x.mean(axis=1), slope
+def real_case(task, table, rows, seed, shuffled):
+    from real_sweeps import kept_sweep
+
+    sweep = kept_sweep(task, table, rows, seed, shuffled)
+    names, folds = list(sweep.predictions), len(sweep.splits)
+    data = OutOfFold(sweep.truth, sweep.splits, lambda name: sweep.predictions[name][:folds])
+    found = []
+    for name in METRICS[task]:
+        judged = Judged(data, names, name)
+        figures = on_shuffled(judged) if shuffled else against_truth(judged, sweep)
+        found.append({"metric": name, "rows": rows, **figures})
+    return found
 
 
-def true_scores(name, intercept, slope, signal):
-    """x = signal * y + unit noise, where y is standard normal, or else -1 or 1."""
-    if name == "rmse":
-        return np.sqrt((1 - slope * signal) ** 2 + slope**2 + intercept**2)
-    if name == "roc_auc":
-        return ndtr(np.sign(slope) * signal * np.sqrt(2))
-    return sum(ndtr((slope * signal + side * intercept) / np.abs(slope)) for side in (-1, 1)) / 2
+def on_shuffled(judged):
+    """No candidate has skill. Only in AUC are they all equal: in a loss, the timid are better."""
+    equal = judged.metric.name == "roc_auc"
+    return {"false_claims": judged.skilled() or (equal and judged.worse.any())}
 
 
-def fold_scores(name, predicted, y):
-    """For all candidates at once, and apart from the metrics that are under test."""
-    if name == "rmse":
-        return np.sqrt(((predicted - y) ** 2).mean(axis=1))
-    if name == "accuracy":
-        return ((predicted > 0) == (y > 0)).mean(axis=1)
-    return (predicted[:, y > 0, None] > predicted[:, None, y < 0]).mean(axis=(1, 2))
-
-
-def simulate(name, signal, rows, repeats, random):
-    numeric = name == "rmse"
-    y = random.normal(size=rows) if numeric else np.resize([-1.0, 1.0], rows)
-    noise = np.sqrt(1 - SHARED_NOISE) * random.normal(size=(len(signal), rows))
-    x = signal[:, None] * y + noise + np.sqrt(SHARED_NOISE) * random.normal(size=rows)
-    truth = Truth(y) if numeric else Truth((y > 0).astype(int), None, 2, 1)
-    task = "regression" if numeric else "classification"
-    splits = KFold(5, repeats).splits(Rows(rows, task, truth.values), random.integers(2**31))
-    predicted = []
-    for split in splits:
-        intercept, slope = fit_lines(x[:, split.train], y[split.train])
-        predicted.append(intercept[:, None] + slope[:, None] * x[:, split.test])
-
-    def predictions(candidate):
-        lines = [fold[int(candidate)] for fold in predicted]
-        if numeric:
-            return [Prediction(line) for line in lines]
-        return [Prediction((line > 0) * 1, np.column_stack([-line, line])) for line in lines]
-
-    scores = [fold_scores(name, p, y[s.test]) for p, s in zip(predicted, splits, strict=True)]
-    true = true_scores(name, *fit_lines(x, y), signal)
-    return Sweep(OutOfFold(truth, splits, predictions), np.column_stack(scores), true)
-
-
-def metric_of(name):
-    return make_metric(packaged_metric(name), {})
-
-
-def bias(name, spread, args, random):
-    """Positive is too good to be true."""
-    metric, rows = metric_of(name), []
-    for _ in range(args.data_sets):
-        signal = SIGNAL[name] * random.uniform(1 - spread, 1 + spread, args.candidates)
-        sweep = simulate(name, signal, args.rows, 1, random)
-        means, names = sweep.scores.mean(axis=1), [str(k) for k in range(args.candidates)]
-        best = (metric.sign * means).argmax()
-        found = corrected_score(sweep.data, metric, names, means, most_draws=DRAWS)
-        true = sweep.true[best]
-        errors = metric.sign * (np.array([means[best], found.estimate]) - true)
-        rows.append([*errors, found.low <= true <= found.high, found.high - found.low])
-    table = pd.DataFrame(rows, columns=["raw_bias", "corrected_bias", "coverage", "width"])
-    return {**table.mean(), "bias_se": table["corrected_bias"].sem()}
-
-
-def claims(name, rows, repeats, planted, args, random):
-    """The share of the other candidates that are called worse than the best, by data set."""
-    sign, ours, holm = metric_of(name).sign, [], []
-    signal = np.full(args.candidates, SIGNAL[name])
-    signal[0] *= PLANTED if planted else 1
-    for _ in range(args.data_sets):
-        sweep = simulate(name, signal, rows, repeats, random)
-        scores = sweep.scores[np.argsort(-sign * sweep.scores.mean(axis=1), kind="stable")]
-        ratio = size_ratio(sweep.data.splits)
-        ours.append(1 - against_best(scores, sign, ratio)["tied"][1:].mean())
-        holm.append(holm_over_all_pairs(scores, ratio)[: len(scores) - 1].mean())
-    return np.array(ours), np.array(holm)
-
-
-def holm_over_all_pairs(scores, ratio):
-    """The safe textbook method, for comparison. The pairs with the best come first."""
-    first, second = np.triu_indices(len(scores), 1)
-    p = mean_interval(scores[first] - scores[second], ratio)["p"].to_numpy()
-    ordered = np.sort(p)
-    passed = np.cumprod(ordered * np.arange(len(p), 0, -1) <= 0.05).sum()
-    return p <= (ordered[passed - 1] if passed else -1)
-
-
-def bias_table(args, random):
-    return pd.DataFrame(
-        {"metric": name, "candidates": kind, **bias(name, spread, args, random)}
-        for name in METRICS
-        for kind, spread in [("equal", 0.0), ("unequal", 0.2)]
+def against_truth(judged, sweep):
+    metric, best = judged.metric, judged.best
+    outcomes = (
+        sweep.truth.outcome(sweep.unseen.test, sweep.predictions[n][-1]) for n in judged.names
     )
+    true = np.array([metric(outcome)[0] for outcome in outcomes])
+    signed = metric.sign * true
+    margin = (
+        CLEARLY_WORSE["score"] if metric.higher_is_better else CLEARLY_WORSE["loss"] * true.min()
+    )
+    clearly_worse = signed.max() - signed > margin
+    cheaper = judged.cheaper(np.array([sweep.seconds[name] for name in judged.names]))
+    try:
+        corrected = judged.corrected()
+        covered = corrected.low <= true[best] <= corrected.high
+    except NotApplicable:
+        covered = np.nan
+    return {
+        "coverage": covered,
+        "clearly_worse": clearly_worse.sum(),
+        "called_worse": (judged.worse & clearly_worse).sum(),
+        "better_called_worse": (judged.worse & (signed >= signed[best])).any(),
+        "cheaper_named": cheaper is not None,
+        "cheaper_is_worse": np.nan if cheaper is None else signed[best] - signed[cheaper] > margin,
+    }
 
 
-def ties_table(args, random):
-    rows = []
-    for name in METRICS:
-        for size, repeats in [(args.rows, 1), (args.rows, 5), (LARGER * args.rows, 1)]:
-            false, false_holm = claims(name, size, repeats, False, args, random)
-            found, found_holm = claims(name, size, repeats, True, args, random)
-            rows.append(
-                {
-                    "metric": name,
-                    "rows": size,
-                    "folds": f"5 x {repeats}",
-                    "false_claims": (false > 0).mean(),
-                    "false_claims_holm": (false_holm > 0).mean(),
-                    "planted_found": (found > 0).mean(),
-                    "planted_found_holm": (found_holm > 0).mean(),
-                    "worse_named": found.mean(),
-                    "worse_named_holm": found_holm.mean(),
-                }
-            )
-    return pd.DataFrame(rows)
+def real_checks(args):
+    from real_sweeps import TABLES
+
+    cases = [
+        (task, table, rows, args.seed + sample, shuffled)
+        for task, rows, shuffled in product(TABLES, (300, 1_000), (False, True))
+        for table, sample in product(TABLES[task], range(args.samples))
+    ]
+    found = Parallel(args.jobs)(delayed(real_case)(*case) for case in cases)
+    sweeps = pd.DataFrame([row for rows in found for row in rows]).set_index(["metric", "rows"])
+    every = sweeps.set_axis(pd.MultiIndex.from_tuples([("all", "")] * len(sweeps)))
+    table = pd.concat([sweeps, every]).astype(float).groupby(level=[0, 1], sort=False).mean()
+    table.insert(1, "power", table.pop("called_worse") / table.pop("clearly_worse"))
+    show(table.rename_axis(["metric", "rows"]).reset_index())
+    return {
+        "coverage is at least 93% in every row": (table["coverage"] >= 0.93).all(),
+        "power is at least 50% over all rows": table["power"].iloc[-1] >= 0.5,
+        "false claims are at most 5% in every row": (table["false_claims"] <= 0.05).all(),
+        "a cheaper candidate is clearly worse at most 5% of the time, in every row": not (
+            table["cheaper_is_worse"] > 0.05
+        ).any(),
+    }
+
+
+def simulated_case(name, rows, repeats, candidates, seed):
+    random, names = np.random.default_rng(seed), list(map(str, range(candidates)))
+    signal = np.full(candidates, SIGNAL[name])
+    equal = simulate(name, signal, rows, repeats, random)
+    judged = Judged(equal.data, names, name)
+    corrected, true = judged.corrected(), equal.true[judged.best]
+    signal[0] *= PLANTED
+    planted = Judged(simulate(name, signal, rows, repeats, random).data, names, name)
+    return {
+        "metric": name,
+        "rows": rows,
+        "folds": f"5 x {repeats}",
+        "raw_bias": judged.metric.sign * (judged.scored.means[judged.best] - true),
+        "corrected_bias": judged.metric.sign * (corrected.estimate - true),
+        "coverage": corrected.low <= true <= corrected.high,
+        "false_claims": judged.worse.any(),
+        "planted_found": planted.worse.any(),
+        "called_worse": planted.worse[1:].mean(),
+    }
+
+
+def simulated_checks(args):
+    cases = product(SIGNAL, [(100, 1), (100, 3), (500, 1)], range(args.data_sets))
+    found = Parallel(args.jobs)(
+        delayed(simulated_case)(name, *size, args.candidates, [args.seed, number])
+        for name, size, number in cases
+    )
+    table = pd.DataFrame(found).groupby(["metric", "rows", "folds"], as_index=False).mean()
+    show(table)
+    return {
+        "the corrected bias is under 0.02 in every row": (
+            table["corrected_bias"].abs() < 0.02
+        ).all(),
+        "coverage is at least 93% in every row": (table["coverage"] >= 0.93).all(),
+        "false claims are at most 5% in every row": (table["false_claims"] <= 0.05).all(),
+        "the planted difference is found at least half the time in every row": (
+            table["planted_found"] >= 0.5
+        ).all(),
+    }
+
+
+def show(table):
+    print(table.to_string(index=False, float_format="{:.3f}".format, na_rep=""), end="\n\n")
 
 
 def main():
+    parts = {"real": real_checks, "simulated": simulated_checks}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data-sets", type=int, default=200)
-    parser.add_argument("--candidates", type=int, default=100)
-    parser.add_argument("--rows", type=int, default=100)
+    parser.add_argument("parts", nargs="*", default=list(parts), metavar="real|simulated")
+    parser.add_argument("--samples", type=int, default=10, help="of each real table at each size")
+    parser.add_argument("--data-sets", type=int, default=100, help="of each simulated kind")
+    parser.add_argument("--candidates", type=int, default=100, help="in a simulated sweep")
     parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    random = np.random.default_rng(args.seed)
-    biases, ties = bias_table(args, random), ties_table(args, random)
-    for table in (biases, ties):
-        print(table.to_string(index=False, float_format="{:.3f}".format), end="\n\n")
-    chance = 2 * np.sqrt(0.05 * 0.95 / args.data_sets)
-    ample = ties[(ties["rows"] > args.rows) | (ties["folds"] != "5 x 1")]
-    checks = {
-        "the raw score's bias is over 0.05": (biases["raw_bias"] > 0.05).all(),
-        "the corrected score's is under 0.02": (biases["corrected_bias"].abs() < 0.02).all(),
-        "false claims stay near 5% or under": (ties["false_claims"] <= 0.05 + chance).all(),
-        "the planted difference is found, given repeats or more rows": (
-            ample["planted_found"] >= 0.8
-        ).all(),
-    }
-    for check, passed in checks.items():
-        print("ok    " if passed else "FAILED", check)
-    return int(not all(checks.values()))
+    parser.add_argument("--jobs", type=int, default=-1)
+    args, failed = parser.parse_args(), False
+    for part in args.parts:
+        for check, passed in parts[part](args).items():
+            print("ok    " if passed else "FAILED", check)
+            failed |= not passed
+        print()
+    return int(failed)
 
 
 if __name__ == "__main__":

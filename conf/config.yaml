@@ -39,8 +39,8 @@ costs:             # the price of each error, for metric=cost and threshold=cost
 tune: false        # sweep each model's own search space, for the parameters left unset
 holdout: 0.2       # a share of rows, 0 for none, or the path of a test file
 seed: 0            # seeds the folds, and is every step's random_state unless that is set
-refit: true        # fit, test and save the winner; `all` then trains the saved model on all rows
-report: true       # write the analysis and the report
+refit: all         # test the winner on the holdout, then train it on all rows; true saves the tested fit
+report: true       # write report.html and figures/
 explain: []        # further fits for the report: train_scores, learning_curve, importance, partial_dependence
 figures: [svg]     # the formats under figures/: svg, pdf, png
 output_dir: null   # null makes outputs/DATE/TIME

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from runner.errors import ConfigError
 from runner.names import with_names
 from runner.tasks import Task
-from runner.validate import Count, Record
+from runner.validate import Count, Record, number
 
 Node = dict[str, Any]
 """A config, or a mapping inside one."""
@@ -98,6 +98,11 @@ class Meta(Record):
     )
     binary: bool = _key("`metric`, `threshold`", "It needs exactly two classes.", False)
     better: Literal["higher", "lower"] | None = _key("`metric`", "Which way is better. Required.")
+    limits: tuple[Annotated[float, number()], ...] = _key(
+        "`metric`",
+        "Its least and greatest values, which intervals keep within: `[0, 1]`, or `[0]`.",
+        (),
+    )
     undefined: str = _key("`metric`", "Why it may have no value.", "it has no finite value")
     usual: Mapping[str, Any] = _key("`metric`", "In `auto`: each task's metrics.", {})
     samples: bool = _key("`search`", "It draws candidates, so it takes intervals.", False)

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runner.validate import Record
 from runner.verdict import Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,29 @@ class Summary(Record):
     chosen_threshold: float | None = None
     nested: Nested | None = None
     candidates: Mapping[str, int] = field(default_factory=dict)
+    pooled: tuple[str, ...] = ()
+    by_class: tuple[str, ...] = ()
     corrected_note: str | None = None
     baseline: float | None = None
+    beats_baseline: bool | None = None
     tied_note: str | None = None
     cheapest: str | None = None
     cheapest_close: str | None = None
     edges: tuple[Mapping[str, Any], ...] = ()
     balancing: tuple[Mapping[str, Any], ...] | None = None
     conclusions: tuple[Verdict, ...] = ()
+
+    def heading(self, metric: str) -> str:
+        """A metric's name, and how it was taken if that is not plain."""
+        how = "pooled" if metric in self.pooled else "class mean" if metric in self.by_class else ""
+        return f"{metric} ({how})" if how else metric
+
+    def as_shown(self, results: "pd.DataFrame") -> "pd.DataFrame":
+        """The leaderboard with each pooled score in place of its mean over small folds."""
+        pooled = {name: f"{name}_pooled" for name in self.pooled}
+        shown = results.assign(**{name: results[column] for name, column in pooled.items()})
+        shown[[f"{name}_std" for name in pooled]] = float("nan")
+        return shown.drop(columns=list(pooled.values()))
 
     @property
     def holdout_reuse(self) -> str:

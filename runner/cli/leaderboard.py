@@ -25,7 +25,7 @@ def show(outcome: Run | Runs) -> None:
             say(f"\n{settings_text(varied)}")
         results = run.results
         say()
-        _table(results, run.read_summary().metric)
+        _table(results, run.read_summary())
         _notes(results)
         show_winner(run)
     if isinstance(outcome, Runs):
@@ -45,8 +45,9 @@ def _over_runs(outcome: Runs) -> None:
         show_comparison(compare_runs(runs, None, None, _TOP_OF_EACH))
 
 
-def _table(results: pd.DataFrame, metric: str) -> None:
+def _table(results: pd.DataFrame, summary: Summary) -> None:
     """The ranking metric, then diagnostics and other metrics for as long as they fit."""
+    results, metric = summary.as_shown(results), summary.metric
     columns = list(results.columns)
     keys = columns[columns.index("status") + 1 : columns.index(metric)]
     others = [c for c in columns[columns.index(metric) + 2 : -3] if not c.endswith("_std")]
@@ -54,11 +55,11 @@ def _table(results: pd.DataFrame, metric: str) -> None:
     top = results.head(_ROWS)
     status = ["status"] if (top["status"] != "ok").any() else []
     table = top[["rank", "id", *status, *keys, metric, f"{metric}_std", *diagnostics]]
-    table = table.rename(columns={f"{metric}_std": "std"})
+    table = table.rename(columns={f"{metric}_std": "std", metric: summary.heading(metric)})
     table = table.assign(**{key: top[key].map(setting_text, na_action="ignore") for key in keys})
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL
     for name in [*(name for name in others if name not in diagnostics), "fit_seconds"]:
-        wider = table.assign(**{name: top[name]})
+        wider = table.assign(**{summary.heading(name): top[name]})
         if width_of(wider) > room:
             break
         table = wider
@@ -93,7 +94,7 @@ def show_winner(run: Run) -> None:
         say(f"No candidate has a {summary.metric}{where}, so there is no winner.")
         return
     say(f"Best: {summary.best} {settings_text(summary.settings)}".rstrip())
-    say(f"{summary.metric}:")
+    say(f"{summary.heading(summary.metric)}:")
     lines = {run.task.score_name: format_score(summary.cv), **dict(_estimates(summary))}
     for name, text in lines.items():
         say(f"  {name:<{max(map(len, lines))}}  {text}")

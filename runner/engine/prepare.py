@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from runner.config.arguments import Arguments
 from runner.config.metrics import choose_metrics
 from runner.config.options import task_hint
@@ -22,7 +24,7 @@ from runner.errors import ConfigError
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
 from runner.option import Node
-from runner.spec import Candidate
+from runner.spec import Candidate, Split
 from runner.steps.pipeline.checks import Compatibility
 from runner.tasks import learns_target
 from runner.validation.folds import Folds, make_folds, rows_of
@@ -113,6 +115,12 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     return PreparedSweep(
         arguments, sweep, dataset, folds, workspace, candidates, search, preview, executor, code
     )
+
+
+def final_rows(settings: Settings, dataset: Dataset, holdout: Split) -> np.ndarray:
+    """Those that the saved model is trained on. A test file stays unseen, to be predicted later."""
+    own = holdout.test[holdout.test < len(dataset.frame) - dataset.test_rows]
+    return np.union1d(holdout.train, own) if settings.refit == "all" else holdout.train
 
 
 def _check_size(preview: list[Candidate], folds: Folds, classes: int) -> None:

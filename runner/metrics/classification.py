@@ -4,46 +4,55 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from runner.metrics.outcome import Outcome
+from runner.metrics.outcome import Outcome, Traits
 
 
 def _macro(outcome: Outcome, per_class: np.ndarray) -> np.ndarray:
     return per_class[:, outcome.reported].mean(axis=1)
 
 
+@Traits(0, 1)
 def accuracy(outcome: Outcome) -> np.ndarray:
     return outcome.hits.sum(axis=1) / outcome.total
 
 
+@Traits(0, 1)
 def error_rate(outcome: Outcome) -> np.ndarray:
     return 1 - accuracy(outcome)
 
 
+@Traits(0, 1)
 def balanced_accuracy(outcome: Outcome) -> np.ndarray:
     return (outcome.hits / outcome.actual).mean(axis=1)
 
 
+@Traits(0, 1)
 def mean_class_error(outcome: Outcome) -> np.ndarray:
     return 1 - balanced_accuracy(outcome)
 
 
+@Traits(0, 1)
 def gmean(outcome: Outcome) -> np.ndarray:
     return (outcome.hits / outcome.actual).prod(axis=1) ** (1 / outcome.classes)
 
 
+@Traits(0, 1, by_class=True)
 def precision(outcome: Outcome) -> np.ndarray:
     return _macro(outcome, outcome.hits / outcome.called)
 
 
+@Traits(0, 1, by_class=True)
 def recall(outcome: Outcome) -> np.ndarray:
     return _macro(outcome, outcome.hits / outcome.actual)
 
 
+@Traits(0, 1, by_class=True)
 def specificity(outcome: Outcome) -> np.ndarray:
     negatives = outcome.actual.sum(axis=1, keepdims=True) - outcome.actual
     return _macro(outcome, 1 - (outcome.called - outcome.hits) / negatives)
 
 
+@Traits(0, 1, by_class=True)
 def f1(outcome: Outcome) -> np.ndarray:
     return _macro(outcome, 2 * outcome.hits / (outcome.actual + outcome.called))
 
@@ -53,17 +62,20 @@ def _agreement(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a * b).sum(axis=1) / (a.sum(axis=1) * b.sum(axis=1))
 
 
+@Traits(-1, 1)
 def kappa(outcome: Outcome) -> np.ndarray:
     chance = _agreement(outcome.actual, outcome.called)
     return (accuracy(outcome) - chance) / (1 - chance)
 
 
+@Traits(-1, 1)
 def mcc(outcome: Outcome) -> np.ndarray:
     actual, called = outcome.actual, outcome.called
     spread = (1 - _agreement(actual, actual)) * (1 - _agreement(called, called))
     return (accuracy(outcome) - _agreement(actual, called)) / np.sqrt(spread)
 
 
+@Traits(0)
 def cost(outcome: Outcome, costs: Mapping[str, float]) -> np.ndarray:
     false_alarms = _macro(outcome, outcome.called - outcome.hits)
     misses = _macro(outcome, outcome.actual - outcome.hits)
@@ -89,6 +101,7 @@ def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarra
     return np.add.reduceat(inside, starts, axis=1), np.add.reduceat(outside, starts, axis=1)
 
 
+@Traits(0, 1, by_class=True)
 def roc_auc(outcome: Outcome) -> np.ndarray:
     areas = []
     for label in outcome.reported:
@@ -99,10 +112,12 @@ def roc_auc(outcome: Outcome) -> np.ndarray:
     return np.mean(areas, axis=0)
 
 
+@Traits(-1, 1, by_class=True)
 def gini(outcome: Outcome) -> np.ndarray:
     return 2 * roc_auc(outcome) - 1
 
 
+@Traits(0, 1, by_class=True)
 def average_precision(outcome: Outcome) -> np.ndarray:
     areas = []
     for label in outcome.reported:
@@ -113,12 +128,14 @@ def average_precision(outcome: Outcome) -> np.ndarray:
     return np.mean(areas, axis=0)
 
 
+@Traits(0)
 def log_loss(outcome: Outcome) -> np.ndarray:
     tiny = np.finfo(float).eps
     of_truth = _scores(outcome)[np.arange(len(outcome.truth)), outcome.truth]
     return outcome.mean(-np.log(np.clip(of_truth, tiny, 1 - tiny)))
 
 
+@Traits(0)
 def brier(outcome: Outcome) -> np.ndarray:
     """For two classes, of the positive class's probability; for more, summed over the classes."""
     errors = _scores(outcome) - np.eye(outcome.classes)[outcome.truth]

@@ -1,11 +1,15 @@
 """What a metric is given: the truth, a prediction, and one or many weightings of the rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from runner.spec import Prediction
+
+MetricFunction = TypeVar("MetricFunction", bound=Callable[..., np.ndarray])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +58,19 @@ class Outcome:
     def reported(self) -> list[int]:
         """The classes that a per-class metric averages: the positive one, or else all."""
         return list(range(self.classes)) if self.positive is None else [self.positive]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the analysis needs to know of one of our metrics. As a decorator, it marks one."""
+
+    least: float = -np.inf
+    most: float = np.inf
+    by_class: bool = False
+    """Whether, with several classes, it is the mean of a score for each."""
+    needs_spread: bool = False
+    """Whether it divides by the variance of the rows, which a small fold has too few to give."""
+
+    def __call__(self, function: MetricFunction) -> MetricFunction:
+        vars(function)["traits"] = self
+        return function

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
-from runner.metrics.outcome import Outcome
+from runner.metrics.outcome import Outcome, Traits
 
 
 def _errors(outcome: Outcome) -> np.ndarray:
@@ -22,48 +22,58 @@ def _variance(outcome: Outcome, values: np.ndarray) -> np.ndarray:
     return np.where(variance > noise, variance, np.nan)
 
 
+@Traits(0)
 def mse(outcome: Outcome) -> np.ndarray:
     return outcome.mean(_errors(outcome) ** 2)
 
 
+@Traits(0)
 def rmse(outcome: Outcome) -> np.ndarray:
     return np.sqrt(mse(outcome))
 
 
+@Traits(0)
 def mae(outcome: Outcome) -> np.ndarray:
     return outcome.mean(np.abs(_errors(outcome)))
 
 
+@Traits(most=1, needs_spread=True)
 def r2(outcome: Outcome) -> np.ndarray:
     return 1 - mse(outcome) / _variance(outcome, outcome.truth)
 
 
+@Traits(most=1, needs_spread=True)
 def adjusted_r2(outcome: Outcome) -> np.ndarray:
     rows = len(outcome.truth)
     spare = rows - outcome.prediction.features - 1
     return 1 - (1 - r2(outcome)) * ((rows - 1) / spare if spare > 0 else np.nan)
 
 
+@Traits(0, 1, needs_spread=True)
 def squared_correlation(outcome: Outcome) -> np.ndarray:
     truth, predicted = outcome.truth, outcome.prediction.values
     variances = _variance(outcome, truth) * _variance(outcome, predicted)
     return _covariance(outcome, truth, predicted) ** 2 / variances
 
 
+@Traits(0)
 def rmsle(outcome: Outcome) -> np.ndarray:
     errors = np.log1p(outcome.prediction.values) - np.log1p(outcome.truth)
     return np.sqrt(outcome.mean(errors**2))
 
 
+@Traits(0)
 def mape(outcome: Outcome) -> np.ndarray:
     return outcome.mean(np.abs(_errors(outcome) / outcome.truth))
 
 
+@Traits(0)
 def huber(outcome: Outcome, delta: float = 1.0) -> np.ndarray:
     size = np.abs(_errors(outcome))
     return outcome.mean(np.where(size <= delta, size**2 / 2, delta * (size - delta / 2)))
 
 
+@Traits(0)
 def deviance(outcome: Outcome, power: float = 1) -> np.ndarray:
     if power == 0:
         return mse(outcome)

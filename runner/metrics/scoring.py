@@ -10,7 +10,7 @@ import numpy as np
 
 from runner.importing import instantiate
 from runner.metrics.applies import lacks
-from runner.metrics.outcome import Outcome
+from runner.metrics.outcome import Outcome, Traits
 from runner.option import Meta, Option
 from runner.spec import Prediction
 
@@ -30,6 +30,11 @@ class Metric:
     undefined: str = Meta.undefined
     slow: bool = False
     """Whether it is called once for each weighting, as a user's own function is."""
+    traits: Traits = Traits()
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.traits.least, self.traits.most
 
     @property
     def sign(self) -> int:
@@ -55,6 +60,7 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
     meta = option.meta
     given: dict[str, Any] = {"costs": costs} if "costs" in meta.inject else {}
     function = instantiate({**option.node, "_partial_": True}, **given)
+    traits = getattr(function.func, "traits", Traits(*meta.limits[:2]))  # type: ignore[arg-type]
     if slow := not _takes_outcome(function):
         from runner.metrics.clustering import of_function  # which imports scikit-learn
 
@@ -63,7 +69,7 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
             if meta.needs in ("points", "labels")
             else partial(_each_weighting, function, meta.needs)
         )
-    return Metric(meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow)
+    return Metric(meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow, traits)
 
 
 def _takes_outcome(function: Callable[..., Any]) -> bool:

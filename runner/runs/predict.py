@@ -13,6 +13,7 @@ from runner.data.formats.frames import with_index
 from runner.data.reading import Reading
 from runner.data.reread import Source, read_like
 from runner.engine.evaluate import attempt
+from runner.engine.prepare import final_rows
 from runner.engine.refit import RefitJob
 from runner.errors import ConfigError, DataError, RunnerError, nearest
 from runner.metrics.scoring import Truth, make_metric, score
@@ -99,9 +100,7 @@ def _model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
     if chosen.skipped:
         raise RunnerError(f"candidate {chosen.id} was skipped: {chosen.skipped}")
     opened = reopen(run)
-    rows = opened.holdout.train
-    if run.settings.refit == "all":
-        rows = np.arange(len(opened.workspace.frame))
+    rows = final_rows(run.settings, opened.dataset, opened.holdout)
     result, pickled = RefitJob(chosen, Split(rows, rows[:0])).run(opened.workspace, lambda _: None)
     if pickled is None:
         raise RunnerError(str(result.error))

@@ -84,6 +84,11 @@ class Run:
             return anchored(store.config or {}, self.folder)
 
     @property
+    def candidate_count(self) -> int:
+        with self.store() as store:
+            return len(store.candidates())
+
+    @property
     def failed(self) -> bool:
         """Whether a candidate failed, or the run has no winner or no model where it should."""
         summary = self.read_summary()

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from runner.config.files import Folders, merge, read_yaml
@@ -17,7 +16,9 @@ from runner.runs.run import Run
 from runner.runs.store.database import Store
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate, Prediction, Split
+from runner.stats.comparison.fold_scores import FoldScores
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
+from runner.stats.comparison.row_level import Influences
 
 
 def packaged_metric(name: str) -> Option:
@@ -127,11 +128,42 @@ class StoredResults:
     def _scores(self) -> pd.DataFrame:
         return scores_table(self.store)
 
+    def is_pooled(self, name: str) -> bool:
+        """Whether the folds are too small for this metric, so that it takes them together."""
+        return name in self.store.meta("pooled_scores", ())
+
+    def data_for(self, name: str) -> OutOfFold:
+        return self.out_of_fold.pooled() if self.is_pooled(name) else self.out_of_fold
+
     def fold_scores(self, name: str) -> pd.DataFrame:
-        """A row per complete candidate and a column per split, stored or computed now."""
-        if name in self.metrics:
+        """A row per candidate that has the metric on every split, and a column per split."""
+        if name in self.metrics and not self.is_pooled(name):
             values = self._scores.loc[self._scores["id"].isin(self.complete), name].to_numpy()
-        else:
-            metric, data = self.metric(name), self.out_of_fold
-            values = np.array([data.scores(metric, data.predictions(c)) for c in self.complete])
-        return pd.DataFrame(values.reshape(-1, len(self.splits)), index=self.complete)
+            return pd.DataFrame(values.reshape(-1, len(self.splits)), self.complete).dropna()
+        metric, data = self.metric(name), self.data_for(name)
+        rows = [data.scores(metric, data.predictions(c)) for c in self.complete]
+        return pd.DataFrame(rows, self.complete, dtype=float).dropna()
+
+    @property
+    def dependence(self) -> str | None:
+        """Why the rows can't be taken for independent draws, groups aside."""
+        scheme = self.settings.validation.name
+        if scheme == "time_series" or self.store.array("time") is not None:
+            return "rows in time order can't be drawn independently"
+        if scheme == "spatial" or self.store.array("coordinates") is not None:
+            return "rows that lie near each other can't be drawn independently"
+        return None
+
+    def influences(self, name: str, candidates: int) -> Influences | None:
+        """None where differences have to be judged by fold. It runs no metric of the user's own."""
+        grouped = self.settings.dataset.params["group"] or self.dependence
+        if grouped or not self.run.task.has_folds or not is_packaged(self.metric_option(name)):
+            return None
+        return Influences.affordable(self.data_for(name), self.metric(name), candidates)
+
+    def scored(self, name: str, scores: pd.DataFrame, influences: Influences | None) -> FoldScores:
+        """`scores` are some of the `fold_scores`."""
+        found = FoldScores(scores.to_numpy(), self.metric_option(name).meta.sign, self.ratio)
+        if influences is None:
+            return found
+        return found.with_influences(influences, map(self.data_for(name).predictions, scores.index))

@@ -15,6 +15,7 @@ from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.curves import GRID, describe_fit
 from runner.stats.comparison.datasets import rank_over
 from runner.stats.comparison.effects import edges, effects
+from runner.stats.comparison.fold_scores import FoldScores
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.paired import against_best
 
@@ -160,25 +161,33 @@ def test_tiny_folds_give_no_r2():
         correct(data, "r2", 1)
 
 
-def test_effects_hold_all_else_equal():
-    gains = {"none": 0.0, "smote": 0.02, "a": 0.0, "b": 0.3, 1: 0.0, None: -0.1}
-    settings = [
-        {"resampling": resampling, **model}
-        for resampling in ("smote", "none")
-        for model in ({"model": "a", "model.k": 1}, {"model": "a", "model.k": None}, {"model": "b"})
-    ][:-1]  # without this candidate, plain means would credit smote with b's gain
-    scores = np.array([sum(gains[v] for v in held.values()) + np.arange(5) for held in settings])
-    table = effects(["resampling", "model", "model.k"], settings, scores, 0.25)
-    assert table[["value", "reference", "pairs"]].to_numpy().tolist() == [
-        ["smote", "none", 2],
-        ["b", "a", 1],
-        ["null", "1", 2],
-    ]
-    assert table["effect"].tolist() == pytest.approx([0.02, 0.35, -0.1])
+def changes(keys, settings, scores):
+    folds = np.shape(scores)[1]
+    return effects(keys, settings, FoldScores(np.array(scores), 1, 0.25), [1] * folds)
+
+
+def test_each_value_counts_at_its_best():
+    """On average ridge is better, as one value of lasso's grid is hopeless."""
+    means = {("ridge", 1): 0.7, ("ridge", 9): 0.69, ("lasso", 1): 0.8, ("lasso", 9): 0.1}
+    settings = [{"model": model, "model.alpha": alpha} for model, alpha in means]
+    noise = np.random.default_rng(0).normal(0, 1e-3, (4, 5))
+    table, (model, _) = changes(
+        ["model", "model.alpha"], settings, noise + np.array([*means.values()])[:, None]
+    )
+    assert table[["value", "reference"]].to_numpy().tolist() == [["lasso", "ridge"], ["9", "1"]]
+    assert table["effect"].tolist() == pytest.approx([0.1, -0.11], abs=0.003)
+    assert (model.best, list(model.behind)) == ("lasso", ["ridge"])
+
+
+def test_many_settings_give_a_value_no_edge_on_noise():
+    random = np.random.default_rng(1)
+    settings = [{"model": "a"}, *({"model": "b", "model.k": k} for k in range(40))]
+    found = [changes(["model"], settings, random.normal(size=(41, 5)))[0] for _ in range(100)]
+    assert abs(np.mean([table["effect"][0] for table in found])) < 0.2  # its best mean is 1 above
 
 
 def test_a_key_without_pairs_says_so():
-    table = effects(["m.a", "m.b"], [{"m.a": n, "m.b": -n} for n in (1, 2)], np.eye(2), 1.0)
+    table, _ = changes(["m.a", "m.b"], [{"m.a": n, "m.b": -n} for n in (1, 2)], np.eye(2))
     assert table["effect"].isna().all() and table["note"].str.contains("no two").all()
 
 

@@ -1,27 +1,54 @@
 """A sweep's conclusions in plain words, for the terminal, summary.json and the report alike."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from runner.formatting import format_value
 from runner.reports.sweep.findings import Findings
-from runner.stats.comparison.paired import LEVEL
 from runner.verdict import Verdict
 from runner.wording import counted, listed
 
+SPOILERS = ("Possible leak", "Holdout")
+"""The titles of the conclusions that put the scores in doubt, which stand above them."""
+_HOLDOUT_MARGIN = 0.8
+"""Of the interval's reach, scaled to the holdout's size: about 2.5 of its standard errors."""
+
 
 def conclusions(found: Findings) -> list[Verdict]:
+    """What may spoil the scores comes first. Without a `board`, there is only that."""
+    cautions = [Verdict("warning", "Possible leak", leak) for leak in found.leaks]
     if found.board is None or not found.task.has_folds:
-        return []
+        return cautions
     balancing = [found.balance.verdict] if found.balance else []
-    return [
-        *_correction(found),
-        *_skill(found),
-        *_ties(found),
-        *_effects(found),
-        *_edges(found),
-        *balancing,
-    ]
+    parts = (_holdout, _correction, _skill, _ties, _effects, _edges)
+    return [*cautions, *(verdict for part in parts for verdict in part(found)), *balancing]
+
+
+def _holdout(found: Findings) -> Iterator[Verdict]:
+    """A holdout has noise of its own, so it may well lie a little outside the interval."""
+    assert found.board is not None
+    holdout, corrected = found.summary.holdout, found.summary.corrected
+    if corrected:
+        middle, low, high = corrected.estimate, corrected.low, corrected.high
+    else:
+        middle, low, high = found.board[["mean", "low", "high"]].iloc[0]
+    if holdout is None or not np.isfinite([low, high]).all() or low <= holdout <= high:
+        return
+    noise = np.sqrt(1 + found.scored_rows / found.holdout_rows)
+    if abs(holdout - middle) <= _HOLDOUT_MARGIN * noise * max(high - middle, middle - low):
+        return
+    worse = found.sign * (holdout - middle) < 0
+    finding = (
+        f"Its {found.metric}, {format_value(holdout)} on {counted(found.holdout_rows, 'row')}, is "
+        f"far {'worse' if worse else 'better'} than the interval of {format_value(low)} to "
+        f"{format_value(high)}, so its rows are not like the others"
+    )
+    advice = f"`runner export {shlex.quote(found.folder)} predictions` shows each row's error."
+    cause = ", or a few of them have huge errors. Don't rely on the interval." if worse else "."
+    yield Verdict("warning", "Holdout", finding + cause, advice)
 
 
 def _correction(found: Findings) -> Iterator[Verdict]:
@@ -33,16 +60,10 @@ def _correction(found: Findings) -> Iterator[Verdict]:
 
 
 def _skill(found: Findings) -> Iterator[Verdict]:
-    baseline, corrected = found.summary.baseline, found.summary.corrected
-    if baseline is None:
-        return
-    worst = found.summary.cv
-    if corrected:
-        worst = corrected.low if found.sign > 0 else corrected.high
-    if worst is not None and found.sign * (worst - baseline) <= 0:
+    if found.summary.beats_baseline is False:
         finding = (
-            f"The best is not shown to beat ignoring the predictors, which gives "
-            f"{found.metric} {format_value(baseline)}."
+            "The best is not shown to beat giving every row the same answer, which has "
+            f"{found.metric} {format_value(found.summary.baseline)}."
         )
         yield Verdict("warning", "Skill", finding)
 
@@ -55,22 +76,15 @@ def _ties(found: Findings) -> Iterator[Verdict]:
     if summary.tied is None:
         yield Verdict("note", "Ties", f"Not tested, as {summary.tied_note}.")
         return
-    tied, cheapest = len(summary.tied) - 1, summary.cheapest
+    tied = len(summary.tied) - 1
     if not tied:
         whom = "the other candidate" if rivals == 1 else f"all {rivals:,} other candidates"
         yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.")
         return
     finding = f"{tied:,} of {counted(rivals, 'other candidate')} can't be told from the best."
-    if cheapest == summary.best:
-        finding += " The best is also the cheapest of them."
-    else:
-        finding += f" The cheapest is {_priced(found, cheapest)}."
-    if (close := summary.cheapest_close) != cheapest:
-        instead = "the best itself" if close == summary.best else _priced(found, close)
-        finding += f" Tested alone, though, it is behind; the cheapest that isn't is {instead}."
-    repeatable = found.config.validation.params.get("repeats") == 1 and not found.ordered
-    advice = "`validation.repeats=5` tells more of them apart."
-    yield Verdict("note", "Ties", finding, advice if repeatable else "")
+    if summary.cheapest:
+        finding += f" Much cheaper, and shown to be close, is {_priced(found, summary.cheapest)}."
+    yield Verdict("note", "Ties", finding)
 
 
 def _priced(found: Findings, name: Any) -> str:
@@ -83,22 +97,16 @@ def _priced(found: Findings, name: Any) -> str:
 
 
 def _effects(found: Findings) -> Iterator[Verdict]:
-    if found.effects is None or found.effects["low"].isna().all():
-        return
-    effects = found.effects.dropna(subset="p")
-    clear = effects[effects["p_key"] <= LEVEL]
-    spans = clear.groupby("key")["effect"].agg(lambda e: max(e.max(), 0) - min(e.min(), 0))
-    spans = spans.sort_values(ascending=False)
-    changes = [f"{key} ({format_value(span)})" for key, span in spans.items()]
-    idle = [key for key in effects["key"].unique() if key not in set(clear["key"])]
-    sentences = []
-    if changes:
-        sentences.append(
-            f"{listed(changes)}, as the change in {found.metric} from the worst value to the best."
-        )
-    if idle:
+    clear = [standing for standing in found.standings if standing.behind]
+    sentences = [
+        f"{key}={best} is better than "
+        f"{listed((f'{value} (by {format_value(by, 2)})' for value, by in behind.items()), 3)}."
+        for key, best, behind in sorted(clear, key=lambda each: -max(each.behind.values()))
+    ]
+    if idle := [standing.key for standing in found.standings if not standing.behind]:
         sentences.append(f"No clear effect of {listed(idle)}.")
-    yield Verdict("note", "What mattered", " ".join(sentences))
+    if sentences:
+        yield Verdict("note", "What mattered", " ".join(sentences))
 
 
 def _edges(found: Findings) -> Iterator[Verdict]:

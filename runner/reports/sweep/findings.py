@@ -11,7 +11,7 @@ from runner.formatting import setting_text, settings_text
 from runner.spec import Candidate
 from runner.stats.comparison.balance import Balance
 from runner.stats.comparison.curves import Fitted
-from runner.stats.comparison.effects import Edge
+from runner.stats.comparison.effects import Edge, KeyStanding
 from runner.summary import Summary
 from runner.tasks import TASKS, TaskNeeds
 
@@ -28,9 +28,12 @@ class Findings:
     sign: int
     folds: int
     leaks: Sequence[str] = ()
+    scored_rows: int = 0
+    holdout_rows: int = 0
     board: pd.DataFrame | None = None
     """By id, best first: `mean`, `low` and `high`, and each one's test against the best."""
     effects: pd.DataFrame | None = None
+    standings: Sequence[KeyStanding] = ()
     edges: Sequence[Edge] = ()
     balance: Balance | None = None
     focus: str | None = None

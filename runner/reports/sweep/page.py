@@ -9,7 +9,7 @@ import pandas as pd
 from runner.formatting import format_value, settings_text
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.reports.sweep.cluster_sections import cluster_sections, cluster_verdicts
-from runner.reports.sweep.conclusions import conclusions
+from runner.reports.sweep.conclusions import SPOILERS
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.model import on_request, own_view
 from runner.reports.sweep.predictions import prediction_charts
@@ -26,8 +26,8 @@ def sweep_page(found: Findings) -> Page:
     predicts = target and found.task.learns_target
     subtitle = (
         f"{found.manifest['task'].capitalize()} of {found.manifest['data']['rows']:,} rows: "
-        f"{counted(len(found.results), 'candidate')}, ranked by {found.metric} "
-        f"({'higher' if found.sign > 0 else 'lower'} is better)."
+        f"{counted(len(found.results), 'candidate')}, ranked by "
+        f"{found.summary.heading(found.metric)}, where {'higher' if found.sign > 0 else 'lower'} is better."
     )
     explained = found.explained.get(found.focus or "", {})
     sections = {
@@ -49,8 +49,7 @@ def sweep_page(found: Findings) -> Page:
 
 def _conclusions(found: Findings) -> Iterator[Block]:
     summary = found.summary
-    for leak in found.leaks:
-        yield Verdict("warning", "Possible leak", leak)
+    yield from (verdict for verdict in summary.conclusions if verdict.title in SPOILERS)
     if summary.best is None:
         where = "" if found.clusterings else " on every fold"
         yield Verdict("problem", "No winner", f"No candidate has a {found.metric}{where}.")
@@ -69,7 +68,11 @@ def _conclusions(found: Findings) -> Iterator[Block]:
         yield Verdict("note", "On new data", finding)
     if error := summary.refit_error:
         yield Verdict("problem", "Refit", error)
-    yield from cluster_verdicts(found) if found.clusterings else conclusions(found)
+    yield from (
+        cluster_verdicts(found)
+        if found.clusterings
+        else (v for v in summary.conclusions if v.title not in SPOILERS)
+    )
     if failed := summary.candidates.get("failed"):
         yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
 
@@ -77,7 +80,7 @@ def _conclusions(found: Findings) -> Iterator[Block]:
 def _scores(found: Findings) -> dict[str, object]:
     summary = found.summary
     return {
-        f"{found.task.score_name.capitalize()} ({found.metric})": summary.cv,
+        f"{found.task.score_name.capitalize()}: {summary.heading(found.metric)}": summary.cv,
         "Corrected": summary.corrected and summary.corrected.estimate,
         "Nested validation": summary.nested and summary.nested.estimate,
         f"Holdout{summary.holdout_reuse}": summary.holdout,
@@ -99,11 +102,13 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
         table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"]))
         caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
     marked = set(table.index[table["id"].isin([*tied, found.summary.best])])
-    yield Table(table, caption, marked, max_rows=_MOST_ROWS)
+    yield Table(table.rename(columns=found.summary.heading), caption, marked, max_rows=_MOST_ROWS)
     if holdout := found.summary.holdout_scores:
         scores = {name: [found.results[name].iloc[0], value] for name, value in holdout.items()}
         both = pd.DataFrame({"scored on": ["cross-validation", "holdout"], **scores})
-        yield Table(both, "The best candidate's other metrics.")
+        yield Table(
+            both.rename(columns=found.summary.heading), "The best candidate's other metrics."
+        )
     if nested := found.summary.nested:
         winners = [w and f"{w['id']} {settings_text(w['settings'])}" for w in nested.winners]
         folds = pd.DataFrame({found.metric: nested.scores, "winner": winners})
@@ -116,8 +121,8 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
 def _effects(found: Findings) -> Iterator[Block | None]:
     if chart := effects_chart(found):
         yield (
-            f"Each effect is the change in {found.metric} between candidates that differ in that "
-            "key alone, with a 95% interval of its own. The numbers are in `effects.csv`."
+            f"Each effect is the change in {found.metric} between two values of a key, each at its "
+            "best, with a 95% interval of its own. The numbers are in `effects.csv`."
         )
         yield chart
     yield from parameter_charts(found)

@@ -16,7 +16,7 @@ from runner.runs.run import Run, Runs, runs_in, saved_command
 from runner.runs.stored_results import StoredResults
 from runner.spec import STEP_GROUPS
 from runner.stats.clusters import incomparable
-from runner.stats.comparison.paired import against_best
+from runner.stats.comparison.fold_scores import FoldScores
 from runner.wording import counted, listed, p_text
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Comparison:
 class _Entry:
     """One run's part in a comparison: its candidates that have the metric on every fold."""
 
-    def __init__(self, stored: StoredResults, metric: str) -> None:
+    def __init__(self, stored: StoredResults, metric: str, rivals: int) -> None:
         option = stored.metric_option(metric)
         self.run, self.metric, self.meta, self.sign = (
             stored.run,
@@ -48,12 +48,13 @@ class _Entry:
             option.meta,
             option.meta.sign,
         )
-        self.scores = stored.fold_scores(metric).dropna()
-        self.ratio, self.data, self.settings = (
-            stored.ratio,
-            stored.data_key,
-            run_keys(stored.config),
+        self.scores = stored.fold_scores(metric)
+        self.scored = (
+            stored.scored(metric, self.scores, stored.influences(metric, rivals))
+            if len(self.scores)
+            else None
         )
+        self.data, self.settings = stored.data_key, run_keys(stored.config)
         self.candidates = [stored.candidates[name] for name in self.scores.index]
         self.pipelines = list(map(pipeline_keys, self.candidates))
         self.seconds = stored.results.set_index("id")["fit_seconds"][self.scores.index].to_numpy()
@@ -80,7 +81,7 @@ def compare_runs(
     keys = differing(rows)
     if by is not None and by not in keys:
         raise ConfigError(f'the candidates do not differ in "{by}".', nearest(by, keys))
-    tables = [_ranked(block, keys) for block in blocks.values()]
+    tables = [_ranked(block, keys) for block in blocks.values() if any(e.scored for e in block)]
     tables = [(table if by is None else _best_by(table, by)).head(top) for table in tables]
     table = _tidied(pd.concat(tables, ignore_index=True), len(entries))
     ranking = _over_data_sets(entries, by)
@@ -105,11 +106,12 @@ def open_runs(sources: Sequence[Any]) -> list[Run]:
 def _read(runs: Sequence[Run], metric: str | None) -> list[_Entry]:
     """Unless one is asked for, the runs of a task are ranked by the first one's metric."""
     entries, chosen = [], dict[str, str]()
+    rivals = sum(run.candidate_count for run in runs)
     for run in runs:
         with run.store() as store:
             stored = StoredResults(run, store)
             name = metric or chosen.setdefault(run.manifest["task"], stored.ranking)
-            entries.append(_Entry(stored, name))
+            entries.append(_Entry(stored, name, rivals))
     return entries
 
 
@@ -132,8 +134,8 @@ def _ranked(block: Sequence[_Entry], keys: Sequence[str]) -> pd.DataFrame:
         for entry in block
         for name, pipeline in zip(entry.scores.index, entry.pipelines, strict=True)
     ]
-    scores = np.concatenate([entry.scores.to_numpy() for entry in block])
-    order = np.argsort(-first.sign * scores.mean(axis=1), kind="stable")
+    scored = FoldScores.join(*(entry.scored for entry in block if entry.scored))
+    scores, order = scored.scores, scored.order
     table = pd.DataFrame([rows[at] for at in order], columns=["run", "id", *keys], dtype=object)
     table.insert(0, "rank", range(1, len(table) + 1))
     scores = scores[order]
@@ -141,7 +143,7 @@ def _ranked(block: Sequence[_Entry], keys: Sequence[str]) -> pd.DataFrame:
         metric=first.metric, score=scores.mean(axis=1), score_std=pd.DataFrame(scores).std(axis=1)
     )
     if len(table) > 1:
-        tests = against_best(scores, first.sign, first.ratio)
+        tests = scored.take(order).against_best()
         table = table.join(tests[["difference", "low", "high", "p_adjusted", "tied"]])
     return table.assign(fit_seconds=np.concatenate([entry.seconds for entry in block])[order])
 
@@ -217,7 +219,7 @@ def _notes(
         )
     elif len(entries) > 1:
         yield "The runs have the same data and folds, so their candidates are compared in pairs."
-    if any(entry.scores.shape[1] < 2 for entry in entries):
+    if any(entry.scored and not entry.scored.testable for entry in entries):
         yield "A single split gives no paired test."
     if caution := incomparable(entries[0].meta, [c for e in entries for c in e.candidates]):
         yield caution

@@ -1,6 +1,5 @@
 """From a finished run's stored results to its findings. Nothing is fitted here."""
 
-import warnings
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -8,66 +7,131 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.files import plain
+from runner.files import plain, write_csv, write_json
 from runner.metrics.applies import can_pool
 from runner.reports.sweep.conclusions import conclusions
 from runner.reports.sweep.findings import Findings
+from runner.runs.analysis.estimates import CALL_COST, ESTIMATES, estimates
+from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults, is_packaged
 from runner.stats.comparison import balance
-from runner.stats.comparison.corrected import NotApplicable, corrected_score
-from runner.stats.comparison.effects import edges, effects
-from runner.stats.comparison.paired import LEVEL, against_best, mean_interval
+from runner.stats.comparison.effects import KeyStanding, edges, effects
+from runner.stats.comparison.fold_scores import FoldScores
 from runner.summary import Summary
+from runner.verdict import Verdict
 
-_CALL_COST = 5_000
-"""A call of a metric in scikit-learn's style takes about as long as ours on this many rows."""
+_QUICK_WORK = 1_000_000
+"""Candidates x scored rows that take a second or two to analyse."""
 
 
-def analyse(stored: StoredResults, trusted: bool) -> Findings:
-    """Only if `trusted` is a metric of the user's own imported."""
-    run, store = stored.run, stored.store
-    found = Findings(
+def write_analysis(stored: StoredResults, trusted: bool) -> Findings:
+    """Write effects.csv, and the analysis in summary.json. `trusted` runs a user's own metric."""
+    found = _analysed(_findings(stored), stored, trusted)
+    # Through JSON, so that a page made now is the same as one made later.
+    found = replace(found, summary=Summary.parse(plain(found.summary.as_dict())))
+    found = replace(found, summary=found.summary.updated(conclusions=tuple(conclusions(found))))
+    write_json(found.summary.as_dict(), stored.run.folder / "summary.json")
+    if found.effects is not None:
+        write_csv(found.effects, stored.run.folder / "effects.csv")
+    return found
+
+
+def write_analysis_if_quick(run: Run) -> None:
+    """For a run without a report. A large one gets only the conclusions that cost nothing."""
+    with run.store() as store:
+        stored = StoredResults(run, store)
+        cost = 0 if is_packaged(stored.metrics[stored.ranking]) else CALL_COST
+        if len(stored.complete) * sum(len(s.test) + cost for s in stored.splits) <= _QUICK_WORK:
+            write_analysis(stored, trusted=True)
+            return
+        found = _findings(stored)
+    finding = "The corrected score and the ties take a while on a sweep of this size."
+    note = Verdict("note", "Analysis", finding, f"For them: `runner report {run.folder}`")
+    summary = found.summary.updated(conclusions=(*conclusions(found), note))
+    write_json(summary.as_dict(), run.folder / "summary.json")
+
+
+def _findings(stored: StoredResults) -> Findings:
+    run, store, summary = stored.run, stored.store, stored.run.read_summary()
+    return Findings(
         str(run.folder),
         run.manifest,
         stored.settings,
-        run.read_summary(),
-        stored.results,
+        summary,
+        summary.as_shown(stored.results),
         stored.candidates,
         store.meta("keys"),
         stored.metrics[stored.ranking].meta.sign,
         len(stored.splits),
         store.meta("leaks") or (),
+        scored_rows=len(np.unique(np.concatenate([split.test for split in stored.splits]))),
+        holdout_rows=len(store.splits("holdout")[0].test),
     )
-    scores = stored.fold_scores(stored.ranking).dropna()
+
+
+def _analysed(found: Findings, stored: StoredResults, trusted: bool) -> Findings:
+    scores = stored.fold_scores(stored.ranking)
     if scores.empty:
         return found
-    ranked = scores.loc[found.results["id"][found.results["rank"].notna()]]
-    found = replace(found, board=_board(ranked, found.sign, stored.ratio))
-    if not run.task.has_folds:
-        return found
-    settings = [stored.candidates[name].settings for name in scores.index]
+    influences = stored.influences(stored.ranking, len(stored.candidates))
+    scored = stored.scored(stored.ranking, scores, influences)
+    own = scored.intervals()[["mean", "low", "high"]]
+    ties = scored.against_best()
+    board = own.join(ties.rename(columns={end: f"difference_{end}" for end in own}))
+    ranked = found.results["id"][found.results["rank"].notna()]
+    board = board.set_axis(scores.index)
+    if not stored.run.task.has_folds:
+        return replace(found, board=board.loc[ranked])
+    told = _ties(board.loc[ranked], scored.testable, stored.part)
+    if trusted or is_packaged(stored.metrics[stored.ranking]):
+        made, limits = estimates(stored, scored, ties.set_axis(scores.index), influences)
+        told |= made
+        board["low"], board["high"] = limits(*own.to_numpy().T)
+    else:
+        told |= _earlier_estimates(found.summary)
+    changes, standings = _effects(found, stored, scored, list(scores.index))
     found = replace(
         found,
-        effects=effects(found.keys, settings, scores.to_numpy(), stored.ratio),
+        board=board.loc[ranked],
+        effects=changes,
+        standings=standings,
         edges=_edges(found),
         balance=_balance(stored, _strategies(stored, found.sign * scores.mean(axis=1))),
     )
     summary = found.summary.updated(
-        **_estimates(stored, scores.mean(axis=1), _obstacle(stored, found.ordered), trusted),
-        **_ties(found, stored.part),
+        **told,
         edges=[edge._asdict() for edge in found.edges],
         balancing=found.balance and found.balance.table.to_dict("records"),
     )
-    found = replace(found, summary=Summary.parse(plain(summary.as_dict())))
-    return replace(found, summary=found.summary.updated(conclusions=tuple(conclusions(found))))
+    return replace(found, summary=summary)
 
 
-def _board(ranked: pd.DataFrame, sign: int, ratio: float) -> pd.DataFrame:
-    own = mean_interval(ranked.to_numpy(), ratio)[["mean", "low", "high"]]
-    paired = against_best(ranked.to_numpy(), sign, ratio)
-    return own.join(paired.rename(columns={e: f"difference_{e}" for e in own})).set_axis(
-        ranked.index
-    )
+def _ties(board: pd.DataFrame, testable: bool, part: str) -> dict[str, Any]:
+    if not testable and len(board) > 1:
+        what = "leave-one-out" if part == "pooled" else "a single split"
+        return {"tied": None, "tied_note": f"{what} gives each candidate only one score"}
+    tied = [board.index[0], *board.index[1:][board["tied"][1:].astype(bool)]]
+    return {"tied": tied, "tied_note": None}
+
+
+def _earlier_estimates(summary: Summary) -> dict[str, Any]:
+    """Those that the run itself made with a metric of the user's own."""
+    found = {key: getattr(summary, key) for key in ESTIMATES}
+    if "corrected_note" not in summary.given:
+        note = f"{summary.metric} is code of your own, which `runner report` does not run"
+        found["corrected_note"] = f"{note} (`runner resume RUN report=true` does)"
+    return found
+
+
+def _effects(
+    found: Findings, stored: StoredResults, scored: FoldScores, names: list[str]
+) -> tuple[pd.DataFrame, list[KeyStanding]]:
+    """The baseline is no choice that anyone would make, so it is left out."""
+    real = [at for at, name in enumerate(names) if found.candidates[name].model.name != "baseline"]
+    real = real or list(range(len(names)))
+    settings = [found.candidates[names[at]].settings for at in real]
+    repeats = [split.repeat for split in stored.data_for(stored.ranking).splits]
+    return effects(found.keys, settings, scored.take(real), repeats)
 
 
 def _edges(found: Findings) -> list[Any]:
@@ -75,66 +139,6 @@ def _edges(found: Findings) -> list[Any]:
     tried = found.results[found.results["status"] != "pending"]
     settings = [found.candidates[name].settings for name in tried["id"]]
     return edges(settings, tried[found.metric].to_numpy(), 0)
-
-
-def _ties(found: Findings, part: str) -> dict[str, Any]:
-    assert found.board is not None
-    if found.folds < 2 and len(found.board) > 1:
-        what = "leave-one-out" if part == "pooled" else "a single split"
-        return {"tied": None, "tied_note": f"{what} gives each candidate only one score"}
-    tied = [found.board.index[0], *found.board.index[1:][found.board["tied"][1:].astype(bool)]]
-    seconds = found.results.set_index("id")["fit_seconds"]
-    close = [name for name in tied if not found.board["p"][name] <= LEVEL]
-    cheapest = {"cheapest": seconds[tied].idxmin(), "cheapest_close": seconds[close].idxmin()}
-    return {"tied": tied, "tied_note": None, **cheapest}
-
-
-def _obstacle(stored: StoredResults, ordered: bool) -> str | None:
-    """Why bootstrapping these rows and candidates would not repeat what the sweep did."""
-    scheme, store = stored.settings.validation.name, stored.store
-    if ordered:
-        return "rows in time order can't be drawn independently"
-    if scheme == "spatial" or store.array("coordinates") is not None:
-        return "rows that lie near each other can't be drawn independently"
-    if store.eliminated():
-        return "the candidates that the race dropped have no predictions for the later folds"
-    if stored.settings.search.meta.adaptive and len(stored.candidates) > 1:
-        return "the search chose its later candidates by their scores on these same rows"
-    return None
-
-
-def _estimates(
-    stored: StoredResults, means: pd.Series, obstacle: str | None, trusted: bool
-) -> dict[str, Any]:
-    """The corrected score and the baseline."""
-    name, own = stored.ranking, not is_packaged(stored.metrics[stored.ranking])
-    found: dict[str, Any] = dict.fromkeys(["corrected", "corrected_note", "baseline"])
-    if own and not trusted:
-        if "corrected_note" in (earlier := stored.run.read_summary()).given:
-            return {key: getattr(earlier, key) for key in found}
-        note = f"{name} is code of your own, which `runner report` does not run"
-        return found | {"corrected_note": f"{note} (`runner resume RUN report=true` does)"}
-    metric, data = stored.metric(name), stored.out_of_fold
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            found["baseline"] = data.baseline(metric)
-            if obstacle:
-                raise NotApplicable(obstacle)
-            found["corrected"] = corrected_score(
-                data,
-                metric,
-                list(means.index),
-                np.array(means),
-                seed=stored.settings.seed,
-                call_cost=_CALL_COST * metric.slow,
-            )
-    except NotApplicable as reason:
-        found["corrected_note"] = str(reason)
-    except Exception as error:  # the user's metric may raise anything
-        if not own:
-            raise
-        found["corrected_note"] = f"{name} failed on a sample of the rows ({error})"
-    return found
 
 
 def _strategies(stored: StoredResults, signed: pd.Series) -> dict[str, str]:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from runner.errors import DataError
-from runner.files import write_csv, write_json
+from runner.files import write_json
 from runner.reports.page import write_page
 from runner.reports.progress import Progress
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.page import sweep_page
-from runner.runs.analysis.findings import analyse
+from runner.runs.analysis.findings import write_analysis
 from runner.runs.run import Run
 from runner.runs.store.database import CLUSTER_SUMMARY
-from runner.runs.store.derived import clear_report
+from runner.runs.store.derived import clear_page
 from runner.runs.store.manifest import read_json
 from runner.runs.stored_results import StoredResults
 from runner.stats.comparison.curves import describe_fit
@@ -37,17 +37,14 @@ def build_report(
     with run.store() as store:
         stored = StoredResults(run, store)
         _check(stored, focus)
-        found = replace(analyse(stored, trusted), focus=focus)
-        write_json(found.summary.as_dict(), run.folder / "summary.json")
+        found = replace(write_analysis(stored, trusted), focus=focus)
         if run.task.finds_clusters:
             found = replace(found, clusterings=_clusterings(stored, focus, wanted, progress))
         elif focus:
             fitted = describe_fit(stored.out_of_fold, focus, stored.part != "pooled")
             explained = _explained(stored, found, wanted, progress, trusted)
             found = replace(found, fitted=fitted, explained=explained)
-    clear_report(run.folder)
-    if found.effects is not None:
-        write_csv(found.effects, run.folder / "effects.csv")
+    clear_page(run.folder)
     return write_page(sweep_page(found), run.folder, formats)
 
 

@@ -203,6 +203,15 @@ class Store:
         """Drop the failures that came from a crash or a time limit, to have them tried again."""
         self._write(("DELETE FROM results WHERE json_extract(facts, '$.lost')", [()]))
 
+    def forget_results(self, candidates: Sequence[str]) -> None:
+        """Also the saved model, if it is one of theirs."""
+        rows = [(name,) for name in candidates]
+        self._write(
+            ("DELETE FROM results WHERE candidate = ?", rows),
+            ("DELETE FROM predictions WHERE candidate = ?", rows),
+            ("DELETE FROM meta WHERE key = 'model' AND json_extract(value, '$.id') = ?", rows),
+        )
+
     def predictions(self, candidate: str, part: str) -> dict[str, Prediction]:
         """By the key of their split, for the rows of its `test`."""
         query = "SELECT * FROM predictions WHERE candidate = ? AND split GLOB ?"

@@ -11,8 +11,13 @@ _FIGURES = re.compile(
 )
 
 
-def clear_report(folder: Path) -> None:
+def clear_page(folder: Path) -> None:
     """Other files under figures/ are left alone."""
     figures = [path for path in folder.glob("figures/*") if _FIGURES.fullmatch(path.name)]
-    for path in (folder / "report.html", folder / "effects.csv", *figures):
+    for path in (folder / "report.html", *figures):
         path.unlink(missing_ok=True)
+
+
+def clear_report(folder: Path) -> None:
+    clear_page(folder)
+    (folder / "effects.csv").unlink(missing_ok=True)

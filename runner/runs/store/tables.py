@@ -56,7 +56,12 @@ def results_table(store: Store) -> pd.DataFrame:
     table = table.astype({name: "Int64" for name in ("clusters", "noise") if name in measured})
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
-    return _ranked(table, names[0], store.metrics[names[0]].meta.sign)
+    pooled = store.meta("pooled_scores", {})
+    for name, values in pooled.items():
+        at = table.columns.get_loc(f"{name}_std") + 1
+        table.insert(at, f"{name}_pooled", table["id"].map(values).astype(float))
+    ranking = f"{names[0]}_pooled" if names[0] in pooled else names[0]
+    return _ranked(table, ranking, store.metrics[names[0]].meta.sign)
 
 
 def _thresholds(store: Store, found: Mapping[str, list[FoldResult]] | None) -> dict[str, float]:

@@ -21,6 +21,7 @@ from runner.runs.store import manifest
 from runner.runs.store.database import Store
 from runner.runs.sweep import finish, winner
 from runner.runs.sweep.session import Session
+from runner.runs.sweep.small_folds import store_pooled_scores
 from runner.stats.clusters import incomparable
 from runner.tasks import TASKS
 from runner.validation.folds import rows_of
@@ -58,10 +59,12 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         if "group" in arrays:
             arrays["group"] = np.unique(rows.roles["group"], return_inverse=True)[1]
         store.set_arrays({name: values for name, values in arrays.items() if values is not None})
+    several = len(prepared.dataset.classes) > 2
     store.set_meta(
         config=config,
         metrics=[option.node for option in prepared.workspace.metric_options],
         keys=list(dict.fromkeys([*store.meta("keys", []), *prepared.candidates.space.keys])),
+        by_class=[m.name for m in prepared.workspace.metrics if m.traits.by_class and several],
         scored_part="pooled" if folds.pooled else "cv",
     )
     (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished
@@ -79,6 +82,7 @@ def _work(session: Session) -> None:
         nested = validate_search(search, prepared.candidates, folds, session.scheduler, store)
         store.set_meta(nested=nested)
         progress.stop()
+        store_pooled_scores(session)
         _diagnose(session)
         winner.refit(session)
         if TASKS[prepared.workspace.context.task].finds_clusters:

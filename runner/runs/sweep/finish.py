@@ -28,8 +28,11 @@ def write_tables(store: Store) -> Any:
 def write_outputs(store: Store) -> None:
     results, metric = write_tables(store), next(iter(store.metrics))
     summary = Summary(best=None, metric=metric, cv=None, holdout=None, corrected=None, tied=None)
+    summary = summary.updated(
+        pooled=tuple(store.meta("pooled_scores", ())), by_class=tuple(store.meta("by_class"))
+    )
     if results["rank"].notna().any():
-        top = results.iloc[0]
+        top = summary.as_shown(results).iloc[0]
         winner = next(c for c in store.candidates() if c.id == top["id"])
         summary = summary.updated(
             best=winner.id, cv=top[metric], cv_std=top[f"{metric}_std"], settings=winner.settings
@@ -67,6 +70,11 @@ def conclude(run: Run, settings: Settings, progress: Progress) -> None:
         formats = chosen_figures(settings.figures)
         work = partial(build_report, run, None, wanted, formats, progress, trusted=True)
         _without_loss("the report", work, f"To try again: runner report {run.folder}", progress)
+    elif settings.refit:
+        from runner.runs.analysis.findings import write_analysis_if_quick
+
+        again = f"To try again: runner report {run.folder}"
+        _without_loss("the analysis", partial(write_analysis_if_quick, run), again, progress)
     if settings.tracker.target:
         again = f"To try again: runner resume {run.folder}"
         _without_loss(

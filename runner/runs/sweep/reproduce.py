@@ -12,6 +12,7 @@ from runner.config.arguments import Arguments
 from runner.config.saved import candidate_config, config_changes
 from runner.engine.prepare import compose
 from runner.errors import ConfigError
+from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run
 from runner.runs.store import manifest
@@ -31,7 +32,7 @@ class Reproduction:
     """How many fold scores were checked; none, when a config file was given rather than a run."""
     differences: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
-    """What is not as it was: the data, the config, package versions."""
+    """What is not as it was: the data, the config, package versions, a fixed fault."""
     data_changed: bool = False
 
     @property
@@ -84,8 +85,25 @@ def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) ->
         if not key.startswith(_NO_EFFECT)
     ]
     changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
+    if differences:
+        changes = [*map(str, _fixes(old, new, both, metrics)), *changes]
     compared = int(redone.sum())
     return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
+
+
+def _fixes(old: Run, new: Run, both: pd.DataFrame, metrics: list[str]) -> list[Fix]:
+    """Those that bear on the inputs, on a candidate whose scores differ, or on the winner."""
+    before, after = both[metrics], both[[f"{metric} again" for metric in metrics]]
+    differs = ~_equal(before.to_numpy(), after.to_numpy()).all(axis=1)
+    suspects = {*both["id"][differs], new.read_summary().best}
+    with old.store() as store:
+        touched = fixes_of_candidates(old, (c for c in store.candidates() if c.id in suspects))
+    of_candidates = (fix for fixes in touched.values() for fix in fixes)
+    return list(dict.fromkeys([*fixes_of_inputs(old, new.manifest), *of_candidates]))
+
+
+def _equal(old: Any, new: Any) -> Any:
+    return np.isclose(old, new, rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
 
 
 def _score_differences(both: pd.DataFrame, metrics: list[str]) -> Iterator[str]:
@@ -97,7 +115,7 @@ def _score_differences(both: pd.DataFrame, metrics: list[str]) -> Iterator[str]:
     both = both[~absent]
     for metric in metrics:
         old, new = both[metric].to_numpy(), both[f"{metric} again"].to_numpy()
-        differs = ~np.isclose(old, new, rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
+        differs = ~_equal(old, new)
         if differs.any():
             worst = np.nan_to_num(np.abs(old - new) * differs, nan=0).argmax()
             worst = worst if differs[worst] else differs.argmax()
@@ -116,10 +134,6 @@ def _holdout_difference(old: Run, new: Run) -> Iterator[str]:
     for result in after:
         for metric, now in result.scores.items():
             then = before.get(result.candidate, {}).get(metric)
-            if (
-                then is not None
-                and now is not None
-                and not np.isclose(then, now, rtol=_TOLERANCE, atol=1e-12)
-            ):
+            if then is not None and now is not None and not _equal(then, now):
                 yield f"the holdout's {metric} was {then:.8g} and is {now:.8g}"
                 return

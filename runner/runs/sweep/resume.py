@@ -15,6 +15,7 @@ from runner.engine.prepare import PreparedSweep, compose, prepare
 from runner.errors import ConfigError, StoreError
 from runner.option import Node
 from runner.reports.progress import Progress
+from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run
 from runner.runs.store import manifest
@@ -40,10 +41,15 @@ def resume_run(
         changes = config_changes(saved, saved_config(prepared))
         _refuse_changes(run, now, changes)
         with Store(run.folder, write=True) as store:
+            touched = fixes_of_candidates(run, store.candidates())
+            store.forget_results(list(touched))
             if any(key.startswith("executor") for key in changes):
                 store.forget_lost()
             if any(key.startswith("diagnostics") for key in changes):
                 store.set_diagnostics(dict.fromkeys(store.diagnostics()))
+        shown = Progress(progress)
+        for fix in dict.fromkeys(fix for fixes in touched.values() for fix in fixes):
+            shown.notice(f"Some candidates are scored again, as {fix}.")
         described = {
             **run.manifest,
             "format": now["format"],
@@ -51,7 +57,7 @@ def resume_run(
             "resumed": [*run.manifest.get("resumed", []), command],
         }
         config = write_inputs(prepared, run.folder, described)
-        return execute(prepared, run.folder, config, Progress(progress))
+        return execute(prepared, run.folder, config, shown)
 
 
 def _prepare(
@@ -80,6 +86,7 @@ def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> N
     ]
     found = manifest.changes(run.manifest, now)
     reasons = [*([f"it would change {'; '.join(fixed)}"] if fixed else []), *found.values()]
+    reasons += map(str, fixes_of_inputs(run, now))
     if reasons:
         raise StoreError(
             f"can't resume {run.folder}: {'; '.join(reasons)}.",

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import numpy as np
 
-from runner.engine.prepare import PreparedSweep
+from runner.engine.prepare import PreparedSweep, final_rows
 from runner.engine.scheduler import Scheduler
 from runner.errors import StoreError
 from runner.formatting import format_score, settings_text
 from runner.reports.progress import Progress
 from runner.runs.store.database import Store
-from runner.spec import FoldResult
+from runner.spec import FoldResult, Split
 
 
 class Session:
@@ -23,6 +23,12 @@ class Session:
         self.metric = prepared.workspace.metrics[0]
         self._scores: dict[str, list[float]] = defaultdict(list)
         self._logged: set[str] = set()
+        self.refits = [holdout := prepared.folds.holdout]
+        """The winner is fitted on each of these splits, and the last fit is saved."""
+        if len(rows := final_rows(prepared.settings, prepared.dataset, holdout)) > len(
+            holdout.train
+        ):
+            self.refits.append(Split(rows, rows[:0], part="all"))
         self.done = 0
         timed = prepared.settings.search.params.get("seconds")
         self.planned = 0 if timed else len(prepared.runnable) * len(prepared.folds.all_splits)

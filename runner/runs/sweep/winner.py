@@ -1,6 +1,5 @@
 """What is done with the winner: its refit, its holdout score, its saved model, its clusters."""
 
-import numpy as np
 import pandas as pd
 
 from runner.engine.cluster_summary import ClusterSummaryJob
@@ -12,7 +11,7 @@ from runner.runs.run import MODEL_FILE
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
 from runner.runs.store.tables import results_table
 from runner.runs.sweep.session import Session
-from runner.spec import Candidate, FoldResult, Split
+from runner.spec import Candidate, FoldResult
 
 
 def _winner(store: Store) -> Candidate | None:
@@ -27,13 +26,13 @@ def foresee_refit(session: Session) -> None:
     prepared = session.prepared
     patient = prepared.settings.executor.params.get("timeout") is None
     if prepared.settings.refit and prepared.candidates.space.size == 1 and patient:
-        session.scheduler.spare.append(RefitJob(prepared.preview[0], prepared.folds.holdout))
+        session.scheduler.spare.extend(RefitJob(prepared.preview[0], s) for s in session.refits)
 
 
 def refit(session: Session) -> None:
     """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
     prepared, store = session.prepared, session.store
-    mode, holdout = prepared.settings.refit, prepared.folds.holdout
+    mode, splits = prepared.settings.refit, session.refits
     saved = store.meta("model")
     winner = _winner(store) if mode or saved else None
     wanted = winner and {"id": winner.id, "refit": mode}
@@ -42,9 +41,6 @@ def refit(session: Session) -> None:
     if winner is None or not mode or (saved == wanted and (store.folder / MODEL_FILE).exists()):
         return
     winner = next((c for c in prepared.preview if c.id == winner.id), winner)  # as foreseen
-    splits = [holdout]
-    if mode == "all" and len(holdout.test):
-        splits.append(Split(np.arange(len(prepared.dataset.frame)), holdout.test[:0], part="all"))
     outcomes = session.scheduler.run([RefitJob(winner, split) for split in splits])
     for split, outcome in zip(splits, outcomes, strict=True):
         lost = isinstance(outcome, Lost)

@@ -22,6 +22,7 @@ _KEPT_CELLS = 8_000_000
 _FEWEST_UNITS = 10
 _PILOT_DRAWS = 16
 _PILOT_MARGIN = 6.0
+_ERRATIC = 2.0
 
 
 class NotApplicable(Exception):
@@ -33,18 +34,15 @@ class _Bootstrap:
 
     def __init__(self, data: OutOfFold, metric: Metric, draws: int, seed: int) -> None:
         self.data, self.metric, self.draws = data, metric, draws
-        tested = np.concatenate([split.test for split in data.splits])
-        names = tested if data.groups is None else data.groups[tested]
-        distinct, units = np.unique(names, return_inverse=True)
-        if (count := len(distinct)) < _FEWEST_UNITS:
+        count, self._units = data.units
+        if count < _FEWEST_UNITS:
             what = "rows" if data.groups is None else "groups"
             raise NotApplicable(f"{count} scored {what} are too few to bootstrap")
-        self._units = np.split(units, np.cumsum([len(split.test) for split in data.splits])[:-1])
         random = np.random.default_rng(seed)
         self._counts = np.empty((draws, count), dtype=np.uint8)
         for row in self._counts:
             row[:] = np.bincount(random.integers(count, size=count), minlength=count)
-        small = draws * len(tested) <= _KEPT_CELLS
+        small = draws * sum(map(len, self._units)) <= _KEPT_CELLS
         self._kept = {side: list(self._weights(side)) for side in (True, False)} if small else {}
 
     def _weights(self, drawn: bool) -> Iterator[tuple[int, slice, np.ndarray]]:
@@ -92,6 +90,7 @@ def corrected_score(
         )
     bootstrap = _Bootstrap(data, metric, draws, seed)
     drawn = np.array([bootstrap.scores(name, True) for name in candidates])
+    drawn[_erratic(drawn, raw)] = np.nan
     # In single precision, scores that differ only by rounding are equal.
     picks = np.nan_to_num(drawn, nan=-np.inf).astype(np.float32).argmax(axis=0)
     scores, shifts = _left_out(bootstrap, candidates, raw, picks, drawn)
@@ -108,6 +107,17 @@ def _contenders(pilot: _Bootstrap, candidates: Sequence[str], raw: np.ndarray) -
     drawn = np.array([pilot.scores(name, True) for name in candidates])
     spread = (drawn - drawn[raw.argmax()]).std(axis=1, ddof=1)
     return np.flatnonzero(~(raw.max() - raw > _PILOT_MARGIN * spread))
+
+
+def _erratic(drawn: np.ndarray, raw: np.ndarray) -> np.ndarray:
+    """The clear losers whose scores swing far more than the winner's, from a few huge errors.
+
+    One wins just those draws that leave its worst rows out, and is then scored on them. That says
+    nothing of the winner, which has no such errors.
+    """
+    spread = np.ma.masked_invalid(drawn).std(axis=1).filled(0)
+    usual = spread[raw.argmax()]
+    return (usual > 0) & (spread > _ERRATIC * usual) & (raw.max() - raw > usual)
 
 
 def _left_out(

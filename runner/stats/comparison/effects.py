@@ -1,14 +1,15 @@
 """Which of a sweep's choices mattered, and whether its grids were wide enough."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from runner.stats.comparison.paired import against_best, mean_interval
+from runner.stats.comparison.fold_scores import FoldScores
 
 Settings = Mapping[str, Any]
 
@@ -20,62 +21,76 @@ def is_numeric(value: Any) -> bool:
     return type(value) in (int, float)
 
 
+class KeyStanding(NamedTuple):
+    """Of a key whose values could be tested: the best one, and those clearly behind it."""
+
+    key: str
+    best: str
+    behind: dict[str, float]
+    """By how much."""
+
+
 def effects(
-    keys: Sequence[str], settings: Sequence[Settings], scores: np.ndarray, ratio: float
-) -> pd.DataFrame:
+    keys: Sequence[str], settings: Sequence[Settings], scored: FoldScores, repeats: Sequence[int]
+) -> tuple[pd.DataFrame, list[KeyStanding]]:
     """For each value of each key: the change in score from the key's first value, or from `none`.
 
-    Only candidates that agree on every other key are compared. An option that has parameters of
-    its own counts with its mean over them. `settings` and `scores` come in the sweep's order.
+    Each value counts at its best: on each fold, with its candidate that is best on the other folds.
+    `settings` and `scored` come in the sweep's order, and `repeats` has each split's repeat.
     """
     coded = [{key: json.dumps(value) for key, value in held.items()} for held in settings]
-    rows = [row for key in keys for row in _of_key(key, coded, scores, ratio)]
+    others = _on_other_folds(scored.sign * scored.scores, np.array(repeats))
+    rows: list[list[Any]] = []
+    judged = []
+    for key in keys:
+        values = sorted(
+            dict.fromkeys(c[key] for c in coded if key in c), key=lambda v: v != '"none"'
+        )
+        pairs = _pairs(key, coded)
+        if not any(pairs.values()):
+            if values[1:]:
+                why = "no two scored candidates differ in this key alone"
+                rows.append([key, None, None, *[np.nan] * 5, 0, why])
+            continue
+        members = [np.flatnonzero([c.get(key) == value for c in coded]) for value in values]
+        picking = any(len(own) > 1 for own in members)
+        standing = scored.sign * scored.scores if others is None else others
+        bests = scored.take([own[standing[own].argmax(axis=0)] for own in members])
+        if picking and others is None:  # picked on the rows that would test it
+            bests = replace(bests, scores=bests.means[:, None], influences=None)
+        names, tests = list(map(_shown, values)), bests.against_best()
+        changes = bests.minus(bests.take([0])).intervals()[["mean", "low", "high", "p"]]
+        changes["p_key"] = tests["p_adjusted"].min()
+        note = "each value with its best other settings" if picking else ""
+        for value, name, numbers in list(zip(values, names, changes.to_numpy(), strict=True))[1:]:
+            rows.append([key, name, names[0], *numbers, pairs[value], note])
+        if bests.testable:
+            worse = tests["difference"].abs().set_axis(names)[~tests["tied"].to_numpy(bool)]
+            judged.append(KeyStanding(key, names[bests.order[0]], worse.sort_values().to_dict()))
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
-    return table.astype({**dict.fromkeys(COLUMNS[3:-2], float), "pairs": int})
+    return table.astype({**dict.fromkeys(COLUMNS[3:-2], float), "pairs": int}), judged
 
 
-def _of_key(
-    key: str, coded: Sequence[Mapping[str, str]], scores: np.ndarray, ratio: float
-) -> Iterator[list[Any]]:
-    values = sorted(dict.fromkeys(c[key] for c in coded if key in c), key=lambda v: v != '"none"')
-    paired = _differences(key, {value: at for at, value in enumerate(values)}, coded, scores)
-    if not paired:
-        why = "no two scored candidates differ in this key alone"
-        yield [key, None, None, *[np.nan] * 5, 0, why]
-        return
-    references = dict(sorted(paired, reverse=True))  # each value keeps its earliest
-    pairs = sorted(references.items())
-    changes = np.array([np.mean(paired[pair], axis=0) for pair in pairs])
-    found = mean_interval(changes, ratio)[["mean", "low", "high", "p"]]
-    found["p_key"] = _any_difference(changes, ratio)
-    own = any(name.startswith(f"{key}.") for held in coded for name in held)
-    note = "each option's mean over its own swept parameters" if own else ""
-    for pair, numbers in zip(pairs, found.to_numpy(), strict=True):
-        yield [key, *(_shown(values[at]) for at in pair), *numbers, len(paired[pair]), note]
+def _on_other_folds(scores: np.ndarray, repeats: np.ndarray) -> np.ndarray | None:
+    """For each split, the sum of each candidate's scores on the other folds of its repeat.
+
+    Those hold none of its rows. Where each repeat is one split, the other repeats have to serve.
+    """
+    others = repeats[:, None] == repeats
+    if others.sum() == len(repeats):
+        others = np.ones_like(others)
+    np.fill_diagonal(others, False)
+    return scores @ others if others.any() else None
 
 
-def _any_difference(changes: np.ndarray, ratio: float) -> float:
-    """The p-value for all of a key's values, its reference included, scoring alike."""
-    values = np.vstack([np.zeros(changes.shape[1]), changes])
-    ordered = values[np.argsort(-values.mean(axis=1), kind="stable")]
-    return against_best(ordered, 1, ratio)["p_adjusted"].min()
-
-
-def _differences(
-    key: str, position: Mapping[str, int], coded: Sequence[Mapping[str, str]], scores: np.ndarray
-) -> dict[tuple[int, int], list[np.ndarray]]:
-    """By value and reference: the fold differences, under each setting of the other keys."""
-    contexts: dict[Any, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, held in enumerate(coded):
+def _pairs(key: str, coded: Sequence[Mapping[str, str]]) -> Counter[str]:
+    """For each value, the settings of the other keys under which it met another value."""
+    contexts: dict[Any, set[str]] = defaultdict(set)
+    for held in coded:
         if key in held:
             others = frozenset(i for i in held.items() if not f"{i[0]}.".startswith(f"{key}."))
-            contexts[others][position[held[key]]].append(row)
-    paired = defaultdict(list)
-    for members in contexts.values():
-        (reference, base), *rest = ((at, scores[members[at]].mean(0)) for at in sorted(members))
-        for at, mean in rest:
-            paired[at, reference].append(mean - base)
-    return paired
+            contexts[others].add(held[key])
+    return Counter(value for values in contexts.values() if len(values) > 1 for value in values)
 
 
 def _shown(coded: str) -> str:

@@ -26,10 +26,13 @@ def mean_interval(values: np.ndarray, ratio: float) -> pd.DataFrame:
     folds, mean = values.shape[1], values.mean(axis=1)
     if folds < 2:
         return pd.DataFrame({"mean": mean}).reindex(columns=["mean", "se", "low", "high", "p"])
-    se = np.sqrt((1 / folds + ratio) * values.var(axis=1, ddof=1))
-    reach = stdtrit(folds - 1, 1 - LEVEL / 2) * se
+    return t_interval(mean, np.sqrt((1 / folds + ratio) * values.var(axis=1, ddof=1)), folds - 1)
+
+
+def t_interval(mean: np.ndarray, se: np.ndarray, freedom: int) -> pd.DataFrame:
+    reach = stdtrit(freedom, 1 - LEVEL / 2) * se
     with np.errstate(all="ignore"):
-        p = np.where(mean == 0, 1.0, 2 * stdtr(folds - 1, -np.abs(mean) / se))
+        p = np.where(mean == 0, 1.0, 2 * stdtr(freedom, -np.abs(mean) / se))
     return pd.DataFrame({"mean": mean, "se": se, "low": mean - reach, "high": mean + reach, "p": p})
 
 

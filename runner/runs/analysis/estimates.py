@@ -1,0 +1,72 @@
+"""What a run's winner can be expected to score, set against no skill and cheaper candidates."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.runs.stored_results import StoredResults
+from runner.stats.comparison.corrected import NotApplicable, corrected_score
+from runner.stats.comparison.fold_scores import FoldScores
+from runner.stats.comparison.row_level import Influences
+from runner.stats.comparison.standing import IntervalLimits, beats_no_skill, cheaper_stand_in
+
+ESTIMATES = (
+    "corrected",
+    "corrected_note",
+    "baseline",
+    "beats_baseline",
+    "cheapest",
+    "cheapest_close",
+)
+"""The keys of the summary that are made here."""
+CALL_COST = 5_000
+"""A call of a metric in scikit-learn's style takes about as long as ours on this many rows."""
+
+
+def estimates(
+    stored: StoredResults, scored: FoldScores, ties: pd.DataFrame, influences: Influences | None
+) -> tuple[dict[str, Any], IntervalLimits]:
+    """`ties` has the candidates' ids for its index. This runs a user's own metric."""
+    metric, data = stored.metric(stored.ranking), stored.data_for(stored.ranking)
+    found: dict[str, Any] = dict.fromkeys(ESTIMATES)
+    limits = IntervalLimits(data, metric, np.nan)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            constant = data.no_skill(metric)
+            no_skill = FoldScores(data.scores(metric, constant)[None], scored.sign, scored.ratio)
+            found["baseline"] = baseline = no_skill.means[0]
+            limits = IntervalLimits(data, metric, baseline)
+            if np.isfinite(baseline):
+                no_skill = no_skill.with_influences(influences, [constant])
+                found["beats_baseline"] = beats_no_skill(scored, ties, no_skill)
+            if found["beats_baseline"]:
+                seconds = stored.results.set_index("id")["fit_seconds"][ties.index].to_numpy()
+                if (at := cheaper_stand_in(scored, ties, seconds, metric, baseline)) is not None:
+                    found["cheapest"] = found["cheapest_close"] = ties.index[at]
+            if obstacle := _obstacle(stored):
+                raise NotApplicable(obstacle)
+            cost, seed = CALL_COST if metric.slow else 0, stored.settings.seed
+            corrected = corrected_score(
+                data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost
+            )
+            found["corrected"] = limits.corrected(corrected)
+    except NotApplicable as reason:
+        found["corrected_note"] = str(reason)
+    except Exception as error:  # the user's metric may raise anything
+        if not metric.slow:
+            raise
+        found["corrected_note"] = f"{metric.name} failed on a sample of the rows ({error})"
+    return found, limits
+
+
+def _obstacle(stored: StoredResults) -> str | None:
+    """Why bootstrapping these rows and candidates would not repeat what the sweep did."""
+    if stored.dependence:
+        return stored.dependence
+    if stored.store.eliminated():
+        return "the candidates that the race dropped have no predictions for the later folds"
+    if stored.settings.search.meta.adaptive and len(stored.candidates) > 1:
+        return "the search chose its later candidates by their scores on these same rows"
+    return None
