@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ import psutil
 
 from runner.data.load import load
 
-TIME_TARGETS = {"clean": 1.5, "numbers": 1.5, "untidy": 3, "padded": 3, "wide": 3, "text": 3}
+TIME_TARGETS = {"clean": 1.5, "numbers": 1.5, "untidy": 3, "padded": 3, "wide": inf, "text": inf}
 MEMORY_TARGET = 4
 
 

@@ -16,6 +16,7 @@ from runner.data.formats.frames import read_frame
 from runner.data.formats.streams import EncodingError
 from runner.data.kinds.convert import check_percent, convert
 from runner.data.kinds.infer import DecimalMarks
+from runner.data.kinds.numerals import are_whole
 from runner.data.reading import ColumnRule, Reading
 from runner.data.settings import DatasetSettings, parse_settings
 from runner.data.table import RawTable, ReadRequest
@@ -96,17 +97,14 @@ def _typed(
     if isinstance(column, Text):
         rule = rule.updated(decimal=marks.of(column, place))
     values = convert(column, rule, missing, place)
-    if rule.unit == "%" and not signed and _are_shares(values[~np.isnan(values)]):
+    are_shares = not (np.abs(values) > 1).any() and not are_whole(values)
+    if rule.unit == "%" and not signed and are_shares:
         raise DataError(
             f'"{name}" held percentages in training, read as 12 for 12%, but here none is above 1.',
             "If these are shares, as a workbook stores percentages, multiply them by 100. "
             "If they are small percentages, write them with their % sign.",
         )
     return values
-
-
-def _are_shares(values: np.ndarray) -> bool:
-    return bool((np.abs(values) <= 1).all() and (values != np.rint(values)).any())
 
 
 def read_like(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from runner.data import cells, limits, names
 from runner.data.kinds import levels
+from runner.data.kinds.numerals import are_whole
 from runner.data.reading import LabelType
 from runner.data.settings import DatasetSettings
 from runner.errors import ConfigError, DataError, nearest
@@ -37,8 +37,7 @@ def label_type(values: pd.Series) -> LabelType:
 
 
 def _is_whole(values: pd.Series) -> bool:
-    numbers = values.dropna().to_numpy()
-    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < cells.EXACT_INTEGERS)).all())
+    return are_whole(values.to_numpy()) and not values.abs().ge(cells.EXACT_INTEGERS).any()
 
 
 def as_labels(values: pd.Series, kind: LabelType) -> pd.Series:

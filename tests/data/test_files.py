@@ -17,6 +17,7 @@ from runner.data import limits
 from runner.data.load import load
 from runner.data.reading import Reading
 from runner.errors import ConfigError, DataError
+from tests.runs.pin import PINNED
 
 CLEAN = "size,town,y\n1.5,Köln,10.25\n2200.25,Bonn,20.5\n,Köln,31\n0.063,Ulm,12\n"
 EXPECTED = pd.DataFrame(
@@ -221,3 +222,13 @@ def test_ames_has_the_missing_values_that_r_counts(shared, name, target, missing
     dataset = load({"path": shared / name, "target": target})
     assert dataset.frame.isna().sum().sum() == missing
     assert len(dataset.frame) == 2930
+
+
+def test_an_inch_sign_beside_a_cell_of_two_lines(read):
+    dataset = read('x,y\n5" disk,0\n"two\nlines",1\nplain,0\nplain,1')
+    assert dataset.frame["x"].tolist() == ['5" disk', "two lines", "plain", "plain"]
+
+
+def test_a_released_manifests_rules_are_written_back_unchanged():
+    stored = json.loads((PINNED / "run-1" / "manifest.json").read_text())["data"]["reading"]
+    assert json.dumps(Reading.parse(stored).as_dict()) == json.dumps(stored)

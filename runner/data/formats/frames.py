@@ -18,17 +18,15 @@ from runner.errors import DataError
 _SAVED_FRAME = b"runner.frame"
 
 
-def header_of(frame: pd.DataFrame) -> list[str]:
-    """The column names as text; the levels of a MultiIndex are joined by underscores."""
-    parts = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
-    return ["_".join(filter(None, map(cells.spell, name))) for name in parts]
-
-
 def with_index(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The frame with its named index levels as further columns, and their names."""
+    """The frame with its named index levels as further columns, and their names.
+
+    Column names become text; the levels of a MultiIndex are joined by underscores.
+    """
     if not isinstance(frame, pd.DataFrame):
         raise DataError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
-    header = header_of(frame)
+    parts = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
+    header = ["_".join(filter(None, map(cells.spell, name))) for name in parts]
     index = {
         cells.spell(name): frame.index.get_level_values(level).array
         for level, name in enumerate(frame.index.names)

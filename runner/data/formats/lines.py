@@ -21,7 +21,7 @@ from runner.data.formats.trim import REMARK
 from runner.errors import DataError
 from runner.wording import listed
 
-BATCH = 4 * 2**20
+BATCH = 3 * 2**20
 _BATCH_PER_COLUMN = 2048
 
 
@@ -42,7 +42,8 @@ def batches(file: TextFile, dialect: Dialect, share: float = 1) -> Iterator[Batc
         *above, piece = piece.split(b"\n", skip)
         skip -= len(above)
         held += piece
-        if end := _end_of_rows(held):
+        # A small file stays whole, as an inch sign can mislead the search for the end of a row.
+        if len(held) > size / 2 and (end := _end_of_rows(held)):
             rows, held = held[:end], held[end:]
             yield Batch(file, rows, range(line, line := line + _count(rows, "\n")))
     if held:

@@ -56,12 +56,6 @@ def _type_each(
     return typed
 
 
-def _note_lost_level(typed: TypedColumn) -> None:
-    lost = _MISSING_TO_PANDAS.intersection(typed.rule.levels)
-    if len(lost) == 1 and not typed.values.isna().any():
-        typed.rule = typed.rule.updated(lost_by_pandas=min(lost))
-
-
 def type_columns(
     table: RawTable, settings: DatasetSettings, queried: Collection[str], mentions: str | None
 ) -> TypedTable:
@@ -76,11 +70,13 @@ def type_columns(
         left_out = {name: why for name, why in left_out.items() if why != "row counter"}
     predictors = tuple(name for name in candidates if name not in left_out)
     used = tuple(dict.fromkeys([*predictors, *described]))
+    is_sheet = table.how["format"] in ("text", "workbook")
     for name, one in typed.items():
         if left_out.get(name) in ("row counter", "identifier") and one.rule.type != "text":
             one = typed[name] = as_text(table.columns[name], settings.missing)
-        if table.how["format"] in ("text", "workbook"):
-            _note_lost_level(one)
+        lost = _MISSING_TO_PANDAS.intersection(one.rule.levels)
+        if len(lost) == 1 and is_sheet and not one.values.isna().any():
+            one.rule = one.rule.updated(lost_by_pandas=min(lost))
         is_id = name == settings.roles.id and name not in predictors
         shown = (name in used and not is_id) or left_out.get(name) == "free text"
         one.rule = one.rule.updated(kind=one.rule.type if shown else "ignored")

@@ -148,13 +148,11 @@ def detect(text: Text, format: str | None, place: Place) -> Dates | None:
         found = _choose_order(text, sample, place)
     else:
         found = Dates(parse(words, ISO), ISO if fits(words[:1], r"\d{4}.*")[0] else NAMED)
-    return found if np.isnat(found.values).mean() <= 1 - _MOSTLY or _mixed(words) else None
-
-
-def _mixed(words: pa.Array) -> bool:
-    """Whether the words are dates, some day first and some month first."""
+    if np.isnat(found.values).mean() <= 1 - _MOSTLY:
+        return found
+    # They are dates too if some have the day first, and some the month.
     neither = np.isnat(parse(words, DAY_FIRST)) & np.isnat(parse(words, MONTH_FIRST))
-    return bool(neither.mean() <= 1 - _MOSTLY)
+    return found if neither.mean() <= 1 - _MOSTLY else None
 
 
 def _choose_order(text: Text, sample: pa.Array, place: Place) -> Dates:
