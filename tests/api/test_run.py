@@ -49,7 +49,7 @@ def test_results_are_the_fold_scores_summarised_best_first(churn):
     np.testing.assert_allclose(ranked["roc_auc_std"], by_id.std()[ranked.index], 1e-12)
 
 
-def test_the_holdout_is_in_no_fold_and_scores_the_saved_model(churn):
+def test_the_holdout_is_in_no_fold_and_the_saved_model_then_learns_from_it(churn):
     frame = pd.read_csv(churn.folder.parent / "churn.csv")
     with churn.store() as store:
         (holdout,), folds = store.splits("holdout"), store.splits("cv")
@@ -58,12 +58,12 @@ def test_the_holdout_is_in_no_fold_and_scores_the_saved_model(churn):
     model = joblib.load(churn.folder / "model.joblib")
     assert isinstance(model, Pipeline)
     assert set(model.predict(frame.drop(columns="y")[frame.columns[-2::-1]])) == {"churn", "stay"}
-    test = frame.iloc[holdout.test]
-    chance = model.predict_proba(test)[:, list(model.classes_).index("churn")]
+    train, test = frame.iloc[holdout.train], frame.iloc[holdout.test]
+    tested = clone(model).fit(train, train["y"])
+    chance = tested.predict_proba(test)[:, list(model.classes_).index("churn")]
     assert churn.summary["holdout"] == pytest.approx(roc_auc_score(test["y"] == "churn", chance))
-    train = frame.iloc[holdout.train]
     np.testing.assert_allclose(
-        clone(model).fit(train, train["y"]).predict_proba(test), model.predict_proba(test), 1e-8
+        clone(model).fit(frame, frame["y"]).predict_proba(test), model.predict_proba(test), 1e-8
     )
 
 

@@ -24,10 +24,11 @@ def sweep_page(found: Findings) -> Page:
     dataset, target = found.config.dataset, found.manifest["target"]
     name = Path(dataset.params["path"] or dataset.name).name
     predicts = target and found.task.learns_target
+    ranking = found.summary.heading(found.metric)
     subtitle = (
         f"{found.manifest['task'].capitalize()} of {found.manifest['data']['rows']:,} rows: "
-        f"{counted(len(found.results), 'candidate')}, ranked by "
-        f"{found.summary.heading(found.metric)}, where {'higher' if found.sign > 0 else 'lower'} is better."
+        f"{counted(len(found.results), 'candidate')}, ranked by {ranking}, "
+        f"where {'higher' if found.sign > 0 else 'lower'} is better."
     )
     explained = found.explained.get(found.focus or "", {})
     sections = {

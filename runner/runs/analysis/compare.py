@@ -58,6 +58,7 @@ class _Entry:
         self.candidates = [stored.candidates[name] for name in self.scores.index]
         self.pipelines = list(map(pipeline_keys, self.candidates))
         self.seconds = stored.results.set_index("id")["fit_seconds"][self.scores.index].to_numpy()
+        self.heading = f"{metric}_pooled" if stored.is_pooled(metric) else metric
         self.left_out = len(stored.candidates) - len(self.scores)
         costs = stored.settings.costs if "costs" in option.meta.inject else {}
         values = {"_target_": option.target, **option.params, **costs}
@@ -140,7 +141,7 @@ def _ranked(block: Sequence[_Entry], keys: Sequence[str]) -> pd.DataFrame:
     table.insert(0, "rank", range(1, len(table) + 1))
     scores = scores[order]
     table = table.assign(
-        metric=first.metric, score=scores.mean(axis=1), score_std=pd.DataFrame(scores).std(axis=1)
+        metric=first.heading, score=scores.mean(axis=1), score_std=pd.DataFrame(scores).std(axis=1)
     )
     if len(table) > 1:
         tests = scored.take(order).against_best()

@@ -49,9 +49,7 @@ def test_a_binary_sweep_has_every_part(odd_run):
     summary = odd_run.summary
     assert summary["corrected"]["low"] < summary["corrected"]["estimate"] <= summary["cv"]
     assert summary["baseline"] == 0.5 and summary["tied"][0] == summary["best"]
-    seconds = odd_run.results.set_index("id")["fit_seconds"]
-    assert seconds[summary["cheapest"]] == seconds[summary["tied"]].min()
-    assert summary["cheapest_close"] in summary["tied"]
+    assert summary["beats_baseline"] is True
     assert {row["resampling"] for row in summary["balancing"]} == {
         "none", "none, tuned threshold", "oversample"
     }  # fmt: skip
@@ -63,12 +61,13 @@ def test_a_binary_sweep_has_every_part(odd_run):
     assert "view" not in summary["winner"]
 
 
-def test_effects_csv_holds_paired_differences(odd_run):
-    table = odd_run.results.pivot(
-        index=["model", "model.C"], columns="resampling", values="roc_auc"
-    )
+def test_effects_csv_compares_values_at_their_best_on_the_other_folds(odd_run):
+    scores = odd_run.scores.pivot(index="id", columns="fold", values="roc_auc")
+    ways, best = odd_run.results.set_index("id")["resampling"], {}
+    for way, own in scores.loc[odd_run.scores["id"].unique()].groupby(ways):
+        best[way] = np.mean([own[k][own.drop(columns=k).mean(axis=1).idxmax()] for k in own])
     effects = pd.read_csv(odd_run.folder / "effects.csv").set_index("value")
-    expected = (table["oversample"] - table["none"]).mean()
+    expected = best["oversample"] - best["none"]
     assert effects.loc["oversample", ["effect", "pairs"]].tolist() == pytest.approx([expected, 4])
 
 
@@ -125,7 +124,7 @@ def test_report_and_compare_run_none_of_the_runs_code(tmp_path):
         "_target_: sklearn.metrics.max_error\n_meta_: {better: lower}\n"
     )
     keys = {"data": mixed_table("regression"), "target": "y", "config_dir": tmp_path}
-    run = sweep(tmp_path / "r", "model=ridge,baseline", "metric=mine", **keys)
+    run = sweep(tmp_path / "r", "model=ridge,baseline", "metric=mine", "refit=false", **keys)
     (run.folder / "model.joblib").write_bytes(b"not a pickle")
     script = (
         "import runner, sys; runner.report('r'); runner.compare('r', metric='huber');"
@@ -133,7 +132,7 @@ def test_report_and_compare_run_none_of_the_runs_code(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=ENVIRONMENT, check=True)
     assert run.summary["corrected"] is None and "code of your own" in page(run)
-    assert run.summary["tied"] and "coefficients" in figures(run)
+    assert run.summary["tied"]
 
 
 def test_the_run_itself_corrects_a_users_metric(tmp_path):
@@ -161,8 +160,9 @@ def mean_error(truth, predicted):
         ("regression", "dataset.group=g dataset.weight=w explain=[learning_curve]", None, True),
         ("regression", "search=race validation.folds=8", "race", True),
         ("regression", "validation.outer=2 refit=false", None, True),
-        ("binary", "validation=loo metric=brier resampling=none,undersample", None, False),
-        ("binary", "validation=split resampling=oversample,undersample", None, False),
+        ("binary", "validation=loo metric=brier resampling=none,undersample", None, True),
+        ("binary", "validation=split resampling=oversample,undersample", None, True),
+        ("regression", "validation=split dataset.group=g", None, False),
         ("multiclass", "metric=f1 resampling=none,class_weight explain=[all]", None, True),
     ],
 )
