@@ -17,7 +17,7 @@ def is_number(value: Any) -> bool:
 def format_value(value: Any, digits: int = 4, decimals: bool = False) -> str:
     """A number to `digits` significant digits, and a missing value as nothing.
 
-    With `decimals`, a number under 10 always has four of them, so that scores line up.
+    With `decimals`, zeros at the end stay and a number under 10 has four places, so scores line up.
     """
     if isinstance(value, list | tuple) or getattr(value, "shape", None):
         return ", ".join(format_value(item, digits, decimals) for item in value)
@@ -30,7 +30,7 @@ def format_value(value: Any, digits: int = 4, decimals: bool = False) -> str:
         return f"{round(value):,}" if size >= _GROUPED_FROM else str(round(value))
     if decimals and (0.001 <= size < 10 or size == 0):
         return f"{value + 0.0:.4f}"
-    return f"{value + 0.0:.{digits}g}"
+    return f"{value:#.{digits}g}" if decimals and size >= 10 else f"{value + 0.0:.{digits}g}"
 
 
 def format_score(value: Any) -> str:
