@@ -12,10 +12,10 @@ import pandas as pd
 from runner.data import cells, names, notes, target
 from runner.data.builtin import built_in
 from runner.data.dataset import Dataset
+from runner.data.equal_rows import copy_groups
 from runner.data.formats import frames
 from runner.data.formats.files import checksum, existing, read_file
 from runner.data.kinds.columns import type_columns
-from runner.data.leaks import copy_groups
 from runner.data.query import Query
 from runner.data.reading import ColumnRule, Reading, rule_for
 from runner.data.reread import Source, open_like, type_like

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from runner.config.files import merge
-from runner.data.leaks import find_leaks
 from runner.engine.nested import validate_search
 from runner.engine.prepare import PreparedSweep
 from runner.engine.search.base import Search
@@ -25,6 +24,7 @@ from runner.runs.sweep.small_folds import store_pooled_scores
 from runner.stats.clusters import incomparable
 from runner.tasks import TASKS
 from runner.validation.folds import rows_of
+from runner.validation.leaks import find_leaks
 from runner.wording import counted
 
 

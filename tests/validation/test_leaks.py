@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
-from runner.data.leaks import copy_groups, find_leaks
+from runner.data.equal_rows import copy_groups
 from runner.data.load import load
+from runner.validation.leaks import find_leaks
 
 
 def leaks(frame, splits=None, **options):

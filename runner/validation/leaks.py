@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
+from runner.data.equal_rows import copy_groups
 from runner.data.kinds.identifiers import named_like_an_id
 from runner.data.names import quoted
 from runner.tasks import learns_target
@@ -17,22 +18,6 @@ _SAMPLE = 20_000
 _UNEXPLAINED = 0.02
 _FEWEST_ROWS = 20
 _FEWEST_CHANGES = 8
-
-
-def copy_groups(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """A number shared by rows that are equal in `columns`; -1 for a row like no other."""
-    rows, groups = np.arange(len(frame)), np.zeros(len(frame), np.int64)
-    # Numbers tell rows apart soonest, and only rows that still have a twin are looked at again.
-    for name in sorted(columns, key=lambda name: frame[name].dtype.kind != "f"):
-        codes, values = pd.factorize(frame[name].array[rows], use_na_sentinel=False)
-        groups = pd.factorize(groups * len(values) + codes)[0]
-        twinned = np.bincount(groups)[groups] > 1
-        rows, groups = rows[twinned], groups[twinned]
-        if not len(rows):
-            break
-    result = np.full(len(frame), -1)
-    result[rows] = groups
-    return result
 
 
 def _crossing(groups: np.ndarray, splits: Splits) -> int:

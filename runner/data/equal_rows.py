@@ -1,0 +1,28 @@
+"""Find the rows of a table that are equal in some columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def copy_groups(
+    frame: pd.DataFrame, columns: Sequence[str], among: np.ndarray | None = None
+) -> np.ndarray:
+    """A number from 0 shared by rows that are equal in `columns`; -1 for a row like no other.
+
+    Given the positions `among`, only those rows are compared.
+    """
+    rows = np.arange(len(frame)) if among is None else among
+    groups = np.zeros(len(rows), np.int64)
+    # Numbers tell rows apart soonest, and only rows that still have a twin are looked at again.
+    for name in sorted(columns, key=lambda name: frame[name].dtype.kind != "f"):
+        codes, values = pd.factorize(frame[name].array[rows], use_na_sentinel=False)
+        groups = pd.factorize(groups * len(values) + codes)[0]
+        twinned = np.bincount(groups)[groups] > 1
+        rows, groups = rows[twinned], groups[twinned]
+        if not len(rows):
+            break
+    result = np.full(len(frame), -1)
+    result[rows] = pd.factorize(groups)[0]
+    return result
