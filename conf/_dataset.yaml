@@ -15,7 +15,10 @@ dataset:
   time: null
   coordinates: null
   weight: null
-  missing: null      # further words for a missing value
+  missing: null      # further words or codes for a missing value
+  not_missing: null  # numbers that look like such codes, but are true values
+  header: null       # false numbers the columns from 1; true insists on a header
+  names: null        # the columns' names, for a file that has none
   sheet: null
   encoding: null
   separator: null

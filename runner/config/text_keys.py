@@ -20,6 +20,7 @@ TEXT_KEYS = frozenset(
 TEXT_LIST_KEYS = frozenset(
     [
         *(f"dataset.{name}" for name in ("drop", "missing", "coordinates", "types", "levels")),
+        *(f"dataset.{name}" for name in ("names", "not_missing")),
         *(f"features.{name}" for name in ("by", "groups", "labels", "replace", "stop_words")),
         *("formula", "reference", "mixed.slopes", "model.slopes", "test.levels"),
     ]

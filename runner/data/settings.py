@@ -34,6 +34,10 @@ class DatasetSettings:
     levels: Mapping[str, list[str]] = field(default_factory=dict)
     roles: Roles = Roles()
     missing: tuple[str, ...] = ()
+    missing_by_column: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    not_missing: tuple[str, ...] = ()
+    header: bool | None = None
+    names: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -92,6 +96,30 @@ def _levels(given: Any) -> dict[str, list[str]]:
     return orders
 
 
+def _missing(given: Any) -> tuple[tuple[str, ...], dict[str, tuple[str, ...]]]:
+    """The words for a missing value in any column, and those in one column only."""
+    anywhere, by_column = [], dict[str, tuple[str, ...]]()
+    for item in as_list(given):
+        if not isinstance(item, Mapping):
+            anywhere.append(item)
+            continue
+        entries = [item] if set(item) == {"column", "values"} else item
+        for column, words in _by_column("missing", entries, "values").items():
+            by_column[column] = (*by_column.get(column, ()), *_words(words))
+    return _words(anywhere), by_column
+
+
+def _words(given: Any) -> tuple[str, ...]:
+    return tuple(word.strip() for word in _texts(given))
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    chosen = tuple(names.tidy(spell(name)) for name in as_list(given))
+    if "" in chosen or len(set(chosen)) < len(chosen):
+        raise ConfigError(f"dataset.names must give each column a name of its own, not {given!r}.")
+    return chosen
+
+
 def _encoding(name: str | None) -> str | None:
     try:
         "a".encode(name or "utf-8")
@@ -121,6 +149,7 @@ def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
     types = _by_column("types", config.get("types") or {}, "type")
     for kind in types.values():
         require("dataset.types", kind, one_of(*get_args(Kind)))
+    missing, missing_by_column = _missing(config.get("missing"))
     settings = DatasetSettings(
         target=text("target"),
         task=config.get("task") or None,
@@ -132,7 +161,11 @@ def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
         types=types,
         levels=_levels(config.get("levels")),
         roles=Roles(text("id"), text("group"), text("time"), coordinates, text("weight")),
-        missing=tuple(word.strip() for word in _texts(config.get("missing"))),
+        missing=missing,
+        missing_by_column=missing_by_column,
+        not_missing=_words(config.get("not_missing")),
+        header=config.get("header"),
+        names=_names(config.get("names")),
         sheet=text("sheet"),
         encoding=_encoding(text("encoding")),
         separator=_separator(text("separator")),
@@ -155,6 +188,7 @@ def resolve(settings: DatasetSettings, columns: Collection[str]) -> DatasetSetti
 
     keys = ("target", "columns", "drop", "types", "levels")
     found = {key: find(key, getattr(settings, key)) for key in keys}
+    found["missing_by_column"] = find("missing", settings.missing_by_column)
     roles = Roles(**{role: find(role, name) for role, name in vars(settings.roles).items()})
     resolved = replace(settings, **found, roles=roles)
     _check_conflicts(resolved)
