@@ -60,8 +60,6 @@ def _from_statsmodels(name: str) -> pd.DataFrame:
 
 
 def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
-    from sklearn.datasets import fetch_openml
-
     source = str(config.get("source") or "")
     if not source:
         raise ConfigError(
@@ -70,18 +68,45 @@ def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
     version = config.get("version") or "active"
     which = {"data_id": int(source)} if source.isdecimal() else {"name": source, "version": version}
     try:
-        bunch = fetch_openml(**which, as_frame=True)
-    except (OSError, ValueError) as error:
+        bunch = _fetch(which)
+    except (OSError, ValueError, TypeError) as error:
         raise DataError(
             f'Could not get "{source}" from OpenML: {error}',
             "Check dataset.source and the connection, or download the file and set dataset.path.",
         ) from error
-    return bunch.frame, bunch.target_names[0] if len(bunch.target_names) == 1 else None
+    frame = _dense(bunch, source) if bunch.frame is None else bunch.frame
+    return frame, bunch.target_names[0] if len(bunch.target_names) == 1 else None
+
+
+def _fetch(which: Mapping[str, Any]) -> Any:
+    from sklearn.datasets import fetch_openml
+    from sklearn.externals._arff import ArffException
+
+    try:
+        # Under pandas 3.1, the other parser fails on levels that look like numbers or booleans.
+        return fetch_openml(**which, as_frame="auto", parser="liac-arff")
+    except ArffException:  # Such as for a column of dates.
+        return fetch_openml(**which, as_frame=True, parser="pandas")
+
+
+def _dense(bunch: Any, source: str) -> pd.DataFrame:
+    """A sparse table comes as a matrix, with each level as its position."""
+    limits.check_shape(bunch.data.shape[0], len(bunch.feature_names), f'"{source}"')
+    frame = pd.DataFrame(bunch.data.toarray(), columns=bunch.feature_names, copy=False)
+    for name in bunch.categories.keys() & set(bunch.feature_names):
+        codes = frame[name].fillna(-1).astype(int)
+        frame[name] = pd.Categorical.from_codes(codes, bunch.categories[name])
+    for at, name in enumerate(bunch.target_names):
+        values = bunch.target.reshape(len(frame), -1)[:, at]
+        frame[name] = pd.Categorical(values) if values.dtype == object else values
+    return frame
 
 
 def _setting(config: Mapping[str, Any], key: str, default: Any, low: Any, high: float) -> Any:
     """A number from `low` to `high`, whole if the default is."""
     value = default if config.get(key) is None else config[key]
+    if isinstance(default, int) and isinstance(value, float) and value.is_integer():
+        value = int(value)  # Such as 1e5.
     require(f"dataset.{key}", value, (whole if isinstance(default, int) else number)(low, high))
     return value
 

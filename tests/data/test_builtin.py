@@ -50,7 +50,7 @@ def test_synthetic_follows_its_parameters():
 
 
 def test_openml(monkeypatch):
-    def fetch(as_frame, **which):
+    def fetch(as_frame, parser, **which):
         if which != {"data_id": 31}:
             raise URLError("no route")
         frame = pd.DataFrame({"x": [1.5, 2, 7], "class": pd.Categorical(["good", "bad", "good"])})
@@ -62,3 +62,9 @@ def test_openml(monkeypatch):
         load(option("openml", source="credit-g"))
     with pytest.raises(ConfigError, match="dataset.source"):
         load(option("openml"))
+
+
+def test_synthetic_takes_a_whole_number_written_as_a_float():
+    assert len(load(option("synthetic", rows=1e2, classes=3.0)).frame) == 100
+    with pytest.raises(ConfigError, match="dataset.rows must be a whole number"):
+        load(option("synthetic", rows=100.5))
