@@ -1,6 +1,6 @@
 # The keys that every data set has. An option in dataset/ is merged over them.
 dataset:
-  path: null         # a CSV, TSV, Excel, Parquet or JSON Lines file
+  path: null         # a file (CSV, Excel, Parquet, ARFF, Stata, SPSS, SAS, ...), or a folder of Parquet files
   target: null       # the column to predict
   task: null         # classification, regression or clustering; null decides from the target
   positive: null     # the positive class of two

@@ -1,5 +1,8 @@
 """The stated limits. Each is far above ordinary use, and is checked before the memory is taken."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from runner.errors import ConfigError, DataError
 
 MAX_BYTES = 8 * 2**30
@@ -45,6 +48,27 @@ def check_shape(rows: int, columns: int, name: str, limit: int | None = None) ->
             f"more than the limit of {limit:,} cells.",
             "Use a sample of its rows, or only the columns that you need.",
         )
+
+
+def check_values(count: int, name: str) -> None:
+    """Refuse a file with too many values, counting each item of a cell that holds a list."""
+    if count > MAX_CELLS:
+        raise DataError(
+            f"{name} holds more values than the limit of {MAX_CELLS:,} cells.",
+            "Use a sample of its rows, or only the columns that you need.",
+        )
+
+
+@contextmanager
+def enough_memory(name: str) -> Iterator[None]:
+    """A table within the limits may still be too large for this machine."""
+    try:
+        yield
+    except MemoryError as error:
+        raise DataError(
+            f"There is not enough memory to read {name}.",
+            "Use a sample of its rows, only the columns that you need, or a larger machine.",
+        ) from error
 
 
 def check_candidates(count: int) -> None:

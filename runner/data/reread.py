@@ -41,7 +41,8 @@ def open_like(
 
     def read(encoding: str | None) -> RawTable:
         settings = replace(given, missing=reading.missing, encoding=encoding)
-        usual = {"separator": reading.separator, "sheet": reading.sheet}
+        usual: dict[str, Any] = {"separator": reading.separator, "sheet": reading.sheet}
+        usual["trained"] = reading.columns
         return read_file(
             path, ReadRequest(settings, wanted, numeric.__contains__, keep_blank, **usual)
         )

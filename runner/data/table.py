@@ -1,6 +1,6 @@
 """A table of untyped columns, as every format gives it, and what a reader is asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from runner.data import names
 from runner.data.cells import Column, Place
+from runner.data.reading import ColumnRule
 from runner.data.settings import DatasetSettings
 from runner.errors import DataError
 
@@ -27,6 +28,8 @@ class ReadRequest:
     """A separator to try besides the usual ones."""
     sheet: str | None = None
     """The sheet to prefer among those that have the wanted names."""
+    trained: Mapping[str, ColumnRule] = field(default_factory=dict)
+    """For new rows, how the training table's columns were read."""
 
 
 @dataclass

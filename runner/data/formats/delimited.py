@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from runner.data import cells, limits, names
 from runner.data.cells import Column, Text
 from runner.data.formats.dialect import Dialect, sniff
-from runner.data.formats.lines import Batch, batches, split
+from runner.data.formats.lines import Batch, batches, count_rows, split
 from runner.data.formats.streams import TextFile
 from runner.data.formats.trim import trim
 from runner.data.kinds import numerals
@@ -142,12 +142,20 @@ def _read_columns(
     return lines, list(parts.values())
 
 
+def _check_rows(file: TextFile, dialect: Dialect) -> None:
+    """Count the rows without keeping them, so that a table past the limit takes no memory."""
+    rows = 0
+    for batch in batches(file, dialect):
+        rows += count_rows(batch, dialect)
+        limits.check_shape(rows, len(dialect.header), file.name)
+
+
 def read_delimited(file: TextFile, head: str, size: int, request: ReadRequest) -> RawTable:
     """Read a text file of `size` bytes whose first lines are `head`."""
     dialect = sniff(head, file.name, request)
-    width = len(dialect.header)
-    per_byte = (head.count(dialect.separator) + head.count("\n")) / len(head.encode())
-    limits.check_shape(int(size * per_byte / width), width, file.name)
+    limits.check_shape(0, len(dialect.header), file.name)
+    if size > limits.MAX_CELLS:  # Each cell takes at least a byte.
+        _check_rows(file, dialect)
     numbers = _number_columns(file, dialect, request) if size > LARGE else _NumberColumns()
     lines, columns = _read_columns(file, dialect, numbers)
     labels = names.distinct(dialect.header)

@@ -1,7 +1,8 @@
-"""Read a DataFrame or a Parquet file, and save the one as the other."""
+"""Read a DataFrame, and save it as Parquet."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ import pyarrow as pa
 
 from runner.data import cells, limits, names
 from runner.data.cells import Text
-from runner.data.formats.streams import damage_named
 from runner.data.table import RawTable, numbered
 from runner.errors import DataError
 
-_SAVED_FRAME = b"runner.frame"
+SAVED_FRAME = b"runner.frame"
+SAVED_QUERY = b"runner.query"
 
 
 def with_index(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -77,8 +78,19 @@ def fingerprint(table: RawTable) -> str:
     return digest.hexdigest()
 
 
-def save_frame(frame: pd.DataFrame, path: str | Path) -> None:
-    """Save a DataFrame as Parquet, such that `load` gives the same data set and checksum."""
+def restore_facts(table: RawTable, facts: Mapping[str, Any]) -> None:
+    """Make a table that `save_frame` wrote what it was."""
+    table.categories, table.index = dict(facts["categories"]), list(facts["index"])
+    table.how = {"format": "frame"}
+
+
+def save_frame(
+    frame: pd.DataFrame, path: str | Path, query: Mapping[str, str] | None = None
+) -> None:
+    """Save a DataFrame as Parquet, such that `load` gives the same data set and checksum.
+
+    `query` holds the `url` and `sql` that its rows came from, if any.
+    """
     import pyarrow.parquet as pq
 
     table = read_frame(frame)
@@ -86,35 +98,7 @@ def save_frame(frame: pd.DataFrame, path: str | Path) -> None:
         name: pa.array(column.strings() if isinstance(column, Text) else column, from_pandas=True)
         for name, column in table.columns.items()
     }
-    pq.write_table(pa.table(arrays, metadata={_SAVED_FRAME: json.dumps(_facts(table))}), path)
-
-
-def read_parquet(path: Path) -> RawTable:
-    import pyarrow.parquet as pq
-
-    faults = (pa.ArrowException, ValueError, KeyError, TypeError)
-    with damage_named(path.name, *faults), pq.ParquetFile(path) as file:
-        about, schema = file.metadata, file.schema_arrow
-        limits.check_shape(about.num_rows, about.num_columns, path.name)
-        groups = (about.row_group(at) for at in range(about.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups), path.name)
-        saved = (schema.metadata or {}).get(_SAVED_FRAME)
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
-        table = RawTable(path.name, schema.names, {}, numbered(path.name), {"format": "parquet"})
-        table.index = [name for name in index if name in schema.names]
-        for name in filter(lambda name: not name.startswith("__index_level_"), schema.names):
-            part = read_frame(_to_pandas(file.read([name])), path.name)
-            table.columns |= part.columns
-            table.categories |= part.categories
-        if saved:
-            facts = json.loads(saved)
-            table.categories, table.index = dict(facts["categories"]), list(facts["index"])
-            table.how = {"format": "frame"}
-    return table
-
-
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    while any(pa.types.is_struct(kind) for kind in table.schema.types):
-        table = table.flatten()
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-    return table.to_pandas(ignore_metadata=True, date_as_object=False, types_mapper=nullable.get)
+    about = {SAVED_FRAME: json.dumps(_facts(table))}
+    if query:
+        about[SAVED_QUERY] = json.dumps(query)
+    pq.write_table(pa.table(arrays, metadata=about), path)

@@ -65,6 +65,17 @@ def _count(data: bytes, letter: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(letter)))
 
 
+def count_rows(batch: Batch, dialect: Dialect) -> int:
+    """Quickly, and on the low side where the lines are uneven."""
+    codes = np.frombuffer(batch.data, np.uint8)
+    if b'"' in batch.data:
+        codes = codes[~np.logical_xor.accumulate(codes == ord('"'))]
+    ends = int(np.count_nonzero(codes == ord("\n")))
+    if (between := len(dialect.header) - 1) and dialect.separator != " ":
+        return min(ends, int(np.count_nonzero(codes == ord(dialect.separator))) // between)
+    return ends
+
+
 def split(
     batch: Batch, dialect: Dialect, typed: pa.csv.ConvertOptions | None = None
 ) -> tuple[Sequence[int], list[pa.Array]]:

@@ -47,9 +47,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def read_records(file: TextFile, size: int, is_list: bool) -> RawTable:
-    if is_list:
-        limits.check_bytes(size, file.name, limits.MAX_WORKBOOK_BYTES)
+def read_records(file: TextFile, is_list: bool) -> RawTable:
     parts: dict[str, list[Column]] = {}
     locate, rows = numbered(file.name, "record"), 0
     for batch in _batches(file, is_list):

@@ -2,9 +2,12 @@
 
 import bz2
 import codecs
+import errno
 import gzip
 import io
 import lzma
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -20,8 +23,7 @@ from runner.data import limits, names
 from runner.errors import DataError
 from runner.wording import listed
 
-_PROBE_BYTES = 2**20
-_DEEP_PROBE_BYTES = 32 * 2**20
+_PIECE = 2**20
 _DECOMPRESSORS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
@@ -91,18 +93,36 @@ class TextFile:
             if held := held.removesuffix(b"\x1a"):  # DOS programs end a file with Ctrl-Z.
                 yield _with_line_feeds(held + b"\n")
 
-    def size(self) -> int:
-        """The bytes after decompression; for a large compressed file, estimated from its start."""
-        stored = self.path.stat().st_size
+    def start(self, length: int) -> bytes:
+        """The first bytes after decompression."""
+        with self._bytes() as (stream, _):
+            return stream.read(length)
+
+    def size(self, limit: int) -> int:
+        """The bytes after decompression, counted without keeping them, and refused past `limit`."""
         with self._bytes() as (stream, raw):
-            if stream is raw:
-                return stored
-            seen = 0
-            while seen < _DEEP_PROBE_BYTES:
-                if not (piece := len(stream.read(_PROBE_BYTES))):
-                    return seen
-                seen += piece
-            return seen * stored // raw.tell()
+            size = self.path.stat().st_size if stream is raw else 0
+            while stream is not raw and size <= limit and (piece := stream.read(_PIECE)):
+                size += len(piece)
+        limits.check_bytes(size, self.name, limit)
+        return size
+
+    @contextmanager
+    def unpacked(self) -> Iterator[Path]:
+        """The decompressed content as a temporary file of the same name."""
+        self.size(limits.MAX_BYTES)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = Path(folder, self.name)
+            with self._bytes() as (stream, _):
+                try:
+                    with path.open("wb") as copy:
+                        shutil.copyfileobj(stream, copy, _PIECE)
+                except OSError as error:  # The content has been read once, so it is sound.
+                    raise DataError(
+                        f"{self.name} can't be unpacked into {folder}: {error.strerror}.",
+                        "Unpack it yourself, or name another folder in the variable TMPDIR.",
+                    ) from error
+            yield path
 
 
 def _with_line_feeds(lines: bytes) -> bytes:
@@ -120,6 +140,10 @@ def damage_named(name: str, *more: type[BaseException]) -> Iterator[None]:
     try:
         yield
     except faults as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            raise MemoryError(str(error)) from error
+        if isinstance(error, PermissionError):
+            raise DataError(f"{name} can't be read: {error}") from error
         cause = names.quoted(error, 100)[1:-1].rstrip(".")
         raise DataError(f"{name} is damaged or cut short ({cause}).") from error
 
@@ -133,6 +157,5 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     if len(members) != 1:
         inside = listed(names.quoted(member.filename) for member in members) or "nothing"
         raise DataError(f"{name} holds {inside}, not one table.", "Unpack the one that you need.")
-    if members[0].flag_bits & 1:
-        raise DataError(f"{name} is locked with a password.", "Unpack it first.")
+    limits.check_bytes(members[0].file_size, name)
     return archive.open(members[0])

@@ -10,6 +10,7 @@ import python_calamine as calamine
 
 from runner.data import cells, limits, names
 from runner.data.formats.header import ROWS_SEARCHED, Header, check_header, find_header
+from runner.data.formats.signatures import UNLOCK, refuse_other_office_file
 from runner.data.formats.streams import damage_named
 from runner.data.formats.trim import trim
 from runner.data.table import RawTable, ReadRequest, numbered
@@ -102,11 +103,21 @@ def _fill_merged(rows: list[list[Any]], sheet: _Sheet) -> None:
                 row[left] = rows[top][left]
 
 
+def _open(raw: IO[bytes], path: Path) -> calamine.CalamineWorkbook:
+    try:
+        return calamine.CalamineWorkbook.from_filelike(raw)
+    except calamine.CalamineError as error:
+        if isinstance(error, calamine.PasswordError):
+            raise DataError(f"{path.name} is locked with a password.", UNLOCK) from error
+        refuse_other_office_file(path)
+        raise
+
+
 def read_workbook(path: Path, request: ReadRequest) -> RawTable:
     with damage_named(path.name, calamine.CalamineError, RuntimeError):
         _check_size(path)
         # From a file object, the format is told by content rather than by suffix.
-        with path.open("rb") as raw, calamine.CalamineWorkbook.from_filelike(raw) as book:
+        with path.open("rb") as raw, _open(raw, path) as book:
             sheet = _choose(book, request, path.name)
             others = [name for name in book.sheet_names if name != sheet.source.name]
     source, start = sheet.source, sheet.header.row + 1

@@ -36,7 +36,8 @@ def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, A
     frames = (prepared.arguments.frame, prepared.arguments.test_frame)
     for (key, name), frame in zip(_SAVED_TABLES.items(), frames, strict=True):
         source = Path(str(select(config, key)))
-        if frame is not None or (source.name == name and (source.parent / "config.yaml").is_file()):
+        is_saved = source.name == name and (source.parent / "config.yaml").is_file()
+        if frame is not None or (is_saved and source.is_file()):
             if not (folder / name).exists():
                 with replacing(folder / name) as draft:
                     shutil.copyfile(source, draft) if frame is None else save_frame(frame, draft)
