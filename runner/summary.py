@@ -31,6 +31,19 @@ class Nested:
     winners: list[dict[str, Any] | None]
 
 
+@dataclass(frozen=True)
+class LaterCheck:
+    """How the winner was scored on the latest rows, with the sizes of a fold to compare."""
+
+    column: str | None
+    keys: list[str]
+    rows: int
+    training_rows: int
+    fold_rows: float
+    fold_training_rows: float
+    noise: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Summary(Record):
     """docs/results.md says what each key means."""
@@ -49,6 +62,8 @@ class Summary(Record):
     winner: Mapping[str, Any] = field(default_factory=dict)
     chosen_threshold: float | None = None
     nested: Nested | None = None
+    later: float | None = None
+    later_check: LaterCheck | None = None
     candidates: Mapping[str, int] = field(default_factory=dict)
     pooled: tuple[str, ...] = ()
     by_class: tuple[str, ...] = ()
@@ -61,6 +76,9 @@ class Summary(Record):
     edges: tuple[Mapping[str, Any], ...] = ()
     balancing: tuple[Mapping[str, Any], ...] | None = None
     conclusions: tuple[Verdict, ...] = ()
+
+    def as_dict(self) -> dict[str, Any]:
+        return {**super().as_dict(), "later": self.later}
 
     def heading(self, metric: str) -> str:
         """A metric's name, and how it was taken if that is not plain."""

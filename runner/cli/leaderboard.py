@@ -112,5 +112,7 @@ def _estimates(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "nested validation", f"{format_score(nested.estimate)} ({spread})"
     if summary.holdout is not None:
         yield "holdout", format_score(summary.holdout) + summary.holdout_reuse
+    if summary.later is not None:
+        yield "later rows", format_score(summary.later)
     if summary.baseline is not None:
         yield "no skill", format_score(summary.baseline)

@@ -102,10 +102,10 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
         )
     replace(scoring, pooled=folds.pooled).require(metrics[0].meta)
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
-    workspace = make_workspace(dataset, settings, metrics)
+    workspace = make_workspace(dataset, settings, metrics, folds.copy_rule)
     assert workspace.metrics  # a metric that can't be built is named now
     compatibility = Compatibility(
-        workspace.context, rows_of(dataset), folds.all_splits, dataset.frame
+        workspace.context, rows_of(dataset, folds.copies), folds.all_splits, dataset.frame
     )
     candidates = Candidates(space, workspace.registry, compatibility)
     search = instantiate(settings.search.node)

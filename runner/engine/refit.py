@@ -23,6 +23,8 @@ class RefitJob:
 
     candidate: Candidate
     split: Split
+    saved: bool = True
+    """False if only the scores are wanted."""
 
     def run(self, workspace: Workspace, emit: Emit) -> tuple[FoldResult, bytes | None]:
         """The result, and the pickled pipeline."""
@@ -31,10 +33,12 @@ class RefitJob:
         usable = Rows(len(split.train), workspace.context.task, None, workspace.roles(split.train))
         split = replace(split, train=split.train[workspace.registry.inner.splitter.final(usable)])
 
-        def work() -> tuple[Prediction | None, bytes]:
+        def work() -> tuple[Prediction | None, bytes | None]:
             np.random.seed(workspace.context.seed)
             pipeline = workspace.registry.pipeline(self.candidate)
             pipeline.fit(frame.iloc[split.train], workspace.target(split.train))
+            if not self.saved:
+                return predict(pipeline, frame.iloc[split.test]), None
             steps = unwrap(pipeline)
             facts.update(
                 recorded_facts([*dict(steps).values(), *vars(pipeline[-1]).get("rules_", ())])
@@ -45,7 +49,7 @@ class RefitJob:
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
             return prediction, pickled(pipeline)
 
-        made, trace = attempt("the refit", work)
+        made, trace = attempt("the refit" if self.saved else "the fit", work)
         prediction, model = made or (None, None)
         return scored(
             workspace, self.candidate.id, split, prediction, replace(trace, facts=facts)

@@ -20,6 +20,7 @@ from runner.steps.pipeline.clusterer import numbered
 from runner.steps.pipeline.registry import Context, Registry
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, learns_target
+from runner.validation.copies import CopyRule
 from runner.validation.folds import role_columns, rows_of
 
 
@@ -53,7 +54,7 @@ class Workspace:
     @cached_property
     def table(self) -> FeatureTable:
         """Every row, coded once. Codes tell the steps nothing but the levels' order."""
-        table = self.registry.reader().fit_apply(self.frame)
+        table = self.registry.reader().fit_apply(self.frame, self.truth and self.truth.values)
         return numbered(table) if TASKS[self.context.task].finds_clusters else table
 
     def target(self, rows: np.ndarray) -> np.ndarray | None:
@@ -73,7 +74,10 @@ class Workspace:
 
 
 def make_workspace(
-    dataset: Dataset, settings: Settings, metric_options: Sequence[Option]
+    dataset: Dataset,
+    settings: Settings,
+    metric_options: Sequence[Option],
+    copies: CopyRule | None = None,
 ) -> Workspace:
     rows = rows_of(dataset)
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
@@ -88,6 +92,7 @@ def make_workspace(
         seed=settings.seed,
         metric=metric_options[0],
         costs=settings.costs,
+        copies=copies,
     )
     weights = rows.roles.get("weight")
     truth = (

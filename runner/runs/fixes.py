@@ -29,7 +29,40 @@ class Fix:
         return f"a fault was fixed: {self.text}"
 
 
-FIXES: list[Fix] = []
+def _refolds(key: str) -> Callable[[Run, Manifest], bool]:
+    """For a fix that was at work if the new manifest has something under `key`."""
+    return lambda run, now: bool(now[key]) and now["folds_sha256"] != run.manifest["folds_sha256"]
+
+
+def _has_inner_folds(run: Run, candidate: Candidate) -> bool:
+    """Those may change though the run's own folds don't."""
+    nested = run.settings.validation.params.get("outer") is not None
+    rules = candidate.of("calibration") + candidate.of("threshold")
+    return nested or bool(rules) or any(step.meta.inner_folds for step in candidate.steps)
+
+
+def _cuts_given_folds(run: Run, candidate: Candidate) -> bool:
+    return run.settings.validation.name == "predefined" and _has_inner_folds(run, candidate)
+
+
+def _cuts_periods(run: Run, candidate: Candidate) -> bool:
+    return bool(run.settings.dataset.params["time"]) and _has_inner_folds(run, candidate)
+
+
+FIXES: list[Fix] = [
+    Fix(
+        2,
+        "the copies of a row stay on one side of every split, unless validation.split_copies=true",
+        touches=_cuts_given_folds,
+        changes_inputs=_refolds("copied_rows"),
+    ),
+    Fix(
+        2,
+        "folds in time hold about equal numbers of rows",
+        touches=_cuts_periods,
+        changes_inputs=_refolds("periods_evened"),
+    ),
+]
 
 
 def fixes_of_inputs(run: Run, now: Manifest) -> list[Fix]:

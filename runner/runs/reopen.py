@@ -13,6 +13,7 @@ from runner.errors import DataError, RunnerError
 from runner.importing import allow_imports_from
 from runner.runs.run import Run
 from runner.spec import Candidate, Split
+from runner.validation.copies import CopyRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,4 +53,6 @@ def reopen(run: Run) -> Reopened:
         )
     with run.store() as store:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
-    return Reopened(dataset, make_workspace(dataset, settings, metrics), holdout)
+        rule = store.meta("copies")
+    copies = None if rule is None else CopyRule.parse(rule)
+    return Reopened(dataset, make_workspace(dataset, settings, metrics, copies), holdout)

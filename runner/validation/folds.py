@@ -13,13 +13,23 @@ from runner.importing import instantiate
 from runner.option import Option
 from runner.spec import Roles, Split
 from runner.tasks import TASKS, Task
-from runner.validation.layouts import Rows
-from runner.validation.notes import breaches, describe
+from runner.validate import one_of, require
+from runner.validation.copies import Copies, CopyRule, find_copies
+from runner.validation.layouts import RECORD, Layout, Rows
+from runner.validation.notes import (
+    breaches,
+    describe,
+    describe_copies,
+    describe_periods,
+)
+from runner.validation.periods import period_table
 from runner.validation.predefined import Predefined
 from runner.validation.splitters import Splitter
 from runner.wording import counted
 
 INNER_FOLDS = 5
+_COMMON_KEYS = ("outer", "split_copies")
+"""The keys under `validation` that are no parameters of a scheme."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,14 @@ class Folds:
     """How the rows were split, for the user."""
     outer: Sequence[tuple[Split, list[Split]]] = ()
     """Under nested validation: each outer fold, with the folds inside it."""
+    copies: Copies | None = None
+    """Those of the table, if they are kept together."""
+    evened: bool = False
+    """Whether periods of equal length held too unequal numbers of rows, and were cut again."""
+
+    @property
+    def copy_rule(self) -> CopyRule | None:
+        return self.copies.rule if self.copies else None
 
     @property
     def all_splits(self) -> list[Split]:
@@ -73,7 +91,19 @@ class InnerFolds:
 
 
 def make_splitter(validation: Option) -> Splitter:
-    return instantiate({key: value for key, value in validation.node.items() if key != "outer"})
+    return instantiate({k: v for k, v in validation.node.items() if k not in _COMMON_KEYS})
+
+
+def copies_in(dataset: Dataset, validation: Option) -> Copies | None:
+    """Whether or not `validation` keeps them together."""
+    in_time = make_splitter(validation).follows_time(dataset.roles)
+    return find_copies(dataset, in_time)
+
+
+def splits_copies(validation: Option) -> bool:
+    allowed = validation.params.get("split_copies")
+    require("validation.split_copies", allowed, one_of(True, False, None))
+    return bool(allowed)
 
 
 def role_columns(roles: Roles) -> list[str]:
@@ -95,7 +125,7 @@ def role_arrays(frame: pd.DataFrame, roles: Roles) -> dict[str, np.ndarray]:
     return arrays
 
 
-def rows_of(dataset: Dataset) -> Rows:
+def rows_of(dataset: Dataset, copies: Copies | None = None) -> Rows:
     """A classification target appears as positions in the sorted classes."""
     assert dataset.task is not None
     target = None if dataset.target is None else dataset.frame[dataset.target]
@@ -103,14 +133,18 @@ def rows_of(dataset: Dataset) -> Rows:
         target = pd.Index(dataset.classes).get_indexer(target)
     elif target is not None:
         target = target.to_numpy(float)
-    return Rows(len(dataset.frame), dataset.task, target, role_arrays(dataset.frame, dataset.roles))
+    roles = role_arrays(dataset.frame, dataset.roles)
+    if copies:
+        roles[RECORD] = copies.records
+    return Rows(len(dataset.frame), dataset.task, target, roles)
 
 
 def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) -> Folds:
     """`holdout` is a share of the rows; rows that came from a test file are the holdout instead."""
     if not TASKS[str(dataset.task)].has_folds:
         return _all_rows(dataset, validation)
-    splitter, rows = make_splitter(validation), rows_of(dataset)
+    copies = None if splits_copies(validation) else copies_in(dataset, validation)
+    splitter, rows = make_splitter(validation), rows_of(dataset, copies)
     own = np.arange(rows.count - dataset.test_rows)
     if isinstance(splitter, Predefined):
         dropped = sum(dataset.reading.dropped_rows.values())
@@ -120,21 +154,32 @@ def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) ->
     else:
         held = Split(own, own[:0], part="holdout")
         if holdout and not dataset.test_rows:
-            _check_class_sizes(dataset, rows, 2, "a holdout", "holdout=0")
+            _check_class_sizes(dataset, splitter.layout(rows), 2, "a holdout", "holdout=0")
             held = splitter.holdout(rows, holdout, seed)
         splits = cut(splitter, dataset, rows, held.train, seed)
     if dataset.test_rows:
         held = replace(held, test=np.arange(len(own), rows.count))
     check_classes(dataset, rows, splits, tested=not splitter.pooled)
+    folds = Folds(held, splits, splitter.pooled, copies=copies)
+    return _with_notes(folds, splitter, dataset, rows)
+
+
+def _with_notes(folds: Folds, splitter: Splitter, dataset: Dataset, rows: Rows) -> Folds:
+    held, roles, whole = folds.holdout, dataset.roles, splitter.layout(rows)
     if isinstance(splitter, Predefined):
-        notes = [
-            *breaches(splitter.layout(rows), dataset.roles, [held, *splits], str(splitter.path))
-        ]
-    else:
-        notes = [*describe(splitter.layout(rows.take(held.train)), dataset.roles)]
-        if dataset.test_rows:
-            notes += breaches(splitter.layout(rows), dataset.roles, [held], "the holdout file")
-    return Folds(held, splits, splitter.pooled, tuple(notes))
+        notes = [*breaches(whole, roles, [held, *folds.splits], str(splitter.path))]
+        return replace(folds, notes=tuple(notes))
+    layout = splitter.layout(rows.take(held.train))
+    own = rows.take(np.arange(rows.count - dataset.test_rows))
+    notes = [*describe(layout, roles), *describe_copies(own)]
+    asked = getattr(splitter, "folds", None)
+    evened = bool(layout.time is not None and asked and layout.evens_periods(asked))
+    if layout.time is not None:
+        table = period_table(folds.splits, rows.target, dataset.classes)
+        notes += describe_periods(table, asked if evened else None)
+    if dataset.test_rows:
+        notes += breaches(whole, roles, [held], "the holdout file")
+    return replace(folds, notes=tuple(notes), evened=evened)
 
 
 def _all_rows(dataset: Dataset, validation: Option) -> Folds:
@@ -155,7 +200,7 @@ def cut(
     folds = getattr(splitter, "folds", None)
     if type(folds) is int and splitter.layout(rows).time is None:
         after = " to train on" if len(usable) < rows.count else ""
-        _check_class_sizes(dataset, rows.take(usable), folds, f"{folds} folds", None, after)
+        _check_class_sizes(dataset, Layout(rows.take(usable)), folds, f"{folds} folds", None, after)
     return [
         replace(split, train=usable[split.train], test=usable[split.test])
         for split in splitter.splits(rows.take(usable), seed)
@@ -163,16 +208,18 @@ def cut(
 
 
 def _check_class_sizes(
-    dataset: Dataset, rows: Rows, needed: int, what: str, remedy: str | None, after: str = ""
+    dataset: Dataset, layout: Layout, needed: int, what: str, remedy: str | None, after: str = ""
 ) -> None:
+    rows = layout.rows
     if rows.task != "classification" or rows.target is None:
         return
-    counts = np.bincount(rows.target, minlength=len(dataset.classes))
+    counts = layout.distinct_counts(rows.target, len(dataset.classes))
     count, label = counts.min(), dataset.classes[counts.argmin()]
     if count < needed:
         remedy = remedy or (f"validation.folds={count}" if count > 1 else "adding rows")
+        unit = "distinct row" if count < (rows.target == counts.argmin()).sum() else "row"
         raise DataError(
-            f'class "{label}" has {counted(int(count), "row")}{after}, too few for {what}.',
+            f'class "{label}" has {counted(int(count), unit)}{after}, too few for {what}.',
             f"Try {remedy}, or merge the class with another, or drop it with dataset.query.",
         )
 

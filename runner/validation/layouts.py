@@ -6,6 +6,7 @@ Every validation scheme, the holdout and the inner folds all cut through one `La
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,15 +17,20 @@ from sklearn import model_selection
 
 from runner.errors import DataError
 from runner.tasks import Task, learns_target
+from runner.validation.periods import equal_lengths, period_bounds
 
 ORIGIN = "origin"
 """The role that numbers a table's rows. Copies share a number, and synthetic rows have -1."""
+RECORD = "record"
+"""The role that rows share if the table itself holds them as copies. Most tables have none."""
 
 Cut = tuple[np.ndarray, np.ndarray]
 """Positions of training rows and of test rows."""
 
 _STRATA = 10
 _ENOUGH_BLOCKS = 12
+_LINKED_SHARE = 0.1
+"""Of the rows: how large copies may make a unit by joining groups or blocks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +41,7 @@ class Rows:
     task: Task
     target: np.ndarray | None = None
     roles: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Those of `group`, `time`, `coordinates` and `weight` that were declared."""
+    """Those of `group`, `time`, `coordinates` and `weight` that were declared, and `RECORD`."""
 
     def take(self, positions: np.ndarray) -> "Rows":
         target = None if self.target is None else self.target[positions]
@@ -70,24 +76,41 @@ class Layout:
     @property
     def unit(self) -> str:
         """What stays whole, in words."""
-        return "blocks" if self.block_size else "rows" if self.groups is None else "groups"
+        if self.block_size:
+            return "blocks"
+        if self.groups is not None:
+            return "groups"
+        return "rows" if self.records is None else "distinct rows"
 
     @cached_property
-    def units(self) -> np.ndarray | None:
-        """A number from 0 for each row, shared by the rows that have to stay together."""
+    def records(self) -> np.ndarray | None:
+        """A number from 0 for each row, which its copies share. None if these rows have none."""
+        return _if_repeated(self.rows.roles.get(RECORD))
+
+    @cached_property
+    def _declared_units(self) -> np.ndarray | None:
         ties = [] if self.groups is None else [self.groups]
         if self.block_size:
             ties.append(blocks_of(self.rows.roles["coordinates"], self.block_size))
-        origin = self.rows.roles.get(ORIGIN)
-        if (
-            not ties
-            and self.time is None
-            and origin is not None
-            and pd.Index(origin).has_duplicates
-        ):
-            ties.append(origin)
         codes = [pd.factorize(tie)[0] for tie in ties]
         return _linked(*codes) if len(codes) > 1 else next(iter(codes), None)
+
+    @cached_property
+    def units(self) -> np.ndarray | None:
+        """A number from 0 for each row, shared by the rows that have to stay together.
+
+        Copies that would chain many groups into one don't: `cut` drops them from training instead.
+        """
+        declared, records = self._declared_units, self.records
+        if self.time is not None:
+            return declared
+        if declared is None:
+            return _if_repeated(self.rows.roles.get(ORIGIN)) if records is None else records
+        if records is None:
+            return declared
+        linked = _linked(declared, records)
+        most = max(np.bincount(declared).max(), _LINKED_SHARE * self.rows.count)
+        return linked if np.bincount(linked).max() <= most else declared
 
     @cached_property
     def steps(self) -> np.ndarray:
@@ -102,6 +125,12 @@ class Layout:
             return int(self.steps.max()) - self.gap
         return self.rows.count if self.units is None else int(self.units.max()) + 1
 
+    def distinct_counts(self, labels: np.ndarray, size: int = 0) -> np.ndarray:
+        """How many rows have each of the labels from 0, a row's copies aside."""
+        if self.records is not None and self.time is None:
+            labels = labels[~pd.Index(self.records * (labels.max() + 1) + labels).duplicated()]
+        return np.bincount(labels, minlength=size)
+
     def folds(
         self, count: int, random: np.random.RandomState | None, stratify: bool = True
     ) -> Iterator[Cut]:
@@ -109,10 +138,8 @@ class Layout:
         if count > self.size:
             raise self._too_few(count)
         if self.time is not None:
-            end = int(self.steps.max()) + 1
-            length = (end - self.gap) // (count + 1)
-            for start in range(end - count * length, end, length):
-                yield self.cut((self.steps >= start) & (self.steps < start + length), self.window)
+            for start, end in pairwise(period_bounds(np.bincount(self.steps), count, self.gap)):
+                yield self.cut((self.steps >= start) & (self.steps < end), self.window)
             return
         strata = self.rows.strata(count) if stratify else None
         if self.units is None:
@@ -120,8 +147,24 @@ class Layout:
             splitter = kind(count, shuffle=random is not None, random_state=random)
             yield from splitter.split(np.empty(self.rows.count), strata)
         else:
-            dealt = _deal(self.units, strata, [1 / count] * count, random)
+            dealt = self._dealt(strata, [1 / count] * count, random)
             yield from (self.cut(dealt == fold) for fold in range(count))
+
+    def evens_periods(self, count: int) -> bool:
+        """Whether `folds` departs from periods of equal length, as their rows are too unequal."""
+        sizes = np.bincount(self.steps)
+        even = period_bounds(sizes, count, self.gap)
+        return not np.array_equal(even, equal_lengths(len(sizes), count, self.gap))
+
+    def _dealt(
+        self,
+        strata: np.ndarray | None,
+        shares: Sequence[float],
+        random: np.random.RandomState | None,
+    ) -> np.ndarray:
+        assert self.units is not None
+        deal = _deal_in_turn if self.units is self.records else _deal
+        return deal(self.units, strata, shares, random)
 
     def set_aside(
         self, share: float, random: np.random.RandomState, key: str, stratify: bool = True
@@ -137,7 +180,7 @@ class Layout:
             return self.cut(self.steps > np.abs(before - (count - tested)).argmin())
         strata = self.rows.strata(int(np.ceil(1 / min(share, 1 - share)))) if stratify else None
         if self.units is not None:
-            return self.cut(_deal(self.units, strata, [1 - share, share], random) == 1)
+            return self.cut(self._dealt(strata, [1 - share, share], random) == 1)
         if strata is not None and strata.max() >= min(tested, count - tested):
             raise DataError(
                 f"{key}={share} of {count} rows can't hold every class.", "Use another share."
@@ -161,10 +204,18 @@ class Layout:
                 places[train], distance_upper_bound=2 * self.buffer
             )[0]
             train[train] = distances > self.buffer
+        if self.records is not None and self.records is not self.units:
+            train = self._of_other_records(train, tested)
         if not train.any():
             key = f"buffer={self.buffer:g}" if self.buffer else f"gap={self.gap}"
             raise DataError(f"validation.{key} leaves no rows to train on.", "Use a smaller one.")
         return np.flatnonzero(train), np.flatnonzero(tested)
+
+    def _of_other_records(self, train: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        """Where that leaves little to train on, the copies stay, and the leak check names them."""
+        assert self.records is not None
+        kept = train & ~np.isin(self.records, self.records[tested])
+        return kept if 4 * kept.sum() >= train.sum() else train
 
     def _of_other_units(self, earlier: np.ndarray, tested: np.ndarray) -> np.ndarray:
         assert self.units is not None
@@ -208,6 +259,13 @@ def usual_block_size(coordinates: np.ndarray) -> float:
     return next((s for s in sizes if blocks_of(coordinates, s).max() >= _ENOUGH_BLOCKS), size / 2)
 
 
+def _if_repeated(labels: np.ndarray | None) -> np.ndarray | None:
+    """The labels as numbers from 0, unless all differ."""
+    if labels is None or not pd.Index(labels).has_duplicates:
+        return None
+    return pd.factorize(labels)[0]
+
+
 def _linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The finest units in which both groupings stay whole."""
     start = first.max() + 1
@@ -243,4 +301,31 @@ def _deal(
         parts[unit] = part = ((2 * loads.dot(counts[unit]) + bulk[unit]) / room).argmin()
         loads[part] += counts[unit]
     parts[order[-1]] = next(iter(np.flatnonzero(loads[:, -1] == 0)), parts[order[-1]])
+    return parts[units]
+
+
+def _deal_in_turn(
+    units: np.ndarray,
+    strata: np.ndarray | None,
+    shares: Sequence[float],
+    random: np.random.RandomState | None,
+) -> np.ndarray:
+    """As `_deal`, for a million small units. They line up by their rarest stratum and their size,
+    and the parts take turns. Unshuffled, each part takes a stretch of each stratum."""
+    strata = np.zeros_like(units) if strata is None else strata
+    rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
+    count = units.max() + 1
+    rarest = np.full(count, len(rarity))
+    np.minimum.at(rarest, units, rarity[strata])
+    if random is None:
+        within = pd.Series(rarest).groupby(rarest)
+        places = (within.cumcount().to_numpy() + 0.5) / np.bincount(rarest)[rarest]
+        return np.searchsorted(np.cumsum(shares)[:-1], places)[units]
+    sizes, shuffled = np.bincount(units), random.permutation(count)
+    order = shuffled[np.argsort((rarest * len(units) + sizes)[shuffled], kind="stable")]
+    # With a step of the smallest share, that part gets one unit in each round, as do its equals.
+    step = min(shares)
+    places = (np.arange(count) + random.randint(round(1 / step)) + 0.5) * step % 1
+    parts = np.empty(count, dtype=int)
+    parts[order] = np.searchsorted(np.cumsum(shares)[:-1], places)
     return parts[units]

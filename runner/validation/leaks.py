@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
-from runner.data.equal_rows import copy_groups
 from runner.data.kinds.identifiers import named_like_an_id
 from runner.data.names import quoted
+from runner.option import Option
+from runner.spec import Split
 from runner.tasks import learns_target
+from runner.validation.folds import Folds, copies_in, make_splitter, splits_copies
+from runner.validation.predefined import Predefined
 from runner.wording import counted, listed
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -91,17 +94,46 @@ def _repeated_identifiers(dataset: Dataset, splits: Splits) -> Iterator[str]:
                 )
 
 
-def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
-    """One line for each suspected leak, with what to do.
+def _tested_with_a_copy(records: np.ndarray, splits: Splits) -> int:
+    """How many rows are tested in some split that trains on a copy of them."""
+    crossed = np.zeros(len(records), bool)
+    for train, test in splits:
+        trained = np.zeros(len(records), bool)
+        trained[records[train]] = True
+        crossed[test] |= trained[records[test]]
+    return int(crossed.sum())
 
-    `splits` holds row positions. The rows that are in none of them are taken for the holdout.
-    """
+
+def _parted_copies(dataset: Dataset, folds: Folds, validation: Option) -> Iterator[str]:
+    """Those that the user's own splits part, or that no cut could keep together."""
+    allowed = splits_copies(validation)
+    if not (copies := copies_in(dataset, validation) if allowed else folds.copies):
+        return
+    held, splits = (folds.holdout.train, folds.holdout.test), _pairs(folds.splits)
+    if dataset.test_rows and (count := _tested_with_a_copy(copies.records, [held])):
+        yield (
+            f"The holdout file has {counted(count, 'row')} with a copy among the training rows, "
+            "which flatters the holdout's score. Remove them from one of the two tables."
+        )
+    own = splits if dataset.test_rows else [*splits, held]
+    if count := _tested_with_a_copy(copies.records, own):
+        remedy = "If the copies are one record, set dataset.deduplicate=true."
+        if isinstance(make_splitter(validation), Predefined):
+            remedy = "Give a row and its copies one fold, or use validation=kfold."
+        elif allowed:
+            remedy = "Unset validation.split_copies to keep them on one side."
+        rows = counted(count, "row")
+        yield f"{rows} would be tested with a copy among the training rows. {remedy}"
+
+
+def _pairs(splits: Sequence[Split]) -> Splits:
+    return [(split.train, split.test) for split in splits]
+
+
+def find_leaks(dataset: Dataset, folds: Folds, validation: Option) -> list[str]:
+    """One line for each suspected leak, with what to do."""
     if not learns_target(dataset.task):
         return []
-    held_out = np.ones(len(dataset.frame), bool)
-    for train, test in splits:
-        held_out[train] = held_out[test] = False
-    splits = [*splits, (np.flatnonzero(~held_out), np.flatnonzero(held_out))]
     lines = []
     if telling := _telling_columns(dataset):
         one = len(telling) == 1
@@ -110,11 +142,5 @@ def find_leaks(dataset: Dataset, splits: Splits) -> list[str]:
             f"{listed(map(quoted, telling))} all but {gives} away the target. If {are} not known "
             f"at the time of prediction, list {them} in dataset.drop."
         )
-    compared = [*dataset.predictors, *filter(None, [dataset.target])]
-    groups = copy_groups(dataset.frame, compared)
-    if count := _crossing(groups, splits):
-        lines.append(
-            f"{counted(count, 'row')} would be tested with an exact copy among the training rows. "
-            "If the copies are one record, set dataset.deduplicate=true."
-        )
-    return [*lines, *_repeated_identifiers(dataset, splits)]
+    lines += _parted_copies(dataset, folds, validation)
+    return [*lines, *_repeated_identifiers(dataset, _pairs([*folds.splits, folds.holdout]))]

@@ -19,7 +19,8 @@ def with_outer_folds(dataset: Dataset, validation: Option, folds: Folds, seed: i
     if count is None:
         return folds
     require("validation.outer", count, whole(2))
-    splitter, rows, usable = make_splitter(validation), rows_of(dataset), folds.holdout.train
+    splitter, usable = make_splitter(validation), folds.holdout.train
+    rows = rows_of(dataset, folds.copies)
     nested = []
     # Another seed, or the outer folds would be the leaderboard's own.
     for outer in splitter.inner(rows.take(usable), count, (seed + 1) % 2**32):

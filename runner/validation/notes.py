@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from runner.data.names import quoted
 from runner.spec import Roles, Split
-from runner.validation.layouts import Layout
+from runner.validation.copies import copied_rows
+from runner.validation.layouts import RECORD, Layout, Rows
+from runner.wording import counted
+
+_MOST_LISTED = 12
 
 
 def describe(layout: Layout, roles: Roles) -> Iterator[str]:
@@ -30,6 +35,37 @@ def describe(layout: Layout, roles: Roles) -> Iterator[str]:
     kept += [f"this validation doesn't use dataset.{role}" for role in unused if unused[role]]
     if kept:
         yield f"In every split, {'; '.join(kept)}."
+
+
+def describe_copies(rows: Rows) -> Iterator[str]:
+    if RECORD in rows.roles and (count := copied_rows(rows.roles[RECORD])):
+        yield (
+            f"{counted(count, 'row')} have a copy in the table. Copies stay on one side of every "
+            "split, unless validation.split_copies=true."
+        )
+
+
+def describe_periods(table: pd.DataFrame, evened_from: int | None) -> Iterator[str]:
+    """`evened_from` is the number of folds asked for, if the periods had to be cut again."""
+    if evened_from:
+        fewer = f" That leaves {len(table)} of the {evened_from} folds."
+        yield (
+            "Periods of equal length would hold very unequal numbers of rows, so they are cut by "
+            f"rows.{fewer if len(table) < evened_from else ''}"
+        )
+    parts = []
+    for name, column in table.drop(columns="fold").items():
+        text = "{:,}".format if column.dtype.kind == "i" else _percent
+        few = len(column) <= _MOST_LISTED
+        values = (
+            ", ".join(map(text, column)) if few else f"{text(min(column))} to {text(max(column))}"
+        )
+        parts.append(f"{name} {values}")
+    yield f"Folds in time: {'; '.join(parts)}."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.1 <= share <= 0.9 else f"{share:.1%}"
 
 
 def breaches(layout: Layout, roles: Roles, splits: Sequence[Split], source: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from runner.errors import ConfigError, DataError
-from runner.spec import Split
+from runner.spec import Roles, Split
 from runner.validate import Count, NotNegative, Positive, check_parameters, number, whole
 from runner.validation.layouts import ORIGIN, Cut, Layout, Rows, usual_block_size
 
@@ -39,6 +39,10 @@ class Splitter:
         buffer = _USUAL_BUFFER * (size or 0)
         return Layout(rows, roles.get("group"), roles.get("time"), block_size=size, buffer=buffer)
 
+    def follows_time(self, roles: Roles) -> bool:
+        """Whether its `layout` has a time."""
+        return bool(roles.time)
+
     def holdout(self, rows: Rows, share: float, seed: int) -> Split:
         cut = self.layout(rows).set_aside(share, np.random.RandomState(seed), "holdout")
         return Split(*cut, part="holdout")
@@ -55,7 +59,7 @@ class Splitter:
         real = np.flatnonzero(rows.roles.get(ORIGIN, np.zeros(rows.count)) >= 0)
         layout = self.layout(rows.take(real))
         strata = layout.rows.strata(folds)
-        rarest = folds if strata is None else int(np.bincount(strata).min())
+        rarest = folds if strata is None else int(layout.distinct_counts(strata).min())
         count = max(2, min(folds, layout.size, rarest))
         cuts = list(layout.folds(count, np.random.RandomState(seed)))
         if layout.time is not None and strata is not None and rows.task == "classification":
@@ -128,6 +132,9 @@ class KFold(Splitter):
 
 @dataclass
 class ByGroup(KFold):
+    def follows_time(self, roles: Roles) -> bool:
+        return False
+
     def layout(self, rows: Rows) -> Layout:
         return Layout(rows, groups=_role(rows, "group", "group", "COLUMN"))
 
@@ -136,6 +143,9 @@ class ByGroup(KFold):
 class ByTime(KFold):
     gap: Annotated[int, whole(0)] = 0
     window: Count | None = None
+
+    def follows_time(self, roles: Roles) -> bool:
+        return True
 
     def layout(self, rows: Rows) -> Layout:
         in_file = rows.roles.get(ORIGIN, np.arange(rows.count))
@@ -150,6 +160,9 @@ class ByTime(KFold):
 class ByPlace(KFold):
     block_size: Positive | None = None
     buffer: NotNegative | None = None
+
+    def follows_time(self, roles: Roles) -> bool:
+        return False
 
     def layout(self, rows: Rows) -> Layout:
         places = _role(rows, "coordinates", "spatial", "[x,y]")

@@ -13,6 +13,7 @@ from runner.engine.jobs import ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
 from runner.spec import Candidate, Prediction, Split
+from runner.validation.layouts import RECORD
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 _MOST_SCORED = 20_000
@@ -77,8 +78,8 @@ def _places(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
     if "time" in roles:
         order = pd.Series(roles["time"][rows]).rank(method="min", ascending=False) - 1
         return order.to_numpy() / len(rows)
-    if "group" in roles:
-        names, groups = np.unique(roles["group"][rows], return_inverse=True)
+    if (units := roles.get("group", roles.get(RECORD))) is not None:
+        names, groups = np.unique(units[rows], return_inverse=True)
         return random.permutation(len(names))[groups] / len(names)
     classes = workspace.truth.values[rows] if workspace.truth.classes else np.zeros(len(rows))
     within = pd.Series(random.random(len(rows))).groupby(classes)

@@ -8,10 +8,11 @@ import numpy as np
 
 from runner.formatting import format_value
 from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.later import later_verdicts
 from runner.verdict import Verdict
 from runner.wording import counted, listed
 
-SPOILERS = ("Possible leak", "Holdout")
+SPOILERS = ("Later rows", "Possible leak", "Holdout")
 """The titles of the conclusions that put the scores in doubt, which stand above them."""
 _HOLDOUT_MARGIN = 0.8
 """Of the interval's reach, scaled to the holdout's size: about 2.5 of its standard errors."""
@@ -19,7 +20,8 @@ _HOLDOUT_MARGIN = 0.8
 
 def conclusions(found: Findings) -> list[Verdict]:
     """What may spoil the scores comes first. Without a `board`, there is only that."""
-    cautions = [Verdict("warning", "Possible leak", leak) for leak in found.leaks]
+    leaks = (Verdict("warning", "Possible leak", leak) for leak in found.leaks)
+    cautions = [*later_verdicts(found.summary, found.sign), *leaks]
     if found.board is None or not found.task.has_folds:
         return cautions
     balancing = [found.balance.verdict] if found.balance else []

@@ -30,6 +30,8 @@ class Findings:
     leaks: Sequence[str] = ()
     scored_rows: int = 0
     holdout_rows: int = 0
+    periods: pd.DataFrame | None = None
+    """The sizes and class shares of folds that follow time."""
     board: pd.DataFrame | None = None
     """By id, best first: `mean`, `low` and `high`, and each one's test against the best."""
     effects: pd.DataFrame | None = None

@@ -85,6 +85,7 @@ def _scores(found: Findings) -> dict[str, object]:
         "Corrected": summary.corrected and summary.corrected.estimate,
         "Nested validation": summary.nested and summary.nested.estimate,
         f"Holdout{summary.holdout_reuse}": summary.holdout,
+        "Later rows": summary.later,
         "No skill": summary.baseline,
         "Chosen threshold": summary.chosen_threshold,
     }
@@ -110,6 +111,8 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
         yield Table(
             both.rename(columns=found.summary.heading), "The best candidate's other metrics."
         )
+    if found.periods is not None:
+        yield Table(found.periods, "The folds in time. Each counts the same in a score.")
     if nested := found.summary.nested:
         winners = [w and f"{w['id']} {settings_text(w['settings'])}" for w in nested.winners]
         folds = pd.DataFrame({found.metric: nested.scores, "winner": winners})

@@ -24,6 +24,7 @@ from runner.runs.sweep.small_folds import store_pooled_scores
 from runner.stats.clusters import incomparable
 from runner.tasks import TASKS
 from runner.validation.folds import rows_of
+from runner.validation.layouts import Layout
 from runner.validation.leaks import find_leaks
 from runner.wording import counted
 
@@ -56,12 +57,12 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         pooled = [pooled_split(folds.splits)] if folds.pooled else []
         store.add_splits([folds.holdout, *folds.splits, *pooled])
         arrays = {"file_row": prepared.dataset.rows, "target": rows.target, **rows.roles}
-        if "group" in arrays:
-            arrays["group"] = np.unique(rows.roles["group"], return_inverse=True)[1]
+        arrays["group"] = _drawn_together(prepared)
         store.set_arrays({name: values for name, values in arrays.items() if values is not None})
     several = len(prepared.dataset.classes) > 2
     store.set_meta(
         config=config,
+        copies=folds.copy_rule and folds.copy_rule.as_dict(),
         metrics=[option.node for option in prepared.workspace.metric_options],
         keys=list(dict.fromkeys([*store.meta("keys", []), *prepared.candidates.space.keys])),
         by_class=[m.name for m in prepared.workspace.metrics if m.traits.by_class and several],
@@ -69,6 +70,17 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
     )
     (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished
     store.set_eliminated(dict.fromkeys(store.eliminated()))  # a race decides again, by replay
+
+
+def _drawn_together(prepared: PreparedSweep) -> np.ndarray | None:
+    """A number that the rows of a group share, and copies too. The analysis draws them as one."""
+    rows = rows_of(prepared.dataset, prepared.folds.copies)
+    if "group" not in rows.roles:
+        return Layout(rows).units
+    groups = np.unique(rows.roles["group"], return_inverse=True)[1]
+    units = Layout(rows, groups).units
+    assert units is not None
+    return groups if units.max() == groups.max() else units
 
 
 def _work(session: Session) -> None:
@@ -96,7 +108,7 @@ def _announce(session: Session) -> None:
     """How the rows were read and split, what may spoil the scores, and what will be done."""
     prepared, leaks = session.prepared, session.store.meta("leaks")
     if leaks is None:
-        leaks = find_leaks(prepared.dataset, [(s.train, s.test) for s in prepared.folds.splits])
+        leaks = find_leaks(prepared.dataset, prepared.folds, prepared.settings.validation)
         session.store.set_meta(leaks=leaks)
     notes = (*prepared.dataset.notes, *prepared.folds.notes)
     for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(prepared)):

@@ -15,7 +15,8 @@ from runner.runs.run import Run
 from runner.runs.store.database import Store
 from runner.runs.store.derived import clear_report
 from runner.runs.store.tables import results_table, scores_table
-from runner.summary import Nested, Summary
+from runner.summary import LaterCheck, Nested, Summary
+from runner.validation import later
 
 
 def write_tables(store: Store) -> Any:
@@ -37,7 +38,7 @@ def write_outputs(store: Store) -> None:
         summary = summary.updated(
             best=winner.id, cv=top[metric], cv_std=top[f"{metric}_std"], settings=winner.settings
         )
-        summary = _with_refit(summary, store)
+        summary = _with_later(_with_refit(summary, store), store)
         write_yaml(candidate_config(store.config or {}, winner.steps), store.folder / "best.yaml")
     if (nested := store.meta("nested")) is not None:
         summary = summary.updated(nested=Nested(**nested))
@@ -58,6 +59,13 @@ def _with_refit(summary: Summary, store: Store) -> Summary:
         winner={name: fact for name, fact in fits[-1].facts.items() if name != "view"},
         chosen_threshold=fits[-1].facts.get("threshold"),
     )
+
+
+def _with_later(summary: Summary, store: Store) -> Summary:
+    fit = next((fit for fit in store.results(later.PART) if fit.candidate == summary.best), None)
+    if fit is None or (score := fit.scores.get(summary.metric)) is None:
+        return summary
+    return summary.updated(later=score, later_check=LaterCheck(**fit.facts))
 
 
 def conclude(run: Run, settings: Settings, progress: Progress) -> None:

@@ -11,6 +11,7 @@ from runner.engine.prepare import PreparedSweep
 from runner.files import replacing, write_json, write_yaml
 from runner.option import Node
 from runner.runs.store import manifest
+from runner.validation.copies import copied_rows
 
 _SAVED_TABLES = {"dataset.path": "data.parquet", "holdout": "test.parquet"}
 
@@ -27,7 +28,13 @@ def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
     splits, versions = [prepared.folds.holdout, *prepared.folds.splits], prepared.code.versions
     config_dir = next(iter(prepared.sweep.library.folders.paths[:-1]), None)
     found = manifest.make_manifest(prepared.dataset, splits, versions, command, config_dir)
-    return {**found, "varied": prepared.sweep.varied}
+    copies = prepared.folds.copies
+    return {
+        **found,
+        "copied_rows": copied_rows(copies.records) if copies else 0,
+        "periods_evened": prepared.folds.evened,
+        "varied": prepared.sweep.varied,
+    }
 
 
 def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, Any]) -> Node:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from runner.formatting import format_score, settings_text
 from runner.reports.progress import Progress
 from runner.runs.store.database import Store
 from runner.spec import FoldResult, Split
+from runner.validation.later import LaterSplit, later_split
 
 
 class Session:
@@ -35,6 +37,14 @@ class Session:
         self._tally(earlier := store.results())
         known = {(r.candidate, r.split): r.scores.get(self.metric.name) for r in earlier}
         self.scheduler = Scheduler(prepared.executor, prepared.workspace, self._record, known)
+
+    @cached_property
+    def later(self) -> LaterSplit | None:
+        """A run with neither a refit nor a report stays bare."""
+        prepared, settings = self.prepared, self.prepared.settings
+        if not (settings.refit or settings.report):
+            return None
+        return later_split(prepared.dataset, settings.validation, prepared.folds)
 
     def say(self, text: str) -> None:
         self.progress.notice(text)

@@ -1,5 +1,8 @@
 """What is done with the winner: its refit, its holdout score, its saved model, its clusters."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pandas as pd
 
 from runner.engine.cluster_summary import ClusterSummaryJob
@@ -10,6 +13,7 @@ from runner.runs.outputs import assignments, beside
 from runner.runs.run import MODEL_FILE
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
 from runner.runs.store.tables import results_table
+from runner.runs.sweep import later
 from runner.runs.sweep.session import Session
 from runner.spec import Candidate, FoldResult
 
@@ -26,29 +30,43 @@ def foresee_refit(session: Session) -> None:
     prepared = session.prepared
     patient = prepared.settings.executor.params.get("timeout") is None
     if prepared.settings.refit and prepared.candidates.space.size == 1 and patient:
-        session.scheduler.spare.extend(RefitJob(prepared.preview[0], s) for s in session.refits)
+        only = prepared.preview[0]
+        session.scheduler.spare.extend(RefitJob(only, split) for split in session.refits)
+        session.scheduler.spare.extend(filter(None, [later.job(session, only)]))
 
 
 def refit(session: Session) -> None:
-    """Fit the winner on the sweep's rows, test it once on the holdout, and save it."""
+    """Fit the winner on the sweep's rows, test it once on the holdout, and save it. Beside that,
+    score it on the latest rows."""
     prepared, store = session.prepared, session.store
-    mode, splits = prepared.settings.refit, session.refits
-    saved = store.meta("model")
-    winner = _winner(store) if mode or saved else None
-    wanted = winner and {"id": winner.id, "refit": mode}
+    mode, saved = prepared.settings.refit, store.meta("model")
+    winner = _winner(store) if mode or saved or session.later else None
     if saved and (winner is None or saved["id"] != winner.id):
         _forget_model(store)
-    if winner is None or not mode or (saved == wanted and (store.folder / MODEL_FILE).exists()):
+    if winner is None:
         return
     winner = next((c for c in prepared.preview if c.id == winner.id), winner)  # as foreseen
-    outcomes = session.scheduler.run([RefitJob(winner, split) for split in splits])
-    for split, outcome in zip(splits, outcomes, strict=True):
-        lost = isinstance(outcome, Lost)
-        result, model = (
-            (FoldResult(winner.id, split.key, error=f"the refit {outcome.cause}"), None)
-            if lost
-            else outcome
-        )
+    wanted = {"id": winner.id, "refit": mode}
+    needed = mode and not (saved == wanted and (store.folder / MODEL_FILE).exists())
+    refits = [RefitJob(winner, split) for split in session.refits] if needed else []
+    check = later.job(session, winner)
+    outcomes = session.scheduler.run([*refits, check] if check else refits)
+    if check:
+        later.record(session, check, outcomes.pop())
+    if refits:
+        _save_model(session, refits, outcomes, wanted)
+
+
+def _save_model(
+    session: Session, refits: Sequence[RefitJob], outcomes: Sequence[Any], meta: Mapping[str, Any]
+) -> None:
+    """Every fit's scores, and the last one's model."""
+    store = session.store
+    for job, outcome in zip(refits, outcomes, strict=True):
+        if isinstance(outcome, Lost):
+            error = f"the refit {outcome.cause}"
+            outcome = FoldResult(job.candidate.id, job.split.key, error=error), None
+        result, model = outcome
         store.add_results([result])
         if result.error:
             session.say(f"warning: {result.error}")
@@ -56,7 +74,7 @@ def refit(session: Session) -> None:
     if model is not None:
         with replacing(store.folder / MODEL_FILE) as draft:
             draft.write_bytes(model)
-        store.set_meta(model=wanted)
+        store.set_meta(model=meta)
 
 
 def _forget_model(store: Store) -> None:

@@ -1,7 +1,7 @@
 """From DataFrames to tables: the pipeline's first step, and the outputs of later ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ from runner.errors import DataError
 from runner.spec import Roles
 from runner.steps.protocol import TableTransformer, column_names
 from runner.steps.table import ColumnBlock, FeatureTable
+from runner.validation.copies import CopyRule
 from runner.validation.folds import role_arrays, role_columns
-from runner.validation.layouts import ORIGIN
+from runner.validation.layouts import ORIGIN, RECORD
 
 
 class Vocabulary:
@@ -72,6 +73,8 @@ class ReadColumns(TableTransformer):
     kinds: Mapping[str, str]
     roles: Roles
     reading: Reading
+    copies: CopyRule | None = None
+    """How to find copies among the training rows, which inner folds then keep together."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A model saved in format 1 holds the reading rules as a plain mapping."""
@@ -84,7 +87,11 @@ class ReadColumns(TableTransformer):
         self.vocabulary_ = Vocabulary(frame, self.kinds)
         self.feature_names_in_ = np.array(list(self.kinds), dtype=object)
         self.n_features_in_ = len(self.kinds)
-        return self._table(frame)
+        table = self._table(frame)
+        if self.copies is None:
+            return table
+        records = self.copies.records(frame, list(self.kinds), y)
+        return replace(table, roles={**table.roles, RECORD: records})
 
     def apply(self, X: pd.DataFrame) -> FeatureTable:
         """Of the roles, a prediction can use only the group and the time, if they are there."""

@@ -32,6 +32,7 @@ from runner.steps.preprocessing.fill import FillCategories, with_quick_median
 from runner.steps.protocol import TableSampler
 from runner.steps.table import ENCODED_FROM, KINDS
 from runner.tasks import TASKS, Task
+from runner.validation.copies import CopyRule
 from runner.validation.folds import InnerFolds, make_splitter
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ class Context:
     """The positive class's position in `classes`."""
     seed: int = 0
     costs: Mapping[str, float | None] = field(default_factory=dict)
+    copies: CopyRule | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,8 @@ class Registry:
         return InnerFolds(make_splitter(context.validation), context.task, context.seed)
 
     def reader(self) -> ReadColumns:
-        return ReadColumns(self.context.kinds, self.context.roles, self.context.reading)
+        context = self.context
+        return ReadColumns(context.kinds, context.roles, context.reading, context.copies)
 
     def recipe(self, candidate: Candidate) -> Recipe:
         stages: list[PipelineStage] = []
