@@ -1,6 +1,8 @@
 # The keys that every data set has. An option in dataset/ is merged over them.
 dataset:
   path: null         # a file (CSV, Excel, Parquet, ARFF, Stata, SPSS, SAS, ...), or a folder of Parquet files
+  url: null          # or a database, as postgresql://user:password@host/name
+  sql: null          # the query on it
   target: null       # the column to predict
   task: null         # classification, regression or clustering; null decides from the target
   positive: null     # the positive class of two

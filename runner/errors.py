@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from runner.passwords import hide_passwords
+
 _NAMES_SHOWN = 12
 
 
@@ -12,6 +14,7 @@ class RunnerError(Exception):
     """A mistake in the input, with an optional remedy on a second line."""
 
     def __init__(self, message: str, remedy: str | None = None) -> None:
+        message = hide_passwords(message)  # It may repeat what was typed.
         super().__init__(f"{message}\n  {remedy}" if remedy else message)
 
 

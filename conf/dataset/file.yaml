@@ -1,4 +1,4 @@
 _meta_:
-  about: "Your own table: CSV, TSV, Excel, Parquet or JSON Lines (set dataset.path)"
+  about: "Your own table: a file (set dataset.path) or a query (set dataset.url and dataset.sql)"
   tasks: [classification, regression, clustering]
 name: file

@@ -31,4 +31,5 @@ def diagnose(
         overrides, keys = overrides[1:], {"run": folder, **keys}
     arguments = parse_arguments(overrides, data, keys)
     config = standalone.configure("diagnose", arguments, config_dir, config_name)
+    arguments = standalone.with_rows(config, arguments)
     return standalone.save(run_diagnosis(config, arguments), diagnosis_page, config, arguments)

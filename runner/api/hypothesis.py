@@ -28,4 +28,5 @@ def hypothesis(
     """
     arguments = parse_arguments(overrides, data, keys)
     config = standalone.configure("hypothesis", arguments, config_dir, config_name)
+    arguments = standalone.with_rows(config, arguments)
     return standalone.save(run_hypothesis(config, arguments), hypothesis_page, config, arguments)

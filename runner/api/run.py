@@ -52,4 +52,4 @@ def show_config(overrides: Sequence[str], config_name: str | None, config_dir: s
     from runner.files import yaml_text
 
     sweeps = compose_sweeps(overrides, config_name=config_name, config_dir=config_dir)
-    return "---\n".join(yaml_text(composed(sweep)) for sweep in sweeps)
+    return "---\n".join(yaml_text(composed(sweep.without_password())) for sweep in sweeps)

@@ -8,9 +8,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from runner.engine.executors.processes import allow_fork
 from runner.errors import ConfigError, RunnerError, nearest
+from runner.passwords import hide_passwords
 
 # Each has a module of the same name in runner.cli.commands.
 COMMANDS = {
@@ -36,6 +38,11 @@ _EXAMPLES = """examples:
   runner list model
   runner COMMAND --help
 """
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(hide_passwords(message))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -79,7 +86,7 @@ def _dispatch(words: list[str]) -> int:
     if name == "run" and words and words[0].isalpha():
         raise ConfigError(f'there is no command "{words[0]}".', nearest(words[0], COMMANDS))
     command = importlib.import_module(f"runner.cli.commands.{name}")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"runner {name}",
         description=COMMANDS[name],
         epilog=command.__doc__,

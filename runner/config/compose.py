@@ -99,11 +99,14 @@ def _option(draft: Draft, group: str, chosen: Node, has_frame: bool) -> tuple[No
     inline = overlay.get("_meta_", {}).get("name", overlay.get("name"))
     if inline is not None or "_target_" in overlay:
         if chosen.get(group, inline) == inline and not (
-            group == "dataset" and inline != "file" and "dataset.path" in chosen
+            group == "dataset"
+            and inline != "file"
+            and chosen.keys() & {"dataset.path", "dataset.url"}
         ):
             return merge({"_meta_": {"name": inline or "custom"}}, overlay), {}
         overlay = {}
-    if group == "dataset" and (has_frame or chosen.get("dataset.path", overlay.get("path"))):
+    sources = (chosen.get(f"dataset.{key}", overlay.get(key)) for key in ("path", "url", "sql"))
+    if group == "dataset" and (has_frame or any(sources)):
         if chosen.get(group, "file") != "file":
             raise ConfigError(
                 f"dataset={name} is built in, so it can't also be read from your table."

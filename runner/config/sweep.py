@@ -14,6 +14,7 @@ from runner.config.overrides import DELETED
 from runner.config.settings import Settings
 from runner.errors import ConfigError
 from runner.option import Node, Option
+from runner.passwords import hide_passwords
 from runner.spec import STEP_GROUPS, Interval, Values
 from runner.tasks import TASKS
 
@@ -56,6 +57,15 @@ class Sweep:
     varied: Node
     """The run-wide keys that set this sweep apart from the others of the same command."""
     library: Library
+
+    def without_password(self) -> "Sweep":
+        """With *** for the password in `dataset.url`, so that it can be shown or saved."""
+        if not (url := select(self.root, "dataset.url")):
+            return self
+        hidden = hide_passwords(url)
+        root = merge(self.root, nest("dataset.url", hidden))
+        varied = {k: hidden if k == "dataset.url" else v for k, v in self.varied.items()}
+        return replace(self, settings=Settings.of(root), root=root, varied=varied)
 
 
 def compose_sweeps(

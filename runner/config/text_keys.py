@@ -6,7 +6,7 @@ Hydra's grammar and YAML would both rewrite such text: `2023_01` into 202301, `y
 TEXT_KEYS = frozenset(
     [
         *(f"dataset.{name}" for name in ("path", "target", "positive", "query", "sheet")),
-        *(f"dataset.{name}" for name in ("id", "group", "time", "weight")),
+        *(f"dataset.{name}" for name in ("id", "group", "time", "weight", "url", "sql")),
         *(f"dataset.{name}" for name in ("encoding", "separator", "decimal", "date_format")),
         *("validation.path", "model.group", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
         *(f"features.{name}" for name in ("formula", "where", "separator", "name", "other")),

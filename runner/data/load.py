@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import cells, names, notes, target
+from runner.data import cells, database, names, notes, target
 from runner.data.builtin import built_in
 from runner.data.dataset import Dataset
 from runner.data.equal_rows import copy_groups
@@ -39,8 +39,10 @@ def _open(
     config: Mapping[str, Any], frame: pd.DataFrame | None, settings: DatasetSettings
 ) -> tuple[RawTable, str, DatasetSettings]:
     """The table, its checksum, and the settings with a built-in table's own target."""
+    if frame is None:
+        frame = database.with_queried_rows(config, None)
     if frame is not None:
-        table = frames.read_frame(frame)
+        table = frames.read_frame(frame, database.NAME if config.get("url") else "the DataFrame")
     elif config.get("path"):
         path = existing(cells.spell(config["path"]))
         with ThreadPoolExecutor(1) as pool:

@@ -12,6 +12,7 @@ from runner.config.options import task_hint
 from runner.config.settings import Settings
 from runner.config.space import Space
 from runner.config.sweep import Sweep, compose_sweeps
+from runner.data.database import with_queried_rows
 from runner.data.dataset import Dataset
 from runner.data.limits import check_predictions
 from runner.data.load import load
@@ -87,9 +88,11 @@ def read_dataset(settings: Settings, arguments: Arguments, hint: Any = None) -> 
 
 def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     """Raises on any mistake that can be found without fitting."""
+    if sweep.settings.tracker.target:
+        instantiate(sweep.settings.tracker.node)  # a missing extra is named now, not at the end
+    rows = with_queried_rows(sweep.settings.dataset.params, arguments.frame)
+    sweep, arguments = sweep.without_password(), replace(arguments, frame=rows)
     settings = sweep.settings
-    if settings.tracker.target:
-        instantiate(settings.tracker.node)  # a missing extra is named now, not after the sweep
     dataset = read_dataset(settings, arguments, task_hint(sweep))
     assert dataset.task is not None
     space = Space(sweep, dataset.task)

@@ -10,11 +10,13 @@ import pandas as pd
 from runner.config.arguments import Arguments
 from runner.config.compose import compose_single
 from runner.config.settings import chosen_figures
+from runner.data.database import query_of, with_queried_rows
 from runner.data.dataset import Dataset
 from runner.data.formats.frames import save_frame
 from runner.data.load import load
 from runner.errors import ConfigError, nearest
 from runner.files import new_folder, write_csv, write_json, write_text, write_yaml
+from runner.passwords import hide_in_command
 from runner.reports.page import Page, write_page
 from runner.validate import one_of, require
 from runner.wording import as_list
@@ -35,6 +37,11 @@ def configure(
     require("report", config["report"], one_of(True, False))
     chosen_figures(config["figures"])
     return {**config, "_meta_": {"command": command}}
+
+
+def with_rows(config: Mapping[str, Any], arguments: Arguments) -> Arguments:
+    """The arguments with the rows of the config's query, if it has one, as their DataFrame."""
+    return replace(arguments, frame=with_queried_rows(config["dataset"], arguments.frame))
 
 
 def read_table(
@@ -64,7 +71,8 @@ def without_target(dataset: Dataset) -> int:
 
 
 def data_overrides(arguments: Arguments) -> list[str]:
-    return [line for line in arguments.overrides if line.lstrip("+").startswith("dataset")]
+    lines = (line for line in arguments.overrides if line.lstrip("+").startswith("dataset"))
+    return hide_in_command(lines)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,12 +100,13 @@ def save(
 ) -> _S:
     """Write the result's files, its page, and a config that runs again from anywhere."""
     folder = new_folder(config["output_dir"])
-    source = config["dataset"].get("path")
+    source, query = config["dataset"].get("path"), query_of(config["dataset"])
     if arguments.frame is not None:
         source = folder / "data.parquet"
-        save_frame(arguments.frame, source)
+        save_frame(arguments.frame, source, query)
     path = source and str(Path(source).expanduser().resolve())
-    saved = {**config, "dataset": {**config["dataset"], "path": path}, "output_dir": None}
+    dataset = {**config["dataset"], **(query or {}), "path": path}
+    saved = {**config, "dataset": dataset, "output_dir": None}
     write_yaml(saved, folder / "config.yaml")
     for name, content in result.files().items():
         if isinstance(content, str):

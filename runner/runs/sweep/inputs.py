@@ -1,4 +1,4 @@
-"""What a run is made from, as files: its config, its manifest, and tables given as DataFrames."""
+"""What a run is made from, as files: its config, its manifest, and tables that have no file."""
 
 import shutil
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from runner.config.files import anchored, merge, nest, select
 from runner.config.saved import sweep_config
+from runner.data.database import query_of
 from runner.data.formats.frames import save_frame
 from runner.engine.prepare import PreparedSweep
 from runner.files import replacing, write_json, write_yaml
@@ -40,6 +41,7 @@ def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
 def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, Any]) -> Node:
     """The config and the manifest; and the tables that have no file of their own to stay in."""
     config = saved_config(prepared)
+    query = query_of(config["dataset"])
     frames = (prepared.arguments.frame, prepared.arguments.test_frame)
     for (key, name), frame in zip(_SAVED_TABLES.items(), frames, strict=True):
         source = Path(str(select(config, key)))
@@ -47,7 +49,10 @@ def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, A
         if frame is not None or (is_saved and source.is_file()):
             if not (folder / name).exists():
                 with replacing(folder / name) as draft:
-                    shutil.copyfile(source, draft) if frame is None else save_frame(frame, draft)
+                    if frame is None:
+                        shutil.copyfile(source, draft)
+                    else:
+                        save_frame(frame, draft, query if key == "dataset.path" else None)
             config = merge(config, nest(key, name))
     write_yaml(config, folder / "config.yaml")
     write_json(description, folder / manifest.FILE)

@@ -14,6 +14,7 @@ from runner.config.widen import widen
 from runner.engine.prepare import PreparedSweep, compose, prepare
 from runner.errors import ConfigError, StoreError
 from runner.option import Node
+from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
 from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
@@ -36,7 +37,9 @@ def resume_run(
             stored = store.config
         saved = anchored(stored, run.folder) if stored else read_saved(run.folder / "config.yaml")
         prepared = _prepare(run, saved, arguments, config_dir or own_config_dir(run))
-        command = shlex.join(["runner", "resume", str(run.folder), *arguments.overrides])
+        command = shlex.join(
+            ["runner", "resume", str(run.folder), *hide_in_command(arguments.overrides)]
+        )
         now = describe(prepared, command)
         changes = config_changes(saved, saved_config(prepared))
         _refuse_changes(run, now, changes)

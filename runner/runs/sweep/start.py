@@ -8,6 +8,7 @@ from runner.config.arguments import Arguments
 from runner.config.sweep import Sweep
 from runner.engine.prepare import prepare
 from runner.files import new_folder
+from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
 from runner.runs.run import Run, Runs
 from runner.runs.store.lock import locked
@@ -22,7 +23,8 @@ def start(
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
     root = new_folder(sweeps[0].settings.output_dir)
     folders = [new_folder(root / str(n)) for n in range(len(sweeps))] if sweeps[1:] else [root]
-    manifests = [describe(each, shlex.join(command)) for each in prepared]
+    shown = hide_in_command(command, (sweep.settings.dataset.params.get("url") for sweep in sweeps))
+    manifests = [describe(each, shlex.join(shown)) for each in prepared]
     with ExitStack() as locks:
         for folder in folders:
             locks.enter_context(locked(folder))
