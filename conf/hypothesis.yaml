@@ -8,7 +8,7 @@ defaults:
 
 test:
   value: null      # the column to test; null takes dataset.target
-  by: null         # the column that holds the groups
+  by: null         # the column that holds the groups; for a correlation, the other column
   levels: null     # which of its values to compare, in this order
   subject: null    # the column that matches rows across groups
   columns: null    # in place of value and by: columns to compare, with a row per subject

@@ -3,10 +3,12 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from runner.formatting import format_value
+from runner.hypotheses import correlations
 from runner.hypotheses.values import Hypothesis, TestResult
 from runner.reports import marks
 from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
@@ -41,14 +43,52 @@ def hypothesis_page(result: Hypothesis) -> Page:
     )
     answer: list[Block] = [result.reading, Facts(key_figures(result)), *result.verdicts]
     about = "Each pair of groups. `p_holm` allows for the number of pairs."
+    is_correlation = result.question.name in correlations.TESTS
+    chart = _scatter_chart(result) if is_correlation else _data_chart(result)
     sections = [
-        Section("Result", [*answer, _data_chart(result), null]),
-        Section("Groups", [Table(result.groups)]),
+        Section("Result", [*answer, chart, null]),
+        Section("Columns" if is_correlation else "Groups", [Table(result.groups)]),
         Section("Which groups differ", [Table(result.pairs, about) if len(result.pairs) else None]),
         Section("Data", list(result.notes[1:])),
     ]
     subject = " by ".join(filter(None, [result.question.value, result.question.by]))
+    if is_correlation:
+        subject = " and ".join(result.samples)
     return Page(f"{result.outcome.method}: {subject}", result.notes[0], sections)
+
+
+def _scatter_chart(result: Hypothesis) -> Chart:
+    caption = "A point for each row."
+    if result.n > marks.MOST_POINTS:
+        caption = f"A random {marks.MOST_POINTS:,} of the rows."
+    if result.question.name == "pearson":
+        caption += " The line is that of least squares."
+    if any(map(_spread, result.samples.values())):
+        caption += " Equal values are moved apart a little."
+    return Chart("scatter", caption, partial(_scatter, result))
+
+
+def _spread(values: np.ndarray) -> float:
+    """How far points may be moved, so that those on a few levels don't hide each other."""
+    distinct = np.unique(values)
+    crowded = len(distinct) <= min(_GROUPS_DRAWN, len(values) / 3)
+    return 0.15 * np.diff(distinct).min() if crowded else 0
+
+
+def _scatter(result: Hypothesis, figure: Figure) -> None:
+    axes, rng = figure.subplots(), np.random.default_rng(0)
+    moved = [x + _spread(x) * rng.uniform(-1, 1, len(x)) for x in result.samples.values()]
+    marks.points(axes, *marks.thinned(pd.DataFrame(np.column_stack(moved))).to_numpy().T)
+    if result.question.name == "pearson":
+        x, y = result.samples.values()
+        ends, slope = np.array([x.min(), x.max()]), result.outcome.estimate * y.std() / x.std()
+        axes.plot(ends, y.mean() + slope * (ends - x.mean()), color=ACCENT)
+    for axis, name in zip((axes.xaxis, axes.yaxis), result.samples, strict=True):
+        axis.set_label_text(shorten(name))
+        if 0 < len(levels := result.level_names.get(name, [])) <= _GROUPS_DRAWN:
+            slant = 30 if axis is axes.xaxis else 0
+            axis.set_ticks(range(len(levels)), [shorten(at, 14) for at in levels], rotation=slant)
+    axes.set_title("The data")
 
 
 def _data_chart(result: Hypothesis) -> Chart:
@@ -94,8 +134,9 @@ def _density(axes: Axes, outcome: TestResult) -> None:
     null, (low, high) = outcome.null, outcome.critical
     start, end = null.ppf(0.002), null.isf(0.002)
     if not hasattr(null.dist, "pdf"):
-        x = np.arange(start, end + 1)
-        axes.bar(x, null.pmf(x), 1, color=np.where((x <= low) | (x >= high), ACCENT, _PALE))
+        shown = (start <= null.dist.xk) & (null.dist.xk <= end)
+        x, chances, width = null.dist.xk[shown], null.dist.pk[shown], np.diff(null.dist.xk).min()
+        axes.bar(x, chances, width, color=np.where((x <= low) | (x >= high), ACCENT, _PALE))
         return
     start = max(start, null.support()[0] + (end - start) / 100)
     ends = [value for value in (low, high) if np.isfinite(value)]

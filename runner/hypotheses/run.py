@@ -12,11 +12,11 @@ from statsmodels.stats.multitest import multipletests
 
 from runner.config.arguments import Arguments
 from runner.errors import ConfigError, DataError, nearest
-from runner.hypotheses import means, ranks, samples, several
+from runner.hypotheses import correlation_checks, correlations, means, ranks, samples, several
 from runner.hypotheses.values import Hypothesis, Question, TestResult
 from runner.runs import standalone
 from runner.verdict import Verdict
-from runner.wording import counted, listed, p_text
+from runner.wording import counted, label_text, listed, p_text
 
 _MAX_PAIRED_GROUPS = 12
 _LARGE_SAMPLE = 30
@@ -58,22 +58,29 @@ def run_hypothesis(config: Mapping[str, Any], arguments: Arguments) -> Hypothesi
     question = Question(**keys | {"value": keys["value"] or dataset.target})
     done, group = run_test(frame, question, dataset.roles.weight), dataset.roles.group
     if group and not done.question.subject:
-        done = replace(done, verdicts=[_dependent_rows(group), *done.verdicts])
+        done = replace(done, verdicts=[_dependent_rows(group, done.question), *done.verdicts])
     dropped = done.dropped + standalone.without_target(dataset)
     return replace(done, dropped=dropped, notes=dataset.reading_notes)
 
 
 def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None) -> Hypothesis:
     """`weight` names a column of counts, which only chi2 can use."""
-    table, question = samples.long_table(frame, question)
     if question.name == "auto":
-        question = replace(question, name=_usual_test(table))
+        done = run_test(frame, replace(question, name=_usual_test(frame, question)), weight)
+        return replace(done, verdicts=[*_perhaps_correlation(frame, done), *done.verdicts])
     if question.name == "chi2":
-        return _count_test(table, question, frame[weight] if weight else None)
-    if question.name not in TESTS:
-        raise ConfigError(f"test={question.name} is not known.", nearest(question.name, TESTS))
+        return _count_test(*samples.long_table(frame, question), frame[weight] if weight else None)
+    known = [*TESTS, *correlations.TESTS]
+    if question.name not in known:
+        raise ConfigError(f"test={question.name} is not known.", nearest(question.name, known))
     if weight:
         raise ConfigError(f"test={question.name} takes no weights.", "Set dataset.weight=null.")
+    if question.name in correlations.TESTS:
+        return _correlation_test(samples.two_columns(frame, question), question)
+    return _group_test(*samples.long_table(frame, question))
+
+
+def _group_test(table: pd.DataFrame, question: Question) -> Hypothesis:
     test, value = TESTS[question.name], str(question.value)
     table["value"] = samples.as_numbers(table["value"], value, test.by_ranks is None)
     matched = test.matched and (test.fewest > 1 or "by" in table)
@@ -92,19 +99,69 @@ def run_test(frame: pd.DataFrame, question: Question, weight: str | None = None)
     return Hypothesis(question, outcome, claim, n, len(table) - n, summary, verdicts, groups, pairs)
 
 
-def _dependent_rows(group: str) -> Verdict:
+def _correlation_test(table: pd.DataFrame, question: Question) -> Hypothesis:
+    by_ranks = question.name != "pearson"
+    numbers = {name: samples.as_numbers(table[name], name, by_ranks) for name in table}
+    used = pd.DataFrame(numbers).dropna()
+    pair = {name: used[name].to_numpy() for name in table}
+    correlations.check_pair(pair, question)
+    x, y = pair.values()
+    outcome = correlations.TESTS[question.name](x, y, question)
+    sign = {"two_sided": "", "less": "negatively ", "greater": "positively "}[question.alternative]
+    claim, dropped = f"{listed(pair)} are {sign}correlated", len(table) - len(used)
+    verdicts = list(correlation_checks.verdicts(pair, by_ranks))
+    if dropped:
+        finding = f"{dropped:,} of {len(table):,} rows were left out for a missing value."
+        verdicts.insert(0, Verdict("note", "Dropped", finding))
+    names = {
+        name: list(map(label_text, table[name].cat.categories))
+        for name in table
+        if table[name].dtype == "category" and table[name].cat.ordered
+    }
+    summary = _summary(pair).rename(columns={"group": "column"})
+    return Hypothesis(
+        question, outcome, claim, len(used), dropped, summary, verdicts, pair, level_names=names
+    )
+
+
+def _dependent_rows(group: str, question: Question) -> Verdict:
     finding = f"The test takes rows as independent, but they come in groups by {group}."
     step = f"p may be too small. Use `test.subject={group}`, or `runner diagnose`, which clusters."
+    if question.name in correlations.TESTS:
+        step = "p may be too small. Use `runner diagnose`, which clusters."
     return Verdict("problem", "Independence", finding, step)
 
 
-def _usual_test(table: pd.DataFrame) -> str:
+def _is_number(frame: pd.DataFrame, name: str | None) -> bool:
+    return name in frame and frame[name].dtype.kind in "iuf"
+
+
+def _usual_test(frame: pd.DataFrame, question: Question) -> str:
+    """Numbers in `by` are groups, unless they can't be: they are too many, or none repeats."""
+    plain = not (question.columns or question.subject or question.levels)
+    if plain and _is_number(frame, question.value) and _is_number(frame, question.by):
+        by = frame[question.by]
+        if by.nunique() > _MANY or by[frame[question.value].notna()].dropna().is_unique:
+            return "pearson"
+    table = samples.long_table(frame, question)[0]
     if table["value"].dtype.kind not in "iuf":
         return "chi2"
     if "by" not in table:
         return "t"
     pair, more = ("paired_t", "repeated_anova") if "subject" in table else ("welch", "anova")
     return pair if table["by"].nunique() <= 2 else more
+
+
+def _perhaps_correlation(frame: pd.DataFrame, done: Hypothesis) -> Iterator[Verdict]:
+    """Where `auto` has compared means, though two columns of numbers were named."""
+    question, count = done.question, len(done.samples)
+    step = "For whether the two columns rise and fall together, use `test=pearson` or `spearman`."
+    if question.name == "paired_t" and question.columns:
+        yield Verdict("note", "Choice of test", "This compares the two columns' means.", step)
+    elif question.name == "anova" and _is_number(frame, question.by):
+        finding = f"Each of the {count:,} values of {question.by} is taken as a group."
+        scattered = count > _MAX_PAIRED_GROUPS or done.n < 2 * count
+        yield Verdict("warning" if scattered else "note", "Choice of test", finding, step)
 
 
 def _count_test(table: pd.DataFrame, question: Question, weights: pd.Series | None) -> Hypothesis:

@@ -122,6 +122,27 @@ def matched_samples(table: pd.DataFrame, question: Question) -> dict[str, np.nda
     return {str(label): values.to_numpy() for label, values in wide.items()}
 
 
+def two_columns(frame: pd.DataFrame, question: Question) -> pd.DataFrame:
+    """The columns of a correlation: `columns`, or else `by` and `value`."""
+    if question.subject or question.levels or (question.columns and question.by):
+        raise ConfigError(
+            f"test={question.name} takes two columns, and neither groups nor subjects.",
+            "Give only test.columns=[X,Y]. To choose rows, use dataset.query.",
+        )
+    named = [("columns", str(name)) for name in as_list(question.columns)]
+    if not named:
+        keys = {"by": question.by, "value": question.value}
+        named = [(key, name) for key, name in keys.items() if name]
+    columns = {name: _column(frame, name, key) for key, name in named}
+    if len(columns) != 2:
+        more = " runner profile gives the correlations of many." if len(columns) > 2 else ""
+        raise ConfigError(
+            f"test={question.name} needs 2 different columns, but has {len(columns)}.",
+            f"Set test.columns=[X,Y], or test.value=Y and test.by=X.{more}",
+        )
+    return pd.DataFrame(columns)
+
+
 def cross_counts(table: pd.DataFrame, question: Question, weights: Sequence[float]) -> pd.DataFrame:
     """Levels of the value by levels of `by`. Empty rows and columns are left out."""
     by = table["by"] if "by" in table else pd.Series("count", table.index)

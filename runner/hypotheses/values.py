@@ -93,6 +93,8 @@ class Hypothesis(Saved):
     verdicts: Sequence[Verdict]
     samples: dict[str, Any] = field(default_factory=dict)
     pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    level_names: dict[str, list[str]] = field(default_factory=dict)
+    """For a correlation, the ordered levels that a sample's numbers stand for."""
 
     @property
     def reading(self) -> str:

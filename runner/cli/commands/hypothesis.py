@@ -2,6 +2,7 @@
   runner hypothesis dataset=iris test=anova test.value=sepal_length test.by=species
   runner hypothesis dataset.path=trial.csv test=paired_t test.value=score \\
       test.by=visit test.subject=patient
+  runner hypothesis dataset=iris test=spearman 'test.columns=[sepal_width,petal_width]'
   runner list test
 """
 
