@@ -10,6 +10,7 @@ from scipy import stats
 
 from runner.diagnosis.fit import ModelFit
 from runner.diagnosis.glm import theta_limit
+from runner.diagnosis.specification import Specification
 from runner.formatting import format_value
 from runner.spec import Roles
 from runner.stats.regression import residuals as tests
@@ -20,6 +21,8 @@ ALPHA = 0.05
 MIN_SPARE_ROWS = 3
 VIF_WARNING, VIF_PROBLEM = 5, 10
 COOK_WARNING = 0.5
+BEYOND_LAGS = 0.1
+"""The correlation that may be left at the first lag which HAC errors ignore."""
 _ALLOWED_FOR = "The standard errors shown allow for this."
 
 
@@ -29,8 +32,9 @@ class Check:
     numbers: dict[str, float] = field(default_factory=dict)
 
 
-def check_residuals(fit: ModelFit, roles: Roles, errors: str) -> Iterator[Check | None]:
-    """`errors` is `classical`, `clustered` or the name of a robust kind."""
+def check_residuals(fit: ModelFit, asked: Specification) -> Iterator[Check | None]:
+    """`asked` is settled, so its errors are not `auto`."""
+    roles, errors = asked.roles, asked.errors
     if len(fit.mu) - fit.basis.q.shape[1] < MIN_SPARE_ROWS:
         yield Check(Verdict("warning", "Residuals", "Too few rows are left to check the model."))
         return
@@ -42,7 +46,7 @@ def check_residuals(fit: ModelFit, roles: Roles, errors: str) -> Iterator[Check 
         yield _normality(fit)
         yield _equal_variance(fit, errors)
     if not fit.random:
-        yield _autocorrelation(fit, q, roles, errors)
+        yield _autocorrelation(fit, q, asked)
     if roles.coordinates:
         yield _spatial(fit, q, roles)
     yield _overdispersion(fit, errors)
@@ -144,8 +148,8 @@ def _equal_variance(fit: ModelFit, errors: str) -> Check | None:
     return Check(Verdict("warning", "Equal variance", finding, step), numbers)
 
 
-def _autocorrelation(fit: ModelFit, q: np.ndarray, roles: Roles, errors: str) -> Check:
-    rows = fit.design.rows.reset_index(drop=True)
+def _autocorrelation(fit: ModelFit, q: np.ndarray, asked: Specification) -> Check:
+    rows, roles = fit.design.rows.reset_index(drop=True), asked.roles
     keys = [name for name in (roles.group, roles.time) if name] if roles.time else []
     test = tests.durbin_watson(fit.pearson, q, rows.sort_values(keys, kind="stable").index.values)
     numbers = {"durbin_watson": test.statistic, "durbin_watson_p": test.p}
@@ -156,12 +160,24 @@ def _autocorrelation(fit: ModelFit, q: np.ndarray, roles: Roles, errors: str) ->
         return Check(Verdict("ok", "Autocorrelation", finding), numbers)
     finding = f"Neighbouring residuals are related {order} ({evidence})."
     status: Status = "warning" if roles.time or abs(test.statistic - 2) > 0.5 else "note"
-    step = "If rows come in groups, use `cluster=` or `mixed.group=`; if in time, add a trend."
-    if errors == "clustered":
+    step = "If rows come in groups, use `cluster=` or `mixed.group=`; if in time, `errors=hac`."
+    if asked.errors == "clustered":
         status, step = "note", "Within clusters, the standard errors shown allow for this."
+    elif asked.timeline:
+        status, step = _under_hac(1 - test.statistic / 2, asked.timeline.lags)
     elif not roles.time:
         step += " If the order means nothing, ignore this."
     return Check(Verdict(status, "Autocorrelation", finding, step), numbers)
+
+
+def _under_hac(correlation: float, lags: int) -> tuple[Status, str]:
+    """Judged as if the correlation between neighbours fell by the same factor with each lag."""
+    if abs(correlation) ** (lags + 1) < BEYOND_LAGS:
+        return "note", f"The standard errors shown allow for this, up to {counted(lags, 'lag')}."
+    return "warning", (
+        f"It seems to outlast {counted(lags, 'lag')}, so the standard errors may be too small. "
+        "Raise `lags=`, add a trend, or model the changes."
+    )
 
 
 def _spatial(fit: ModelFit, q: np.ndarray, roles: Roles) -> Check:

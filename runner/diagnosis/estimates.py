@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from runner.diagnosis.fit import ModelFit
+from runner.diagnosis.timeline import Timeline
 from runner.stats.regression.basis import Basis, upper
 from runner.stats.regression.matrix import Design
 from runner.stats.regression.vif import inflation
@@ -33,10 +34,34 @@ def with_clustered_errors(fit: ModelFit, cluster: str) -> ModelFit:
     scores = pd.DataFrame(fit.hat * fit.pearson[:, None]).groupby(codes).sum().to_numpy()
     factor = count / max(count - 1, 1)
     factor *= (n - 1) / (n - fit.leverage.sum()) if fit.response.is_gaussian else 1
-    robust = _sandwich(fit, scores * np.sqrt(factor))
+    return _by_cluster(fit, scores * np.sqrt(factor), codes)
+
+
+def with_hac_errors(fit: ModelFit, timeline: Timeline) -> ModelFit:
+    """Newey and West's, with Stata's small-sample factor; for a panel, Driscoll and Kraay's.
+
+    Bartlett's weights are those of sums over a moving window of lags + 1 periods, which gives the
+    covariance as a root, like the other kinds. statsmodels' has neither that, nor holes.
+    """
+    periods, window = timeline.periods.loc[fit.design.rows.index].to_numpy(), timeline.lags + 1
+    n, count = len(periods), len(np.unique(periods))
+    sums = np.zeros((periods.max() + 2 * window, fit.hat.shape[1]))
+    np.add.at(sums, periods + window, fit.hat * fit.pearson[:, None])
+    np.cumsum(sums, axis=0, out=sums)
+    factor = count / max(count - 1, 1) * (n - 1) / (n - fit.leverage.sum())
+    scores = (sums[window:] - sums[:-window]) * np.sqrt(factor / window)
+    if timeline.is_panel:
+        return _by_cluster(fit, scores, periods)
+    alone = fit.hat[np.isnan(fit.spare)] * np.sqrt(fit.dispersion)  # as under robust errors
+    return _sandwich(fit, np.vstack([scores, alone]))
+
+
+def _by_cluster(fit: ModelFit, scores: np.ndarray, clusters: np.ndarray) -> ModelFit:
+    robust = _sandwich(fit, scores)
     # Residuals sum to zero within a term's own cluster, which would claim perfect precision.
     vanished = robust.se < 1e-6 * fit.se
-    return replace(robust, dof=np.where(vanished, np.nan, count - 1))
+    dof = np.where(vanished, np.nan, len(np.unique(clusters)) - 1)
+    return replace(robust, dof=dof, clusters=clusters)
 
 
 def _sandwich(fit: ModelFit, scores: np.ndarray) -> ModelFit:
@@ -92,15 +117,17 @@ def wald(fit: ModelFit, columns: np.ndarray) -> tuple[float, float]:
     se = fit.se[columns]
     if np.isnan(fit.dof[columns]).any():
         return np.nan, np.nan
-    shortest, _, rank, _ = np.linalg.lstsq(
-        fit.root[columns] / se[:, None], fit.beta[columns] / se, rcond=1e-9
-    )
-    if rank < len(columns):  # too few clusters for so many coefficients
-        return np.nan, np.nan
-    return _f_test(shortest @ shortest, len(columns), fit.dof[columns].min())
+    chi2 = squared_distance(fit.beta[columns] / se, fit.root[columns] / se[:, None])
+    return f_test(chi2, len(columns), fit.dof[columns].min())
 
 
-def _f_test(chi2: float, df: int, dof: float) -> tuple[float, float]:
+def squared_distance(values: np.ndarray, root: np.ndarray) -> float:
+    """From zero, under the covariance root @ root.T. NaN if too few clusters make it singular."""
+    shortest, _, rank, _ = np.linalg.lstsq(root, values, rcond=1e-9)
+    return float(shortest @ shortest) if rank == len(values) else np.nan
+
+
+def f_test(chi2: float, df: int, dof: float) -> tuple[float, float]:
     p = stats.chi2.sf(chi2, df) if np.isinf(dof) else stats.f.sf(chi2 / df, df, dof)
     return chi2 / df, float(p)
 
@@ -115,7 +142,7 @@ def _smooth_test(fit: ModelFit, index: int) -> tuple[float, float]:
     directions, singular, _ = np.linalg.svd(R @ fit.root[columns], full_matrices=False)
     rank = min(int(np.ceil(1.2 * (fit.edf[smooth.term] - 1.05))) + 1, len(singular))
     chi2 = np.square(directions[:, :rank].T @ R @ fit.beta[columns] / singular[:rank]).sum()
-    return _f_test(chi2, rank, fit.dof[smooth.column])
+    return f_test(chi2, rank, fit.dof[smooth.column])
 
 
 def term_tests(basis: Basis, fit: ModelFit) -> pd.DataFrame:

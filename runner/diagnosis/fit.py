@@ -56,6 +56,8 @@ class ModelFit:
     edf: Mapping[str, float] = field(default_factory=dict)
     """The effective degrees of freedom of each smooth."""
     random: RandomEffects | None = None
+    clusters: np.ndarray | None = None
+    """Each row's cluster, or its period in a panel, if the standard errors sum over those."""
 
     @property
     def se(self) -> np.ndarray:

@@ -87,7 +87,8 @@ def _criteria(
     reml -= 2 * np.linalg.slogdet(basis.back[basis.kept])[1]
     ml = -(likelihood.deviance(_minimised(likelihood, reml=False).point, reml=False) + constant) / 2
     parameters = rank + len(best.point) + 1
-    return {"reml_criterion": reml, "loglik": -reml / 2} | criteria(ml, parameters, n)
+    likelihoods = {"reml_criterion": reml, "loglik": -reml / 2, "loglik_ml": ml}
+    return likelihoods | criteria(ml, parameters, n)
 
 
 def _check_identified(design: Design, basis: Basis, codes: np.ndarray, Z: np.ndarray) -> None:

@@ -1,7 +1,7 @@
 """One formula, fitted and judged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,16 @@ FEW_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
+class Fitted:
+    """What a test between models needs. Unlike those of `fit`, these keep separated rows."""
+
+    design: Design
+    response: Response
+    basis: Basis
+    fit: ModelFit
+
+
+@dataclass(frozen=True, eq=False)
 class DiagnosedModel:
     statistics: dict[str, Any]
     """What was fitted and how well, as JSON values."""
@@ -37,6 +47,7 @@ class DiagnosedModel:
     """By row: the fitted value, residuals, leverage and Cook's distance."""
     effects: list[Effect] = field(default_factory=list)
     random: RandomEffects | None = None
+    fitted: Fitted | None = None
 
 
 def diagnose_model(
@@ -56,7 +67,7 @@ def diagnose_model(
         return DiagnosedModel(statistics, table, vif, [reason.verdict, *verdicts])
     weights = fit.working_weights if fit.basis is basis else design.weights
     vif, condition = estimates.inflation_table(design, weights)
-    found = list(filter(None, checks.check_residuals(fit, asked.roles, asked.errors)))
+    found = list(filter(None, checks.check_residuals(fit, asked)))
     verdicts += [*_fit_verdicts(design, basis, fit, asked), *(check.verdict for check in found)]
     statistics |= {"converged": True} | _fit_statistics(design, basis, fit, jacobian)
     if len(vif) > 1:
@@ -68,7 +79,8 @@ def diagnose_model(
     table = estimates.coefficients(design, basis, fit, asked.level)
     effects = partial_effects(fit, basis, terms, asked.level)
     rows = _influence(fit, asked.roles)
-    return DiagnosedModel(statistics, table, vif, verdicts, terms, rows, effects, fit.random)
+    kept = Fitted(design, response, basis, replace(fit, hat=np.empty((0, 0))))  # to save memory
+    return DiagnosedModel(statistics, table, vif, verdicts, terms, rows, effects, fit.random, kept)
 
 
 def _check_feasible(design: Design, response: Response, basis: Basis, asked: Specification) -> None:
@@ -103,6 +115,8 @@ def _fit(design: Design, response: Response, basis: Basis, asked: Specification)
     fit = fit_glm(design, response, basis)
     if asked.cluster:
         return estimates.with_clustered_errors(fit, asked.cluster)
+    if asked.timeline:
+        return estimates.with_hac_errors(fit, asked.timeline)
     classical = asked.errors == "classical"
     return fit if classical else estimates.with_robust_errors(fit, asked.errors)
 
@@ -124,13 +138,19 @@ def _description(
         "family": response.family,
         "link": response.link,
         "errors": asked.errors,
-        **({"cluster": asked.cluster} if asked.cluster else {}),
+        **_about_errors(design, asked),
         **({"group": design.formula.group} if design.formula.group else {}),
         "level": asked.level,
         "n": len(response.y),
         "reference_levels": levels,
         "aliased": [design.names[index] for index in np.flatnonzero(~basis.kept)],
     }
+
+
+def _about_errors(design: Design, asked: Specification) -> dict[str, Any]:
+    if asked.cluster:
+        return {"cluster": asked.cluster, "clusters": design.rows[asked.cluster].nunique()}
+    return asked.timeline.statistics() if asked.timeline else {}
 
 
 def _fit_statistics(design: Design, basis: Basis, fit: ModelFit, jacobian: float) -> dict[str, Any]:
@@ -178,6 +198,8 @@ def _fit_verdicts(
     if asked.cluster and (count := design.rows[asked.cluster].nunique()) < FEW_CLUSTERS:
         finding = f"With only {count} clusters, the standard errors may be too small."
         yield Verdict("warning", "Clusters", finding, "Compare with `mixed.group=`.")
+    if asked.timeline:
+        yield asked.timeline.verdict()
     if fit.random and fit.random.singular:
         finding = "The fit is singular: a variance is 0, or a correlation is 1 or -1."
         step = "The data support fewer random effects: drop a slope, or the grouping."

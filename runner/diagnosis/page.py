@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from runner.diagnosis import charts, result
+from runner.diagnosis import charts, result, summary
 from runner.diagnosis.model import DiagnosedModel
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.wording import listed
@@ -17,24 +17,33 @@ def diagnosis_page(diagnosis: result.Diagnosis) -> Page:
         formulas = "\n".join(
             f"({number}) {model.statistics['formula']}" for number, model in enumerate(models, 1)
         )
-        comparison = Table(diagnosis.comparison, f"{result.STARS} All use the same rows.")
-        sections = [Section("Side by side", [Code(formulas), comparison])]
+        comparison = Table(diagnosis.comparison, "All use the same rows.")
+        sections = [
+            Section("Side by side", [Code(formulas), comparison, *diagnosis.footnotes]),
+            Section("Tests between models", [_nested(diagnosis.nested)]),
+        ]
         for number, model in enumerate(models, 1):
-            summary, *rest = _sections(model, f"model_{number}_")
+            opening, *rest = _sections(model, f"model_{number}_")
             folded = [Details(part.title, part.blocks) for part in rest if any(part.blocks)]
             heading = f"({number}) {model.statistics['response']}"
-            sections.append(Section(heading, [*summary.blocks, *folded]))
+            sections.append(Section(heading, [*opening.blocks, *folded]))
         title = f"Regression: {len(models)} models"
     return Page(title, notes[0], [*sections, Section("Data", list(notes[1:]))])
 
 
+def _nested(tests: pd.DataFrame) -> Table | None:
+    about = "Each pair of models. A small p says that the larger one fits better."
+    filled = tests.loc[:, (tests.notna() & tests.astype(str).ne("")).any()]
+    return Table(filled, about) if len(tests) else None
+
+
 def _sections(model: DiagnosedModel, prefix: str) -> list[Section]:
     statistics = model.statistics
-    summary: list[Block | None] = [
+    opening: list[Block | None] = [
         Code(statistics["formula"]),
-        f"{result.method(statistics)}.",
-        Facts(result.key_figures(statistics)),
-        result.scale_note(statistics),
+        f"{summary.method(statistics)}.",
+        Facts(summary.key_figures(statistics)),
+        summary.scale_note(statistics),
         *model.verdicts,
     ]
     vif = Table(
@@ -43,7 +52,7 @@ def _sections(model: DiagnosedModel, prefix: str) -> list[Section]:
         "many times wider collinearity makes its intervals; its square is read like a VIF.",
     )
     return [
-        Section("Summary", summary),
+        Section("Summary", opening),
         Section("Coefficients", _coefficients(model)),
         Section("Random effects", _random_effects(model, prefix)),
         Section("Partial effects", [charts.effects_chart(model, prefix)]),

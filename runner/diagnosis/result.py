@@ -1,33 +1,16 @@
 """The result of `diagnose`: its models as tables, alone and side by side."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from runner.diagnosis.model import DiagnosedModel
-from runner.formatting import format_value
-from runner.reports.formats import to_latex, to_markdown
+from runner.diagnosis.nested import nested_tests
+from runner.diagnosis.side_by_side import footnotes, latex_table, markdown_table, side_by_side
 from runner.runs.standalone import Saved
-
-_LABELS = {
-    "n": "Rows",
-    "groups": "Groups",
-    "r2": "R²",
-    "adj_r2": "Adjusted R²",
-    "r2_marginal": "R², fixed effects",
-    "r2_conditional": "R², with groups",
-    "icc": "ICC",
-    "deviance_explained": "Deviance explained",
-    "sigma": "Residual SD",
-    "theta": "Theta",
-    "aic": "AIC",
-    "bic": "BIC",
-}
-_KINDS = {"ols": "Least squares", "glm": "GLM", "gam": "GAM", "mixed": "Mixed model (REML)"}
-STARS = "Estimate (standard error). Stars mark p below 0.05 (*), 0.01 (**) and 0.001 (***)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +21,10 @@ class Diagnosis(Saved):
     fit: dict[str, Any]
     """The content of fit.json: the first model's figures, and with several, all in `models`."""
     comparison: pd.DataFrame
+    footnotes: Sequence[str]
+    """Of `comparison`."""
+    nested: pd.DataFrame
+    """For each pair of models, the test between them or the reason why there is none."""
     coefficients: pd.DataFrame
     vif: pd.DataFrame
     terms: pd.DataFrame
@@ -51,20 +38,31 @@ class Diagnosis(Saved):
         each, tables = [model.statistics for model in models], list(map(_tables, models))
         fit = each[0] | ({"models": each} if len(each) > 1 else {})
         stacked = {name: _stacked([own[name] for own in tables]) for name in tables[0]}
-        return cls(models, fit, _side_by_side(models), **stacked, notes=notes)
+        tests = nested_tests(models)
+        table, under = side_by_side(models, tests), footnotes(models, tests)
+        without_designs = [replace(model, fitted=None) for model in models]
+        return cls(without_designs, fit, table, under, tests, **stacked, notes=notes)
+
+    def to_markdown(self) -> str:
+        """The models side by side, with footnotes."""
+        return markdown_table(self.comparison, self.footnotes)
+
+    def to_latex(self) -> str:
+        """The models side by side, with footnotes, as a `tabular` for booktabs."""
+        return latex_table(self.comparison, self.footnotes)
 
     def files(self) -> dict[str, Any]:
-        optional = ("terms", "checks", "influence", "random_effects", "group_effects")
+        optional = ("terms", "checks", "influence", "random_effects", "group_effects", "nested")
         names = ["coefficients", "vif", *(name for name in optional if len(getattr(self, name)))]
         return {
             **{f"{name}.csv": getattr(self, name) for name in names},
             "fit.json": self.fit,
-            "models.md": to_markdown(self.comparison),
-            "models.tex": to_latex(self.comparison),
+            "models.md": self.to_markdown(),
+            "models.tex": self.to_latex(),
         }
 
     def __repr__(self) -> str:
-        return self.comparison.to_string(index=False)
+        return "\n".join([self.comparison.to_string(index=False), *self.footnotes])
 
 
 def _tables(model: DiagnosedModel) -> dict[str, pd.DataFrame | None]:
@@ -85,38 +83,6 @@ def _stacked(tables: Sequence[pd.DataFrame | None]) -> pd.DataFrame:
     return stacked.reset_index(drop=True)
 
 
-def method(statistics: Mapping[str, Any]) -> str:
-    parts = [f"{_KINDS[statistics['kind']]} for {statistics['response']}"]
-    if statistics["family"] != "gaussian":
-        parts.append(f"{statistics['family'].replace('_', ' ')} with the {statistics['link']} link")
-    if "group" in statistics:
-        parts.append(f"grouped by {statistics['group']}")
-    if "cluster" in statistics:
-        parts.append(f"errors clustered by {statistics['cluster']}")
-    elif statistics["errors"] != "classical":
-        parts.append(f"robust errors ({statistics['errors'].upper()})")
-    return ", ".join(parts)
-
-
-def key_figures(statistics: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        label: f"{statistics[key]:,.1f}" if key in ("aic", "bic") else format_value(statistics[key])
-        for key, label in _LABELS.items()
-        if pd.notna(statistics.get(key))
-    }
-
-
-def scale_note(statistics: Mapping[str, Any]) -> str | None:
-    if "aic_transformed" not in statistics:
-        return None
-    if pd.isna(statistics["aic"]):
-        return f"No AIC: {statistics['response']} can't be undone smoothly in every row."
-    return (
-        f"R² and the residual SD are on the scale of {statistics['response']}. AIC and BIC are on "
-        "the original scale, so they can be compared with a fit without the transform."
-    )
-
-
 def random_effects_table(model: DiagnosedModel) -> pd.DataFrame:
     """Variances, and each effect's covariance and correlation with those before it."""
     assert model.random is not None
@@ -129,25 +95,3 @@ def random_effects_table(model: DiagnosedModel) -> pd.DataFrame:
         table[f"correlation with {name}"] = (below / (sd * sd[index])).to_numpy()
     residual = {"variance": model.statistics["residual_variance"], "sd": model.statistics["sigma"]}
     return pd.concat([table, pd.DataFrame([{"effect": "Residual", **residual}])], ignore_index=True)
-
-
-def _side_by_side(models: Sequence[DiagnosedModel]) -> pd.DataFrame:
-    """A column per model: `estimate (standard error)` with stars, and then the key figures."""
-    cells = [
-        {row.term: _estimate(row) for row in model.coefficients.itertuples()}
-        | {term: f"edf {edf:.1f}" for term, edf in model.statistics.get("edf", {}).items()}
-        for model in models
-    ]
-    figures = [
-        {"Response": model.statistics["response"], **key_figures(model.statistics)}
-        for model in models
-    ]
-    table = pd.concat([pd.DataFrame(cells).T, pd.DataFrame(figures).T]).fillna("")
-    return table.rename(columns=lambda index: f"({index + 1})").reset_index(names="term")
-
-
-def _estimate(row: Any) -> str:
-    if pd.isna(row.estimate):
-        return "no estimate"
-    stars = "".join("*" for limit in (0.05, 0.01, 0.001) if row.p < limit)
-    return f"{format_value(row.estimate)}{stars} ({format_value(row.se, 3)})"

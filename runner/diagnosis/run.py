@@ -20,6 +20,7 @@ from runner.diagnosis.response import PositiveRule, responses
 from runner.diagnosis.result import Diagnosis
 from runner.diagnosis.rows import complete_rows, dropped_rows, with_references
 from runner.diagnosis.specification import Specification
+from runner.diagnosis.timeline import timeline
 from runner.errors import ConfigError
 from runner.runs import standalone
 from runner.runs.run import Run
@@ -28,7 +29,7 @@ from runner.stats.regression.matrix import build_design, log_jacobian, response_
 from runner.verdict import urgency
 from runner.wording import as_list
 
-_KEYS = ("formula", "family", "link", "errors", "cluster", "reference", "level")
+_KEYS = ("formula", "family", "link", "errors", "lags", "cluster", "reference", "level")
 
 
 def run_folder(argument: Any) -> Path | None:
@@ -70,7 +71,8 @@ def _of_run(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
     }
     design = winning_design(run, config["candidate"])
     dataset = design.dataset
-    asked = replace(_specification(config, dataset, dataset.task), log_jacobian=design.log_jacobian)
+    asked = _specification(config, dataset, dataset.task)
+    asked = replace(asked, log_jacobian=design.log_jacobian, raw_target=design.raw_target)
     models = fit_models(
         dataset.frame.set_axis(dataset.rows), asked, partial(_positive, dataset, None)
     )
@@ -115,13 +117,19 @@ def fit_models(
     rows, missing = complete_rows(frame, needed, weight)
     rows = with_references(rows, asked.reference)
     weights = rows[weight].to_numpy(float) if weight else np.ones(len(rows))
+    if asked.errors == "hac":
+        asked = replace(asked, timeline=timeline(frame.loc[rows.index], asked.roles, asked.lags))
     models = []
     for formula in formulas:
         values = response_values(formula, rows)
         found = responses(values, asked.family, asked.link, positive, bool(weight))
         design = build_design(formula, rows, weights)
         jacobian = _log_jacobian(asked, formula, rows) if found[0].has_dispersion else 0
-        models += [diagnose_model(design, each, asked.settled(formula), jacobian) for each in found]
+        for response in found:
+            model = diagnose_model(design, response, asked.settled(formula), jacobian)
+            scale = _original_name(asked, formula) if jacobian else response.name
+            model.statistics["aic_scale"] = scale
+            models.append(model)
     given = len(frame) + asked.without_target
     if asked.without_target:
         missing[str(asked.target)] = asked.without_target
@@ -131,6 +139,12 @@ def fit_models(
             model.verdicts.insert(0, dropped_rows(given, len(rows), missing))
         model.verdicts.sort(key=urgency)
     return models
+
+
+def _original_name(asked: Specification, formula: Formula) -> str:
+    """Of the one column that the response transforms."""
+    source = formula.sources(formula.response)[0]
+    return asked.raw_target if asked.raw_target and source == asked.target else source
 
 
 def _log_jacobian(asked: Specification, formula: Formula, rows: pd.DataFrame) -> float:

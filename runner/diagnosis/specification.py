@@ -7,14 +7,15 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from runner.diagnosis.response import LINKS
+from runner.diagnosis.timeline import Timeline
 from runner.errors import ConfigError
 from runner.runs.standalone import require_column
 from runner.spec import Roles
 from runner.stats.regression.formula import Formula, parse
-from runner.validate import check_parameters, number, one_of
+from runner.validate import check_parameters, number, one_of, whole
 from runner.wording import as_list
 
-_KINDS = one_of("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3")
+_KINDS = one_of("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3", "hac")
 _ERRORS = replace(_KINDS, text=f"{_KINDS.text} (for clustered errors, set cluster=COLUMN)")
 
 
@@ -26,6 +27,7 @@ class Specification:
     family: Annotated[str, one_of("auto", *LINKS)] = "auto"
     link: str | None = None
     errors: Annotated[str, _ERRORS] = "auto"
+    lags: Annotated[int, whole(0)] | None = None
     cluster: str | None = None
     reference: Any = None
     level: Annotated[float, number(above=0, below=1)] = 0.95
@@ -37,6 +39,10 @@ class Specification:
     roles: Roles = Roles()
     log_jacobian: Callable[[np.ndarray], float] | None = None
     """Of a transform that the target has already been through."""
+    raw_target: str | None = None
+    """The target's name before that transform."""
+    timeline: Timeline | None = None
+    """For HAC errors."""
     without_target: int = 0
     """Rows that the reader has already dropped for a missing target."""
 
@@ -44,6 +50,8 @@ class Specification:
         check_parameters(self)
         if self.cluster and self.errors not in ("auto", "robust"):
             raise ConfigError(f"cluster= does not go with errors={self.errors}.", "Give only one.")
+        if self.lags is not None and self.errors != "hac":
+            raise ConfigError("lags is for HAC errors.", "Set errors=hac, or leave lags out.")
         if self.slopes and not self.group:
             raise ConfigError("mixed.slopes needs groups.", "Set mixed.group=COLUMN.")
         require_column("cluster", self.cluster, columns)
@@ -59,7 +67,7 @@ class Specification:
         ]
 
     def settled(self, formula: Formula) -> Self:
-        """With `errors` as `classical`, `clustered`, or `hc0` to `hc3`.
+        """With `errors` as `classical`, `clustered`, `hac`, or `hc0` to `hc3`.
 
         Rows of a declared group are not independent, so by default they are a cluster.
         """

@@ -25,6 +25,7 @@ class WinningDesign:
     dataset: Dataset
     """Its frame is the design, the target as it was fitted, and the table's other columns."""
     log_jacobian: Callable[[np.ndarray], float] | None
+    raw_target: str | None
     caveat: Verdict
 
 
@@ -60,7 +61,7 @@ def winning_design(run: Run, name: str | None) -> WinningDesign:
         ),
     )
     caveat = _caveat(workspace.registry.recipe(candidate))
-    return WinningDesign(changed, state.scale and state.scale.log_jacobian, caveat)
+    return WinningDesign(changed, state.scale and state.scale.log_jacobian, dataset.target, caveat)
 
 
 def _predictors(state: State, raw: pd.DataFrame) -> dict[str, pd.Series]:

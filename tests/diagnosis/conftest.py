@@ -1,5 +1,6 @@
 import pytest
 
+from runner.diagnosis.result import Diagnosis
 from runner.diagnosis.run import fit_models
 from runner.diagnosis.specification import Specification
 
@@ -16,3 +17,14 @@ def fit():
         return model
 
     return fit
+
+
+@pytest.fixture(scope="session")
+def compare():
+    """Fit several formulas on a DataFrame, and set them side by side."""
+
+    def compare(frame, *formulas, **settings):
+        asked = Specification(formulas, predictors=list(frame), **settings)
+        return Diagnosis.of(fit_models(frame, asked, max), ())
+
+    return compare

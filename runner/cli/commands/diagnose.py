@@ -2,6 +2,7 @@
 runner diagnose dataset=diabetes errors=robust
 runner diagnose dataset.path=cars.csv 'formula=log(price) ~ s(year) + fuel*engine'
 runner diagnose dataset.path=cars.csv 'formula=[price ~ year, log(price) ~ year]'
+runner diagnose dataset=longley 'formula=TOTEMP ~ GNP' dataset.time=YEAR errors=hac
 runner diagnose dataset.path=visits.csv 'formula=visits ~ age' family=poisson
 runner diagnose dataset=grunfeld 'formula=invest ~ value' mixed.group=firm
 runner diagnose outputs/my_run
@@ -34,12 +35,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from runner.api.diagnose import diagnose
-    from runner.reports.formats import to_latex, to_markdown
 
     chosen = [f"candidate={args.candidate}"] if args.candidate else []
     done = findings.call(diagnose, args, *chosen)
     if args.format != "table":
-        terminal.say({"markdown": to_markdown, "latex": to_latex}[args.format](done.comparison))
+        terminal.say(done.to_markdown() if args.format == "markdown" else done.to_latex())
         terminal.notice(f"Saved in {done.folder}")
         return 0
     if len(done.models) == 1:
@@ -51,12 +51,12 @@ def execute(args: Namespace) -> int:
 
 
 def _print_model(model: DiagnosedModel) -> None:
-    from runner.diagnosis import result
+    from runner.diagnosis import result, summary
 
     findings.paragraph(model.statistics["formula"])
-    findings.paragraph(result.method(model.statistics))
-    findings.print_figures(result.key_figures(model.statistics))
-    if note := result.scale_note(model.statistics):
+    findings.paragraph(summary.method(model.statistics))
+    findings.print_figures(summary.key_figures(model.statistics))
+    if note := summary.scale_note(model.statistics):
         findings.paragraph(note)
     _print_estimates(model)
     if model.random:
@@ -83,16 +83,21 @@ def _print_estimates(model: DiagnosedModel) -> None:
 
 
 def _print_comparison(done: Diagnosis) -> None:
-    from runner.diagnosis import result
+    from runner.diagnosis import summary
 
     table = done.comparison
     figures = table.index >= table.index[table["term"] == "Response"][-1]
     cut = ~figures & (table.index >= _ROWS)
     findings.print_excerpt(table[~cut], len(table), "")
-    rest = f" {cut.sum()} more terms are in models.md." if cut.any() else ""
-    findings.paragraph(result.STARS + rest)
+    terminal.say()
+    if cut.any():
+        findings.paragraph(f"{cut.sum()} more terms are in models.md.")
+    for note in done.footnotes:
+        findings.paragraph(note)
+    if done.nested["second"].duplicated().any():
+        findings.paragraph(f"All {len(done.nested)} pairs of models are in nested.csv.")
     for number, model in enumerate(done.models, 1):
         terminal.say()
         findings.paragraph(model.statistics["formula"], f"({number}) ")
-        findings.paragraph(result.method(model.statistics), "    ")
+        findings.paragraph(summary.method(model.statistics), "    ")
         findings.print_verdicts(verdict for verdict in model.verdicts if verdict.status != "ok")
