@@ -26,7 +26,7 @@ FEW_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class ComparableFit:
     """What a test between models needs. Unlike those of `fit`, these keep separated rows."""
 
     design: Design
@@ -47,7 +47,7 @@ class DiagnosedModel:
     """By row: the fitted value, residuals, leverage and Cook's distance."""
     effects: list[Effect] = field(default_factory=list)
     random: RandomEffects | None = None
-    fitted: Fitted | None = None
+    fitted: ComparableFit | None = None
 
 
 def diagnose_model(
@@ -79,7 +79,9 @@ def diagnose_model(
     table = estimates.coefficients(design, basis, fit, asked.level)
     effects = partial_effects(fit, basis, terms, asked.level)
     rows = _influence(fit, asked.roles)
-    kept = Fitted(design, response, basis, replace(fit, hat=np.empty((0, 0))))  # to save memory
+    kept = ComparableFit(
+        design, response, basis, replace(fit, hat=np.empty((0, 0)))
+    )  # to save memory
     return DiagnosedModel(statistics, table, vif, verdicts, terms, rows, effects, fit.random, kept)
 
 

@@ -15,7 +15,7 @@ from scipy import linalg, stats
 
 from runner.diagnosis import estimates
 from runner.diagnosis.checks import ALPHA
-from runner.diagnosis.model import DiagnosedModel, Fitted
+from runner.diagnosis.model import ComparableFit, DiagnosedModel
 from runner.stats.regression.basis import NEGLIGIBLE
 
 F, LIKELIHOOD_RATIO, WALD_F, WALD_CHI2 = "F", "likelihood ratio", "Wald F", "Wald chi-squared"
@@ -60,7 +60,7 @@ def _are_other_classes(one: DiagnosedModel, other: DiagnosedModel) -> bool:
     return len(left_sides) == 1 and one.statistics["response"] != other.statistics["response"]
 
 
-def _fitted(model: DiagnosedModel) -> Fitted:
+def _fitted(model: DiagnosedModel) -> ComparableFit:
     if model.fitted is None:
         raise NoTest("one of them has no estimates")
     return model.fitted
@@ -84,14 +84,14 @@ def _ordered(one: DiagnosedModel, other: DiagnosedModel) -> tuple[DiagnosedModel
     return (one, other) if holds_first else (other, one)
 
 
-def _same_smooths(a: Fitted, b: Fitted) -> bool:
+def _same_smooths(a: ComparableFit, b: ComparableFit) -> bool:
     ours, theirs = ([s(each.design.X) for s in each.design.smooths] for each in (a, b))
     return len(ours) == len(theirs) and all(
         any(x.shape == y.shape and np.allclose(x, y) for y in theirs) for x in ours
     )
 
 
-def _holds(larger: Fitted, smaller: Fitted) -> bool:
+def _holds(larger: ComparableFit, smaller: ComparableFit) -> bool:
     q, shift = larger.basis.q, larger.design.offset - smaller.design.offset
     size = max(np.linalg.norm(shift), NEGLIGIBLE * np.linalg.norm(larger.design.offset)) or 1
     columns = np.column_stack([smaller.basis.q, shift / size])
@@ -99,7 +99,7 @@ def _holds(larger: Fitted, smaller: Fitted) -> bool:
     return bool(outside.max() < NEGLIGIBLE) and _holds_random_effects(larger, smaller)
 
 
-def _holds_random_effects(larger: Fitted, smaller: Fitted) -> bool:
+def _holds_random_effects(larger: ComparableFit, smaller: ComparableFit) -> bool:
     outer, inner = larger.design.formula, smaller.design.formula
     if inner.group is None or outer.group is None:
         return inner.group is None
@@ -125,13 +125,13 @@ def _test(smaller: DiagnosedModel, larger: DiagnosedModel) -> NestedTest:
     return _likelihood_ratio(small, large, df, note)
 
 
-def _variances(fitted: Fitted) -> int:
+def _variances(fitted: ComparableFit) -> int:
     """The number of variances and covariances of the random effects."""
     count = len(fitted.fit.random.covariance) if fitted.fit.random else 0
     return count * (count + 1) // 2
 
 
-def _likelihood_ratio(small: Fitted, large: Fitted, df: int, note: str) -> NestedTest:
+def _likelihood_ratio(small: ComparableFit, large: ComparableFit, df: int, note: str) -> NestedTest:
     """Never by REML, whose likelihoods can't be compared across fixed effects."""
     low, high = (
         each.fit.statistics["loglik_ml" if each.fit.random else "loglik"] for each in (small, large)
@@ -140,7 +140,7 @@ def _likelihood_ratio(small: Fitted, large: Fitted, df: int, note: str) -> Neste
     return NestedTest(LIKELIHOOD_RATIO, statistic, df, np.nan, stats.chi2.sf(statistic, df), note)
 
 
-def _wald(small: Fitted, large: Fitted) -> NestedTest:
+def _wald(small: ComparableFit, large: ComparableFit) -> NestedTest:
     """That the larger model's linear predictor has no part which the smaller one can't give."""
     fit, q, X = large.fit, large.basis.q, large.design.X
     if fit.basis is not large.basis:
@@ -165,7 +165,7 @@ def _wald(small: Fitted, large: Fitted) -> NestedTest:
     return NestedTest(WALD_F, statistic, df, left, p)
 
 
-def _own_means(fitted: Fitted, clusters: np.ndarray) -> int:
+def _own_means(fitted: ComparableFit, clusters: np.ndarray) -> int:
     """How many clusters have a mean of their own. Their residuals sum to 0, and tell nothing."""
     sums = pd.DataFrame(fitted.basis.q).groupby(clusters)
     return int((np.square(sums.sum()).sum(axis=1) > (1 - 1e-9) * sums.size()).sum())

@@ -133,9 +133,13 @@ def latex_table(table: pd.DataFrame, notes: Sequence[str]) -> str:
     characters = len("  ".join(aligned(table, str)[0]))
     width = max(characters * 9 // 8, _NARROWEST_FOOTNOTE)  # the notes' type is smaller
     lines = [line for note in notes for line in textwrap.wrap(note, width, break_on_hyphens=False)]
-    rows = "".join(
-        rf"\multicolumn{{{table.shape[1]}}}{{l}}{{\footnotesize {escape_latex(line)}}} \\" + "\n"
-        for line in lines
-    )
+    rows = "".join(_latex_note(line, table.shape[1]) for line in lines)
     body, end, rest = to_latex(table).rpartition(r"\end{tabular}")
     return body + rows + end + rest
+
+
+def _latex_note(line: str, columns: int) -> str:
+    """One row. Its source is folded at spaces, which LaTeX reads the same, to fit a terminal."""
+    text = rf"{escape_latex(line)}}} \\"
+    folded = textwrap.wrap(text, 78, break_long_words=False, break_on_hyphens=False)
+    return "\n  ".join([rf"\multicolumn{{{columns}}}{{l}}{{\footnotesize", *folded]) + "\n"

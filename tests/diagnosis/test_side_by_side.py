@@ -47,7 +47,7 @@ def test_users_text_in_a_footnote_stays_text(compare):
     odd = r"<b>50% & \x_{1}$*"
     done = compare(table().rename(columns={"g": odd}), "y ~ x", "y ~ x + z", cluster=odd)
     assert r"\<b\>50% \& \\x\_{1}\$\* (24" in done.to_markdown()
-    *notes, end = done.to_latex().partition("\\bottomrule\n")[2].splitlines()
+    *notes, end = done.to_latex().partition("\\bottomrule\n")[2].replace("\n  ", " ").splitlines()
     assert end == r"\end{tabular}"
     assert all(re.fullmatch(r"\\multicolumn\{3\}\{l\}\{\\footnotesize .*\} \\\\", n) for n in notes)
     assert not re.search(r"(?<!\\)[%&_$]|[<>]|\\x", "".join(notes))
