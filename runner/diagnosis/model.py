@@ -79,9 +79,8 @@ def diagnose_model(
     table = estimates.coefficients(design, basis, fit, asked.level)
     effects = partial_effects(fit, basis, terms, asked.level)
     rows = _influence(fit, asked.roles)
-    kept = ComparableFit(
-        design, response, basis, replace(fit, hat=np.empty((0, 0)))
-    )  # to save memory
+    lean = replace(fit, hat=np.empty((0, 0)))  # tests between models don't need it
+    kept = ComparableFit(design, response, basis, lean)
     return DiagnosedModel(statistics, table, vif, verdicts, terms, rows, effects, fit.random, kept)
 
 
