@@ -3,7 +3,6 @@
 import bz2
 import codecs
 import errno
-import gzip
 import io
 import lzma
 import shutil
@@ -18,6 +17,7 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+from zlib_ng import gzip_ng, zlib_ng
 
 from runner.data import limits, names
 from runner.errors import DataError
@@ -25,11 +25,19 @@ from runner.wording import listed
 
 _PIECE = 2**20
 _DECOMPRESSORS: dict[bytes, Any] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": gzip_ng.open,  # Twice as quick as `gzip`, and 20 times on repeated text.
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda raw: io.BufferedReader(pa.CompressedInputStream(raw, "zstd")),
 } | {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE = (
+    EOFError,
+    OSError,
+    zlib.error,
+    zlib_ng.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 
 
 class EncodingError(DataError):
