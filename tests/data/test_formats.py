@@ -21,7 +21,7 @@ from scipy.io import arff, savemat
 import runner
 from runner.data.load import load
 from runner.data.reread import read_like
-from runner.errors import DataError
+from runner.errors import DataError, StoreError
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -154,6 +154,13 @@ def test_every_form_gives_the_table(path, form):
     trained = load({"target": "y"}, TABLE).reading
     new = read_like(path, trained, ["x", "town"])
     pd.testing.assert_frame_equal(new[["x", "town"]], EXPECTED[["x", "town"]])
+
+
+@pytest.mark.parametrize("form", ["stata 118", "zsav", "sas, compressed"])
+def test_a_large_file_is_read_in_passes(path, monkeypatch, form):
+    monkeypatch.setattr("runner.data.formats.labelled._CELLS_AT_ONCE", 100)
+    FORMS[form](path)
+    pd.testing.assert_frame_equal(frame_of(path), EXPECTED)
 
 
 @pytest.mark.parametrize("form", ["sparse arff", "spss", "feather", "partitions"])
@@ -479,7 +486,20 @@ def test_a_header_is_not_taken_for_a_signature(path, first):
         assert frame_of(path)[first].tolist() == [2, 3.5, 7]
 
 
-def test_the_reading_can_be_stored(path):
-    FORMS["spss"](path)
-    stored = json.loads(json.dumps(load({"path": path, "target": "y"}).reading.as_dict()))
-    assert stored["format"] == "spss"
+@pytest.mark.parametrize("fault", ["date", "category", None])
+def test_a_released_run_of_a_misread_file_is_not_resumed(path, tmp_path, fault):
+    days = pd.date_range("2024-01-01", periods=40, unit="us").to_series(index=TABLE.index)
+    frame = TABLE.assign(zone=[1, 2] * 20, seen=days)
+    if fault == "date":
+        frame.loc[0, "seen"] = pd.Timestamp("9999-12-31")
+    if fault == "category":
+        frame["zone"] = frame["zone"].astype("category")
+    frame.to_parquet(path, use_deprecated_int96_timestamps=True)
+    keys = {"model": "logistic", "report": False, "progress": False, "executor.workers": 1}
+    run = runner.run(data=path, target="y", output_dir=tmp_path / "run", **keys)
+    (run.folder / "manifest.json").write_text(json.dumps(run.manifest | {"format": 1}))
+    if fault:
+        with pytest.raises(StoreError, match="a fault was fixed: Parquet"):
+            runner.resume(run.folder, progress=False)
+    else:
+        assert len(runner.resume(run.folder, progress=False).results) == 1

@@ -31,6 +31,8 @@ _READERS: dict[str, Any] = {
 _FAULTS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError)
 _PIECE = 2**24
 _RECORD = 80
+_CELLS_AT_ONCE = 2_000_000
+_MOST_PASSES = 5
 
 _Read = Callable[..., tuple[pd.DataFrame, Any]]
 
@@ -113,6 +115,19 @@ def _labels(about: Any, name: str, column: Column) -> ValueLabels | None:
     return ValueLabels.of(own, ordered=about.variable_measure.get(name) == "ordinal")
 
 
+def _read_columns(
+    read: _Read, declared: Any, package: str
+) -> Iterator[tuple[str, tuple[Column, ValueLabels | None]]]:
+    """A large file is read in several passes, as pyreadstat holds each text cell as an object."""
+    header = declared.column_names
+    passes = min((declared.number_rows or 0) * len(header) // _CELLS_AT_ONCE + 1, _MOST_PASSES)
+    for first in range(min(passes, len(header))):
+        frame, about = read(usecols=header[first::passes] if passes > 1 else None)
+        for name in list(frame.columns):
+            column = _column(frame.pop(name), about, package)
+            yield name, (column, _labels(about, name, column))
+
+
 def read_labelled(path: Path, format: str, request: ReadRequest) -> RawTable:
     """A value that the file declares to be missing is missing."""
     read = partial(_READERS[format], path, disable_datetime_conversion=True)
@@ -127,13 +142,13 @@ def read_labelled(path: Path, format: str, request: ReadRequest) -> RawTable:
             _check_transport(path, declared)
         if format == "stata":
             _check_shared_texts(read, declared, path)
-        frame, about = read()
-    header, labelled = list(frame.columns), {}
+        found = dict(_read_columns(read, declared, format.split()[0]))
+    header, labelled = declared.column_names, {}
     table = RawTable(path.name, header, {}, numbered(path.name), {"format": format})
     table.how["encoding"] = encoding
     for name, stored in zip(names.distinct(header), header, strict=True):
-        column = table.columns[name] = _column(frame.pop(stored), about, format.split()[0])
-        if labels := _labels(about, stored, column):
+        table.columns[name], labels = found.pop(stored)
+        if labels:
             labelled[name] = labels
     if coded := listed(map(names.quoted, declared.missing_ranges)):
         table.notes.append(f"The codes that the file declares as missing are missing in {coded}.")

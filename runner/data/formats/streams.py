@@ -29,7 +29,7 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda raw: io.BufferedReader(pa.CompressedInputStream(raw, "zstd")),
 } | {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (
     EOFError,
     OSError,
     zlib.error,
