@@ -6,8 +6,10 @@ refuses a run whose rows or folds they change.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from runner.data.formats.parquet import once_misread
 from runner.runs.run import Run
 from runner.spec import Candidate
 
@@ -49,7 +51,28 @@ def _cuts_periods(run: Run, candidate: Candidate) -> bool:
     return bool(run.settings.dataset.params["time"]) and _has_inner_folds(run, candidate)
 
 
+def _misread_parquet(run: Run, now: Manifest) -> bool:
+    used = {name for name, kind in now["data"]["columns"].items() if kind != "ignored"}
+    paths = (run.settings.dataset.params["path"], run.settings.holdout)
+    return any(used & once_misread(Path(path)) for path in paths if isinstance(path, str))
+
+
+def _reparsed_openml(run: Run, now: Manifest) -> bool:
+    is_openml = run.settings.dataset.name == "openml"
+    return is_openml and now["data"]["sha256"] != run.manifest["data"]["sha256"]
+
+
 FIXES: list[Fix] = [
+    Fix(
+        2,
+        "Parquet's categories of numbers stay categories, and its INT96 dates keep their year",
+        changes_inputs=_misread_parquet,
+    ),
+    Fix(
+        2,
+        "quoted text in OpenML's tables is read as ARFF defines it",
+        changes_inputs=_reparsed_openml,
+    ),
     Fix(
         2,
         "the copies of a row stay on one side of every split, unless validation.split_copies=true",
