@@ -378,6 +378,27 @@ def test_categories_of_whole_numbers(path, form):
     assert read["n"].dtype == float
 
 
+@pytest.mark.parametrize("form", ["parquet", "folder", "feather"])
+def test_categories_keep_their_order(path, form):
+    order = ["low", "middle", "high"]
+    grades = pd.Categorical(["high", "low", None, "high"], order, ordered=True)
+    frame = pd.DataFrame({"grade": grades, "site": list("aabb")})
+    if form == "feather":
+        ipc(pa.ipc.new_file, pa.Table.from_pandas(frame))(path)
+    else:
+        frame.to_parquet(path, partition_cols=["site"] if form == "folder" else None)
+    pd.testing.assert_series_equal(frame_of(path)["grade"], frame["grade"])
+
+
+def test_parts_that_list_different_levels_have_no_order(path):
+    path.mkdir()
+    for name, order in {"a": ["low", "high"], "b": ["low", "middle", "high"]}.items():
+        pd.DataFrame({"grade": pd.Categorical(order, order, True)}).to_parquet(path / name)
+    grades = frame_of(path)["grade"]
+    assert grades.tolist() == ["low", "high", "low", "middle", "high"]
+    assert not grades.cat.ordered
+
+
 def test_nested_and_binary_columns(path):
     columns = {"s": [{"k": "v", "n": 1.5}] * 2, "l": [["a", "b"], None], "b": [b"p", b"q"]}
     pq.write_table(pa.table(columns), path, row_group_size=1)

@@ -94,10 +94,11 @@ def _read_column(field: pa.Field, values: pa.ChunkedArray, name: str) -> RawTabl
         return RawTable(name, [field.name], {field.name: text}, numbered(name), {})
     if pa.types.is_run_end_encoded(values.type):
         values = pc.run_end_decode(values)
-    if not pa.types.is_dictionary(field.type) or pa.types.is_dictionary(values.type):
-        return read_frame(_to_pandas(pa.table({field.name: values})), name)
     frame = _to_pandas(pa.table({field.name: values}))
-    return read_frame(frame.astype(pd.CategoricalDtype(ordered=field.type.ordered)), name)
+    if pa.types.is_dictionary(field.type):
+        levels = frame[field.name].astype("category").cat
+        frame[field.name] = levels.as_ordered() if field.type.ordered else levels.as_unordered()
+    return read_frame(frame, name)
 
 
 def _as_they_come(chunk: pa.DictionaryArray) -> cells.Text:

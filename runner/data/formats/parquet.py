@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -246,7 +246,20 @@ def _joined(name: str, pieces: list[tuple[pa.Field, pa.ChunkedArray]]) -> tuple[
             f"Column {names.quoted(name)} has different types in the folder's files: {kinds}.",
             "Save them with one type.",
         ) from error
-    return fields[0], pa.chunked_array([chunk for chunks in cast for chunk in chunks], kind)
+    joined = pa.chunked_array([chunk for chunks in cast for chunk in chunks], kind)
+    if pa.types.is_dictionary(fields[0].type) and not _have_one_order(fields, joined):
+        return fields[0].with_type(pa.dictionary(pa.int32(), fields[0].type.value_type)), joined
+    return fields[0], joined
+
+
+def _have_one_order(fields: Sequence[pa.Field], joined: pa.ChunkedArray) -> bool:
+    """Parts that list different levels don't say how those of one rank among the other's."""
+    if not all(pa.types.is_dictionary(field.type) and field.type.ordered for field in fields):
+        return False
+    if not pa.types.is_dictionary(joined.type):
+        return not is_text(joined.type)
+    lists = [chunk.dictionary for chunk in joined.chunks if len(chunk.dictionary)]
+    return all(levels.equals(lists[0]) for levels in lists)
 
 
 def _written_out(values: pa.ChunkedArray) -> pa.ChunkedArray:
