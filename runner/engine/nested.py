@@ -1,5 +1,7 @@
 """Nested validation: repeat the whole search inside each outer fold, and test its winner there."""
 
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from runner.engine.candidates import Candidates
 from runner.engine.scheduler import Scheduler
 from runner.engine.search.base import Search
 from runner.engine.trials import Records, Trials, pooled_split
+from runner.spec import Candidate
 from runner.validation.folds import Folds
 
 
@@ -23,8 +26,18 @@ def validate_search(
         trials = Trials(scheduler, records, inner, folds.pooled)
         search.run(candidates, trials)
         winner = trials.best()
+        scheduler.evaluate(_best_of_each_pipeline(trials), [outer])
         signed = np.nan if winner is None else scheduler.evaluate([winner], [outer])[0, 0]
         scores.append(float(scheduler.metric.sign * signed))
         winners.append(winner and {"id": winner.id, "settings": dict(winner.settings)})
     spread = np.std(scores, ddof=1)
     return {"estimate": np.mean(scores), "std": spread, "scores": scores, "winners": winners}
+
+
+def _best_of_each_pipeline(trials: Trials) -> list[Candidate]:
+    """A winner for each combination of options, so that `compare --by` has their nested scores."""
+    pipelines: dict[object, dict[str, Candidate]] = defaultdict(dict)
+    for name, candidate in trials.tried.items():
+        pipelines[tuple((step.group, step.name) for step in candidate.steps)][name] = candidate
+    winners = (replace(trials, tried=tried).best() for tried in pipelines.values())
+    return [winner for winner in winners if winner]
