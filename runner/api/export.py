@@ -8,12 +8,13 @@ from runner.errors import ConfigError, nearest
 from runner.files import write_yaml
 from runner.runs.export import data_table, folds_table, predictions_table
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
-from runner.runs.run import Run, as_run
+from runner.runs.run import Run, Study, as_run, open_folder
+from runner.runs.study.export import STUDY_EXPORTS, export_study
 from runner.spec import EXPORTS
 
 
 def export(
-    run: str | Path | Run,
+    run: str | Path | Run | Study,
     what: str,
     output: str | Path | None = None,
     *,
@@ -22,14 +23,17 @@ def export(
     """Gives a DataFrame, or for `config` a mapping.
 
     Args:
-        run: A run, or its folder.
+        run: A run, or its folder. A study has the `predictions` or `folds` of all its runs.
         what: `predictions`, `data`, `folds` or `config`.
         output: A file to write it to: .csv or .parquet, or .yaml for `config`.
         candidate: An id, or the start of one, in place of the winner.
     """
-    run = as_run(run)
     if what not in EXPORTS:
         raise ConfigError(f'there is no export "{what}".', nearest(what, EXPORTS))
+    run = open_folder(run)
+    if isinstance(run, Study) and what in STUDY_EXPORTS:
+        return export_study(run, what, output, candidate)
+    run = as_run(run, f"export {what}")
     path = check_output(output, run, (".yaml", ".yml") if what == "config" else TABLE_SUFFIXES)
     if what == "folds":
         return write_table(folds_table(run), path)

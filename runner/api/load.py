@@ -1,14 +1,16 @@
-"""`runner.load`: open a run's folder."""
+"""`runner.load`: open a run's folder, or a study's."""
 
 from pathlib import Path
 
-from runner.runs.run import Run
+from runner.runs.run import Run, Study, open_folder
 
 
-def load(folder: str | Path) -> Run:
+def load(folder: str | Path) -> Run | Study:
     """Open a run: its `results`, `scores`, `summary`, `manifest`, `config` and `model`.
+
+    A folder of runs gives a study, with its `runs`, and the `results` and `scores` of them all.
 
     Args:
         folder: The folder that the run printed at its end.
     """
-    return Run(folder)
+    return open_folder(folder)

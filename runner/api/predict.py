@@ -32,7 +32,7 @@ def predict(
         keep: Columns of `data` to copy beside the predictions.
         overrides: How to read the file where it leaves a doubt, such as `dataset.sheet=2`.
     """
-    run = as_run(run)
+    run = as_run(run, "predict")
     path = check_output(output, run, TABLE_SUFFIXES, [data])
     kept = [keep] if isinstance(keep, str) else keep
     return write_table(predict_rows(run, data, run.candidate(candidate), kept, overrides), path)

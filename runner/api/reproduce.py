@@ -7,12 +7,13 @@ from typing import Any
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.errors import StoreError
-from runner.runs.run import Run, saved_command
+from runner.runs.run import Run, Study, open_folder, saved_command
+from runner.runs.study.reproduce import reproduce_study
 from runner.runs.sweep.reproduce import reproduce_run
 
 
 def reproduce(
-    source: str | Path | Run,
+    source: str | Path | Run | Study,
     *overrides: Any,
     candidate: str | None = None,
     data: Any = None,
@@ -23,12 +24,12 @@ def reproduce(
     """Gives a `Reproduction`; or for what profile, diagnose or hypothesis saved, their own result.
 
     Args:
-        source: A run, its folder, or a saved YAML file.
+        source: A run, a study, the folder of one, or a saved YAML file.
         overrides, data, config_dir, progress, keys: As for `run`.
         candidate: An id, or the start of one, to run only that candidate.
     """
     arguments = parse_arguments(overrides, data, keys)
-    path = source.folder if isinstance(source, Run) else Path(source).expanduser()
+    path = source.folder if isinstance(source, Run | Study) else Path(source).expanduser()
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')
     if saved := saved_command(path):
@@ -38,4 +39,6 @@ def reproduce(
             arguments.overrides, data=arguments.frame, config_name=file, config_dir=config_dir
         )
     warm_up()
+    if path.is_dir() and isinstance(opened := open_folder(path), Study):
+        return reproduce_study(opened, arguments, candidate, config_dir, progress)
     return reproduce_run(path, arguments, candidate, config_dir, progress)

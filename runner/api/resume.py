@@ -1,32 +1,35 @@
-"""`runner resume`: finish an interrupted run, or widen it."""
+"""`runner resume`: finish an interrupted run, or widen it; or add to a study."""
 
 from pathlib import Path
 from typing import Any
 
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
-from runner.runs.run import Run, Runs, runs_in
+from runner.runs.run import Run, Study, open_folder
+from runner.runs.study.resume import resume_study
 from runner.runs.sweep.resume import resume_run
 
 
 def resume(
-    source: str | Path | Run | Runs,
+    source: str | Path | Run | Study,
     *overrides: Any,
     config_dir: str | Path | None = None,
     progress: bool = True,
     **keys: Any,
-) -> Run | Runs:
+) -> Study | Run:
     """Do what a run still lacks, in its own folder.
 
     Args:
-        source: A run, its folder, or a folder of runs.
+        source: A run, a study, or the folder of one.
         overrides, keys: As for `run`. Values for a step's keys join those that the run has, and
-            other keys are replaced. A key that the stored scores depend on can't change.
+            other keys are replaced. A key that the stored scores depend on can't change,
+            but a study takes new seeds and data sets, and gets a run for each.
         config_dir: Your folder of options, if it has moved.
         progress: Whether to show notices and a progress bar.
     """
     warm_up()
     arguments = parse_arguments(overrides, None, keys)
-    folder = source.folder if isinstance(source, Run | Runs) else Path(source).expanduser()
-    runs = [resume_run(run, arguments, config_dir, progress) for run in runs_in(folder)]
-    return runs[0] if runs[0].folder == folder else Runs(folder, runs)
+    opened = open_folder(source.folder if isinstance(source, Run) else source)
+    if isinstance(opened, Study):
+        return resume_study(opened, arguments, config_dir, progress)
+    return resume_run(opened, arguments, config_dir, progress)

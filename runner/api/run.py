@@ -8,7 +8,7 @@ from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 
 if TYPE_CHECKING:
-    from runner.runs.run import Run, Runs
+    from runner.runs.run import Run, Study
 
 
 def run(
@@ -19,8 +19,8 @@ def run(
     multirun: bool = True,
     progress: bool = True,
     **keys: Any,
-) -> "Run | Runs":
-    """Run a sweep, and return its folder opened; or `Runs`, if a run-wide key was swept.
+) -> "Run | Study":
+    """Run a sweep, and return its folder opened; or a `Study`, if a run-wide key was swept.
 
     Args:
         overrides: Strings as on the command line, lists or mappings of them, or the DataFrame.
@@ -42,7 +42,12 @@ def run(
     options = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
     command = ["runner", *(["-m"] if multirun else []), *options, *arguments.overrides]
     sweeps = compose(arguments, config_name, config_dir, multirun)
-    return start(sweeps, arguments, command, progress)
+    made = start(sweeps, arguments, command, progress)
+    if sweeps[1:]:
+        from runner.runs.study.conclude import conclude_study
+
+        conclude_study(made.folder, progress)
+    return made
 
 
 def show_config(overrides: Sequence[str], config_name: str | None, config_dir: str | None) -> str:

@@ -1,14 +1,18 @@
 """Print a comparison. The formats that programs read hold the main table and nothing else."""
 
 import json
+from typing import Any
 
 import pandas as pd
 
-from runner.cli.terminal import notice, print_table, say
+from runner.cli.terminal import notice, print_table, say, table_room, width_of
 from runner.files import csv_text, plain
-from runner.formatting import setting_text
-from runner.reports.formats import to_latex, to_markdown
-from runner.runs.analysis.compare import Comparison
+from runner.formatting import format_value, setting_text
+from runner.reports.formats import Cell, to_latex, to_markdown
+from runner.reports.study.table import PivotTable
+from runner.runs.study.compare import Comparison
+
+_PAIRS_AMONG = 10
 
 
 def show_comparison(found: Comparison, form: str = "table") -> None:
@@ -16,12 +20,15 @@ def show_comparison(found: Comparison, form: str = "table") -> None:
         print(csv_text(found.table), end="")
     elif form == "json":
         print(json.dumps(plain(found.table.to_dict("records")), indent=2, ensure_ascii=False))
+    elif found.pivot:
+        _print_pivot(found.pivot, form)
     else:
-        ranking = found.ranking
         _print(found.table, form)
-        for table in (ranking.ranks, ranking.pairs) if ranking else ():
-            say()
-            _print(table, form)
+        if ranking := found.ranking:
+            best = ranking.ranks["candidate"].head(_PAIRS_AMONG)
+            for table in (ranking.ranks, ranking.pairs[ranking.pairs["second"].isin(best)]):
+                say()
+                _print(table, form)
     if form == "table" and found.notes:
         say()
     for note in found.notes:
@@ -35,3 +42,23 @@ def _print(table: pd.DataFrame, form: str) -> None:
         print_table(table)
     else:
         say((to_latex if form == "latex" else to_markdown)(table).rstrip("\n"))
+
+
+def _print_pivot(pivot: PivotTable, form: str) -> None:
+    """On a terminal, the methods that don't fit go into further tables."""
+    if form != "table":
+        say((pivot.to_latex() if form == "latex" else pivot.to_markdown()).rstrip("\n"))
+        return
+    cells, labels = pivot.cells, list(pivot.labels)
+    shown: list[str] = []
+    for method in pivot.means:
+        if shown and width_of(cells[[*labels, *shown, method]], _marked) > table_room():
+            print_table(cells[[*labels, *shown]], _marked)
+            say()
+            shown = []
+        shown.append(method)
+    print_table(cells[[*labels, *shown]], _marked)
+
+
+def _marked(value: Any) -> str:
+    return f"*{value}" if isinstance(value, Cell) and value.bold else format_value(value)

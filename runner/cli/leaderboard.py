@@ -1,48 +1,52 @@
 """What a run prints at its end."""
 
-import shutil
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
 from runner.cli.findings import print_verdicts
-from runner.cli.terminal import print_table, say, width_of
+from runner.cli.terminal import print_table, say, table_room, width_of
 from runner.formatting import format_score, setting_text, settings_text
-from runner.runs.run import Run, Runs
+from runner.option import Node
+from runner.runs.run import Run, Study
 from runner.summary import Summary
 
 _ROWS = 25
 _NOTES = 8
-_TOP_OF_EACH = 3
-_WIDTH_OFF_TERMINAL = 100
+_METHODS = 20
 
 
-def show(outcome: Run | Runs) -> None:
-    for run in outcome.runs if isinstance(outcome, Runs) else [outcome]:
-        if varied := run.manifest.get("varied"):
-            say(f"\n{settings_text(varied)}")
-        results = run.results
-        say()
-        _table(results, run.read_summary())
-        _notes(results)
-        show_winner(run)
-    if isinstance(outcome, Runs):
+def show(outcome: Run | Study) -> None:
+    if isinstance(outcome, Study):
+        for run, varied in zip(outcome.runs, outcome.varied, strict=True):
+            _one_run(run, varied or {"run": outcome.name_of(run)})
         _over_runs(outcome)
+    else:
+        _one_run(outcome, outcome.manifest.get("varied"))
     say()
     if (outcome.folder / "report.html").exists():
         say(f"Report: {outcome.folder / 'report.html'}")
     say(f"Run folder: {outcome.folder}")
 
 
-def _over_runs(outcome: Runs) -> None:
-    from runner.cli.comparison import show_comparison
-    from runner.runs.analysis.compare import compare_runs
+def _one_run(run: Run, varied: Node | None) -> None:
+    if varied:
+        say(f"\n{settings_text(varied)}")
+    results = run.results
+    say()
+    _table(results, run.read_summary())
+    _notes(results)
+    show_winner(run)
 
-    if runs := [run for run in outcome.runs if run.read_summary().best]:
-        say(f"\nOver all runs (runner compare {outcome.folder} shows every candidate):\n")
-        show_comparison(compare_runs(runs, None, None, _TOP_OF_EACH))
+
+def _over_runs(study: Study) -> None:
+    from runner.cli.comparison import show_comparison
+    from runner.runs.study.compare import pivot_runs
+
+    if runs := [run for run in study.runs if run.read_summary().best]:
+        say(f"\nOver all runs (runner compare {study.folder} shows every candidate):\n")
+        show_comparison(pivot_runs(runs, None, (), _METHODS))
 
 
 def _table(results: pd.DataFrame, summary: Summary) -> None:
@@ -57,7 +61,7 @@ def _table(results: pd.DataFrame, summary: Summary) -> None:
     table = top[["rank", "id", *status, *keys, metric, f"{metric}_std", *diagnostics]]
     table = table.rename(columns={f"{metric}_std": "std", metric: summary.heading(metric)})
     table = table.assign(**{key: top[key].map(setting_text, na_action="ignore") for key in keys})
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL
+    room = table_room()
     for name in [*(name for name in others if name not in diagnostics), "fit_seconds"]:
         wider = table.assign(**{summary.heading(name): top[name]})
         if width_of(wider) > room:

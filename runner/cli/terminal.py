@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NARROWEST_LAST_COLUMN = 24
+_WIDTH_OFF_TERMINAL = 100
 
 
 def say(text: str = "") -> None:
@@ -56,6 +57,11 @@ def deliver(table: pd.DataFrame, output: str | None) -> None:
     done = [f"Wrote {counted(len(table), 'row')} to {output}"] if output else csv_notices(table)
     for line in (*table.attrs["notes"], *done):
         notice(line)
+
+
+def table_room() -> int:
+    """The width for a table that chooses how many columns to show."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL
 
 
 def width_of(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> int:

@@ -26,9 +26,9 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from runner.files import replacing, write_text
-from runner.formatting import format_value, is_number
+from runner.formatting import format_value
 from runner.reports.figures import FULL_WIDTH, Chart, render
-from runner.reports.formats import numeric_columns
+from runner.reports.formats import number_in, numeric_columns
 from runner.verdict import Verdict
 
 
@@ -49,6 +49,8 @@ class Table:
     """Positions of the rows to mark."""
     digits: int = 4
     max_rows: int = 500
+    footer: Sequence[Any] = ()
+    """A last row, which stays in its place."""
 
 
 @dataclass(frozen=True)
@@ -134,8 +136,8 @@ def _environment() -> jinja2.Environment:
         prose=_prose,
         value=format_value,
         numeric_columns=numeric_columns,
+        number_in=number_in,
         kind=lambda block: type(block).__name__.lower(),
     )
-    environment.tests["sortable_number"] = is_number
     environment.globals["full_width"] = FULL_WIDTH
     return environment

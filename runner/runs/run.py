@@ -1,6 +1,6 @@
-"""A run's folder, opened for reading. Only `model` imports the run's classes."""
+"""A run's folder, or a study's, opened for reading. Only `model` imports the run's classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,20 @@ import pandas as pd
 from runner.config.files import anchored, read_saved
 from runner.config.settings import Settings
 from runner.errors import StoreError, nearest
+from runner.formatting import setting_value, settings_text
 from runner.metrics.scoring import Truth
 from runner.option import Node, Option
+from runner.runs.differences import differing, run_keys
 from runner.runs.store import database, manifest
 from runner.runs.store.database import Store
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate
 from runner.summary import Summary
 from runner.tasks import TASKS, TaskNeeds
+from runner.wording import counted
 
 MODEL_FILE = "model.joblib"
+_CHOICES_SHOWN = 12
 
 
 class Run:
@@ -59,7 +63,7 @@ class Run:
     @property
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        if not (self.folder / "summary.json").is_file():
+        if not self.finished:
             raise self.unfinished()
         return manifest.read_json(self.folder / "summary.json")
 
@@ -82,6 +86,23 @@ class Run:
         """The config that the run was made with."""
         with self.store() as store:
             return anchored(store.config or {}, self.folder)
+
+    @property
+    def begun(self) -> bool:
+        """Whether it has a store. The later runs of an interrupted study have only their inputs."""
+        if not (self.folder / database.FILE).is_file():
+            return False
+        with Store(self.folder) as store:
+            return store.begun
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / "summary.json").is_file()
+
+    @property
+    def saved_config(self) -> Node:
+        """As `config`, also for a run that has not begun."""
+        return self.config if self.begun else read_saved(self.folder / "config.yaml")
 
     @property
     def candidate_count(self) -> int:
@@ -131,33 +152,87 @@ class Run:
         return joblib.load(self.folder / MODEL_FILE)
 
 
-class Runs:
-    """The runs of one command that swept a run-wide key, such as `dataset` or `seed`."""
+class Study:
+    """A folder of runs, such as those of a sweep over `dataset` or `seed`."""
 
     def __init__(self, folder: Path, runs: Sequence[Run]) -> None:
         self.folder, self.runs = folder, list(runs)
 
     def __repr__(self) -> str:
-        return f"Runs({str(self.folder)!r})"
+        return f"Study({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        return self.results.to_html(max_rows=20, index=False)
+
+    def name_of(self, run: Run) -> str:
+        return run.folder.relative_to(self.folder).as_posix()
+
+    @cached_property
+    def varied(self) -> list[Node]:
+        """For each run, the run-wide keys that set it apart from the others."""
+        settings = [run_keys(run.saved_config) for run in self.runs]
+        typed = [run.manifest["varied"] for run in self.runs]
+        keys = list(dict.fromkeys(key for each in typed for key in each))
+        if not all(typed):  # gathered by hand
+            keys += [key for key in differing(settings) if key not in keys]
+        values = ({**held, **given} for held, given in zip(settings, typed, strict=True))
+        return [{k: each[k] for k in keys if each.get(k, "null") != "null"} for each in values]
+
+    def stacked(self, table_of: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
+        """A table of each run, one under the other, after the run's name and its `varied` keys."""
+        labels = pd.DataFrame(
+            {"run": self.name_of(run), **{k: setting_value(v) for k, v in varied.items()}}
+            for run, varied in zip(self.runs, self.varied, strict=True)
+        )
+        tables = [table_of(run) for run in self.runs]
+        table = pd.concat(tables, ignore_index=True)
+        labels = labels.loc[labels.index.repeat([len(each) for each in tables])]
+        labels.columns = [f"{name}_" if name in table else name for name in labels]
+        return pd.concat([labels.reset_index(drop=True), table], axis=1)
 
     @property
     def results(self) -> pd.DataFrame:
-        """Each run's leaderboard, one under the other."""
-        tables = [run.results for run in self.runs]
-        for run, table in zip(self.runs, tables, strict=True):
-            for position, (key, value) in enumerate(
-                {"run": run.folder.name, **run.manifest["varied"]}.items()
-            ):
-                table.insert(position, key, str(value) if isinstance(value, list | dict) else value)
-        return pd.concat(tables, ignore_index=True)
+        """The runs' leaderboards."""
+        return self.stacked(lambda run: run.results)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per run, candidate and fold."""
+        return self.stacked(lambda run: run.scores)
 
     @property
     def failed(self) -> bool:
         return any(run.failed for run in self.runs)
 
+    def needs_one_run(self, what: str) -> StoreError:
+        choices = [
+            f"{run.folder}  {settings_text(varied)}".rstrip()
+            for run, varied in zip(self.runs, self.varied, strict=True)
+        ]
+        if len(choices) > _CHOICES_SHOWN:
+            choices[_CHOICES_SHOWN:] = [f"and {len(choices) - _CHOICES_SHOWN:,} more"]
+        return StoreError(
+            f"{what} takes one run, but {self.folder} is a study of "
+            f"{counted(len(self.runs), 'run')}.",
+            "\n    ".join(["Choose one:", *choices]),
+        )
 
-def as_run(source: str | Path | Run) -> Run:
-    return source if isinstance(source, Run) else Run(source)
+
+def open_folder(source: str | Path | Run | Study) -> Run | Study:
+    """A study is read again, as runs may have joined it."""
+    if isinstance(source, Run):
+        return source
+    folder = source.folder if isinstance(source, Study) else Path(source).expanduser()
+    runs = runs_in(folder)
+    return runs[0] if runs[0].folder == folder else Study(folder, runs)
+
+
+def as_run(source: str | Path | Run | Study, what: str) -> Run:
+    """For `what`, a command that makes no sense for a whole study."""
+    opened = open_folder(source)
+    if isinstance(opened, Study):
+        raise opened.needs_one_run(what)
+    return opened
 
 
 def runs_in(folder: str | Path) -> list[Run]:

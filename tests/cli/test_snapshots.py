@@ -37,7 +37,11 @@ SESSIONS = {
     ],
     "threshold": [f"{CHURN} model=logistic threshold=tuned metric=f1 report=false output_dir=e"],
     "clustering": ["-m dataset=iris model=kmeans model.n_clusters=2,3 output_dir=f"],
-    "several_runs": ["-m dataset=iris,wine model=knn,baseline report=false output_dir=g"],
+    "several_runs": [
+        "-m dataset=iris,wine model=knn,baseline report=false output_dir=g",
+        "compare g",
+        "predict g new.csv",
+    ],
     "profile": [f"profile {PRICES} report=false output_dir=h"],
     "diagnose": [
         f"diagnose {PRICES} 'formula=y ~ size + s(share) + colour' report=false output_dir=i",

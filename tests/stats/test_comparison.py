@@ -13,7 +13,7 @@ from runner.stats.comparison import corrected
 from runner.stats.comparison.balance import with_tuned_threshold
 from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.curves import GRID, describe_fit
-from runner.stats.comparison.datasets import rank_over
+from runner.stats.comparison.datasets import fewest_data_sets, rank_over
 from runner.stats.comparison.effects import edges, effects
 from runner.stats.comparison.fold_scores import FoldScores
 from runner.stats.comparison.out_of_fold import OutOfFold
@@ -249,3 +249,20 @@ def test_a_perfect_winner_among_near_perfect_rivals_gets_a_score():
     chances = np.tile(labels, (4, 1)) * 1.0
     chances[[0, 1, 2], [0, 1, 2]] = 1 - labels[:3]
     assert 0.96 < correct(binary(labels, chances, folds(100)), "accuracy", 4)[0].estimate < 1
+
+
+@pytest.mark.parametrize("methods", [2, 3, 6, 15])
+def test_the_fewest_data_sets_are_those_on_which_a_clean_sweep_shows(methods):
+    fewest = fewest_data_sets(methods)
+    scores = pd.DataFrame(np.outer(np.arange(methods), np.arange(1, fewest + 1)))
+    assert len(rank_over(scores).different) == methods * (methods - 1) / 2
+    assert rank_over(scores).cliques == []
+    assert rank_over(scores.iloc[:, 1:]).cliques == [(0, methods - 1)]
+
+
+def test_a_lead_that_luck_may_explain_is_no_difference():
+    leads = np.linspace(0.01, 0.02, 12)
+    scores = pd.DataFrame([leads + 1, leads, leads * 0], list("abc"))
+    assert rank_over(scores).cliques == []
+    found = rank_over(scores, pd.DataFrame([leads * 0, leads * 2, leads * 0], list("abc")))
+    assert found.cliques == [(1, 2)] and found.pairs["p"].iloc[-1] == 1

@@ -1,6 +1,7 @@
 """examples:
 runner resume outputs/2027-01-02/10-15-00
 runner resume outputs/2027-01-02/10-15-00 model.C=0.1,1,10,100
+runner resume study dataset=wine seed=2
 """
 
 from argparse import ArgumentParser, Namespace
@@ -9,7 +10,7 @@ from runner.cli.arguments import add_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="the run's folder")
+    parser.add_argument("run", metavar="RUN", help="a run, or a study: a folder of runs")
     add_overrides(parser)
     parser.add_argument("--multirun", "-m", action="store_true", help="accepted, and not needed")
 

@@ -29,9 +29,15 @@ from runner.validation.leaks import find_leaks
 from runner.wording import counted
 
 
-def execute(prepared: PreparedSweep, folder: Path, config: Node, progress: Progress) -> Run:
+def execute(
+    prepared: PreparedSweep,
+    folder: Path,
+    config: Node,
+    progress: Progress,
+    study: Path | None = None,
+) -> Run:
     """The caller holds the folder's lock."""
-    whole = folder.parent if manifest.read_manifest(folder)["varied"] else folder
+    whole = study or (folder.parent if manifest.read_manifest(folder)["varied"] else folder)
     again = f"Nothing that finished is lost. To go on: runner resume {shlex.quote(str(whole))}"
     try:
         with Store(folder, write=True) as store:

@@ -77,20 +77,20 @@ def conclude(run: Run, settings: Settings, progress: Progress) -> None:
         wanted = chosen_explanations(settings.explain)
         formats = chosen_figures(settings.figures)
         work = partial(build_report, run, None, wanted, formats, progress, trusted=True)
-        _without_loss("the report", work, f"To try again: runner report {run.folder}", progress)
+        without_loss("the report", work, f"To try again: runner report {run.folder}", progress)
     elif settings.refit:
         from runner.runs.analysis.findings import write_analysis_if_quick
 
         again = f"To try again: runner report {run.folder}"
-        _without_loss("the analysis", partial(write_analysis_if_quick, run), again, progress)
+        without_loss("the analysis", partial(write_analysis_if_quick, run), again, progress)
     if settings.tracker.target:
         again = f"To try again: runner resume {run.folder}"
-        _without_loss(
+        without_loss(
             "the tracker", partial(instantiate(settings.tracker.node).log, run), again, progress
         )
 
 
-def _without_loss(what: str, work: Callable[[], Any], remedy: str, progress: Progress) -> None:
+def without_loss(what: str, work: Callable[[], Any], remedy: str, progress: Progress) -> None:
     if error := attempt(what, work)[1].error:
         text = f"{error}\n  The run itself is complete. {remedy}"
         progress.notice(f"warning: {text}") if progress.shown else warnings.warn(text, stacklevel=2)

@@ -14,7 +14,7 @@ from runner.engine.prepare import compose
 from runner.errors import ConfigError
 from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
-from runner.runs.run import Run
+from runner.runs.run import Run, Study
 from runner.runs.store import manifest
 from runner.runs.sweep.start import start
 
@@ -26,8 +26,8 @@ _NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
 class Reproduction:
     """A run made again, and how it differs from the one that it repeats."""
 
-    run: Run
-    """The new run."""
+    run: Run | Study
+    """The new run, or the new study."""
     compared: int = 0
     """How many fold scores were checked; none, when a config file was given rather than a run."""
     differences: tuple[str, ...] = ()

@@ -1,7 +1,8 @@
 """Finish an interrupted run, or widen it. Only missing work is done."""
 
 import shlex
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,58 +28,115 @@ from runner.runs.sweep.inputs import describe, saved_config, write_inputs
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
+_ADDED = ("seed", "dataset", "dataset.path")
+
+
+@dataclass(frozen=True, eq=False)
+class Resumption:
+    """A run that can go on as asked. Whoever uses it holds the folder's lock."""
+
+    run: Run
+    prepared: PreparedSweep
+    changes: dict[str, str]
+    described: dict[str, Any]
+    """The run's new manifest."""
+
+    def record(self, progress: Progress) -> Node:
+        """Write down what was asked, so that a plain resume would finish it. Gives the config."""
+        run, changes = self.run, self.changes
+        with Store(run.folder, write=True) as store:
+            touched = fixes_of_candidates(run, store.candidates())
+            if changes or touched:
+                (run.folder / "summary.json").unlink(missing_ok=True)
+            store.forget_results(list(touched))
+            if any(key.startswith("executor") for key in changes):
+                store.forget_lost()
+            if any(key.startswith("diagnostics") for key in changes):
+                store.set_diagnostics(dict.fromkeys(store.diagnostics()))
+            config = write_inputs(self.prepared, run.folder, self.described)
+            if store.begun:
+                store.set_meta(config=config)
+        for fix in dict.fromkeys(fix for fixes in touched.values() for fix in fixes):
+            progress.notice(f"Some candidates are scored again, as {fix}.")
+        return config
 
 
 def resume_run(
     run: Run, arguments: Arguments, config_dir: str | Path | None, progress: bool
 ) -> Run:
     with locked(run.folder):
-        with Store(run.folder, write=True) as store:
-            stored = store.config
-        saved = anchored(stored, run.folder) if stored else read_saved(run.folder / "config.yaml")
-        prepared = _prepare(run, saved, arguments, config_dir or own_config_dir(run))
-        command = shlex.join(
-            ["runner", "resume", str(run.folder), *hide_in_command(arguments.overrides)]
-        )
-        now = describe(prepared, command)
-        changes = config_changes(saved, saved_config(prepared))
-        _refuse_changes(run, now, changes)
-        with Store(run.folder, write=True) as store:
-            touched = fixes_of_candidates(run, store.candidates())
-            store.forget_results(list(touched))
-            if any(key.startswith("executor") for key in changes):
-                store.forget_lost()
-            if any(key.startswith("diagnostics") for key in changes):
-                store.set_diagnostics(dict.fromkeys(store.diagnostics()))
-        shown = Progress(progress)
-        for fix in dict.fromkeys(fix for fixes in touched.values() for fix in fixes):
-            shown.notice(f"Some candidates are scored again, as {fix}.")
-        described = {
-            **run.manifest,
-            "format": now["format"],
-            "versions": now["versions"],
-            "resumed": [*run.manifest.get("resumed", []), command],
-        }
-        config = write_inputs(prepared, run.folder, described)
-        return execute(prepared, run.folder, config, shown)
+        resumption, shown = check_resumption(run, arguments, config_dir), Progress(progress)
+        return execute(resumption.prepared, run.folder, resumption.record(shown), shown)
+
+
+def check_resumption(run: Run, arguments: Arguments, config_dir: str | Path | None) -> Resumption:
+    """Raises if old and new scores would not compare. It changes nothing."""
+    with Store(run.folder, write=True) as store:
+        stored = store.config
+    saved = anchored(stored, run.folder) if stored else read_saved(run.folder / "config.yaml")
+    prepared = _prepare(run, saved, arguments, config_dir or own_config_dir(run))
+    command = resume_command(run.folder, arguments)
+    now = describe(prepared, command)
+    changes = config_changes(saved, saved_config(prepared))
+    _refuse_changes(run, now, changes)
+    described = {
+        **run.manifest,
+        "format": now["format"],
+        "versions": now["versions"],
+        "resumed": [*run.manifest.get("resumed", []), command],
+    }
+    return Resumption(run, prepared, changes, described)
+
+
+def widened(
+    run: Run, saved: Node, overrides: Sequence[str], config_dir: str | Path | None
+) -> tuple[Node, tuple[str, ...]]:
+    """The run's config with the steps' overrides taken in, and the overrides that are left."""
+    (before,) = compose(Arguments(()), saved, config_dir)
+    config, left = widen(saved, Space(before, run.manifest["task"]), overrides)
+    named = set(map(key_of, left))
+    if "search.seconds" in named and "search.trials" not in named:
+        left.append("search.trials=null")  # the count that the last budget reached is no limit
+    if "executor" in named and "executor.timeout" not in named:
+        left.append(f"executor.timeout={render(saved['executor'].get('timeout'))}")
+    return config, tuple(left)
+
+
+def resume_command(folder: Path, arguments: Arguments) -> str:
+    """For a manifest."""
+    return shlex.join(["runner", "resume", str(folder), *hide_in_command(arguments.overrides)])
+
+
+def key_of(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0]
 
 
 def _prepare(
     run: Run, saved: Node, arguments: Arguments, config_dir: str | Path | None
 ) -> PreparedSweep:
-    (before,) = compose(Arguments(()), saved, config_dir)
-    config, left = widen(saved, Space(before, run.manifest["task"]), arguments.overrides)
-    named = {line.lstrip("+~").partition("=")[0] for line in left}
-    if "search.seconds" in named and "search.trials" not in named:
-        left.append("search.trials=null")  # the count that the last budget reached is no limit
-    if "executor" in named and "executor.timeout" not in named:
-        left.append(f"executor.timeout={render(saved['executor'].get('timeout'))}")
-    arguments = replace(arguments, overrides=tuple(left))
+    config, left = widened(run, saved, arguments.overrides, config_dir)
+    arguments = replace(arguments, overrides=left)
     sweep, *others = compose(arguments, config, config_dir)
     if others or sweep.settings.output_dir is not None:
         key = next(iter(sweep.varied), "output_dir")
-        raise ConfigError(f"a resumed run stays in its folder, so {key} needs a new run.")
+        raise ConfigError(
+            f"a resumed run stays in its folder, so {key} needs a new run.",
+            _as_a_study(run) if key in _ADDED else None,
+        )
     return prepare(sweep, arguments)
+
+
+def _as_a_study(run: Run) -> str:
+    """Where a new seed or data set can go."""
+    if run.manifest["varied"]:
+        study = shlex.quote(str(run.folder.resolve().parent))
+        return (
+            f"To add a seed or a data set to its study: runner resume {study} seed=N dataset=NAME"
+        )
+    return (
+        "A run has one seed and one data set. To add more, make it a study: "
+        f"mkdir study && mv {shlex.quote(str(run.folder))} study/0 && runner resume study seed=N"
+    )
 
 
 def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> None:
@@ -91,7 +149,9 @@ def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> N
     reasons = [*([f"it would change {'; '.join(fixed)}"] if fixed else []), *found.values()]
     reasons += map(str, fixes_of_inputs(run, now))
     if reasons:
-        raise StoreError(
-            f"can't resume {run.folder}: {'; '.join(reasons)}.",
-            f"Old and new scores would not compare. For a new run: runner reproduce {run.folder}",
+        remedy = (
+            f"Old and new scores would not compare. For a new run: runner reproduce {run.folder}"
         )
+        if "seed" in changes or "data" in found:
+            remedy += f"\n  {_as_a_study(run)}"
+        raise StoreError(f"can't resume {run.folder}: {'; '.join(reasons)}.", remedy)

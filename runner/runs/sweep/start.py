@@ -10,7 +10,7 @@ from runner.engine.prepare import prepare
 from runner.files import new_folder
 from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
-from runner.runs.run import Run, Runs
+from runner.runs.run import Run, Study
 from runner.runs.store.lock import locked
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, write_inputs
@@ -18,7 +18,7 @@ from runner.runs.sweep.inputs import describe, write_inputs
 
 def start(
     sweeps: Sequence[Sweep], arguments: Arguments, command: Sequence[str], progress: bool
-) -> Run | Runs:
+) -> Run | Study:
     """Every sweep is checked before a folder is made, and can be resumed before any is run."""
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
     root = new_folder(sweeps[0].settings.output_dir)
@@ -34,4 +34,4 @@ def start(
             execute(each, folder, config, Progress(progress))
             for each, folder, config in zip(prepared, folders, configs, strict=True)
         ]
-    return runs[0] if len(runs) == 1 else Runs(root, runs)
+    return runs[0] if len(runs) == 1 else Study(root, runs)

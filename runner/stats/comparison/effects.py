@@ -39,7 +39,6 @@ def effects(
     `settings` and `scored` come in the sweep's order, and `repeats` has each split's repeat.
     """
     coded = [{key: json.dumps(value) for key, value in held.items()} for held in settings]
-    others = _on_other_folds(scored.sign * scored.scores, np.array(repeats))
     rows: list[list[Any]] = []
     judged = []
     for key in keys:
@@ -54,10 +53,9 @@ def effects(
             continue
         members = [np.flatnonzero([c.get(key) == value for c in coded]) for value in values]
         picking = any(len(own) > 1 for own in members)
-        standing = scored.sign * scored.scores if others is None else others
-        bests = scored.take([own[standing[own].argmax(axis=0)] for own in members])
-        if picking and others is None:  # picked on the rows that would test it
-            bests = replace(bests, scores=bests.means[:, None], influences=None)
+        bests = scored.picked_on_other_folds(members, repeats)
+        if picking and len(repeats) == 1:  # picked on the rows that would test it
+            bests = replace(bests, influences=None)
         names, tests = list(map(_shown, values)), bests.against_best()
         changes = bests.minus(bests.take([0])).intervals()[["mean", "low", "high", "p"]]
         changes["p_key"] = tests["p_adjusted"].min()
@@ -69,18 +67,6 @@ def effects(
             judged.append(KeyStanding(key, names[bests.order[0]], worse.sort_values().to_dict()))
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
     return table.astype({**dict.fromkeys(COLUMNS[3:-2], float), "pairs": int}), judged
-
-
-def _on_other_folds(scores: np.ndarray, repeats: np.ndarray) -> np.ndarray | None:
-    """For each split, the sum of each candidate's scores on the other folds of its repeat.
-
-    Those hold none of its rows. Where each repeat is one split, the other repeats have to serve.
-    """
-    others = repeats[:, None] == repeats
-    if others.sum() == len(repeats):
-        others = np.ones_like(others)
-    np.fill_diagonal(others, False)
-    return scores @ others if others.any() else None
 
 
 def _pairs(key: str, coded: Sequence[Mapping[str, str]]) -> Counter[str]:

@@ -51,6 +51,33 @@ class FoldScores:
         influences = None if self.influences is None else self.influences[at]
         return replace(self, scores=self.scores[at], influences=influences)
 
+    def picked_on_other_folds(self, groups: Iterable[np.ndarray], repeats: Sequence[int]) -> Self:
+        """A row for each group of positions: on each split, its best on the other folds.
+
+        `repeats` has each split's repeat. The other folds of a repeat hold none of a split's rows.
+        Where each repeat is one split, the other repeats have to serve; and a lone split, itself.
+        """
+        others = np.equal.outer(repeats, repeats)
+        if others.sum() == len(repeats):
+            others = np.ones_like(others)
+        np.fill_diagonal(others, len(repeats) == 1)
+        standing = (self.sign * self.scores) @ others
+        return self.take([own[standing[own].argmax(axis=0)] for own in groups])
+
+    def with_seeds(self, *others: Self) -> Self:
+        """The same candidates under other seeds, as one mean.
+
+        The seeds reuse the rows, so the mean is taken to be no surer than one seed's.
+        """
+        seeds = (self, *others)
+        parts = [seed.influences.mean(axis=1) for seed in seeds if seed.influences is not None]
+        if len(parts) < len(seeds):
+            return replace(self, scores=np.hstack([s.scores for s in seeds]), influences=None)
+        centred = np.hstack([part - part.mean(axis=1, keepdims=True) for part in parts])
+        means = np.mean([seed.means for seed in seeds], axis=0)
+        influences = centred[:, None] / np.sqrt(len(seeds))
+        return replace(self, scores=means[:, None], influences=influences)
+
     def join(self, *others: Self) -> Self:
         parts = [part.influences for part in (self, *others) if part.influences is not None]
         return replace(

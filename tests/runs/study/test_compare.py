@@ -53,10 +53,11 @@ def test_a_new_metric_comes_from_the_stored_predictions(runs):
         runner.compare(runs[0], metric="rmse")
 
 
-def test_by_keeps_the_best_of_each_value(runs):
+def test_by_shows_the_best_candidate_of_each_value(runs):
     table = runner.compare(runs[:2], by="model").table.set_index("model")
     assert table["candidates"].to_dict() == {"logistic": 2, "knn": 1, "baseline": 1}
-    assert table.loc["logistic", "roc_auc"] == runs[0].summary["cv"]
+    assert table.loc["logistic", "best_raw"] == runs[0].summary["cv"]
+    assert table.loc["logistic", "id"] == runs[0].summary["best"]
     with pytest.raises(ConfigError, match='Did you mean "model"'):
         runner.compare(runs[:2], by="modle")
 

@@ -1,0 +1,1 @@
+"""The table, the diagram and the page of a study."""

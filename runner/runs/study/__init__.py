@@ -1,0 +1,1 @@
+"""Several runs together: comparing them, and a folder of them as one study."""

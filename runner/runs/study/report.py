@@ -1,0 +1,50 @@
+"""Write a study's page, from its runs' stored results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from runner.config.settings import chosen_figures
+from runner.formatting import setting_text, settings_text
+from runner.reports.formats import Cell
+from runner.runs.run import Run, Study
+from runner.runs.study.compare import pivot_runs
+
+_MOST_METHODS = 100
+
+
+def write_study_page(study: Study, metric: str | None, by: Sequence[str], figures: Any) -> Path:
+    """The diagram is always written as PDF too."""
+    from runner.reports.page import write_page  # which imports matplotlib
+    from runner.reports.study.page import study_page
+
+    formats = chosen_figures(study.runs[0].saved_config["figures"] if figures is None else figures)
+    found = pivot_runs(study.runs, metric, by, _MOST_METHODS)
+    assert found.pivot is not None
+    rows = [_row(study, run, varied) for run, varied in zip(study.runs, study.varied, strict=True)]
+    runs = pd.DataFrame(rows, dtype=object)
+    runs = runs[[*runs.columns.drop("best candidate"), "best candidate"]]
+    page = study_page(study.folder.resolve().name, found.pivot, found.ranking, found.notes, runs)
+    clear_study_page(study.folder)
+    return write_page(page, study.folder, list(dict.fromkeys([*formats, "pdf"])))
+
+
+def _row(study: Study, run: Run, varied: dict[str, Any]) -> dict[str, Any]:
+    """It links to the run's own page, or else to the next best thing that the run has."""
+    name = study.name_of(run)
+    files = ("report.html", "results.csv", "config.yaml")
+    file = next((file for file in files if (run.folder / file).is_file()), "")
+    best = "not finished"
+    if run.finished:
+        summary = run.read_summary()
+        best = f"{summary.best} {settings_text(summary.settings)}" if summary.best else "none"
+    keys = {key: setting_text(value) for key, value in varied.items()}
+    return {"run": Cell(f"{name}/{file}", link=f"{name}/{file}"), **keys, "best candidate": best}
+
+
+def clear_study_page(folder: Path) -> None:
+    """It must not outlive the results that it shows."""
+    for path in (folder / "report.html", *folder.glob("figures/critical_difference.*")):
+        path.unlink(missing_ok=True)
