@@ -24,7 +24,8 @@ def _keys(group: str, node: Mapping[str, Any]) -> Node:
 
 
 def run_keys(config: Node) -> Node:
-    """The run-wide settings that bear on a score."""
+    """The run-wide settings that bear on a score. One that is null is left out, as is one that an
+    earlier release didn't have."""
     keys: Node = {}
     for key, value in config.items():
         if key in _NO_BEARING:
@@ -35,7 +36,7 @@ def run_keys(config: Node) -> Node:
         if "_meta_" in value:
             keys[key] = Option.parse(value).name
         keys |= _keys(key, value)
-    return keys
+    return {key: value for key, value in keys.items() if value != setting_value(None)}
 
 
 def pipeline_keys(candidate: Candidate) -> Node:

@@ -176,7 +176,7 @@ class Study:
         if not all(typed):  # gathered by hand
             keys += [key for key in differing(settings) if key not in keys]
         values = ({**held, **given} for held, given in zip(settings, typed, strict=True))
-        return [{k: each[k] for k in keys if each.get(k, "null") != "null"} for each in values]
+        return [{k: each[k] for k in keys if k in each} for each in values]
 
     def stacked(self, table_of: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
         """A table of each run, one under the other, after the run's name and its `varied` keys."""

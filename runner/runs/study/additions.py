@@ -34,7 +34,8 @@ from runner.tasks import learns_target
 
 _DATA_FILES = ("holdout", "validation.path")
 """Keys whose files go with one data set."""
-_NOT_INHERITED = ("_meta_", "name", "path", "task")
+_SOURCES = frozenset({"dataset", "dataset.path", "dataset.url", "dataset.sql"})
+_NOT_INHERITED = ("_meta_", "name", "path", "sql", "task")
 _NO_NEW_RUN = ("dataset", "dataset.path", "search.trials")
 """Keys in which two runs of the same data may differ, and still be the same run."""
 
@@ -66,12 +67,16 @@ def sort_overrides(study: Study, arguments: Arguments, config_dir: Any) -> Addit
     data_keys = [key for key in given if group_of(key) == "dataset"]
     moved = moved_files(study, given["dataset.path"]) if data_keys == ["dataset.path"] else {}
     data: list[Node] = []
-    if {"dataset", "dataset.path"} & given.keys() or arguments.frame is not None:
+    if _SOURCES & given.keys() or arguments.frame is not None:
         data_keys += [key for key in _DATA_FILES if isinstance(given.get(key, [0])[0], str)]
         data = [dict(zip(data_keys, v, strict=True)) for v in product(*map(given.get, data_keys))]  # type: ignore[arg-type]
         data = [keys for keys in data if keys.get("dataset.path") not in moved.values()]
     else:
         data_keys = []
+    paths = {run.folder: run.saved_config["dataset"]["path"] for run in study.runs}
+    moved = {
+        k: path for k, path in moved.items() if str(Path(path).expanduser().resolve()) != paths[k]
+    }
     varied = {"seed", *(key for each in study.varied for key in each)}
     values = {key: each for key, each in given.items() if key in varied and key not in data_keys}
     taken = {*data_keys, *values}
@@ -115,7 +120,7 @@ class NewRuns:
 
     def count_on(self, sha256: str, config: Node, candidates: Sequence[Any]) -> bool:
         """Take note of a run. Gives whether it has a candidate that no run noted before it has."""
-        keys = {k: v for k, v in run_keys(config).items() if v != "null" and k not in _NO_NEW_RUN}
+        keys = {k: v for k, v in run_keys(config).items() if k not in _NO_NEW_RUN}
         held = self._held[_text([sha256, keys])]
         steps = _text([config.get(key) for key in (*STEP_GROUPS, "sweep", "options", "tune")])
         ids = {candidate.id for candidate in candidates}
@@ -223,6 +228,8 @@ class NewRuns:
                 for key, value in given[0].items()
                 if key in known and all(other.get(key) == value for other in given)
             }
+        if "dataset.sql" not in data:
+            inherited.pop("url", None)
         tasks = {node["task"] for node in nodes}
         typed = "dataset.task" in map(key_of, _typed(first))
         if len(tasks) == 1 and (typed or not learns_target(nodes[0]["task"])):

@@ -116,7 +116,7 @@ def _nested(
         return None
     kinds = [SINGLE if each is None else NESTED for each in scores]
     outer = [entry.nested for entry in block if entry.nested]
-    alike = len({(e.settings["seed"], e.settings["validation.outer"]) for e in block}) == 1
+    alike = len({(e.settings["seed"], e.settings.get("validation.outer")) for e in block}) == 1
     if SINGLE not in kinds and alike:
         scored = FoldScores(np.array(scores), block[0].sign, outer[0].ratio)
         return replace(found, scored=scored, kinds=kinds)

@@ -98,7 +98,9 @@ class OverDataSets:
         ranks = None if self.ranking is None else order[kept]
         table = PivotTable(labels, self.means[kept], spreads[kept], tied[kept], ranks)
         untested = [row for row, names in zip(self.rows, ties, strict=True) if names is None]
-        return table, list(self._pivot_notes(listed(dict.fromkeys(metrics)), untested, len(kept)))
+        return table, list(
+            self._pivot_notes(listed(dict.fromkeys(metrics), last="or"), untested, len(kept))
+        )
 
     def _pivot_notes(self, metric: str, untested: Sequence[_Row], shown: int) -> Iterator[str]:
         counts = sorted({len(each) for each in self.seeds})

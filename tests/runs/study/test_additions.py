@@ -1,6 +1,8 @@
 """`resume STUDY`: a study that was added to equals one whose command named everything."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -128,11 +130,22 @@ def test_a_run_of_the_release_takes_a_new_seed_in_a_study(tmp_path):
     shutil.copytree(ROOT / "tests" / "runs" / "pinned" / "run-1", tmp_path / "0")
     old, new = resume(tmp_path, "seed=0,7", "report=false", "refit=false").runs
     assert new.config["seed"] == 7 and set(new.results["id"]) == set(old.results["id"])
+    assert len(runner.compare(tmp_path, pivot="dataset").table) == 1
 
 
-def test_the_page_is_kept_up_to_date(tmp_path):
-    study = sweep(tmp_path, "dataset=iris,wine", "model=knn,baseline", *BARE)
-    assert not (tmp_path / "report.html").exists()
-    page = runner.report(study)
-    resume(study, "dataset=diabetes")
-    assert "diabetes" in page.read_text("utf-8")
+def test_a_sweep_writes_the_page_and_it_is_kept_up_to_date(tmp_path):
+    words = ("dataset=iris,wine", "model=baseline", *BARE)
+    study = runner.run(*words, output_dir=tmp_path, progress=False)
+    assert 'href="./1/report.html"' in (tmp_path / "report.html").read_text("utf-8")
+    resume(study, "dataset=diabetes", "report=false")
+    assert "diabetes" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_new_query_runs_on_the_studys_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "t.db")) as database:
+        mixed_table("binary").to_sql("t", database, index=False)
+    keys = {"dataset__url": f"sqlite:///{tmp_path / 't.db'}", "dataset__sql": "select * from t"}
+    study = sweep(tmp_path / "s", "seed=0,1", "model=logistic", *BARE, target="y", **keys)
+    study = resume(study, dataset__sql="select * from t limit 80")
+    assert [run.manifest["data"]["rows"] for run in study.runs] == [120, 120, 80, 80]
+    assert len(runner.compare(study, pivot="dataset").table) == 2
