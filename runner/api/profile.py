@@ -29,8 +29,8 @@ def profile(
     arguments = parse_arguments(overrides, data, keys)
     config = standalone.configure("profile", arguments, config_dir, config_name)
     with_rows = standalone.with_rows(config, arguments)
-    dataset, _ = standalone.read_table(config, with_rows)
+    dataset, _ = standalone.read_table(config, with_rows, models_target=False)
     table = dataset.frame, dataset.kinds, dataset.predictors, dataset.target, dataset.notes
     source = ProfileSource(*table, config["by"], config["plots"], config["pca"]["standardise"])
-    described = with_findings(profile_table(source), arguments)
+    described = with_findings(profile_table(source), dataset, arguments)
     return standalone.save(described, profile_page, config, with_rows)

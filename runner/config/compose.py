@@ -8,6 +8,7 @@ from typing import Any
 from runner.config.draft import Draft, gather
 from runner.config.files import merge, nest, select
 from runner.config.interpolation import interpolations, resolve
+from runner.config.known_as import remedy_for
 from runner.config.overrides import DELETED
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
@@ -124,8 +125,7 @@ def _check_keys(settings: Node, known: Node, references: str) -> None:
             if "${" + key in references:
                 continue
             typed = f"{key}.{next(iter(value))}" if isinstance(value, dict) and value else key
-            guess = nearest(key, known) if typed != key else _nearest_key(key, names)
-            raise ConfigError(f'there is no key "{typed}".', guess)
+            raise ConfigError(f'there is no key "{typed}".', remedy_for(typed, names, list(known)))
         if not isinstance(known[key], dict) or not known[key]:
             if isinstance(value, dict) and isinstance(known[key], bool | int | float | str):
                 raise ConfigError(f"{key} takes a plain value, and has no keys under it.")
@@ -136,15 +136,7 @@ def _check_keys(settings: Node, known: Node, references: str) -> None:
             name = min(unknown)
             owner = known[key].get("_meta_", {}).get("name")
             where = f" in {key}={owner}" if owner else ""
-            remedy = nearest(name, (item for item in known[key] if not item.endswith("_")))
+            inner = value[name] if isinstance(value[name], dict) else {}
+            beside = [item for item in known[key] if not item.endswith("_")]
+            remedy = remedy_for(".".join([key, name, *inner][:3]), names, beside)
             raise ConfigError(f'there is no key "{key}.{name}"{where}.', remedy)
-
-
-def _nearest_key(key: str, names: Sequence[str]) -> str:
-    """`target=y` most likely means `dataset.target`."""
-    inside = [name for name in names if name.endswith(f".{key}")]
-    return (
-        f'Did you mean "{inside[0]}"?'
-        if inside
-        else nearest(key, [n for n in names if "." not in n])
-    )

@@ -38,6 +38,13 @@ def task_hint(sweep: Sweep) -> Any:
     return "regression" if sweep.settings.metric.meta.tasks == ("regression",) else None
 
 
+def all_serve(sweep: Sweep, task: Task) -> bool:
+    """Whether the metric and every chosen option serve the task."""
+    chosen = ((group, o) for group, cs in sweep.choices.items() for c in cs for o in c.options)
+    fits = all(task in tasks_of(group, option) for group, option in chosen if option.target)
+    return fits and task in (sweep.settings.metric.meta.tasks or TASKS)
+
+
 def _target(option: Option, task: Task) -> str | None:
     target = option.target
     target = target.get(task, next(iter(target.values()))) if isinstance(target, dict) else target

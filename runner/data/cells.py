@@ -170,6 +170,13 @@ def spell(value: Any) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
+def cell_at(column: Column, row: int) -> str:
+    if not isinstance(column, Text):
+        return spell(column[row].item())
+    code = int(column.codes[row])
+    return "" if code < 0 else column.words[code].as_py()
+
+
 def from_values(values: Sequence[Any]) -> Column:
     """A column from Python objects of any mix of types."""
     types = set(map(type, values))
@@ -186,6 +193,20 @@ def from_values(values: Sequence[Any]) -> Column:
     return Text(text.words, text.codes, frozenset(stored))
 
 
+def _from_times(series: pd.Series) -> Column:
+    """Times with a zone become text, which holds both the local time and its offset."""
+    moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy(DATE, copy=True)
+    if series.dt.tz is None:
+        return moments
+    ahead = series.dt.tz_localize(None).to_numpy(DATE) - moments
+    minutes = np.nan_to_num(np.rint(ahead / np.timedelta64(1, "m"))).astype(int)
+    distinct, which = np.unique_inverse(minutes)
+    zones = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in distinct]
+    local = pa.array(moments + minutes.astype("timedelta64[m]"), from_pandas=True).cast(STRING)
+    ends = pa.array(zones, STRING).take(which)
+    return from_strings(pc.binary_join_element_wise(local, ends, pa.scalar("", STRING)))
+
+
 def from_series(series: pd.Series) -> Column:
     """A column from a pandas one of any dtype."""
     dtype = series.dtype
@@ -200,7 +221,7 @@ def from_series(series: pd.Series) -> Column:
         codes = series.to_numpy(dtype=np.int8, na_value=-1)
         return from_words(pa.array(["False", "True"]), codes)[:]
     if dtype.kind == "M":
-        return pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy(DATE, copy=True)
+        return _from_times(series)
     if dtype.kind == "m":
         return series.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
     return from_values(series.astype(object).tolist())

@@ -12,6 +12,7 @@ import pandas as pd
 from runner.data import cells, names
 from runner.data.cells import Place
 from runner.data.formats.frames import with_index
+from runner.data.kinds import tick_boxes
 from runner.data.kinds.convert import convert, mask_missing
 from runner.data.reading import ColumnRule, Reading
 from runner.data.table import numbered
@@ -41,6 +42,8 @@ def require_columns(
 
 def _is_typed(series: pd.Series, rule: ColumnRule) -> bool:
     dtype = series.dtype
+    if rule.blank is not None and series.hasnans:
+        return False
     if rule.type == "categorical":
         return (
             isinstance(dtype, pd.CategoricalDtype)
@@ -55,21 +58,48 @@ def _retyped(series: pd.Series, name: str, reading: Reading) -> Any:
     rule, missing = reading.columns[name], reading.missing
     if rule.type == "numeric" and series.dtype == "float64":
         values = series.to_numpy()
-        cleaned = mask_missing(values, missing, rule.decimal)
+        cleaned = mask_missing(values, (*missing, *rule.missing), rule.decimal)
+        cleaned = tick_boxes.fill(cleaned, rule)
         return None if cleaned is values else cleaned
-    if _is_typed(series, rule):
+    if _is_typed(series, rule) and not (rule.type == "date" and (missing or rule.missing)):
         return None
     typed = convert(cells.from_series(series), rule, missing, Place(name, numbered("the table")))
     # pandas reads levels such as "None" and "NA" as missing. They get their level back.
     lost = rule.lost_by_pandas
     if lost and not isinstance(series.dtype, pd.CategoricalDtype) and lost not in typed:
         typed[series.isna().to_numpy()] = lost
-    return typed
+    return tick_boxes.fill(typed, rule)
+
+
+def with_training_names(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """The frame with the names that the training table gave its columns, and their copies.
+
+    pandas numbers the columns of a file without a header from 0, so those go by position.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        return frame
+    if not reading.header and frame.columns.dtype.kind == "i":
+        own, numbers = reading.layouts[0], frame.columns.tolist()
+        without_target = [at for at, name in enumerate(own) if name != reading.target]
+        for layout in reading.layouts:
+            if len(layout) == len(numbers) and numbers in (
+                list(range(len(layout))),
+                without_target,
+            ):
+                frame = frame.set_axis(layout, axis="columns")
+                break
+        else:
+            if 0 in numbers and set(numbers) <= set(range(len(own))):
+                frame = frame.set_axis([own[number] for number in numbers], axis="columns")
+    for name, rule in reading.columns.items():
+        if rule.source and name not in frame and rule.source in frame:
+            frame = frame.assign(**{name: frame[rule.source]})
+    return frame
 
 
 def conform(frame: pd.DataFrame, reading: Reading, columns: Sequence[str]) -> pd.DataFrame:
     """Those columns of `frame`, typed by the recorded decisions. `frame` is left as it is."""
-    wanted = list(columns)
+    wanted, frame = list(columns), with_training_names(frame, reading)
     if isinstance(frame, pd.DataFrame) and frame.columns.is_unique and set(wanted) <= set(frame):
         chosen = frame[wanted]
     else:

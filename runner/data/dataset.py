@@ -1,12 +1,13 @@
 """A table that has been read and typed, with every decision that was taken on the way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from runner.data.codes import MissingCodes
 from runner.data.reading import Reading
 from runner.spec import Kind, Roles
 from runner.tasks import Task
@@ -39,6 +40,20 @@ class Dataset:
     task_note: str | None
     test_rows: int = 0
     """How many of the last rows of `frame` came from a separate test file."""
+    codes: tuple[MissingCodes, ...] = ()
+    """Numbers that probably stand for a missing value, but were left as they are."""
+    codes_override: str = ""
+    """The override that would make them missing."""
+    is_rating: bool = False
+    """Whether the classes, which nobody asked for, could as well be a quantity."""
+    misspelt: Mapping[str, str] = field(default_factory=dict)
+    """For each class that nearly spells a common one: where it is, and which that is."""
+
+    def remedy_for_class(self, label: Any, usual: str) -> str:
+        """What to do about a class with too few rows."""
+        if type(label) is int and len(self.classes) > 2:
+            return f"{usual} If the target is a quantity, set dataset.task=regression."
+        return self.misspelt.get(label, usual)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """From a `dataset` config to a typed table."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import cells, database, names, notes, target
+from runner.data import cells, database, labels, names, notes, spans, target
 from runner.data.builtin import built_in
+from runner.data.codes import MissingCodes, find_codes, missing_override
 from runner.data.dataset import Dataset
 from runner.data.equal_rows import copy_groups
 from runner.data.formats import frames
 from runner.data.formats.files import checksum, existing, read_file
-from runner.data.kinds.columns import type_columns
+from runner.data.kinds.columns import TypedTable, type_columns
 from runner.data.query import Query
 from runner.data.reading import ColumnRule, Reading, rule_for
 from runner.data.reread import Source, open_like, type_like
@@ -28,15 +30,20 @@ from runner.tasks import Task, learns_target
 from runner.wording import listed
 
 
-def _request(settings: DatasetSettings) -> ReadRequest:
-    labels = [name for name, kind in settings.types.items() if kind in ("categorical", "text")]
-    spelled = {names.loose(name) for name in (*labels, *settings.levels, settings.roles.id or "")}
+def _request(settings: DatasetSettings, inner_headers: bool) -> ReadRequest:
+    worded = [name for name, kind in settings.types.items() if kind in ("categorical", "text")]
+    spelled = {names.loose(name) for name in (*worded, *settings.levels, settings.roles.id or "")}
     wanted = [settings.target] if settings.target else []
-    return ReadRequest(settings, wanted, lambda name: names.loose(name) not in spelled)
+    return ReadRequest(
+        settings, wanted, lambda name: names.loose(name) not in spelled, inner_headers=inner_headers
+    )
 
 
-def _open(
-    config: Mapping[str, Any], frame: pd.DataFrame | None, settings: DatasetSettings
+def open_table(
+    config: Mapping[str, Any],
+    frame: pd.DataFrame | None,
+    settings: DatasetSettings,
+    inner_headers: bool = True,
 ) -> tuple[RawTable, str, DatasetSettings]:
     """The table, its checksum, and the settings with a built-in table's own target."""
     if frame is None:
@@ -47,7 +54,7 @@ def _open(
         path = existing(cells.spell(config["path"]))
         with ThreadPoolExecutor(1) as pool:
             digest = pool.submit(checksum, path)
-            table = read_file(path, _request(settings))
+            table = read_file(path, _request(settings, inner_headers))
         if table.how["format"] != "frame":
             return table, digest.result(), settings
     elif config.get("name", "file") == "file":
@@ -57,6 +64,16 @@ def _open(
         table = frames.read_frame(frame, str(config["name"]))
         settings = replace(settings, target=settings.target or own)
     return table, frames.fingerprint(table), settings
+
+
+def _check_header_keys(table: RawTable, settings: DatasetSettings) -> None:
+    has_own_names = table.how["format"] not in ("text", "workbook")
+    if has_own_names and (settings.names or settings.header is False):
+        raise ConfigError(
+            f"dataset.header and dataset.names are for text files and workbooks, but {table.name} "
+            "has its own column names.",
+            nearest("", table.columns),
+        )
 
 
 def _check_table(table: RawTable, settings: DatasetSettings, need_target: bool) -> None:
@@ -76,7 +93,7 @@ def _check_table(table: RawTable, settings: DatasetSettings, need_target: bool) 
         )
 
 
-def _append_test(
+def append_test(
     rows: KeptRows, test: Source, reading: Reading, needed: Sequence[str]
 ) -> dict[str, Any]:
     """Add the rows of a separate test table. Returns its format, dialect and checksum."""
@@ -96,11 +113,13 @@ def _choose_rows(
     rows: KeptRows,
     settings: DatasetSettings,
     query: Query | None,
+    reading: Reading,
     compared: Sequence[str],
     supervised: bool,
 ) -> None:
     if query:
         rows.keep(query.rows(rows.frame), "query", "that fail dataset.query")
+    rows.fill_tick_boxes(reading)  # After the query, which may ask for `isna()`.
     if settings.target and supervised:
         reason = f"with no value for the target {names.quoted(settings.target)}"
         rows.keep(np.asarray(pd.notna(rows.values[settings.target])), "no_target", reason)
@@ -112,6 +131,58 @@ def _choose_rows(
         rows.forget_unused_levels()
     if settings.role_columns:
         check_roles(rows.frame, settings.roles, rows.locate)
+
+
+def _survey_values(
+    rows: KeptRows, typed: TypedTable, reading: Reading, settings: DatasetSettings
+) -> tuple[Reading, list[MissingCodes]]:
+    """The reading with the predictors' and the target's spans, and their codes for missing."""
+    chosen = [*filter(None, [settings.target]), *typed.predictors]
+    whole = own = spans.spans_of(rows.values, chosen)
+    if rows.test is not None:
+        own = spans.spans_of({name: rows.values[name][: rows.training] for name in chosen}, chosen)
+    rules = dict(reading.columns)
+    rules |= {name: rules[name].updated(span=span) for name, span in own.items()}
+    return replace(reading, columns=rules), find_codes(rows.values, whole, settings.not_missing)
+
+
+def _override(codes: Sequence[MissingCodes], settings: DatasetSettings) -> str:
+    return missing_override(codes, settings.missing, settings.missing_by_column) if codes else ""
+
+
+def _refuse_coded_target(codes: Sequence[MissingCodes], settings: DatasetSettings) -> None:
+    if codes and codes[0].column == settings.target:
+        alike = [other for other in codes if set(other.values) <= set(codes[0].values)]
+        true = f"dataset.not_missing=[{','.join([*settings.not_missing, *codes[0].values])}]"
+        raise DataError(
+            f"The target {codes[0]}.",
+            f"If that stands for a missing value, add {shlex.quote(_override(alike, settings))}. "
+            f"If it is a true value, add {shlex.quote(true)}.",
+        )
+
+
+def _misspelt(rows: KeptRows, settled: target.Target | None) -> dict[str, str]:
+    if settled is None or len(settled.classes) < 3 or settled.values.dtype == "int64":
+        return {}
+    values = settled.values
+    return {
+        label: f"{names.quoted(label)} is on {rows.locate(int((values == label).argmax()))}. "
+        f"Did you mean {names.quoted(meant)}?"
+        for label, meant in labels.misspelt(values.value_counts()).items()
+    }
+
+
+def _is_rating(settled: target.Target | None, settings: DatasetSettings, free: bool) -> bool:
+    """`free`: neither the models nor the source ask for classes."""
+    name = str(settings.target)
+    if (
+        not settled
+        or not settled.classes
+        or not free
+        or name in (*settings.types, *settings.levels)
+    ):
+        return False
+    return labels.is_rating(name, settled.values.value_counts())
 
 
 def _settle_target(
@@ -138,8 +209,8 @@ def _final_rules(
         if rule.type == "categorical":
             rules[name] = rule = rule.updated(levels=tuple(rows.values[name].categories))
         if settled and name == reading.target and settled.classes:
-            labels = target.label_type(pd.Series(rows.values[name], copy=False))
-            rules[name] = rule.updated(kind="categorical", labels=labels)
+            kind = target.label_type(pd.Series(rows.values[name], copy=False))
+            rules[name] = rule.updated(kind="categorical", labels=kind)
         elif name == reading.target and rule.type != "numeric":
             rules[name] = rule_for("numeric", decimal=".", unit="", kind="numeric")
     return rules
@@ -153,17 +224,20 @@ def load(
     need_target: bool = True,
     test: Source | None = None,
     mentions: str | None = None,
+    models_target: bool = False,
 ) -> Dataset:
     """Read and type the table that `config`, the `dataset` node, describes, or else `frame`.
 
     `task_hint` is the only task that the chosen models or metric serve. `test` is a separate
     table whose rows are read with the same decisions, and appended. Given `mentions`, a text such
-    as a formula, only the predictors that it names have to be free of doubt.
+    as a formula, only the predictors that it names have to be free of doubt. `models_target`:
+    a target is not needed, but if there is one, it is fitted or tested, not only described.
     """
-    table, sha256, settings = _open(config, frame, parse_settings(config))
+    table, sha256, settings = open_table(config, frame, parse_settings(config))
+    _check_header_keys(table, settings)
     settings = resolve(settings, table.columns)
     task = settings.task or task_hint
-    supervised = learns_target(task)
+    supervised, free = learns_target(task), not task and settings.target not in table.categories
     _check_table(table, settings, need_target and supervised)
     query = Query(settings.query, table.columns) if settings.query else None
     queried = query.columns if query else []
@@ -181,15 +255,20 @@ def load(
     needed = [name for name in typed.used if name != settings.roles.id]
     if test is not None:
         wanted = list(dict.fromkeys([*needed, *queried]))
-        reading = replace(reading, test=_append_test(rows, test, reading, wanted))
-    _choose_rows(rows, settings, query, needed, supervised)
+        reading = replace(reading, test=append_test(rows, test, reading, wanted))
+    _choose_rows(rows, settings, query, reading, needed, supervised)
+    reading, codes = _survey_values(rows, typed, reading, settings)
+    if supervised and (need_target or models_target):
+        _refuse_coded_target(codes, settings)
     settled = _settle_target(rows, settings, task_hint, need_target) if settings.target else None
     reading = replace(reading, columns=_final_rules(reading, rows, settled))
     if settled:
         rows.values[str(settings.target)] = settled.values.array
     task = settled.task if settled else None if supervised else task
     task_note = settled.note if settled else task and f"Task: {task}."
-    lines = tuple(notes.about_reading(rows, typed, reading))
+    override, misspelt = _override(codes, settings), _misspelt(rows, settled)
+    lines = (*notes.about_reading(rows, typed, reading), *notes.about_codes(codes, override))
+    lines += tuple(f"warning: the class {where}" for where in misspelt.values())
     told = (*lines, task_note) if task_note else lines
     return Dataset(
         frame=rows.frame,
@@ -200,10 +279,14 @@ def load(
         task=task,
         classes=settled.classes if settled else (),
         positive=settled.positive if settled else None,
-        roles=settings.roles,
+        roles=reading.with_true_time(settings.roles),
         sha256=sha256,
         reading=reading.updated(dropped_rows=rows.dropped, notes=told),
         reading_notes=lines,
         task_note=task_note,
         test_rows=len(rows.positions) - rows.training,
+        codes=tuple(codes),
+        codes_override=override,
+        is_rating=_is_rating(settled, settings, free),
+        misspelt=misspelt,
     )

@@ -1,15 +1,18 @@
 """The few lines that tell a user how their table was read."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from runner.data.codes import MissingCodes
 from runner.data.kinds.columns import TypedTable
 from runner.data.names import quoted
 from runner.data.reading import Reading
 from runner.data.rows import KeptRows
+from runner.data.spans import far_outside
 from runner.wording import counted, listed
 
 _SEPARATORS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
@@ -18,6 +21,8 @@ _TOPICS = {
     "thousands": "Commas are read as thousands separators in {}; dataset.decimal can change that.",
     "infinite": "Infinite values are treated as missing: {}.",
     "date": "Date formats: {}.",
+    "local": "Times with an offset are taken as local times: {}.",
+    "tick box": "One value or none, so an empty cell counts as not ticked: {}.",
     "codes": "Read as categories, though they look like numbers: {}.",
     "many": "Categories with many levels: {}.",
     "merged": "Spellings of one label were merged into the commonest: {}.",
@@ -35,6 +40,18 @@ def about_reading(rows: KeptRows, typed: TypedTable, reading: Reading) -> Iterat
             yield line.format(_with_details(found))
     if rows.test is not None:
         yield f"Test rows: {len(rows.positions) - rows.training:,} from {rows.test.name}."
+        tested = {name: rows.values[name][rows.training :] for name in typed.predictors}
+        for notice in far_outside(tested, reading.columns, typed.predictors):
+            yield f"warning: in {rows.test.name}, {notice}"
+
+
+def about_codes(codes: Sequence[MissingCodes], override: str) -> Iterator[str]:
+    if codes:
+        more = f" So it is in {listed(quoted(other.column) for other in codes[1:])}."
+        yield (
+            f"warning: {codes[0]}.{more if codes[1:] else ''} If that stands for a missing "
+            f"value, add {shlex.quote(override)}; if not, list it in dataset.not_missing."
+        )
 
 
 def _overview(rows: KeptRows, predictors: Sequence[str], reading: Reading) -> str:
@@ -47,6 +64,8 @@ def _overview(rows: KeptRows, predictors: Sequence[str], reading: Reading) -> st
     dialect = []
     if (separator := reading.separator or ",") != ",":
         dialect.append(f"separated by {_SEPARATORS.get(separator, quoted(separator))}")
+    if not reading.header:
+        dialect.append("no header")
     if reading.decimal == ",":
         dialect.append("decimal commas")
     how = f" ({', '.join(dialect)})" if dialect else ""

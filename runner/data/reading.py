@@ -4,10 +4,10 @@ A run's manifest.json holds it under `data.reading`, and a saved model holds it 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from runner.spec import Kind
+from runner.spec import Kind, Roles
 from runner.validate import Record
 
 LeftOut = Literal["row counter", "identifier", "free text", "empty", "the index"]
@@ -25,6 +25,16 @@ class ColumnRule(Record):
     ordered: bool = False
     format: str = ""
     """Of dates."""
+    clock: Literal["UTC", "local", "plain"] = "UTC"
+    """Of dates: whether an offset is subtracted, is set aside, or was not there in training."""
+    source: str | None = None
+    """The column whose cells it is made from, if not its own."""
+    blank: str | float | None = None
+    """Of a tick box: the level or number that an empty cell stands for."""
+    missing: tuple[str, ...] = ()
+    """Words for a missing value in this column alone."""
+    span: tuple[float, ...] = ()
+    """The least and greatest training value; of dates, in seconds since 1970."""
     lost_by_pandas: str | None = None
     """A level such as "None" that `pandas.read_csv` turns into the column's only missing values."""
     kind: Kind = "ignored"
@@ -46,6 +56,7 @@ class Reading(Record):
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    header: bool = True
     header_line: int | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
@@ -56,3 +67,14 @@ class Reading(Record):
     dropped_rows: Mapping[str, int] = field(default_factory=dict)
     """By cause: `query`, `no_target` or `copies`."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def layouts(self) -> list[list[str]]:
+        """The columns that new rows without a header may have: all, or all but the target."""
+        own = [name for name, rule in self.columns.items() if not rule.source]
+        return [own, [name for name in own if name != self.target]]
+
+    def with_true_time(self, roles: Roles) -> Roles:
+        """Local times can't order the rows, so the role goes to their copy in UTC."""
+        copies = {rule.source: name for name, rule in self.columns.items() if rule.source}
+        return replace(roles, time=copies[roles.time]) if roles.time in copies else roles

@@ -10,10 +10,11 @@ import pandas as pd
 
 from runner.data import cells, target
 from runner.data.cells import Text, fits
-from runner.data.conform import locate_columns, require_columns
+from runner.data.conform import locate_columns, require_columns, with_training_names
 from runner.data.formats.files import existing, read_file
 from runner.data.formats.frames import read_frame
 from runner.data.formats.streams import EncodingError
+from runner.data.kinds import tick_boxes
 from runner.data.kinds.convert import check_percent, convert
 from runner.data.kinds.infer import DecimalMarks
 from runner.data.kinds.numerals import are_whole
@@ -34,18 +35,26 @@ def open_like(
 ) -> RawTable:
     """The new table. Its format and dialect are its own, or else as `given`."""
     if not isinstance(source, str | Path):
-        return read_frame(source)
+        return read_frame(with_training_names(source, reading))
     path = existing(source)
+    wanted = [name for name in wanted if not reading.columns[name].source]
     numeric = {name for name in wanted if reading.columns[name].type == "numeric"}
     numeric -= {name for name in numeric if reading.columns[name].unit}
 
     def read(encoding: str | None) -> RawTable:
         settings = replace(given, missing=reading.missing, encoding=encoding)
-        usual: dict[str, Any] = {"separator": reading.separator, "sheet": reading.sheet}
-        usual["trained"] = reading.columns
-        return read_file(
-            path, ReadRequest(settings, wanted, numeric.__contains__, keep_blank, **usual)
+        request = ReadRequest(
+            settings,
+            wanted,
+            numeric.__contains__,
+            keep_blank,
+            separator=reading.separator,
+            sheet=reading.sheet,
+            trained=reading.columns,
+            layouts=reading.layouts,
+            headerless_before=not reading.header,
         )
+        return read_file(path, request)
 
     try:
         return read(given.encoding)
@@ -67,6 +76,9 @@ def type_like(
     An optional column that can't be typed leaves the table, with a note.
     """
     found = locate_columns([*required, *optional], table.columns, reading.columns)
+    for name, rule in reading.columns.items():
+        if rule.source in found and name not in found:
+            found[name] = found[rule.source]
     require_columns(required, found, table.columns, table.name)
     marks = DecimalMarks(table, given.decimal)
     if table.how.get("separator") == reading.separator and not marks.disputed:
@@ -113,6 +125,7 @@ def read_like(
     reading: Reading,
     required: Sequence[str],
     how: Mapping[str, Any] | None = None,
+    with_target: bool = True,
 ) -> pd.DataFrame:
     """Every row of a new table, in order, with the `required` columns typed as in training.
 
@@ -120,18 +133,23 @@ def read_like(
     `how` holds `dataset` keys for this file's own dialect, and `attrs["notes"]` how it was read.
     """
     given = parse_settings(how or {})
-    name = reading.target
+    name = reading.target if with_target else None
     optional = [name] if name and name not in required else []
     table = open_like(source, reading, [*required, *optional], keep_blank=True, given=given)
     if not len(table):
         raise DataError(f"There are no rows in {table.name}.")
     typed = type_like(table, reading, required, optional, given)
+    copies = {name: typed.pop(name)[1] for name in list(typed) if reading.columns[name].source}
     known = {present: (trained, values) for trained, (present, values) in typed.items()}
     columns = dict(
         known.get(present) or (present, cells.as_text(column).strings())
         for present, column in table.columns.items()
     )
-    frame = pd.DataFrame(columns, copy=False)
+    for trained in typed:
+        # A target that is empty throughout is unknown, even if it is a tick box.
+        if trained in required or pd.notna(columns[trained]).any():
+            columns[trained] = tick_boxes.fill(columns[trained], reading.columns[trained])
+    frame = pd.DataFrame(columns | copies, copy=False)
     if name in typed and (kind := reading.columns[name].labels):
         frame[name] = target.as_labels(frame[name], kind)
     frame.attrs["notes"] = table.notes

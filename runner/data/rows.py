@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data.kinds import levels
+from runner.data.kinds import levels, tick_boxes
+from runner.data.reading import Reading
 from runner.data.table import RawTable
 from runner.errors import DataError
 from runner.wording import counted
@@ -78,6 +79,10 @@ class KeptRows:
             self.values[name] = values[mask]
         self.dropped[key] = dropped
         self.notes.append(f"Dropped {counted(dropped, 'row')} {reason}.")
+
+    def fill_tick_boxes(self, reading: Reading) -> None:
+        for name, rule in reading.columns.items():
+            self.values[name] = tick_boxes.fill(self.values[name], rule)
 
     def forget_unused_levels(self) -> None:
         for name, values in self.values.items():

@@ -173,6 +173,11 @@ def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
         date_format=text("date_format"),
     )
     check_parameters(settings, "dataset.")
+    if settings.header and settings.names:
+        raise ConfigError(
+            "dataset.names is for a file without a header, so dataset.header can't be true.",
+            "Use the header's own names, or change them in the file.",
+        )
     return settings
 
 

@@ -30,6 +30,13 @@ class ReadRequest:
     """The sheet to prefer among those that have the wanted names."""
     trained: Mapping[str, ColumnRule] = field(default_factory=dict)
     """For new rows, how the training table's columns were read."""
+    layouts: Sequence[Sequence[str]] = ()
+    """For new rows: the names that the columns may have, in order, if there is no header."""
+    headerless_before: bool = False
+    """For new rows: whether the training table had no header."""
+    inner_headers: bool = True
+    """Whether to skip a survey's further header rows and the titles of later blocks. Runs of
+    format 1 took them for data."""
 
 
 @dataclass

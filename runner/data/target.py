@@ -9,6 +9,7 @@ import pandas as pd
 from runner.data import cells, limits, names
 from runner.data.kinds import levels
 from runner.data.kinds.numerals import are_whole
+from runner.data.labels import positive_by_name
 from runner.data.reading import LabelType
 from runner.data.settings import DatasetSettings
 from runner.errors import ConfigError, DataError, nearest
@@ -16,8 +17,6 @@ from runner.tasks import Task, learns_target
 from runner.wording import listed
 
 _MOST_WHOLE_CLASSES = 10
-_PAIRS = ({"1", "0"}, {"1", "-1"}, {"true", "false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})
-_POSITIVE = {"1", "true", "yes", "y", "t"}
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,8 @@ def _positive(counts: pd.Series, classes: Sequence[Any], given: str | None) -> t
                 f'dataset.positive "{given}" is not a class of the target.', nearest(given, spelled)
             )
         return classes[spelled.index(match)], ""
-    folded = [label.casefold() for label in spelled]
-    if set(folded) in _PAIRS:
-        return classes[folded[1] in _POSITIVE], ""
+    if (named := positive_by_name(spelled)) is not None:
+        return classes[named], ""
     first, second = (counts[label] for label in classes)
     reason = "the later in order" if first == second else "the rarer"
     return classes[int(second <= first)], f", {reason}; dataset.positive changes it"

@@ -8,7 +8,7 @@ import numpy as np
 
 from runner.config.arguments import Arguments
 from runner.config.metrics import choose_metrics
-from runner.config.options import task_hint
+from runner.config.options import all_serve, task_hint
 from runner.config.settings import Settings
 from runner.config.space import Space
 from runner.config.sweep import Sweep, compose_sweeps
@@ -28,7 +28,7 @@ from runner.option import Node
 from runner.spec import Candidate, Split
 from runner.steps.pipeline.checks import Compatibility
 from runner.tasks import learns_target
-from runner.validation.folds import Folds, make_folds, rows_of
+from runner.validation.folds import Folds, RareClassError, make_folds, rows_of
 from runner.validation.nested import with_outer_folds
 
 
@@ -86,6 +86,22 @@ def read_dataset(settings: Settings, arguments: Arguments, hint: Any = None) -> 
     )
 
 
+def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> Dataset:
+    """A rating whose rarest value can't be in every fold is taken as a quantity."""
+    settings = sweep.settings
+    if not dataset.is_rating or not all_serve(sweep, "regression"):
+        return dataset
+    try:
+        make_folds(dataset, settings.validation, settings.holdout, settings.seed)
+    except RareClassError:
+        dataset = read_dataset(settings, arguments, "regression")
+        why = "It is a rating with a value too rare to be a class; dataset.task changes that."
+        note = f"{dataset.task_note} {why}"
+        reading = dataset.reading.updated(notes=(*dataset.reading_notes, note))
+        return replace(dataset, task_note=note, reading=reading)
+    return dataset
+
+
 def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     """Raises on any mistake that can be found without fitting."""
     if sweep.settings.tracker.target:
@@ -94,6 +110,7 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     sweep, arguments = sweep.without_password(), replace(arguments, frame=rows)
     settings = sweep.settings
     dataset = read_dataset(settings, arguments, task_hint(sweep))
+    dataset = _with_fitting_task(dataset, sweep, arguments)
     assert dataset.task is not None
     space = Space(sweep, dataset.task)
     scoring = Scoring(dataset.task, len(dataset.classes), settings.costs)

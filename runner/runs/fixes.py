@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.data.formats.parquet import once_misread
+from runner.runs import reading_changes
 from runner.runs.run import Run
 from runner.spec import Candidate
 
@@ -84,6 +85,28 @@ FIXES: list[Fix] = [
         "folds in time hold about equal numbers of rows",
         touches=_cuts_periods,
         changes_inputs=_refolds("periods_evened"),
+    ),
+    Fix(
+        2,
+        "an empty cell of a tick-box column counts as not ticked",
+        changes_inputs=reading_changes.tick_boxes,
+    ),
+    Fix(
+        2, "a time with an offset is read as local time", changes_inputs=reading_changes.local_times
+    ),
+    Fix(2, "a column of row names is no predictor", changes_inputs=reading_changes.row_names),
+    Fix(
+        2, "header rows and titles are told from rows of data", changes_inputs=reading_changes.rows
+    ),
+    Fix(
+        2,
+        'the positive class is the one that says so, such as "Positive"',
+        changes_inputs=reading_changes.positive_class,
+    ),
+    Fix(
+        2,
+        'spellings such as "9K" and "9K." are one label',
+        changes_inputs=reading_changes.spellings,
     ),
 ]
 

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from runner.data.conform import locate_columns
+from runner.config.known_as import likely_key
+from runner.data.conform import locate_columns, with_training_names
 from runner.data.formats.frames import with_index
 from runner.data.reading import Reading
 from runner.data.reread import Source, read_like
+from runner.data.spans import far_outside
 from runner.engine.evaluate import attempt
 from runner.engine.prepare import final_rows
 from runner.engine.refit import RefitJob
@@ -28,7 +30,8 @@ from runner.steps.pipeline.wrappers import predict as apply
 from runner.wording import counted, listed
 
 _DIALECT_KEYS = [
-    f"dataset.{key}" for key in ("sheet", "encoding", "separator", "decimal", "date_format")
+    f"dataset.{key}"
+    for key in ("sheet", "encoding", "separator", "decimal", "date_format", "header", "names")
 ]
 
 
@@ -51,16 +54,25 @@ def predict_rows(
     table = beside(theirs, prediction_table(run, prediction))
     scores, remarks = _scores(run, rows, prediction)
     notes += [*read, *trace.notes, *_unseen(run, reading, rows), *remarks]
+    compared = [*described["predictors"], *(name for name in rows if name == reading.target)]
+    notes += far_outside(rows, reading.columns, compared)
     table.attrs.update(scores=scores, notes=notes)
     return table
 
 
-def _dialect(overrides: Sequence[str]) -> dict[str, str]:
+def _dialect(overrides: Sequence[str]) -> dict[str, Any]:
     pairs = dict(line.partition("=")[::2] for line in overrides)
     if unknown := pairs.keys() - set(_DIALECT_KEYS):
         key = min(unknown)
-        raise ConfigError(f'predict takes no key "{key}".', nearest(key, _DIALECT_KEYS))
-    return {key.removeprefix("dataset."): value for key, value in pairs.items()}
+        likely = likely_key(key, ["dataset", *_DIALECT_KEYS])
+        remedy = nearest(likely or key, _DIALECT_KEYS)
+        raise ConfigError(f'predict takes no key "{key}".', remedy)
+    how: dict[str, Any] = {key.removeprefix("dataset."): value for key, value in pairs.items()}
+    if "header" in how:
+        how["header"] = {"true": True, "false": False}.get(how["header"].lower(), how["header"])
+    if "names" in how:
+        how["names"] = [name.strip(" '\"") for name in how["names"].strip("[]").split(",")]
+    return how
 
 
 def _kept(
@@ -69,7 +81,7 @@ def _kept(
     reading: Reading,
     rows: pd.DataFrame,
     keep: Sequence[str],
-    how: dict[str, str],
+    how: dict[str, Any],
 ) -> pd.DataFrame:
     """The identifier and the kept columns, as the table held them, without any typing."""
     described, identifier = run.manifest["data"], run.settings.dataset.params["id"]
@@ -77,10 +89,10 @@ def _kept(
     names = [part for name in keep for part in ([name] if name in rows else name.split(","))]
     wanted = list(dict.fromkeys(filter(None, [identifier, *names])))
     if isinstance(data, pd.DataFrame):
-        rows = with_index(data)[0].set_axis(data.index)
+        rows = with_index(with_training_names(data, reading))[0].set_axis(data.index)
     elif located := set(locate_columns(wanted, list(rows), ()).values()) & set(typed):
         others = [name for name in described["predictors"] if name not in located]
-        rows = read_like(data, reading.updated(target=None), others, how)
+        rows = read_like(data, reading, others, how, with_target=False)
         rows.attrs.clear()
     found = locate_columns(wanted, list(rows), ())
     if absent := [name for name in names if name not in found]:

@@ -1,19 +1,25 @@
 """Bring a stored run's data and classes back, for the commands that fit or transform again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from runner.config.arguments import Arguments
+import numpy as np
+
 from runner.data.dataset import Dataset
+from runner.data.formats.parquet import once_misread
+from runner.data.restore import restore
 from runner.engine.designs import design_states
 from runner.engine.evaluate import State
-from runner.engine.prepare import read_dataset
 from runner.engine.workspace import Workspace, make_workspace
 from runner.errors import DataError, RunnerError
 from runner.importing import allow_imports_from
 from runner.runs.run import Run
 from runner.spec import Candidate, Split
 from runner.validation.copies import CopyRule
+from runner.validation.folds import rows_of
+
+_RUN_AGAIN = "For a new run on the table as it is read now, use runner reproduce."
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +49,42 @@ def own_config_dir(run: Run) -> str | None:
     return folder
 
 
+def _refuse_misread_dates(run: Run, dataset: Dataset, paths: Sequence[str | None]) -> None:
+    """Format 1 was written with a reader that moved a Parquet file's far dates by centuries."""
+    dates = {name for name, kind in dataset.kinds.items() if kind == "date"}
+    for path in filter(None, paths if dates and run.manifest["format"] == 1 else ()):
+        if misread := dates & once_misread(Path(path)):
+            raise DataError(
+                f'{run.folder} was made from misread dates in "{min(misread)}" of {path}.',
+                _RUN_AGAIN,
+            )
+
+
+def _own_rows(run: Run) -> Dataset:
+    """The run's table, by the rules that it stored. Its target is checked against the store's."""
+    settings, config = run.settings, run.settings.dataset.params
+    with run.store() as store:
+        file_rows = np.asarray(store.array("file_row"))
+    test = settings.holdout if isinstance(settings.holdout, str) else None
+    dataset = restore(config, run.manifest, file_rows, test)
+    _refuse_misread_dates(run, dataset, [config["path"], test])
+    target = rows_of(dataset).target
+    if (
+        run.truth
+        and target is not None
+        and not np.array_equal(target, run.truth.values, equal_nan=True)
+    ):
+        raise DataError(
+            f"{config['path'] or config['name']} no longer gives the target that {run.folder} had.",
+            _RUN_AGAIN,
+        )
+    return dataset
+
+
 def reopen(run: Run) -> Reopened:
     own_config_dir(run)
     settings = run.settings
-    dataset = read_dataset(settings, Arguments(()), run.manifest["task"])
-    if dataset.sha256 != run.manifest["data"]["sha256"]:
-        raise DataError(
-            f"the data has changed since {run.folder} was made: {settings.dataset.params['path']}"
-        )
+    dataset = _own_rows(run)
     with run.store() as store:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
         rule = store.meta("copies")

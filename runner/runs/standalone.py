@@ -45,14 +45,20 @@ def with_rows(config: Mapping[str, Any], arguments: Arguments) -> Arguments:
 
 
 def read_table(
-    config: Mapping[str, Any], arguments: Arguments, uses: Any = None
+    config: Mapping[str, Any], arguments: Arguments, uses: Any = None, models_target: bool = True
 ) -> tuple[Dataset, pd.DataFrame]:
     """The data set, and its rows under their positions in the file.
 
     `uses` holds the values that name every column in use, if not all are.
     """
     mentions = uses and " ".join(str(item) for value in uses for item in as_list(value))
-    dataset = load(config["dataset"], arguments.frame, need_target=False, mentions=mentions)
+    dataset = load(
+        config["dataset"],
+        arguments.frame,
+        need_target=False,
+        mentions=mentions,
+        models_target=models_target,
+    )
     frame = dataset.frame.set_axis(dataset.rows)
     for name, rule in dataset.reading.columns.items():
         if rule.left_out == "row counter":  # no predictor by default, but it can be named

@@ -32,6 +32,10 @@ _COMMON_KEYS = ("outer", "split_copies")
 """The keys under `validation` that are no parameters of a scheme."""
 
 
+class RareClassError(DataError):
+    """A class with too few rows for the folds."""
+
+
 @dataclass(frozen=True, eq=False)
 class Folds:
     holdout: Split
@@ -218,9 +222,10 @@ def _check_class_sizes(
     if count < needed:
         remedy = remedy or (f"validation.folds={count}" if count > 1 else "adding rows")
         unit = "distinct row" if count < (rows.target == counts.argmin()).sum() else "row"
-        raise DataError(
+        usual = f"Try {remedy}, or merge the class with another, or drop it with dataset.query."
+        raise RareClassError(
             f'class "{label}" has {counted(int(count), unit)}{after}, too few for {what}.',
-            f"Try {remedy}, or merge the class with another, or drop it with dataset.query.",
+            dataset.remedy_for_class(label, usual),
         )
 
 
@@ -235,8 +240,12 @@ def check_classes(dataset: Dataset, rows: Rows, splits: Sequence[Split], tested:
             counts = np.bincount(rows.target[positions], minlength=len(dataset.classes))
             if counts.min() == 0:
                 total = int((rows.target == counts.argmin()).sum())
-                raise DataError(
-                    f'class "{dataset.classes[counts.argmin()]}" ({total} rows in all) is absent '
+                label = dataset.classes[counts.argmin()]
+                usual = (
+                    "Use fewer folds, merge the class with another, or drop it with dataset.query."
+                )
+                raise RareClassError(
+                    f'class "{label}" ({total} rows in all) is absent '
                     f"from the {side} rows of fold {split.fold}.",
-                    "Use fewer folds, merge the class with another, or drop it with dataset.query.",
+                    dataset.remedy_for_class(label, usual),
                 )

@@ -421,7 +421,7 @@ def test_parts_with_nested_partitions_and_unlike_types(path):
     assert frame_of(path).astype(object).fillna("").to_numpy().tolist() == [
         [1, "", 2023, "a/b"],
         [5, "", 2023, "a/b"],
-        [2.5, "hi", 2024, ""],
+        [2.5, "hi", 2024, "(blank)"],
     ]
 
 

@@ -111,7 +111,7 @@ def test_a_frame_of_any_dtypes_is_saved_without_change(tmp_path):
     assert dataset.frame["size"].cat.codes.tolist() == [0, 2, -1, 0]
     assert list(dataset.frame["code"].cat.categories) == ["1", "20", "3"]
     assert dataset.frame["huge"].nunique() == 2
-    assert dataset.frame.loc[0, ["took", "at"]].tolist() == [3600, pd.Timestamp("2019-12-31 23:00")]
+    assert dataset.frame.loc[0, ["took", "at"]].tolist() == [3600, pd.Timestamp("2020-01-01 00:00")]
     typed = conform(frame, dataset.reading, dataset.predictors).reset_index(drop=True)
     pd.testing.assert_frame_equal(typed, dataset.frame[list(dataset.predictors)])
 

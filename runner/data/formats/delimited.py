@@ -25,7 +25,6 @@ from runner.data.formats.trim import trim
 from runner.data.kinds import numerals
 from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError
-from runner.wording import counted
 
 LARGE = 4 * 2**20
 _MOST_THREADS = 4
@@ -169,13 +168,12 @@ def read_delimited(file: TextFile, head: str, size: int, request: ReadRequest) -
             "format": "text",
             "encoding": file.encoding or "utf-8",
             "separator": dialect.separator,
-            "header_line": dialect.skipped,
+            **({"header_line": dialect.skipped} if dialect.has_header else {"header": False}),
             "decimal": numbers.mark if units else None,
         },
         units=units,
     )
     del columns
-    if dialect.titles:
-        table.notes.append(f"Skipped {counted(dialect.titles, 'line')} above the header.")
-    trim(table, request.keep_blank)
+    table.notes += dialect.notes
+    trim(table, request)
     return table

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from runner.data import names
 from runner.data.cells import MISSING_WORDS
-from runner.errors import DataError
-from runner.wording import listed
+from runner.data.formats import headerless
+from runner.data.table import ReadRequest
 
 ROWS_SEARCHED = 200
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
@@ -20,6 +20,8 @@ class Header:
     row: int
     hits: int
     """How many of the wanted names it holds."""
+    is_data: bool = False
+    """Whether there is no header, and this is the first row of data."""
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -33,7 +35,7 @@ def _numbers(row: Sequence[str]) -> int:
 def _is_above_header(rows: Sequence[Sequence[str]], upper: int, lower: int) -> bool:
     """Whether the upper row is a title, export details or group names, and the lower one words."""
     row, below, data = rows[upper], rows[lower], rows[lower + 1 : lower + 3]
-    if row[0].startswith("# ") and len(row) != len(below):
+    if row[0].startswith(("# ", ";;")) and len(row) != len(below):
         return True
     if _numbers(below) or MISSING_WORDS.intersection(filter(None, map(str.strip, below))):
         return False
@@ -56,7 +58,7 @@ def _wide_rows(rows: Sequence[Sequence[str]]) -> list[int]:
     return wide
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header | None:
+def _best_row(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header | None:
     """The first row about as full as the data, or a nearby one that holds the wanted names."""
     if not (wide := _wide_rows(rows)):
         return None
@@ -73,11 +75,36 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header 
     return max(fit, key=lambda header: header.hits)
 
 
-def check_header(cells: Sequence[str], hits: int, where: str) -> None:
+def _names_columns(row: Sequence[str], known: Sequence[str]) -> bool:
+    """Whether a row holds the names that were given to a table without a header."""
+    keys = {names.loose(name) for name in known if not name.isdecimal()}
+    hits = len(keys & set(map(names.loose, row)))
+    return hits > 0 and (hits == _filled(row) or hits * 2 > len(keys))
+
+
+def find_header(rows: Sequence[Sequence[str]], request: ReadRequest) -> Header | None:
+    """The header, or else the first row of a table that is said to have none."""
+    settings = request.settings
+    if settings.header is not False:
+        header = _best_row(rows, request.wanted)
+        if settings.header or not (settings.names or request.headerless_before):
+            return header
+        if header and not settings.names and _names_columns(rows[header.row], request.layouts[0]):
+            return header
+    first = headerless.first_data_row(rows, request.keep_blank)
+    if first is None:
+        return None
+    return Header(first, int(headerless.fitting_names(rows[first:], request) is not None), True)
+
+
+def check_header(
+    rows: Sequence[Sequence[str]], header: Header, request: ReadRequest, where: str
+) -> None:
     """Refuse a table whose first row is data."""
-    fractions = sum(bool(re.fullmatch(r"-?\d+[.,]\d+", cell.strip())) for cell in cells)
-    if not hits and fractions and _numbers(cells) * 2 >= _filled(cells):
-        raise DataError(
-            f"There is no header: {where} holds numbers ({listed(map(names.quoted, cells))}).",
-            "Add a first line that names the columns.",
-        )
+    row, is_known = rows[header.row], bool(request.layouts and header.hits)
+    if request.settings.header or is_known:
+        return
+    fractions = any(re.fullmatch(r"-?\d+[.,]\d+", cell.strip()) for cell in row)
+    mostly_numbers = not header.hits and fractions and _numbers(row) * 2 >= _filled(row)
+    if mostly_numbers or headerless.looks_like_data(row, rows[header.row + 1 :]):
+        raise headerless.no_header(row, where, request)

@@ -4,10 +4,12 @@ Arrow does it wherever the rows are even and well quoted. It is lenient about qu
 a line, so any other batch goes through a strict pass that reads it or says where it is wrong.
 """
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +25,7 @@ from runner.wording import listed
 
 BATCH = 3 * 2**20
 _BATCH_PER_COLUMN = 2048
+_MOST_TITLES = 4
 
 
 @dataclass(frozen=True)
@@ -42,22 +45,47 @@ def batches(file: TextFile, dialect: Dialect, share: float = 1) -> Iterator[Batc
         *above, piece = piece.split(b"\n", skip)
         skip -= len(above)
         held += piece
-        # A small file stays whole, as an inch sign can mislead the search for the end of a row.
-        if len(held) > size / 2 and (end := _end_of_rows(held)):
+        if len(held) > size / 2 and (end := _end_of_rows(held, dialect.separator)):
             rows, held = held[:end], held[end:]
             yield Batch(file, rows, range(line, line := line + _count(rows, "\n")))
     if held:
         yield Batch(file, held, range(line, line + _count(held, "\n")))
 
 
-def _end_of_rows(data: bytes) -> int:
-    """The last line end that has an even number of quotes before it, and so is in no cell."""
-    end, inside = len(data), b'"' in data and _count(data, '"') % 2 == 1
-    while inside:
-        start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
-        end, inside = start, data.count(b'"', start, end) % 2 == 0
-    # Past the limit, the odd quote is a mere inch sign.
+def _end_of_rows(data: bytes, separator: str) -> int:
+    """The last line end that is in no quoted cell."""
+    end = len(data)
+    while (opened := _open_quote(data, end, separator)) is not None:
+        end = data.rfind(b"\n", 0, opened) + 1
+    # Past the limit, the quote is never closed, which the strict pass will say.
     return end if len(data) - end <= limits.MAX_LINE_BYTES else len(data)
+
+
+def _open_quote(data: bytes, end: int, separator: str) -> int | None:
+    """Where the quoted cell starts that is still open at `end`, if one is.
+
+    A quote that is not at the start of a cell closes one or is an inch sign. Either way no cell is
+    open after it, so the search goes back only that far.
+    """
+    starts_cell = (separator + ("\t" if separator == " " else "") + "\n").encode()
+    last, is_open = None, False
+    while (stop := data.rfind(b'"', 0, end) + 1) > 0:
+        end = stop - 1
+        while end and data[end - 1] == ord('"'):
+            end -= 1
+        if (stop - end) % 2 == 0:  # A quote inside a cell, or an empty cell.
+            continue
+        before = end
+        while before and data[before - 1] == ord(" ") and separator != " ":
+            before -= 1
+        if (
+            before
+            and data[before - 1] not in starts_cell
+            and not (before == 3 and data.startswith(codecs.BOM_UTF8))
+        ):
+            break
+        last, is_open = end if last is None else last, not is_open
+    return last if is_open else None
 
 
 def _count(data: bytes, letter: str) -> int:
@@ -125,14 +153,36 @@ def _split_strictly(batch: Batch, dialect: Dialect) -> tuple[Sequence[int], list
     width = len(dialect.header)
     named = max((at + 1 for at, name in enumerate(dialect.header) if name.strip()), default=1)
     lines, cells, aside = [], [], False
-    for line, row in _rows(batch.file.decode(batch.data), batch.lines.start, dialect):
+    rows = _rows(batch.file.decode(batch.data), batch.lines.start, dialect)
+    for line, row in rows:
         if aside := len(row) != width and _is_aside(row, width, aside):
             continue
         if len(row) < named or "".join(row[width:]).strip():
-            raise _uneven(row, named, f"line {line:,} of {dialect.name}")
+            if not (block := _next_block(line, row, rows, dialect)):
+                raise _uneven(row, named, f"line {line:,} of {dialect.name}")
+            *titles, (line, row) = block
+            for number, title in titles:
+                lines.append(number)
+                cells += [" ".join(title), *[""] * (width - 1)]
         lines.append(line)
         cells += row[:width] + [""] * (width - len(row))
     return lines, [pa.array(cells[position::width], STRING) for position in range(width)]
+
+
+def _next_block(
+    line: int, row: list[str], rows: Iterator[tuple[int, list[str]]], dialect: Dialect
+) -> list[tuple[int, list[str]]]:
+    """If this row is a title: it and any further ones, and the repeated header below them."""
+    header, block = [name.strip() for name in dialect.header if name.strip()], []
+    for number, cells in chain([(line, row)], islice(rows, _MOST_TITLES)):
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        block += [(number, cells)] if filled else []
+        if filled == header:
+            return block
+        has_values = any(cell[0].isdigit() for cell in filled)
+        if len(filled) > 1 and (dialect.separator != " " or has_values):
+            break
+    return []
 
 
 def _rows(text: str, first: int, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:

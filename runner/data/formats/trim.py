@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runner.data.cells import MISSING_WORDS, Column, Text, fits, is_empty, spell
+from runner.data.cells import MISSING_WORDS, Column, Text, cell_at, fits, is_empty
+from runner.data.formats.inner_headers import block_titles, survey_headers
 from runner.data.kinds import numerals
-from runner.data.table import RawTable
+from runner.data.table import RawTable, ReadRequest
 from runner.errors import DataError
 
 _TOTAL = re.compile(
@@ -21,7 +22,7 @@ REMARK = re.compile(
 )
 
 
-def trim(table: RawTable, keep_blank: bool) -> None:
+def trim(table: RawTable, request: ReadRequest) -> None:
     """Remove what surrounds the data in a sheet: blank rows and columns, remarks, totals."""
     blank = np.ones(len(table), bool)
     for (name, column), given in zip(list(table.columns.items()), table.header, strict=True):
@@ -33,10 +34,9 @@ def trim(table: RawTable, keep_blank: bool) -> None:
         raise DataError(f"{table.name} has a header but no rows.")
     if len(table.columns) == 1:
         return
-    keep = ~blank | keep_blank
+    keep = ~blank | request.keep_blank
     keep[len(table) - int(blank[::-1].argmin()) :] = False
-    _skip(table, keep, _repeated_headers(table), "a repeat of the header")
-    _skip(table, keep, [0] if _starts_with_units(table) else [], "units")
+    _skip_headers(table, keep, blank, request)
     _skip(table, keep, _remarks(table, blank), "a remark")
     table.keep_rows(keep)
     if len(table) > 2:
@@ -45,6 +45,24 @@ def trim(table: RawTable, keep_blank: bool) -> None:
         _skip(table, keep, totals, "totals")
         table.keep_rows(keep)
     _note_totals(table)
+
+
+def _skip_headers(
+    table: RawTable, keep: np.ndarray, blank: np.ndarray, request: ReadRequest
+) -> None:
+    numbered = not table.how.get("header", True) and all(map(str.isdecimal, table.columns))
+    repeats = [] if numbered else _repeated_headers(table)
+    _skip(table, keep, repeats, "a repeat of the header")
+    further = survey_headers(table) if request.inner_headers else []
+    if len(further) < 2 and _starts_with_units(table):
+        _skip(table, keep, [0], "units")
+    else:
+        _skip(table, keep, further, "a further header")
+    if request.inner_headers and repeats:
+        _skip(table, keep, block_titles(table, repeats, blank), "a title")
+        for row in repeats:  # The blank rows between two blocks are no rows either.
+            while row > 0 and (blank[row - 1] or not keep[row - 1]):
+                keep[row := row - 1] = False
 
 
 def _skip(table: RawTable, keep: np.ndarray, rows: Sequence[int], what: str) -> None:
@@ -65,18 +83,11 @@ def _repeated_headers(table: RawTable) -> list[int]:
     return [] if same.all() else np.flatnonzero(same).tolist()
 
 
-def _cell(column: Column, row: int) -> str:
-    if not isinstance(column, Text):
-        return spell(column[row].item())
-    code = int(column.codes[row])
-    return "" if code < 0 else column.words[code].as_py()
-
-
 def _starts_with_units(table: RawTable) -> bool:
     """Whether the first row has no number, and words atop two or more columns of numbers."""
     topped = 0
     for column in table.columns.values():
-        first = _cell(column, 0)
+        first = cell_at(column, 0)
         if re.fullmatch(_NUMBER, first):
             return False
         if isinstance(column, Text) and first not in MISSING_WORDS and len(table) > 3:
@@ -92,8 +103,8 @@ def _remarks(table: RawTable, blank: np.ndarray) -> list[int]:
         if blank[row]:
             remarks = len(rows)
             continue
-        cell = _cell(first, row)
-        if any(_cell(other, row) for other in others) or not (" " in cell or REMARK.match(cell)):
+        cell = cell_at(first, row)
+        if any(cell_at(other, row) for other in others) or not (" " in cell or REMARK.match(cell)):
             break
         rows.append(row)
         if REMARK.match(cell):
@@ -105,7 +116,7 @@ def _numbers(column: Column) -> np.ndarray | None:
     """The column's numbers, if its last cell is one."""
     if not isinstance(column, Text):
         return column if column.dtype.kind == "f" and np.isfinite(column[-1]) else None
-    if not re.fullmatch(_NUMBER, _cell(column, len(column) - 1)):
+    if not re.fullmatch(_NUMBER, cell_at(column, len(column) - 1)):
         return None
     comma = numerals.contains(column.words, ",") and numerals.evidence(column) == ","
     return column.spread(numerals.read(column, "," if comma else ".").values, np.nan)
@@ -130,7 +141,7 @@ def _summaries(table: RawTable) -> list[int]:
     """Two or more last rows with labels of their own such as Sum and Mean: no data ends so."""
     first, rows = next(iter(table.columns.values())), list[int]()
     for row in range(len(table) - 1, 1, -1):
-        cell = _cell(first, row)
+        cell = cell_at(first, row)
         if not isinstance(first, Text) or not (
             _TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell)
         ):
@@ -138,12 +149,12 @@ def _summaries(table: RawTable) -> list[int]:
         if (first.codes == first.codes[row]).sum() > 1:
             break
         rows.insert(0, row)
-    return rows if len(rows) > 1 and any(_TOTAL.fullmatch(_cell(first, r)) for r in rows) else []
+    return rows if len(rows) > 1 and any(_TOTAL.fullmatch(cell_at(first, r)) for r in rows) else []
 
 
 def _ends_in_totals(table: RawTable) -> bool:
     last, columns = len(table) - 1, table.columns.values()
-    row = [_cell(column, last) for column in columns]
+    row = [cell_at(column, last) for column in columns]
     labels = [
         label
         for column, cell in zip(columns, row, strict=True)

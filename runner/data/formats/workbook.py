@@ -10,6 +10,7 @@ import python_calamine as calamine
 
 from runner.data import cells, limits, names
 from runner.data.formats.header import ROWS_SEARCHED, Header, check_header, find_header
+from runner.data.formats.headerless import column_names
 from runner.data.formats.signatures import UNLOCK, refuse_other_office_file
 from runner.data.formats.streams import damage_named
 from runner.data.formats.trim import trim
@@ -64,7 +65,7 @@ def _look_at(book: calamine.CalamineWorkbook, name: str, request: ReadRequest) -
         source, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows = source.to_python(nrows=ROWS_SEARCHED) if source.start else []
     top = [[cells.spell(value) for value in row] for row in rows]
-    header = find_header(top, request.wanted)
+    header = find_header(top, request)
     return _Sheet(source, top, header, merged) if header else None
 
 
@@ -120,14 +121,20 @@ def read_workbook(path: Path, request: ReadRequest) -> RawTable:
         with path.open("rb") as raw, _open(raw, path) as book:
             sheet = _choose(book, request, path.name)
             others = [name for name in book.sheet_names if name != sheet.source.name]
-    source, start = sheet.source, sheet.header.row + 1
+    source, first = sheet.source, sheet.header.row
+    start = first if sheet.header.is_data else first + 1
     limits.check_shape(source.height, source.width, path.name, limits.MAX_WORKBOOK_CELLS)
     rows = source.to_python(empty_as_none=True)
     _fill_merged(rows, sheet)
-    header = [cells.spell(value) for value in rows[start - 1]]
     header_row = start + (source.start or (0, 0))[0]
     where = f"sheet {names.quoted(source.name)}"
-    check_header(header, sheet.header.hits, f"row {header_row} of {where}")
+    how: dict[str, Any] = {"format": "workbook", "sheet": source.name}
+    if sheet.header.is_data:
+        header = column_names(sheet.top[first:], request, f"row {header_row + 1} of {where}")
+        how["header"] = False
+    else:
+        check_header(sheet.top, sheet.header, request, f"row {header_row} of {where}")
+        header, how["header_line"] = [cells.spell(value) for value in rows[first]], header_row
     table = RawTable(
         path.name,
         header,
@@ -136,13 +143,14 @@ def read_workbook(path: Path, request: ReadRequest) -> RawTable:
             for position, name in enumerate(names.distinct(header))
         },
         numbered(where, first=header_row + 1),
-        {"format": "workbook", "sheet": source.name, "header_line": header_row},
+        how,
     )
     if others and request.settings.sheet is None:
         table.notes.append(
             f"Read {where}; dataset.sheet can choose {listed(map(names.quoted, others))}."
         )
-    if titles := sum(any(row) for row in sheet.top[: start - 1]):
-        table.notes.append(f"Skipped {counted(titles, 'row')} above the header.")
-    trim(table, request.keep_blank)
+    if titles := sum(any(row) for row in sheet.top[:first]):
+        below = "data" if sheet.header.is_data else "header"
+        table.notes.append(f"Skipped {counted(titles, 'row')} above the {below}.")
+    trim(table, request)
     return table

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from runner.data.cells import Text
+from runner.data import names
+from runner.data.cells import Text, spell
+from runner.data.kinds import tick_boxes
+from runner.data.kinds.convert import convert
 from runner.data.kinds.infer import DecimalMarks, TypedColumn, as_text, infer
 from runner.data.settings import DatasetSettings
 from runner.data.table import RawTable
@@ -56,6 +59,31 @@ def _type_each(
     return typed
 
 
+def _keep_true_order(
+    table: RawTable, settings: DatasetSettings, typed: dict[str, TypedColumn], as_local: bool
+) -> list[str]:
+    """Rows are ordered by UTC. A time that is needed `as_local` too gets a copy, which is named."""
+    name = str(settings.roles.time)
+    rule = typed[name].rule.updated(clock="UTC")
+    values = convert(table.columns[name], rule, settings.missing, table.place(name))
+    if not as_local:
+        typed[name] = TypedColumn(rule, values)
+        return []
+    copy = names.distinct([*table.columns, f"{name} (UTC)"])[-1]
+    typed[copy] = TypedColumn(rule.updated(source=name), values)
+    return [copy]
+
+
+def _mark_tick_boxes(typed: dict[str, TypedColumn], chosen: list[str], target: str | None) -> None:
+    for name in chosen:
+        one = typed[name]
+        one.rule = tick_boxes.learn(one.rule, one.values, name == target)
+        if one.rule.blank is not None:
+            one.remarks["tick box"] = (
+                f"as {spell(one.rule.blank)}" if one.rule.type == "numeric" else ""
+            )
+
+
 def type_columns(
     table: RawTable, settings: DatasetSettings, queried: Collection[str], mentions: str | None
 ) -> TypedTable:
@@ -69,6 +97,14 @@ def type_columns(
     if len(left_out) == len(candidates):  # With nothing else to go by, a counter is meant.
         left_out = {name: why for name, why in left_out.items() if why != "row counter"}
     predictors = tuple(name for name in candidates if name not in left_out)
+    if (time := settings.roles.time) and typed[time].rule.clock == "local":
+        described += _keep_true_order(table, settings, typed, time in (*predictors, *queried))
+    plain = [
+        name
+        for name in (*predictors, settings.target)
+        if name and name not in settings.role_columns
+    ]
+    _mark_tick_boxes(typed, plain, settings.target)
     used = tuple(dict.fromkeys([*predictors, *described]))
     is_sheet = table.how["format"] in ("text", "workbook")
     for name, one in typed.items():

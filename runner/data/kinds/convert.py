@@ -14,9 +14,12 @@ from runner.errors import DataError
 from runner.wording import counted
 
 
+def column_in_override(name: str) -> str:
+    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+
+
 def types_remedy(name: str, kind: str) -> str:
-    column = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
-    return f"'dataset.types=[{{column: {column}, type: {kind}}}]'"
+    return f"'dataset.types=[{{column: {column_in_override(name)}, type: {kind}}}]'"
 
 
 def stray_error(text: Text, strays: np.ndarray, place: Place, expected: str) -> DataError:
@@ -39,6 +42,15 @@ def mask_missing(values: np.ndarray, missing: Collection[str], mark: str) -> np.
             values, np.where(np.isnan(codes), numerals.parse(words, mark).values, codes)
         )
     return np.where(mask, np.nan, values) if mask.any() else values
+
+
+def mask_missing_dates(values: np.ndarray, missing: Collection[str]) -> np.ndarray:
+    """Dates, with the user's codes (such as 9999-12-31) missing however the cells spelled them."""
+    if not missing:
+        return values
+    codes = dates.parse(cells.strings(frozenset(missing)), dates.ISO)
+    mask = np.isin(values.astype("datetime64[s]"), codes)
+    return np.where(mask, np.datetime64("NaT", "us"), values) if mask.any() else values
 
 
 def check_percent(unit: str, rule: ColumnRule, place: Place) -> None:
@@ -76,12 +88,18 @@ def checked_dates(text: Text, found: dates.Dates, place: Place) -> np.ndarray:
 
 def _dates(column: Column, rule: ColumnRule, missing: Collection[str], place: Place) -> np.ndarray:
     if not isinstance(column, Text) and column.dtype.kind == "M":
-        return column
+        return mask_missing_dates(column, missing)
     text = cells.as_text(column).without([*missing, *MISSING_WORDS])
     found = dates.Dates(dates.parse(text.words, rule.format), rule.format)
+    if np.isnat(found.values).any() and not numerals.read(text, rule.decimal).strays.any():
+        text = cells.as_text(_numbers(text, rule, missing, place))  # Such as 20240131.0.
+        found = dates.Dates(dates.parse(text.words, rule.format), rule.format)
     if np.isnat(found.values).any() and not dates.orders_day_and_month(found.format):
         found = dates.detect(text, None, place) or found
-    return checked_dates(text, found, place)
+    ahead = None if rule.clock == "UTC" else dates.utc_offsets(text.words, found.format)
+    if ahead is not None:
+        found = dates.Dates(found.values + ahead, found.format)
+    return mask_missing_dates(checked_dates(text, found, place), missing)
 
 
 def to_strings(column: Column, missing: Collection[str]) -> Any:
@@ -89,7 +107,8 @@ def to_strings(column: Column, missing: Collection[str]) -> Any:
 
 
 def convert(column: Column, rule: ColumnRule, missing: Collection[str], place: Place) -> Any:
-    """The column as an array of the rule's type."""
+    """The column as an array of the rule's type. A tick box's empty cells are still missing."""
+    missing = (*missing, *rule.missing)
     if rule.type == "numeric":
         return _numbers(column, rule, missing, place)
     if rule.type == "date":

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.data.cells import DATE, STRING, Place, Text, fits, flags
+from runner.data.kinds.numerals import contains
 from runner.errors import ConfigError, DataError
 
 ISO, DAY_FIRST, MONTH_FIRST, NAMED = "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"
@@ -21,6 +22,10 @@ _MONTH_NUMBERS = {
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?"
+)
+_ZONED = (
+    r"(?:\d:\d\d|T\d{4})[\d:.]* ?(?:[AaPp][Mm])? ?"
+    r"(?:(?:Z|UTC|GMT)?(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?|Z|UTC|GMT)"
 )
 _D, _M, _Y = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>\d{4}|\d\d)"
 _NAME, _WEEKDAY = r"(?P<month>[A-Za-z]{3,9})\.?", r"(?:[A-Za-z]{3,9},? )?"
@@ -69,9 +74,22 @@ def _seconds(parts: pa.StructArray) -> np.ndarray:
     am, pm = (fits(parts.field("half"), half) for half in ("[Aa].", "[Pp]."))
     valid = (hour < np.where(am | pm, 13, 25)) & (minute < 60) & (second < 61)
     hour = np.where(am | pm, hour % 12 + 12 * pm, hour)
-    offset = _field(parts, "zh") * 3600 + _field(parts, "zm") * 60
-    offset = np.where(fits(parts.field("sign"), "-"), -offset, offset)
-    return np.where(valid, hour * 3600 + minute * 60 + second - offset, np.nan)
+    return np.where(valid, hour * 3600 + minute * 60 + second - _offset(parts), np.nan)
+
+
+def _offset(parts: pa.StructArray) -> np.ndarray:
+    seconds = _field(parts, "zh") * 3600 + _field(parts, "zm") * 60
+    return np.where(fits(parts.field("sign"), "-"), -seconds, seconds)
+
+
+def utc_offsets(words: pa.Array, format: str) -> np.ndarray | None:
+    """How far each word's clock is ahead of UTC, or None if no word says."""
+    pattern = _ZONED if "%z" in format else _ZONED + "$"
+    if not contains(words, ":T") or not pc.any(pc.match_substring_regex(words, pattern)).as_py():
+        return None
+    parts, seconds = pc.extract_regex(words, pattern), np.zeros(len(words), "timedelta64[s]")
+    seconds[flags(parts.is_valid())] = _offset(parts.drop_null()).astype(int)
+    return seconds
 
 
 def _assemble(parts: pa.StructArray) -> np.ndarray:

@@ -19,8 +19,13 @@ _ID_NAME = re.compile(
     rf"|({_THINGS})[\W_]*(code[\W_]*)?(id|key|no\.?|nr|num|number|#)$",
     re.IGNORECASE,
 )
+_ROW_NAMES = re.compile(r"_*row[\W_]?(names?|labels?)_*|rn|_n_?|level_0", re.IGNORECASE)
+# What pandas, R and readr call a first column whose header cell is empty.
+_UNNAMED = re.compile(r"Unnamed: 0(\.\d+)?|(X?\.\.\.|__)1")
+_MAYBE_UNNAMED = re.compile(r"X(\.?1)?|(V|Var|Column|F)1")
 _QUANTITY = re.compile(r"t|time|age|dose|(year|month|week|day|hour|period)s?", re.IGNORECASE)
 _NEARLY_ALL = 0.9
+_MOSTLY = 0.8
 _ENOUGH_ROWS = 20
 _WORDS_OF_PROSE = 5
 
@@ -29,10 +34,38 @@ def named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.search(name[-60:]))
 
 
+def named_like_row_names(name: str, is_first: bool) -> bool:
+    return bool(_ROW_NAMES.fullmatch(name) or (is_first and _UNNAMED.fullmatch(name)))
+
+
+def _are_row_names(name: str, values: np.ndarray, is_first: bool) -> bool:
+    """Whether numbers counted the rows of a table that was then filtered, sorted or stacked."""
+    named, rows = named_like_row_names(name, is_first), len(values)
+    if not named and not (is_first and rows >= _ENOUGH_ROWS and are_whole(values[:100])):
+        return False
+    steps = np.diff(values[:10_000])
+    counting = np.mean(steps == 1) >= _MOSTLY
+    if named:
+        return bool(counting or len(np.unique(values)) >= _NEARLY_ALL * rows)
+    dense = 0 <= values[0] <= 3 and rows <= values[-1] - values[0] <= rows / _MOSTLY
+    if counting and dense and (steps > 0).all():
+        return bool((np.diff(values) > 0).all())
+    if not _MAYBE_UNNAMED.fullmatch(name) or (steps == steps[0]).all():
+        return False
+    return bool(values.min() >= 0 and values.max() <= 4 * rows == 4 * len(np.unique(values)))
+
+
 def among_numbers(name: str, values: np.ndarray, is_first: bool) -> LeftOut | None:
     """Why a column of numbers is left out, if it is."""
+    if len(values) < 3 or _QUANTITY.fullmatch(name):
+        return None
+    why = _among_whole_numbers(name, values, is_first)
+    return why or ("row counter" if _are_row_names(name, values, is_first) else None)
+
+
+def _among_whole_numbers(name: str, values: np.ndarray, is_first: bool) -> LeftOut | None:
     rows = len(values)
-    if rows < 3 or not are_whole(values[:100]) or _QUANTITY.fullmatch(name):
+    if not are_whole(values[:100]):
         return None
     low, high, named = values.min(), values.max(), named_like_an_id(name)
     if high - low == rows - 1 and (np.diff(values) == 1).all():

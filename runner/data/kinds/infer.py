@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from runner.data.kinds.convert import (
     checked_dates,
     convert,
     mask_missing,
+    mask_missing_dates,
     stray_error,
     to_strings,
     types_remedy,
@@ -136,9 +137,13 @@ def _not_dates(column: _ColumnFacts, text: Text) -> DataError:
 
 
 def _from_dates(column: _ColumnFacts, text: Text, found: dates.Dates) -> TypedColumn:
-    values = checked_dates(text, found, column.place)
     remarks = {} if found.format in (dates.ISO, dates.NAMED) else {"date": found.format}
-    return TypedColumn(rule_for("date", format=found.format), values, remarks=remarks)
+    ahead = dates.utc_offsets(text.words, found.format)
+    clock = "plain" if ahead is None else "local" if ahead.any() else "UTC"
+    if clock == "local":
+        found, remarks["local"] = dates.Dates(found.values + ahead, found.format), ""
+    values = mask_missing_dates(checked_dates(text, found, column.place), column.settings.missing)
+    return TypedColumn(rule_for("date", format=found.format, clock=clock), values, remarks=remarks)
 
 
 def _is_numbers_with_strays(text: Text, numbers: numerals.Numbers) -> bool:
@@ -191,6 +196,7 @@ def _try_numbers(column: _ColumnFacts, text: Text) -> TypedColumn | None:
     numbers = numerals.read(text, mark)
     if numbers.strays.any():
         lenient = identifiers.named_like_an_id(column.name) or column.declared == "date"
+        lenient |= identifiers.named_like_row_names(column.name, column.is_first)
         lenient |= column.name in (column.settings.roles.group, column.settings.roles.id)
         if insist or (not lenient and _is_numbers_with_strays(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
@@ -218,8 +224,9 @@ def _declared_levels(column: _ColumnFacts, text: Text, order: list[str]) -> Type
 def _cannot_be_levels(column: _ColumnFacts, present: Text) -> bool:
     """Whether words such as NA mean missing in this column, as it holds codes or truth values."""
     words = present.words[:10].to_pylist()
-    if column.name == column.settings.target and {word.lower() for word in words} <= _YES_AND_NO:
-        return True
+    answers = {word.lower() for word in words}
+    if column.name == column.settings.target and answers <= _YES_AND_NO:
+        return len({answer[0] for answer in answers}) > 1  # Beside Yes alone, None is the No.
     return levels.is_boolean(words) or bool(cells.fits(present.words, r"-?[\d.,]+").all())
 
 
@@ -290,6 +297,16 @@ def infer(
     name: str, table: RawTable, settings: DatasetSettings, marks: DecimalMarks, asked_for: bool
 ) -> TypedColumn:
     """Type one column. `asked_for` keeps an identifier from being left out."""
+    own = settings.missing_by_column.get(name, ())
+    if own:
+        settings = replace(settings, missing=(*settings.missing, *own))
+    typed = _infer(name, table, settings, marks, asked_for)
+    return replace(typed, rule=typed.rule.updated(missing=own)) if own else typed
+
+
+def _infer(
+    name: str, table: RawTable, settings: DatasetSettings, marks: DecimalMarks, asked_for: bool
+) -> TypedColumn:
     order = settings.levels.get(name) or table.categories.get(name)
     if order and name not in settings.levels:
         order = [level for level in order if level not in settings.missing]
@@ -302,8 +319,9 @@ def infer(
         return as_text(source, settings.missing)
     if not isinstance(source, Text):
         if source.dtype.kind == "M" and declared in (None, "date"):
-            empty: LeftOut | None = "empty" if np.isnat(source).all() else None
-            return TypedColumn(rule_for("date", format=dates.ISO), source, empty)
+            values = mask_missing_dates(source, settings.missing)
+            empty: LeftOut | None = "empty" if np.isnat(values).all() else None
+            return TypedColumn(rule_for("date", format=dates.ISO, clock="plain"), values, empty)
         if source.dtype.kind == "f" and declared != "categorical":
             return _from_numbers(column, source, marks.mark or ".", table.units.get(name, ""))
     text = cells.as_text(source).without(settings.missing)

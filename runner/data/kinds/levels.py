@@ -13,7 +13,7 @@ from runner.data.names import tidy
 # Other one- and two-letter codes can differ by case alone, as the genotypes AA, Aa and aa do.
 _SHORT_WORDS = {"y", "n", "no", "t", "f", "m", "ok", "si", "ja"}
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:\.\d+)?", re.ASCII)
-_SPACING = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d]{2})\.$|(?<=\d)\.0+$|\x00")
+_SPACING = re.compile(r"(?<!\d) | (?!\d)|(?<=\w[^\W\d])\.$|(?<=\d)\.0+$|\x00")
 
 
 def fold(word: str) -> str:
@@ -26,6 +26,11 @@ def _value(word: str) -> float | None:
     if _NUMBER.fullmatch(word):
         return float(word)
     return {"false": 0.0, "true": 1.0}.get(word.casefold())
+
+
+def _without_period(word: str) -> str:
+    """Some files close every row with a period, which then ends any label: "B.", "5+."."""
+    return tidy(word).removesuffix(".")
 
 
 def is_boolean(words: Iterable[str]) -> bool:
@@ -48,6 +53,7 @@ def learn(text: Text) -> tuple[list[str], list[list[str]], list[list[str]]]:
         if word and word not in spellings:
             spellings.append(word)
     coded = any(len(key) <= 2 and key.isalpha() and key not in _SHORT_WORDS for key in groups)
+    coded &= set(groups) != {"x"}  # A tick, in either case.
     levels, merged, apart = [], list[list[str]](), list[list[str]]()
     for key, spellings in groups.items():
         distinct = coded and len(key) <= 2 and key.isalpha()
@@ -61,7 +67,7 @@ def match(words: Sequence[str], levels: Sequence[str]) -> list[str | None]:
     """The level that each word means, or None where no single level fits."""
     known = set(levels)
     found = [word if word in known else None for word in words]
-    for key in (tidy, fold, _value):
+    for key in (tidy, fold, _value, _without_period):
         if None not in found:
             break
         by_key: dict[object, str | None] = {}

@@ -98,11 +98,17 @@ def read_json(path: Path) -> dict[str, Any]:
         raise StoreError(f"can't read {path}: {error}.") from error
 
 
+def _test_changed(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """The same file is the same data, even if a fix now types its rows differently."""
+    files = {(one["reading"].get("test") or {}).get("sha256") for one in (before, after)}
+    return len(files) > 1 and before.get("test_sha256") != after.get("test_sha256")
+
+
 def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
     """How the inputs of two runs differ, under `data`, `folds` and `versions`."""
     found = {}
     before, after = old["data"], new["data"]
-    if any(before.get(key) != after.get(key) for key in ("sha256", "test_sha256")):
+    if before["sha256"] != after["sha256"] or _test_changed(before, after):
         what = "the test file"
         if before["sha256"] != after["sha256"]:
             what = f"sha256 {before['sha256'][:10]} to {after['sha256'][:10]}"

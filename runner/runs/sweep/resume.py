@@ -28,6 +28,7 @@ from runner.runs.sweep.inputs import describe, saved_config, write_inputs
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
+_HARMLESS = ("validation.outer", "dataset.not_missing", "dataset.header")
 _ADDED = ("seed", "dataset", "dataset.path")
 
 
@@ -143,7 +144,7 @@ def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> N
     fixed = [
         text
         for key, text in changes.items()
-        if key.partition(".")[0] in _FIXED and key != "validation.outer"
+        if key.partition(".")[0] in _FIXED and key not in _HARMLESS
     ]
     found = manifest.changes(run.manifest, now)
     reasons = [*([f"it would change {'; '.join(fixed)}"] if fixed else []), *found.values()]

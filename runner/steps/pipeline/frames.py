@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data.conform import conform, locate_columns
+from runner.data.conform import conform, locate_columns, with_training_names
 from runner.data.reading import Reading
 from runner.errors import DataError
 from runner.spec import Roles
@@ -95,6 +95,7 @@ class ReadColumns(TableTransformer):
 
     def apply(self, X: pd.DataFrame) -> FeatureTable:
         """Of the roles, a prediction can use only the group and the time, if they are there."""
+        X = with_training_names(X, self.reading)
         wanted = [name for name in (self.roles.group, self.roles.time) if name]
         present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
         return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))))
