@@ -14,8 +14,9 @@ from runner.reports.progress import Progress
 from runner.runs.fixes import fixes_of_candidates
 from runner.runs.run import Run, Study, runs_in
 from runner.runs.store.lock import locked
-from runner.runs.study.additions import Additions, NewRuns, sort_overrides
+from runner.runs.study.additions import Additions, sort_overrides
 from runner.runs.study.conclude import conclude_study
+from runner.runs.study.new_runs import NewRuns
 from runner.runs.study.report import clear_study_page
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, saved_config, write_inputs

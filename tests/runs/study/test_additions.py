@@ -79,6 +79,16 @@ def test_a_moved_file_is_no_new_data_set_and_a_changed_one_takes_no_seed(tmp_pat
     ] * 3
 
 
+def test_a_test_file_goes_with_its_own_data_set(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_tables(tmp_path, "abcd")
+    sweep("s", "seed=0,1", "holdout=b.csv", "model=logistic", *BARE, path="a.csv", target="y")
+    with pytest.raises(runner.RunnerError, match="holdout=FILE"):
+        resume("s", "dataset.path=c.csv")
+    study = resume("s", "dataset.path=c.csv", "holdout=d.csv")
+    assert [run.config["holdout"][-5:] for run in study.runs] == ["b.csv"] * 2 + ["d.csv"] * 2
+
+
 def test_a_plain_resume_finishes_an_interrupted_addition_and_widening(tmp_path, monkeypatch):
     study = sweep(tmp_path / "s", "dataset=iris,wine", "model=knn", *BARE)
 
