@@ -6,6 +6,7 @@ dataset:
   target: null       # the column to predict
   task: null         # classification, regression or clustering; null decides from the target
   positive: null     # the positive class of two
+  class_order: null  # sorted numbers the classes by their spelling, which then affects the scores
   columns: null      # the predictors; null takes all that are usable
   drop: null         # columns to leave out
   query: null        # the rows to keep

@@ -36,7 +36,7 @@ class Meta(Record):
         "steps", "Defaults for one task, such as `{regression: {loss: huber}}`.", {}
     )
     inject: tuple[
-        Literal["task", "classes", "positive", "metric", "costs", "roles", "seed"], ...
+        Literal["task", "classes", "class_order", "positive", "metric", "costs", "roles", "seed"], ...
     ] = _key("steps, `metric`", "Arguments to fill from the run. A metric gets only `costs`.", ())
     inner_folds: bool = _key(
         "steps", "Replace its `cv` count with folds that respect groups, time and space.", False
@@ -126,8 +126,12 @@ def upgraded(stored: Any) -> Any:
     """A stored config, or a part of one, as this release would have written it.
 
     Format 1 named classes by their modules, and kept any `_meta_` key, whether it was read or not.
+    Its folds and models took the classes in their sorted order.
     """
-    return _with_known_meta(with_names(stored))
+    config = _with_known_meta(with_names(stored))
+    if isinstance(config, dict) and config.get("format") == 1 and "dataset" in config:
+        config["dataset"] = {**config["dataset"], "class_order": "sorted"}
+    return config
 
 
 def _with_known_meta(value: Any, key: Any = None) -> Any:

@@ -110,6 +110,11 @@ class Step:
     defaulted: frozenset[str] = frozenset()
     """The parameters that only repeat the constructor's default, and so don't change the key."""
 
+    @property
+    def node(self) -> dict[str, Any]:
+        """Its class and parameters, as `instantiate` takes them."""
+        return {"_target_": self.target, **self.params}
+
     @cached_property
     def key(self) -> str:
         return self.key_without(None)

@@ -3,3 +3,4 @@ method: sigmoid
 _meta_:
   about: Platt's sigmoid from scores to probabilities, fitted on inner predictions.
   needs: scores
+  inject: [class_order]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ class Dataset:
     """Numbers that probably stand for a missing value, but were left as they are."""
     codes_override: str = ""
     """The override that would make them missing."""
+    sorts_classes: bool = False
     is_rating: bool = False
     """Whether the classes, which nobody asked for, could as well be a quantity."""
     misspelt: Mapping[str, str] = field(default_factory=dict)
@@ -54,6 +56,15 @@ class Dataset:
         if type(label) is int and len(self.classes) > 2:
             return f"{usual} If the target is a quantity, set dataset.task=regression."
         return self.misspelt.get(label, usual)
+
+    @cached_property
+    def class_order(self) -> tuple[int, ...]:
+        """The positions in `classes`, in an order that no renaming changes: the positive class
+        last, and several classes as they first appear."""
+        if self.sorts_classes or not self.classes:
+            return tuple(range(len(self.classes)))
+        labels = sorted(self.frame[self.target].dropna().unique(), key=lambda c: c == self.positive)
+        return tuple(map(self.classes.index, labels))
 
     @property
     def notes(self) -> tuple[str, ...]:

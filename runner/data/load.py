@@ -289,4 +289,5 @@ def load(
         codes_override=override,
         is_rating=_is_rating(settled, settings, free),
         misspelt=misspelt,
+        sorts_classes=settings.class_order == "sorted",
     )

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from runner.data import names
 from runner.data.cells import spell
@@ -26,6 +26,7 @@ class DatasetSettings:
     target: str | None = None
     task: Task | None = None
     positive: str | None = None
+    class_order: Literal["sorted"] | None = None
     columns: tuple[str, ...] | None = None
     drop: tuple[str, ...] = ()
     query: str | None = None
@@ -154,6 +155,7 @@ def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
         target=text("target"),
         task=config.get("task") or None,
         positive=text("positive"),
+        class_order=config.get("class_order"),
         columns=None if config.get("columns") is None else _texts(config["columns"]),
         drop=_texts(config.get("drop")),
         query=text("query"),

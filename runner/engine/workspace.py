@@ -89,6 +89,7 @@ def make_workspace(
         roles=dataset.roles,
         classes=dataset.classes,
         positive=positive,
+        class_order=dataset.class_order if learns_target(rows.task) else (),
         seed=settings.seed,
         metric=metric_options[0],
         costs=settings.costs,

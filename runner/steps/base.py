@@ -1,5 +1,6 @@
 """What all our estimators share: parameters that are checked by their annotations."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -20,14 +21,28 @@ class CheckedEstimator(BaseEstimator):
         check_parameters(self)
 
 
-def check_with_parts(estimator: Any) -> None:
-    """Check an estimator if it is ours, and likewise those inside it, such as a vote's models."""
-    if isinstance(estimator, CheckedEstimator):
-        estimator.check()
+def with_parts(estimator: Any) -> Iterator[Any]:
+    """An estimator and all those inside it, such as a vote's models."""
     if isinstance(estimator, BaseEstimator):
+        yield estimator
         for value in vars(estimator).values():
             for part in as_list(value):
-                check_with_parts(part)
+                yield from with_parts(part)
+
+
+def nodes_in(value: Any) -> Iterator[Mapping[str, Any]]:
+    """As `with_parts`, in a config: each mapping that has a `_target_`."""
+    if isinstance(value, Mapping) and "_target_" in value:
+        yield value
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from nodes_in(item)
+
+
+def check_with_parts(estimator: Any) -> None:
+    for part in with_parts(estimator):
+        if isinstance(part, CheckedEstimator):
+            part.check()
 
 
 def takes_sparse(estimator: Any) -> bool:

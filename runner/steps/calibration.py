@@ -38,6 +38,7 @@ class Calibration(CheckedEstimator):
     calibrates = True
 
     method: Literal["sigmoid", "isotonic", "temperature"] = "sigmoid"
+    class_order: tuple[int, ...] = ()
 
     def fit(
         self, prediction: Prediction | None, truth: np.ndarray, weights: np.ndarray | None
@@ -47,9 +48,11 @@ class Calibration(CheckedEstimator):
         if len(np.unique(truth)) < prediction.scores.shape[1]:
             raise DataError("a class is absent from the rows that the inner folds test on.")
         rows, fits = np.arange(len(truth)), []
+        order = self._order(prediction)
+        truth = np.argsort(order)[truth]
         both = prediction.probabilities and self.method == "sigmoid"
         for log_odds in (True, False) if both else (False,):
-            scores = _scores(prediction, log_odds)
+            scores = _scores(prediction, log_odds)[:, order]
             calibrator = CalibratedClassifierCV(
                 GivenScores(), method=self.method, cv=[(rows, rows)], ensemble=False
             ).fit(scores, truth, sample_weight=weights)
@@ -60,8 +63,15 @@ class Calibration(CheckedEstimator):
         return self
 
     def apply(self, prediction: Prediction) -> Prediction:
-        scores = self.calibrator_.predict_proba(_scores(prediction, self.log_odds_))
-        return replace(prediction, values=scores.argmax(axis=1), scores=scores, probabilities=True)
+        order = self._order(prediction)
+        found = self.calibrator_.predict_proba(_scores(prediction, self.log_odds_)[:, order])
+        values, scores = order[found.argmax(axis=1)], found[:, np.argsort(order)]
+        return replace(prediction, values=values, scores=scores, probabilities=True)
+
+    def _order(self, prediction: Prediction) -> np.ndarray:
+        """Of equally likely classes, the first in this order is predicted."""
+        count = np.asarray(prediction.scores).shape[1]
+        return np.array(self.class_order if len(self.class_order) == count else range(count))
 
 
 def _scores(prediction: Prediction, log_odds: bool) -> np.ndarray:

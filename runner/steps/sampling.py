@@ -15,7 +15,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from runner.errors import DataError
 from runner.option import Meta
 from runner.steps.base import CheckedEstimator
-from runner.steps.labels import by_label, encode_labels
+from runner.steps.labels import by_label, encode_labels, number_classes
 from runner.steps.library_internals import resampled_if_needed
 from runner.steps.protocol import TableSampler, takes_table
 from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable, side_by_side
@@ -46,20 +46,20 @@ class Resample(TableSampler):
     """Any imbalanced-learn sampler as a step.
 
     `input` is what the sampler is given: an `array`, only the `labels`, or the `table` itself.
+    `order` is that of the classes.
     """
 
     sampler: Any
     input: str = "array"
     meta: Meta = Meta()
+    order: tuple[Any, ...] = ()
 
     @takes_table
     def fit_resample(self, X: FeatureTable, y: Any) -> Resampled:
         sampler = clone(self.sampler, safe=False)
         if self.input == "table":
             return sampler.fit_resample(X, y)
-        classes, before = encode_labels(y, ())
-        if isinstance(strategy := getattr(sampler, "sampling_strategy", None), dict):
-            sampler.sampling_strategy = by_label(strategy, classes)
+        classes, before = number_classes(sampler, y, self.order)
         table, after, changed = X, before, False
         self._check_neighbours(np.bincount(before), classes)
         for part in sampler.parts() if hasattr(sampler, "parts") else [sampler]:
@@ -68,7 +68,7 @@ class Resample(TableSampler):
             after, changed = labels, changed or len(labels) != len(after)
         counts = [np.bincount(codes, minlength=len(classes)).tolist() for codes in (before, after)]
         self.facts_ = {
-            f"rows_{when}": dict(zip(map(str, classes), sizes, strict=True))
+            f"rows_{when}": {str(classes[at]): sizes[at] for at in np.argsort(classes)}
             for when, sizes in zip(("before", "after"), counts, strict=True)
         }
         if 0 in counts[1]:

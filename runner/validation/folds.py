@@ -68,11 +68,13 @@ class InnerFolds:
     splitter: Splitter
     task: Task
     seed: int
+    class_order: tuple[int, ...] = ()
 
     def __call__(
         self, target: np.ndarray, roles: Mapping[str, np.ndarray], folds: int = INNER_FOLDS
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        splits = self.splitter.inner(Rows(len(target), self.task, target, roles), folds, self.seed)
+        rows = Rows(len(target), self.task, target, roles, self.class_order)
+        splits = self.splitter.inner(rows, folds, self.seed)
         return [(split.train, split.test) for split in splits]
 
     def give_to(self, estimator: Any, target: Any, roles: Mapping[str, np.ndarray]) -> None:
@@ -81,7 +83,7 @@ class InnerFolds:
             return
         if self.task == "classification":
             target = np.unique_inverse(target).inverse_indices
-        estimator.cv = self(target, roles, estimator.cv or INNER_FOLDS)
+        estimator.cv = replace(self, class_order=())(target, roles, estimator.cv or INNER_FOLDS)
 
     @staticmethod
     def needed_by(rules: Iterable[Any]) -> bool:
@@ -140,7 +142,7 @@ def rows_of(dataset: Dataset, copies: Copies | None = None) -> Rows:
     roles = role_arrays(dataset.frame, dataset.roles)
     if copies:
         roles[RECORD] = copies.records
-    return Rows(len(dataset.frame), dataset.task, target, roles)
+    return Rows(len(dataset.frame), dataset.task, target, roles, dataset.class_order)
 
 
 def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) -> Folds:

@@ -42,18 +42,21 @@ class Rows:
     target: np.ndarray | None = None
     roles: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Those of `group`, `time`, `coordinates` and `weight` that were declared, and `RECORD`."""
+    class_order: tuple[int, ...] = ()
+    """The target's values in the order of their strata, if that is not the sorted one."""
 
     def take(self, positions: np.ndarray) -> "Rows":
         target = None if self.target is None else self.target[positions]
         roles = {name: values[positions] for name, values in self.roles.items()}
-        return Rows(len(positions), self.task, target, roles)
+        return Rows(len(positions), self.task, target, roles, self.class_order)
 
     def strata(self, smallest: int) -> np.ndarray | None:
         """Classes, or quantile bands of a numeric target with at least `smallest` rows each."""
         if self.target is None or not learns_target(self.task):
             return None
         if self.task == "classification":
-            return np.unique(self.target, return_inverse=True)[1]
+            ranks = np.argsort(self.class_order)[self.target] if self.class_order else self.target
+            return np.unique(ranks, return_inverse=True)[1]
         bands = min(_STRATA, self.count // (2 * smallest))
         ranks = np.argsort(np.argsort(self.target, kind="stable"))
         return ranks * bands // self.count if bands > 1 else None

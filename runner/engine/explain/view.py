@@ -71,7 +71,7 @@ def coefficients(model: Model, positive: int | None) -> pd.DataFrame | None:
     intercept = np.broadcast_to(np.ravel(getattr(model, "intercept_", 0.0)), len(values))
     values, functions = np.vstack([intercept, values.T]), ["coefficient"]
     if model.task == "classification":
-        functions = [str(label) for label in model.classes_[model.fitted_classes_]]
+        functions = [str(label) for label in model.classes_[np.sort(model.fitted_classes_)]]
     if len(functions) == 2:
         towards = 0 if positive == 0 else 1
         values, functions = values * (2 * towards - 1), [f"towards {functions[towards]}"]

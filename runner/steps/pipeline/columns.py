@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from runner.errors import ConfigError, DataError, nearest
 from runner.steps.base import takes_sparse
+from runner.steps.labels import number_classes
 from runner.steps.library_internals import without_warnings_by_position
 from runner.steps.pipeline.outputs import Outputs
 from runner.steps.pipeline.selection import Selection
@@ -39,6 +41,7 @@ class ColumnWrapper(BaseEstimator):
 
     `input` is their form: a `frame`, an `array` with categories as codes, or the `table` itself.
     New number columns get the kind `into`. `inner` replaces the transformer's `cv` count by folds.
+    `order` is that of the classes.
     """
 
     transformer: Any
@@ -48,6 +51,7 @@ class ColumnWrapper(BaseEstimator):
     into: str = "numeric"
     supervised: bool = False
     inner: InnerFolds | None = None
+    order: tuple[Any, ...] = ()
 
     def _choose(self, X: FeatureTable) -> list[str]:
         """Set `columns_`, which adds those that the transformer's own parameters name."""
@@ -134,10 +138,16 @@ class ColumnStep(TableTransformer, ColumnWrapper):
         taken = X.split(set(self.columns_))[0]
         target = np.array(y) if self.supervised and y is not None else None
         transformer = clone(self.transformer, safe=False)
-        if self.inner is not None:
-            self.inner.give_to(transformer, target, taken.roles)
         ours = isinstance(transformer, Preprocessor)
         told = transformer.fit_arguments(taken, chosen) if ours else {}
+        # A user's own transformer gets the labels themselves, which it may name.
+        takes_numbers = ours or isinstance(transformer, LinearDiscriminantAnalysis)
+        if self.order and target is not None and takes_numbers:
+            classes, target = number_classes(transformer, target, self.order)
+            if has_fit_parameter(transformer, "class_names"):
+                told["class_names"] = classes
+        if self.inner is not None:
+            self.inner.give_to(transformer, target, taken.roles)
         if hasattr(transformer, "get_support"):
             transformer.fit(self._given(taken), target, **told)
             return transformer, None

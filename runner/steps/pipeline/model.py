@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import accuracy_score, r2_score
@@ -14,7 +15,7 @@ from runner.errors import DataError
 from runner.option import Meta, upgraded
 from runner.spec import Prediction
 from runner.steps.base import takes_sparse
-from runner.steps.labels import by_label, encode_labels
+from runner.steps.labels import encode_labels, number_classes
 from runner.steps.models import native
 from runner.steps.protocol import takes_table
 from runner.steps.table import FeatureTable
@@ -80,7 +81,8 @@ class Model(Predictor):
     """`estimator` gets a float matrix, classes numbered from 0, and the rows' weights.
 
     `meta` is the option's `_meta_`. Attributes of the fitted estimator, such as `coef_`, can be
-    read here; they go with `feature_names_in_`.
+    read here; they go with `feature_names_in_` and `classes_`. The estimator itself numbers the
+    classes by their `order`: its class `n` is `classes_[fitted_classes_[n]]`.
     """
 
     estimator: Any
@@ -88,15 +90,24 @@ class Model(Predictor):
     classes: tuple[Any, ...] = ()
     meta: Meta = Meta()
     inner: InnerFolds | None = None
+    order: tuple[Any, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
             value = getattr(self.estimator_, name)
-            if name in ("coef_", "intercept_") and "target_scale_" in vars(self):
-                centre, spread = self.target_scale_
-                return value * spread + (centre if name == "intercept_" else 0)
-            return value
+            return self._as_asked(name, value) if name in ("coef_", "intercept_") else value
         raise AttributeError(f"Model has no attribute {name!r}")
+
+    def _as_asked(self, name: str, value: Any) -> Any:
+        """Coefficients in the target's own unit, or for the classes in their sorted order."""
+        if "target_scale_" in vars(self):
+            centre, spread = self.target_scale_
+            return value * spread + (centre if name == "intercept_" else 0)
+        places = np.argsort(vars(self).get("fitted_classes_", ()))
+        if len(places) == 2:
+            return -value if places[0] else value
+        pairwise = hasattr(self.estimator_, "decision_function_shape")
+        return value[places] if np.shape(value)[:1] == places.shape and not pairwise else value
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if not isinstance(state["meta"], Meta):  # format 1
@@ -150,12 +161,10 @@ class Model(Predictor):
     def _target(self, y: Any) -> np.ndarray | None:
         if self.task != "classification":
             return np.array(y, dtype=float) if self.task == "regression" else None
-        self.classes_, codes = encode_labels(y, self.classes)
-        # A fold may lack a class, and some estimators take only consecutive numbers.
-        self.fitted_classes_, codes = np.unique(codes, return_inverse=True)
-        if isinstance(weights := getattr(self.estimator_, "class_weight", None), dict):
-            by_position = by_label(weights, self.classes_[self.fitted_classes_])
-            self.estimator_.class_weight = by_position
+        self.classes_ = encode_labels(y, self.classes)[0]
+        order = self.order if set(self.order) == set(self.classes_) else tuple(self.classes_)
+        fitted, codes = number_classes(self.estimator_, y, order)
+        self.fitted_classes_ = pd.Index(self.classes_).get_indexer(fitted)
         return codes
 
     @takes_table

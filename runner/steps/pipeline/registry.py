@@ -19,8 +19,7 @@ from runner.errors import ConfigError, RunnerError
 from runner.importing import instantiate
 from runner.option import Meta, Option
 from runner.spec import Candidate, Roles, Step, digest
-from runner.steps.base import check_with_parts
-from runner.steps.labels import for_positive_class
+from runner.steps.base import check_with_parts, nodes_in
 from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
@@ -57,6 +56,8 @@ class Context:
     classes: tuple[Any, ...] = ()
     positive: int | None = None
     """The positive class's position in `classes`."""
+    class_order: tuple[int, ...] = ()
+    """The positions in `classes`, in the order in which estimators get them."""
     seed: int = 0
     costs: Mapping[str, float | None] = field(default_factory=dict)
     copies: CopyRule | None = None
@@ -95,7 +96,8 @@ class Registry:
     @cached_property
     def inner(self) -> InnerFolds:
         context = self.context
-        return InnerFolds(make_splitter(context.validation), context.task, context.seed)
+        splitter = make_splitter(context.validation)
+        return InnerFolds(splitter, context.task, context.seed, context.class_order)
 
     def reader(self) -> ReadColumns:
         context = self.context
@@ -143,13 +145,20 @@ class Registry:
         given = {name: getattr(self.context, name) for name in step.meta.inject}
         if "metric" in given:
             given["metric"] = self.context.metric.node
-        node = {"_target_": step.target, **step.params, **changed}
+        node = {**step.node, **changed}
         made = instantiate(node, seed=self.context.seed, **given)
         try:
             check_with_parts(made)
         except RunnerError as error:
             raise ConfigError(f"{step}: {error}") from error
         return made
+
+    def _order_for(self, step: Step) -> tuple[Any, ...]:
+        """Under any order, a booster weighs the class that comes last as the positive one."""
+        context, order = self.context, self.context.class_order
+        if any("scale_pos_weight" in node for node in nodes_in(step.node)):
+            order = tuple(sorted(order, key=lambda position: position == context.positive))
+        return tuple(context.classes[position] for position in order)
 
     def _inner_for(self, step: Step) -> InnerFolds | None:
         return self.inner if step.meta.inner_folds else None
@@ -160,12 +169,13 @@ class Registry:
             return self._imputer(step, encoded)
         if step.group == "model":
             last = Clusterer if TASKS[context.task].finds_clusters else Model
-            made = self._make(step, **for_positive_class(step.params, context.positive))
-            estimator = last(made, context.task, context.classes, step.meta, self._inner_for(step))
+            made, inner, order = self._make(step), self._inner_for(step), self._order_for(step)
+            estimator = last(made, context.task, context.classes, step.meta, inner, order)
         elif step.group == "resampling":
             from runner.steps.sampling import Resample
 
-            estimator = Resample(self._make(step), step.meta.input or "array", step.meta)
+            given = step.meta.input or "array"
+            estimator = Resample(self._make(step), given, step.meta, self._order_for(step))
         elif step.group == "target_transform":
             scale, target = TargetScale(self._make(step)), frozenset(["target"])
             return [PipelineStage(step, step.group, scale, step.key, target, target)]
@@ -224,6 +234,7 @@ class Registry:
             into,
             supervised,
             self._inner_for(step),
+            self._order_for(step),
         )
         names_columns = getattr(transformer, "names_columns", False)
         reads = frozenset(KINDS if names_columns else kinds)

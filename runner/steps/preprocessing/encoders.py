@@ -219,12 +219,15 @@ class TargetMean(Encoder):
     cv: Any = 5
     task: str = "regression"
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, class_names: Any = None) -> Self:
+        """`class_names` are the labels that the numbers in `y` stand for."""
+        self.class_names_ = class_names
         self.encoder_ = self._encoder(self.cv).fit(self._fit_slots(X), y)
         self.encoder_.cv = 5
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, class_names: Any = None) -> np.ndarray:
+        self.class_names_ = class_names
         slots, folds, untested = self._fit_slots(X), self.cv, np.array([], dtype=int)
         if not isinstance(folds, Integral):
             rows = np.arange(len(slots))
@@ -239,7 +242,9 @@ class TargetMean(Encoder):
     def outputs(self, labels: Sequence[Sequence[str]]) -> list[tuple[int, str]]:
         if self.encoder_.target_type_ != "multiclass":
             return super().outputs(labels)
-        return [(i, f"_{label}") for i in range(len(labels)) for label in self.encoder_.classes_]
+        names = vars(self).get("class_names_")
+        names = self.encoder_.classes_ if names is None else names
+        return [(column, f"_{name}") for column in range(len(labels)) for name in names]
 
     def _encoder(self, folds: Any) -> TargetEncoder:
         kind = "continuous" if self.task == "regression" else "auto"
