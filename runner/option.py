@@ -1,5 +1,6 @@
 """An option: one YAML file of a group, and the typed form of its `_meta_`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +15,13 @@ Node = dict[str, Any]
 
 _ColumnKind = Literal["numeric", "encoded", "categorical", "date", "text"]
 _RENAMED = {"gaps": "takes_missing"}
+_DEVIATIONS = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)sd")
+
+
+def in_deviations(value: Any) -> float | None:
+    """The number in a value such as `0.1sd`, which counts the target's standard deviations."""
+    found = isinstance(value, str) and _DEVIATIONS.fullmatch(value)
+    return float(found[1]) if found else None
 
 
 def _key(groups: str, meaning: str, default: Any = None) -> Any:
@@ -36,7 +44,8 @@ class Meta(Record):
         "steps", "Defaults for one task, such as `{regression: {loss: huber}}`.", {}
     )
     inject: tuple[
-        Literal["task", "classes", "class_order", "positive", "metric", "costs", "roles", "seed"], ...
+        Literal["task", "classes", "class_order", "positive", "metric", "costs", "roles", "seed"],
+        ...,
     ] = _key("steps, `metric`", "Arguments to fill from the run. A metric gets only `costs`.", ())
     inner_folds: bool = _key(
         "steps", "Replace its `cv` count with folds that respect groups, time and space.", False
@@ -65,7 +74,20 @@ class Meta(Record):
     )
     neighbours: str | None = _key("`resampling`", "The parameter that counts its neighbours.")
     space: Mapping[str, Any] = _key(
-        "`model`", "Lists of values for `tune=true` and for random and Optuna searches.", {}
+        "`model`",
+        "Lists of values for `tune=true` and for random and Optuna searches; or a list by task.",
+        {},
+    )
+    row_counts: tuple[str, ...] = _key(
+        "`model`", "Parameters of `space` whose values stop at half of the training rows.", ()
+    )
+    auto: tuple[str, ...] = _key(
+        "`model`", "Parameters that follow the training rows while they are unset.", ()
+    )
+    shares_names: bool = _key(
+        "`model`",
+        "A key for another booster also sets its library's parameter of that name.",
+        False,
     )
     inner_validation: str | None = _key(
         "`model`", "The parameter that makes it hold rows back, which can't follow oversampling."
@@ -74,6 +96,9 @@ class Meta(Record):
     sparse: Mapping[str, Any] = _key("`model`", "Parameters to set for a sparse matrix.", {})
     dense: bool = _key("`model`", "Never give it a sparse matrix.", False)
     scale_target: bool = _key("`model`", "Fit it to the standardised target.", False)
+    target_units: tuple[str, ...] = _key(
+        "`model`", "Parameters in the target's unit. A plain number ends `scale_target`.", ()
+    )
     weights: bool | Literal["relative"] = _key(
         "`model`", "Whether it uses row weights. `relative` scales them to a mean of 1.", True
     )

@@ -36,3 +36,10 @@ def label_text(value: object) -> str:
 def printable(text: str) -> str:
     """Without the control characters, line feeds aside, that a terminal would act on."""
     return _CONTROL.sub(" ", text)
+
+
+def bounded_text(count: int) -> str:
+    """For the predictions that a target transform's inverse sent too far."""
+    return (
+        f"bounded {counted(count, 'prediction')} that lay far outside the training targets' range"
+    )

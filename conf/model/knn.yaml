@@ -6,6 +6,7 @@ weights: uniform
 _meta_:
   about: The vote or mean of the nearest training rows.
   argmax: true
+  row_counts: [n_neighbors]
   space:
     n_neighbors: [3, 5, 9, 15, 25]
     weights: [uniform, distance]

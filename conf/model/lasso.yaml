@@ -1,8 +1,10 @@
 _target_: sklearn.linear_model.Lasso
-alpha: 1.0
+alpha: auto  # 0.25sd over the root of the rows; a plain number is in the target's unit
 max_iter: 5000
 _meta_:
   about: Least squares with an L1 penalty, which drops predictors.
   tasks: [regression]
+  scale_target: true
+  target_units: [alpha]
   space:
-    alpha: [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0]
+    alpha: [0.0003sd, 0.001sd, 0.003sd, 0.01sd, 0.03sd, 0.1sd, 0.3sd]

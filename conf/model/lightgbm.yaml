@@ -4,7 +4,6 @@ _target_:
 n_estimators: 100
 learning_rate: 0.1
 num_leaves: 31
-min_child_samples: 20
 subsample_freq: 1  # at 0, subsample would have no effect
 n_jobs: 1
 verbosity: -1
@@ -14,7 +13,9 @@ _meta_:
   about: LightGBM's gradient boosting.
   extra: boost
   argmax: true
+  shares_names: true
   takes_categories: categorical_feature
+  auto: [min_child_samples]  # 20, or an eighth of fewer than 160 rows
   space:
     n_estimators: [50, 100, 200, 400]
     learning_rate: [0.03, 0.1]

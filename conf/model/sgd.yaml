@@ -8,6 +8,8 @@ _meta_:
   about: A linear model fitted by stochastic gradient descent. It needs scaled columns.
   inner_validation: early_stopping
   scale_target: true
+  target_units: [epsilon]
+  auto: [epsilon]
   params:
     classification: {loss: log_loss, eta0: 0.01}
     regression: {loss: squared_error, eta0: 0.001}

@@ -5,6 +5,7 @@ max_depth: null
 min_samples_leaf: 1
 _meta_:
   about: One decision tree.
+  row_counts: [min_samples_leaf]
   space:
     max_depth: [2, 4, 8, 16]
     min_samples_leaf: [1, 5, 20]

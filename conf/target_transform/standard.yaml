@@ -1,3 +1,3 @@
 _target_: sklearn.preprocessing.StandardScaler
 _meta_:
-  about: Fit the target at mean 0 and spread 1, which the defaults of svm and lasso assume.
+  about: Fit the target at mean 0 and spread 1.

@@ -52,6 +52,7 @@ def _over_runs(study: Study) -> None:
 def _table(results: pd.DataFrame, summary: Summary) -> None:
     """The ranking metric, then diagnostics and other metrics for as long as they fit."""
     results, metric = summary.as_shown(results), summary.metric
+    results = results.drop(columns="aliased", errors="ignore")  # the notes name them
     columns = list(results.columns)
     keys = columns[columns.index("status") + 1 : columns.index(metric)]
     others = [c for c in columns[columns.index(metric) + 2 : -3] if not c.endswith("_std")]

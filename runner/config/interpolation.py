@@ -22,8 +22,23 @@ def interpolations(value: Any) -> Iterator[str]:
             yield from interpolations(item)
 
 
-def resolve(value: Any, key: str, context: Mapping[str, Any]) -> Any:
-    """`value`, which lies at `key`, with its interpolations looked up in `context`."""
+def require_values(value: Any, key: str) -> None:
+    """Refuse Hydra's mark for a value that has to be given. In a list of texts, it is text."""
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            require_values(item, f"{key}.{name}")
+    elif isinstance(value, list) and not holds_text(key):
+        for item in value:
+            require_values(item, key)
+    elif value == PENDING:
+        raise ConfigError(f"{key} is {PENDING}, so it has to be given.", f"Set {key}=VALUE.")
+
+
+def resolve(value: Any, key: str, context: Mapping[str, Any], waits: bool = True) -> Any:
+    """`value`, which lies at `key`, with its interpolations looked up in `context`.
+
+    If it `waits`, those of a pending value are left for later.
+    """
     if not any(interpolations(value)):
         return value
     if not OmegaConf.has_resolver("now"):
@@ -41,8 +56,12 @@ def resolve(value: Any, key: str, context: Mapping[str, Any]) -> Any:
             return (
                 OmegaConf.to_container(found, resolve=True) if OmegaConf.is_config(found) else found
             )
-        except InterpolationToMissingValueError:
-            return text
+        except InterpolationToMissingValueError as error:
+            if waits or holds_text(at):
+                return text
+            raise ConfigError(
+                f"{at}={text} refers to a key that is {PENDING}.", "Give that key a value."
+            ) from error
         except OmegaConfBaseException as error:
             if holds_text(at):
                 return text

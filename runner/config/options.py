@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from runner.boosters import own_names
+from runner.config.interpolation import require_values
 from runner.config.library import Library
 from runner.config.sweep import Sweep, expand_use
 from runner.errors import ConfigError, install_hint
@@ -72,6 +74,11 @@ def parameter_names(group: str, option: Option, task: Task) -> set[str]:
     return names | {"columns"} if narrowable else names
 
 
+def further_names(option: Option, task: Task) -> set[str]:
+    """Those that its library takes too, though its constructor doesn't name them."""
+    return set(own_names(_target(option, task)))
+
+
 def default_of(option: Option, name: str, task: Task) -> Any:
     """What a parameter is when the option's file doesn't set it."""
     default = {**(_defaults(option, task) or {}), **option.meta.params.get(task, {})}.get(name)
@@ -96,7 +103,9 @@ def make_step(group: str, option: Option, task: Task, library: Library) -> Step 
             )
         return None
     params, defaults = _arguments(option, task, library), _defaults(option, task) or {}
-    defaulted = frozenset(k for k, v in params.items() if k in defaults and _same(v, defaults[k]))
+    require_values(params, group)
+    repeated = (k for k, v in params.items() if k in defaults and _same(v, defaults[k]))
+    defaulted = frozenset(repeated) - set(option.meta.auto)
     columns = params.pop("columns", None)
     return Step(group, option.name, target, params, columns, option.meta, defaulted)
 

@@ -20,6 +20,7 @@ from runner.spec import Interval, Values
 _OVERRIDE = re.compile(r"(?P<prefix>\+\+|\+|~|)(?P<key>[^\s=]+)(=(?P<text>.*))?", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _CALL = re.compile(r"(choice|range|interval|glob|tag|sort|shuffle|int|float|str|bool)\(")
+_RANGE = re.compile(r"\brange\([^()]*\)")
 _NUMBERS = re.compile(r"[-+\d.,eE]+")
 
 
@@ -50,6 +51,9 @@ def parse_overrides(
 
 
 def parse_values(key: str, text: str, options_of: Callable[[str], list[str]]) -> Values:
+    if _CALL.match(text) and "sort(" in text and not holds_text(key):
+        # Hydra's own reversal of a range is off unless the step divides its length.
+        text = _RANGE.sub(lambda found: _listed(parse_values(key, found[0], options_of)), text)
     override = _parse(key, text)
     value = override.value()
     if isinstance(value, types.IntervalSweep):
@@ -65,6 +69,10 @@ def parse_values(key: str, text: str, options_of: Callable[[str], list[str]]) ->
     if not values:
         raise ConfigError(f"{key}={text} matches nothing, so there is nothing to run.")
     return values
+
+
+def _listed(values: Any) -> str:
+    return f"choice({','.join(map(render, values))})"
 
 
 @cache

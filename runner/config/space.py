@@ -4,20 +4,20 @@ A parameter applies only to the options that have it, so each group is expanded 
 the groups are then combined.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from runner.config.compose import group_of
 from runner.config.interpolation import interpolations
-from runner.config.options import make_step, parameter_names, why_skipped
+from runner.config.options import further_names, make_step, parameter_names, why_skipped
 from runner.config.overrides import DELETED
 from runner.config.sweep import AS_DEFINED, Choice, Sweep, resolved_options, set_parameter
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
-from runner.option import Node, Option
+from runner.option import Node, Option, in_deviations
 from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Values
 from runner.tasks import Task
 
@@ -36,15 +36,21 @@ class _Variant:
     """None while an interpolation waits for the other groups."""
 
 
+class _Deviations(Interval):
+    """Of values such as `0.1sd`."""
+
+
 class Space:
-    def __init__(self, sweep: Sweep, task: Task) -> None:
-        self.sweep, self.task = sweep, task
+    def __init__(self, sweep: Sweep, task: Task, rows: float = inf) -> None:
+        """`rows` is the fewest that a fold trains on."""
+        self.sweep, self.task, self.rows = sweep, task, rows
         self.groups = self._order()
         self._names = {
             choice: [parameter_names(group, option, task) for option in choice.options]
             for group in self.groups
             for choice in sweep.choices[group]
         }
+        self._add_further_names()
         self._check_parameters()
         self._axes = {c: self._axes_of(g, c) for g in self.groups for c in sweep.choices[g]}
 
@@ -86,7 +92,7 @@ class Space:
             choices = self.sweep.choices[group]
             choice = pick(group, choices) if len(choices) > 1 else choices[0]
             chosen = {
-                key: pick(f"{choice.label}/{key}", values) if _count(values) > 1 else values[0]  # type: ignore[index]
+                key: _picked(pick, f"{choice.label}/{key}", values)
                 for key, values in sorted(self._axes[choice].items())
             }
             parts.append(self._variant(group, choice, chosen))
@@ -112,6 +118,16 @@ class Space:
                 )
         return order
 
+    def _add_further_names(self) -> None:
+        """A booster's own `alpha` or `max_iter` is not meant where another kind of model has one."""
+        further = {c: further_names(c.options[0], self.task) for c in self.sweep.choices["model"]}
+        named = {choice: set(self._names[choice][0]) for choice in further}
+        left_over = {key.split(".")[1] for key in self.sweep.optional if group_of(key) == "model"}
+        for choice, names in further.items():
+            shares = choice.options[0].meta.shares_names
+            others = (named[other] for other in further if not (shares and further[other]))
+            self._names[choice][0] |= names.difference(left_over, *others)
+
     def _check_parameters(self) -> None:
         for key in self.sweep.params.keys() - self.sweep.optional:
             choices = self.sweep.choices[group_of(key)]
@@ -125,8 +141,9 @@ class Space:
                 for option, added, names in zip(
                     choice.options, choice.added, self._names[choice], strict=True
                 ):
-                    if unknown := added - names - {"_meta_", "_target_"}:
-                        raise _unknown(f"{group}.{min(unknown)}", option.name, names)
+                    known = names | further_names(option, self.task)
+                    if unknown := added - known - {"_meta_", "_target_"}:
+                        raise _unknown(f"{group}.{min(unknown)}", option.name, known)
 
     def _axes_of(self, group: str, choice: Choice) -> dict[str, Values]:
         given = {key: values for key, values in self.sweep.params.items() if group_of(key) == group}
@@ -135,11 +152,21 @@ class Space:
         used = (k for k in given if any(any(self.applies(k, c)) for c in self.sweep.choices[group]))
         nothing_swept = all(_count(given[key]) == 1 for key in used)
         if group == "model" and (self.sweep.settings.tune or (samples and nothing_swept)):
-            for name, values in choice.options[0].meta.space.items():
+            for name, values in self._own_space(choice.options[0]).items():
                 key = f"model.{name}"
                 if any(self.applies(key, choice)) and name not in choice.added[0]:
                     axes.setdefault(key, _widened(values) if samples else values)
         return axes
+
+    def _own_space(self, option: Option) -> dict[str, list[Any]]:
+        space = {}
+        for name, values in option.meta.space.items():
+            values = values.get(self.task) if isinstance(values, Mapping) else values
+            if values and name in option.meta.row_counts:
+                values = [value for value in values if value <= self.rows / 2] or values[:1]
+            if values:
+                space[name] = values
+        return space
 
     def _variants(self, group: str) -> Iterable[_Variant]:
         for choice in self.sweep.choices[group]:
@@ -177,7 +204,7 @@ class Space:
             if part.steps is None:
                 context = self.sweep.root | {p.group: p.options[0].node for p in parts}
                 steps += self._steps(
-                    part.group, resolved_options(part.options, part.group, context)
+                    part.group, resolved_options(part.options, part.group, context, waits=False)
                 )
             else:
                 steps += part.steps
@@ -197,8 +224,18 @@ def _count(values: Values) -> float:
     return float("inf") if isinstance(values, Interval) else len(values)
 
 
+def _picked(pick: Callable[[str, Values], Any], name: str, values: Values) -> Any:
+    if not isinstance(values, Interval) and len(values) == 1:
+        return values[0]
+    value = pick(name, values)
+    return f"{value:.4g}sd" if isinstance(values, _Deviations) else value
+
+
 def _widened(values: list[Any]) -> Values:
     """A search space's numbers as the interval that they span."""
+    deviations = [found for value in values if (found := in_deviations(value))]
+    if len(deviations) == len(values) > 1:
+        return _Deviations(min(deviations), max(deviations), log=True)
     kinds = {type(value) for value in values}
     if len(values) < 2 or kinds not in ({int}, {float}):
         return values

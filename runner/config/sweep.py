@@ -165,8 +165,10 @@ def set_parameter(node: Node, name: str, value: Any) -> Node:
     return {**node, name: value} if name == "columns" else merge(node, nest(name, value))
 
 
-def resolved_options(options: Sequence[Option], group: str, context: Node) -> tuple[Option, ...]:
-    nodes = resolve([option.node for option in options], group, context)
+def resolved_options(
+    options: Sequence[Option], group: str, context: Node, waits: bool = True
+) -> tuple[Option, ...]:
+    nodes = resolve([option.node for option in options], group, context, waits)
     pairs = zip(options, nodes, strict=True)
     return tuple(old if node is old.node else Option.parse(node) for old, node in pairs)
 

@@ -52,5 +52,11 @@ def _held(key: str, swept: Node, space: Space) -> list[Any]:
         for o, applies in zip(choice.options, space.applies(key, choice), strict=True)
         if applies
     ]
+    if any(
+        name in option.meta.auto and name not in option.node
+        for c in choices
+        for option in c.options
+    ):
+        return [AS_DEFINED]
     # One option's value may be senseless for another; and a nested one may not be written out.
     return [AS_DEFINED] if len(set(map(repr, own))) > 1 or ("." in name and own == [None]) else own

@@ -24,6 +24,9 @@ from runner.steps.table import FeatureTable
 
 _LONGEST_MESSAGE = 400
 
+_Finished = tuple[Prediction | None, int]
+"""A prediction on the target's own scale, and how many of its values were bounded."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -172,8 +175,8 @@ class Walk:
             return
         for recipes in groups:
             model = recipes[0].model
-            prediction, trace = self._attempt(model, recipes, lambda: _predict(model, state))  # noqa: B023
-            yield [Answered(recipes, prediction, state.trace.then(trace))]
+            found, trace = self._attempt(model, recipes, partial(_predict, model, state))
+            yield [_answered(recipes, found or (None, 0), state.trace.then(trace))]
 
     def _shortcut(self, family: Family, state: State) -> list[Answered] | None:
         """None if it can't be used on these rows: the separate fits then say why, if they fail."""
@@ -185,7 +188,7 @@ class Walk:
         settings = [group[0].model.step.params[shortcut.parameter] for group in groups]
         largest = groups[-1][0].model
 
-        def work() -> list[Prediction]:
+        def work() -> list[_Finished]:
             model: Model = clone(largest.estimator)
             fit = model.prepare(state.train, state.target)
             answers = shortcut.run(model, fit, model.matrix(state.test), settings)
@@ -196,7 +199,7 @@ class Walk:
             return None
         shares = [s / settings[-1] if shortcut.proportional else 1.0 for s in settings]
         return [
-            Answered(
+            _answered(
                 group, prediction, state.trace.then(replace(trace, seconds=trace.seconds * share))
             )
             for group, prediction, share in zip(groups, predictions, shares, strict=True)
@@ -230,14 +233,21 @@ def _fit(
     return advance, {}
 
 
-def _predict(stage: PipelineStage, state: State) -> Prediction:
+def _answered(recipes: Sequence[Recipe], found: _Finished, trace: Trace) -> Answered:
+    prediction, bounded = found
+    facts = {"bounded": bounded} if bounded else {}
+    return Answered(recipes, prediction, trace.then(Trace(facts=facts)))
+
+
+def _predict(stage: PipelineStage, state: State) -> _Finished:
     model: Model = clone(stage.estimator)
     return _finish(model.fit(state.train, state.target).prediction(state.test), state)
 
 
-def _finish(prediction: Prediction, state: State) -> Prediction:
+def _finish(prediction: Prediction, state: State) -> _Finished:
+    bounded = 0
     if state.scale is not None:
-        prediction = state.scale.back(prediction)
+        prediction, bounded = state.scale.back_and_count(prediction)
     if len(prediction.values) != len(state.test):
         raise RunnerError(
             f"it gave {len(prediction.values)} predictions for {len(state.test)} rows."
@@ -246,4 +256,4 @@ def _finish(prediction: Prediction, state: State) -> Prediction:
         np.isfinite(a).all() for a in (prediction.values, prediction.scores) if a is not None
     ):
         raise RunnerError("some of its predictions are not finite numbers.")
-    return prediction
+    return prediction, bounded

@@ -112,7 +112,6 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     dataset = read_dataset(settings, arguments, task_hint(sweep))
     dataset = _with_fitting_task(dataset, sweep, arguments)
     assert dataset.task is not None
-    space = Space(sweep, dataset.task)
     scoring = Scoring(dataset.task, len(dataset.classes), settings.costs)
     metrics = choose_metrics(settings, sweep.library, scoring)
     folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)
@@ -122,6 +121,7 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
         )
     replace(scoring, pooled=folds.pooled).require(metrics[0].meta)
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
+    space = Space(sweep, dataset.task, min(len(split.train) for split in folds.all_splits))
     workspace = make_workspace(dataset, settings, metrics, folds.copy_rule)
     assert workspace.metrics  # a metric that can't be built is named now
     compatibility = Compatibility(

@@ -71,8 +71,11 @@ class Trials:
         traces: dict[str, Trace] = defaultdict(Trace)
         missing = scheduler.missing(candidates, pool)
         for r in store.results(part) if missing else ():
-            lost = {"lost": True} if r.facts.get("lost") else {}
-            traces[r.candidate] = traces[r.candidate].then(Trace(r.seconds, r.notes, lost, r.error))
+            facts: dict[str, int] = {"lost": True} if r.facts.get("lost") else {}
+            before = traces[r.candidate]
+            if "bounded" in r.facts:
+                facts["bounded"] = before.facts.get("bounded", 0) + r.facts["bounded"]
+            traces[r.candidate] = before.then(Trace(r.seconds, r.notes, facts, r.error))
         for candidate in missing:
             found, trace = store.predictions(candidate.id, part), traces[candidate.id]
             joined = None if trace.error else join_predictions([found[s.key] for s in self.splits])

@@ -10,6 +10,7 @@ from sklearn.preprocessing import PowerTransformer
 
 from runner.errors import DataError
 from runner.steps.base import CheckedEstimator
+from runner.wording import counted
 
 
 def square(values: np.ndarray) -> np.ndarray:
@@ -45,7 +46,8 @@ class PowerScale(TransformerMixin, CheckedEstimator):
         values = self._undo(X)
         if (beyond := ~np.isfinite(values)).any():
             warnings.warn(
-                "predictions beyond the transform's range were set to the nearest training target",
+                f"bounded {counted(int(beyond.sum()), 'prediction')} beyond the transform's range "
+                "to the nearest training target",
                 stacklevel=1,
             )
         return np.where(beyond, np.where(X > 0, self.range_[1], self.range_[0]), values)

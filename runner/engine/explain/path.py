@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from runner.engine.evaluate import Walk
-from runner.engine.explain.view import coefficients, penalty
+from runner.engine.explain.view import PENALTIES, coefficients, penalty
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, Split
 
@@ -21,15 +21,20 @@ def regularisation_path(
 ) -> dict[str, Any] | None:
     """From the candidate's own value outwards, for as long as the fits stay quick."""
     recipe = workspace.registry.recipe(candidate)
-    name = penalty(recipe.model.estimator.estimator)
-    if name is None:
+    if not any(hasattr(recipe.model.estimator.estimator, name) for name in PENALTIES):
         return None
     walk = Walk([recipe], lambda event: None, workspace.context.seed)
     _, state = next(walk.states(lambda: workspace.state(Split(rows, rows[:1]))))
-    chosen, start = getattr(recipe.model.estimator.estimator, name), time.monotonic()
+    own = clone(recipe.model.estimator)
+    own.prepare(state.train, state.target)
+    if (name := penalty(own.estimator_)) is None:
+        return None
+    relative = name in own.meta.target_units and "target_scale_" in vars(own)
+    chosen, start = getattr(own.estimator_, name), time.monotonic()
     found = {}
     for value in (chosen * 10.0**power for power in _POWERS):
-        model = clone(recipe.model.estimator).set_params(**{f"estimator__{name}": value})
+        setting = {f"estimator__{name}": f"{value}sd" if relative else value}
+        model = clone(recipe.model.estimator).set_params(**setting)
         table = coefficients(model.fit(state.train, state.target), workspace.context.positive)
         if table is None:
             return None
@@ -39,7 +44,7 @@ def regularisation_path(
             break
     largest = np.argsort(-np.abs(found[chosen]), kind="stable")[:_MOST_TERMS]
     return {
-        "key": f"model.{name}",
+        "key": f"model.{name} (in sd)" if relative else f"model.{name}",
         "chosen": chosen,
         "values": sorted(found),
         "terms": list(terms.index[largest]),

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from runner.spec import Prediction
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.wrappers import preprocess, unwrap
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
 
+PENALTIES = ("C", "alpha")
 MOST_TERMS = 200
 _MOST_FUNCTIONS = 20
 _MOST_RULES = 32
@@ -55,7 +55,7 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
 
 def penalty(estimator: Any) -> str | None:
     """The parameter that sets the strength of a linear model's penalty, if it has one."""
-    values = {name: getattr(estimator, name, None) for name in ("C", "alpha")}
+    values = {name: getattr(estimator, name, None) for name in PENALTIES}
     strengths = (n for n, v in values.items() if isinstance(v, int | float) and 0 < v < np.inf)
     return next(strengths, None)
 
@@ -117,7 +117,8 @@ def _rules(
             label = model.classes_[model.fitted_classes_[value.argmax()]]
             answer = {"prediction": str(label), "share": value.max() / value.sum()}
         else:
-            answer = {"prediction": (scale.back(Prediction(value)).values if scale else value)[0]}
+            leaf = model.read(value)
+            answer = {"prediction": (scale.back(leaf) if scale else leaf).values[0]}
         when = " and ".join(path.values()) or "always"
         yield {**answer, "rows": tree.n_node_samples[node], "when": when}
 

@@ -95,7 +95,7 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
     yield leaderboard_chart(found)
     table, tied = found.results, found.summary.tied or ()
     spreads = [f"{name}_std" for name in table if name != found.metric]
-    table = table.drop(columns=[*spreads, "note"], errors="ignore")
+    table = table.drop(columns=[*spreads, "aliased", "note"], errors="ignore")
     if (table["status"] == "ok").all():
         table = table.drop(columns=["status", "folds"])
     first, caption = ["rank", "id", found.metric, f"{found.metric}_std"], ""

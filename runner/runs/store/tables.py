@@ -11,6 +11,7 @@ import pandas as pd
 from runner.formatting import setting_value
 from runner.runs.store.database import Store
 from runner.spec import Candidate, FoldResult
+from runner.wording import bounded_text
 
 _STATUS_ORDER = ("ok", "eliminated", "pending", "failed", "skipped")
 _NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")
@@ -100,7 +101,9 @@ def _row(
         status = "skipped" if candidate.skipped else "failed"
         return {**row, "status": status, "note": candidate.skipped or _counted(errors, folds)}
     notes = _counted([note for result in results for note in result.notes], len(results))
-    row["note"] = "; ".join(filter(None, [eliminated, notes, diagnostics.get("note")]))
+    bounded = sum(result.facts.get("bounded", 0) for result in results)
+    bounds = f"target_transform: {bounded_text(bounded)}" if bounded else None
+    row["note"] = "; ".join(filter(None, [eliminated, notes, bounds, diagnostics.get("note")]))
     row["status"] = "eliminated" if eliminated else "ok" if len(results) == folds else "pending"
     if results:
         scores = np.array(

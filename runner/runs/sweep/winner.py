@@ -77,6 +77,29 @@ def _save_model(
         store.set_meta(model=meta)
 
 
+def _compare_balance(session: Session, saved: FoldResult) -> None:
+    """A sampler may find work in the folds' rows and none in the saved model's, or the reverse."""
+    if "rows_before" not in saved.facts:
+        return
+    folds = [fold for fold in session.store.results("cv") if fold.candidate == saved.candidate]
+    balanced = sum(map(_was_resampled, folds))
+    if balanced and not _was_resampled(saved):
+        finding = f"was not balanced, though {balanced} of {len(folds)} folds were: the sampler "
+        finding += "found nothing to do in its rows"
+    elif _was_resampled(saved) and not balanced:
+        finding = "was balanced, though the folds were not: the sampler found nothing to do in them"
+    else:
+        return
+    session.say(
+        f"warning: the saved model {finding}. Its answers may differ from those that were scored. "
+        "Try resampling=oversample or resampling=class_weight."
+    )
+
+
+def _was_resampled(fit: FoldResult) -> bool:
+    return fit.facts.get("rows_before") != fit.facts.get("rows_after")
+
+
 def _forget_model(store: Store) -> None:
     store.set_meta(model=None)
     (store.folder / MODEL_FILE).unlink(missing_ok=True)

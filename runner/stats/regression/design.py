@@ -6,7 +6,7 @@ import numpy as np
 
 from runner.stats.regression import residuals as tests
 from runner.stats.regression.basis import Basis
-from runner.stats.regression.vif import inflation
+from runner.stats.regression.vif import Inflation, inflation
 from runner.wording import listed
 
 MAX_COLUMNS = 2500
@@ -20,7 +20,7 @@ def design_diagnostics(
     log_jacobian: float = 0.0,
     weights: np.ndarray | None = None,
 ) -> dict[str, float | str]:
-    """`max_vif` and `condition_number`; given `y`, also the fit and tests of its least squares.
+    """`max_vif`, `condition_number` and any `aliased`; given `y`, its least squares fit and tests.
 
     `X` has no intercept, and `terms[j]` is the source column of its column j. `y` is on the scale
     that is fitted, and `log_jacobian` is the sum of log |d fitted scale / d original scale| over
@@ -36,16 +36,27 @@ def design_diagnostics(
     used = weights > 0
     X, weights = (X, weights) if used.all() else (X[used], weights[used])
     found = inflation(X, terms, weights)
-    result: dict[str, float | str] = {
-        "max_vif": float(found.vif.max()),
-        "condition_number": found.condition_number,
-    }
+    result = _collinearity(found, X, terms, weights)
     notes = [f"aliased: {listed(found.aliased, 4)}"] if found.aliased else []
     if y is not None:
         fit = _least_squares(X, np.asarray(y, dtype=float)[used], weights, log_jacobian)
         result |= fit
         notes += [] if fit else ["no fit statistics: least squares fits these rows exactly"]
     return result | {"note": "; ".join(notes)} if notes else result
+
+
+def _collinearity(
+    found: Inflation, X: np.ndarray, terms: Sequence[str], weights: np.ndarray
+) -> dict[str, float | str]:
+    """Of the terms that are not aliased, whose numbers one infinite VIF would hide."""
+    if not found.aliased:
+        return {"max_vif": float(found.vif.max()), "condition_number": found.condition_number}
+    aliased, kept = ", ".join(found.aliased), ~np.isin(terms, found.aliased)
+    if not kept.any():
+        return {"max_vif": np.inf, "condition_number": np.inf, "aliased": aliased}
+    rest = inflation(X[:, kept], np.array(terms)[kept].tolist(), weights)
+    largest = float(found.vif[np.isfinite(found.log_gvif)].max())
+    return {"max_vif": largest, "condition_number": rest.condition_number, "aliased": aliased}
 
 
 def _least_squares(

@@ -1,10 +1,12 @@
-"""Categories for the models that split on them without an encoder."""
+"""What boosters are told of the columns: which are categories, and which have a direction."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from runner.errors import ConfigError, nearest
+from runner.steps.base import with_parts
 from runner.steps.table import FeatureTable
 
 MAX_LEVELS = 255
@@ -52,3 +54,18 @@ def declare(estimator: Any, way: str, X: FeatureTable) -> dict[str, Any]:
     else:
         estimator.set_params(**{way: positions})
     return {}
+
+
+def number_constraints(estimator: Any, columns: list[str]) -> None:
+    """Turn directions by column name into one for each column of the matrix."""
+    for part in with_parts(estimator):
+        for name in ("monotone_constraints", "monotonic_cst"):
+            if not isinstance(given := vars(part).get(name), dict):
+                continue
+            named = {str(column): direction for column, direction in given.items()}
+            if unknown := sorted(named.keys() - set(columns)):
+                raise ConfigError(
+                    f'{name} names "{unknown[0]}", which the model does not get.',
+                    nearest(unknown[0], columns),
+                )
+            part.set_params(**{name: tuple(named.get(column, 0) for column in columns)})

@@ -35,7 +35,8 @@ class RusBoost(RUSBoostClassifier):
         self.n_classes_ = len(self.classes_)
         random = check_random_state(self.random_state)
         weights = row_weights(sample_weight, X)
-        self.estimators_, says = [], []
+        self.estimators_: list[Any] = []
+        says: list[float] = []
         for _ in range(self.n_estimators):
             rows = self._sample(y, random)
             if not says:

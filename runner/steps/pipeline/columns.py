@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from runner.steps.library_internals import without_warnings_by_position
 from runner.steps.pipeline.outputs import Outputs
 from runner.steps.pipeline.selection import Selection
 from runner.steps.preprocessing.base import Preprocessor
+from runner.steps.preprocessing.transforms import Shifted
 from runner.steps.protocol import (
     ColumnNames,
     TableSampler,
@@ -174,6 +175,8 @@ class ColumnStep(TableTransformer, ColumnWrapper):
                 warnings.warn(
                     f"left out {listed(empty)}: no training row has a value", stacklevel=1
                 )
+            if isinstance(self.transformer_, Shifted):
+                _warn_of_shifts(self.transformer_.shifts(), taken.columns)
         return self._assemble(X, taken, rest, made)
 
     @takes_table
@@ -194,6 +197,12 @@ class ColumnStep(TableTransformer, ColumnWrapper):
         if self.into == "encoded" and "categorical" in taken.blocks and "categorical" not in blocks:
             blocks[ENCODED_FROM] = taken.blocks["categorical"]
         return _in_order(rest.join(blocks), X, taken)
+
+
+def _warn_of_shifts(shifts: Mapping[int, float], columns: Sequence[str]) -> None:
+    if shifts:
+        moved = listed(f'"{columns[at]}" by {added:g}' for at, added in shifts.items())
+        warnings.warn(f"shifted {moved}, to lie within the function's domain", stacklevel=1)
 
 
 def removals(steps: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:

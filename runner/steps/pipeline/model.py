@@ -17,6 +17,7 @@ from runner.spec import Prediction
 from runner.steps.base import takes_sparse
 from runner.steps.labels import encode_labels, number_classes
 from runner.steps.models import native
+from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.protocol import takes_table
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, Task
@@ -132,8 +133,8 @@ class Model(Predictor):
         params = {"sample_weight": X.roles["weight"].copy()} if "weight" in X.roles else {}
         if params and self.meta.weights == "relative":
             params["sample_weight"] /= params["sample_weight"].mean()
-        if self.task == "regression" and self.meta.scale_target:
-            target = self._standardised(np.asarray(target), X.roles.get("weight"))
+        target = self._adapt(X, target)
+        native.number_constraints(self.estimator_, X.columns)
         if self.meta.takes_categories and "categorical" in X.blocks:
             self.levels_ = native.NativeLevels.of(X)
             params |= native.declare(self.estimator_, self.meta.takes_categories, X)
@@ -144,12 +145,16 @@ class Model(Predictor):
             self.inner.give_to(self.estimator_, target, X.roles)
         return Fit(self.estimator_, matrix, target, params)
 
-    def _standardised(self, target: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-        """For estimators whose step sizes and tolerances assume a target of about unit size."""
-        centre = np.average(target, weights=weights)
-        spread = np.sqrt(np.average((target - centre) ** 2, weights=weights)) or 1.0
-        self.target_scale_ = centre, spread
-        return (target - centre) / spread
+    def _adapt(self, X: FeatureTable, target: Any) -> Any:
+        """Suit the estimator to these rows, and return the target as it is to get it."""
+        self.__dict__.pop("target_scale_", None)
+        if self.task != "regression":
+            adapt(self.estimator_, TargetSize(len(X)), Meta(models=self.meta.models))
+            return target
+        scale = adapt(self.estimator_, TargetSize.of(target, X.roles.get("weight")), self.meta)
+        if scale is not None:
+            self.target_scale_ = scale
+        return rescaled(target, scale)
 
     def matrix(self, X: FeatureTable) -> Any:
         if self.meta.input == "table":

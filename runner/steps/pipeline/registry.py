@@ -20,6 +20,7 @@ from runner.importing import instantiate
 from runner.option import Meta, Option
 from runner.spec import Candidate, Roles, Step, digest
 from runner.steps.base import check_with_parts, nodes_in
+from runner.steps.models.defaults import with_our_defaults
 from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
@@ -145,7 +146,7 @@ class Registry:
         given = {name: getattr(self.context, name) for name in step.meta.inject}
         if "metric" in given:
             given["metric"] = self.context.metric.node
-        node = {**step.node, **changed}
+        node = with_our_defaults({**step.node, **changed}, step.meta.models)
         made = instantiate(node, seed=self.context.seed, **given)
         try:
             check_with_parts(made)

@@ -5,6 +5,7 @@ Each has a small core (`TargetScale`, `learn_rules`) that the engine also calls 
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -18,9 +19,12 @@ from runner.steps.pipeline.model import Predictor
 from runner.steps.protocol import as_table, takes_table
 from runner.steps.table import FeatureTable
 from runner.validation.folds import InnerFolds
+from runner.wording import bounded_text
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
+
+_LEEWAY = 1 / 3
 
 
 def preprocess(pipeline: Pipeline, X: Any) -> FeatureTable:
@@ -36,13 +40,27 @@ def predict(pipeline: Pipeline, X: Any) -> Prediction:
 
 @dataclass(eq=False, repr=False)
 class TargetScale(BaseEstimator):
-    """A transformer of one column, applied to the target and undone on predictions."""
+    """A transformer of one column, applied to the target and undone on predictions.
+
+    An inverse that is not linear can turn a modest error into a huge one, so its results are
+    bounded. A model of format 1 has no `bounds_`.
+    """
 
     transformer: Any
+    bounds_ = (-np.inf, np.inf)
 
     def fit_forward(self, y: Any) -> np.ndarray:
         self.transformer_ = clone(self.transformer)
-        return np.ravel(self.transformer_.fit_transform(np.array(y, dtype=float).reshape(-1, 1)))
+        column = np.array(y, dtype=float).reshape(-1, 1)
+        low, high = float(column.min()), float(column.max())
+        scaled = np.ravel(self.transformer_.fit_transform(column))
+        self.bounds_ = (-np.inf, np.inf) if self._is_linear(scaled) else _bounds(low, high)
+        return scaled
+
+    def _is_linear(self, scaled: np.ndarray) -> bool:
+        points = np.linspace(scaled.min(), scaled.max(), 5).reshape(-1, 1)
+        steps = np.diff(np.ravel(self.transformer_.inverse_transform(points)))
+        return np.allclose(steps, steps[0], rtol=1e-6, atol=0)
 
     def log_jacobian(self, scaled: np.ndarray) -> float:
         """What makes a likelihood on this scale comparable with one on the target's own."""
@@ -51,8 +69,21 @@ class TargetScale(BaseEstimator):
         return -float(np.log(np.abs(undo(column + step) - undo(column - step)) / (2 * step)).sum())
 
     def back(self, prediction: Prediction) -> Prediction:
-        values = self.transformer_.inverse_transform(prediction.values.reshape(-1, 1))
-        return replace(prediction, values=np.ravel(values))
+        return self.back_and_count(prediction)[0]
+
+    def back_and_count(self, prediction: Prediction) -> tuple[Prediction, int]:
+        """On the target's own scale, with the number of values that were bounded."""
+        with np.errstate(over="ignore"):
+            values = np.ravel(self.transformer_.inverse_transform(prediction.values.reshape(-1, 1)))
+        low, high = self.bounds_
+        count = int(((values < low) | (values > high)).sum())
+        return replace(prediction, values=np.clip(values, low, high)), count
+
+
+def _bounds(low: float, high: float) -> tuple[float, float]:
+    """Beyond each end by a share of the range, or of that end's size if that is more."""
+    below, above = (_LEEWAY * max(high - low, abs(end)) for end in (low, high))
+    return low - below, high + above
 
 
 @dataclass(eq=False, repr=False)
@@ -73,7 +104,10 @@ class TransformedTarget(Predictor):
 
     @takes_table
     def prediction(self, X: FeatureTable) -> Prediction:
-        return self.scale_.back(predict(self.pipeline_, X))
+        prediction, count = self.scale_.back_and_count(predict(self.pipeline_, X))
+        if count:
+            warnings.warn(bounded_text(count), stacklevel=1)
+        return prediction
 
 
 class Rule(Protocol):

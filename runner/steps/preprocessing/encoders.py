@@ -16,6 +16,7 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from runner.steps.models.units import TargetSize, rescaled
 from runner.steps.preprocessing.base import Preprocessor, input_names
 from runner.steps.table import ColumnBlock, FeatureTable
 from runner.validate import Count, NotNegative
@@ -212,7 +213,8 @@ class TargetMean(Encoder):
     """scikit-learn's `TargetEncoder` on lumped levels, and on folds that may leave rows out.
 
     `cv` is a number of folds, or the folds. Training rows that none of them tests (the earliest,
-    under folds in time) get the target's mean.
+    under folds in time) get the target's mean. A numeric target is standardised first, as no scaler
+    follows the encoder.
     """
 
     smooth: Literal["auto"] | NotNegative = "auto"
@@ -222,7 +224,7 @@ class TargetMean(Encoder):
     def fit(self, X: Any, y: Any = None, class_names: Any = None) -> Self:
         """`class_names` are the labels that the numbers in `y` stand for."""
         self.class_names_ = class_names
-        self.encoder_ = self._encoder(self.cv).fit(self._fit_slots(X), y)
+        self.encoder_ = self._encoder(self.cv).fit(self._fit_slots(X), self._target(y))
         self.encoder_.cv = 5
         return self
 
@@ -234,7 +236,7 @@ class TargetMean(Encoder):
             untested = np.setdiff1d(rows, np.concatenate([test for _, test in folds]))
             folds = [*folds, (rows, untested)]
         self.encoder_ = self._encoder(folds)
-        encoded = self.encoder_.fit_transform(slots, y)
+        encoded = self.encoder_.fit_transform(slots, self._target(y))
         encoded[untested] = np.resize(self.encoder_.target_mean_, encoded.shape[1])
         self.encoder_.cv = 5  # a saved model has no use for the folds
         return encoded
@@ -245,6 +247,13 @@ class TargetMean(Encoder):
         names = vars(self).get("class_names_")
         names = self.encoder_.classes_ if names is None else names
         return [(column, f"_{name}") for column in range(len(labels)) for name in names]
+
+    def _target(self, y: Any) -> Any:
+        if self.task != "regression" or y is None:
+            return y
+        y = np.asarray(y, dtype=float)
+        size = TargetSize.of(y)
+        return rescaled(y, (size.centre, size.spread))
 
     def _encoder(self, folds: Any) -> TargetEncoder:
         kind = "continuous" if self.task == "regression" else "auto"

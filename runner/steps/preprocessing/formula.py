@@ -25,8 +25,9 @@ _NOT_PREDICTORS = re.compile(r"(?<![\w.])(s|offset)\(")
 class FormulaTerms(FrameTransformer):
     """The formula's terms, without an intercept, take the place of all columns.
 
-    With `keep`, the columns that it doesn't name stay. `.` is every other column; dates and text
-    among them pass by. A term is missing where one of its columns is.
+    With `keep`, the columns stay too, but for those that are terms already or that it subtracts.
+    `.` is every column; dates and text among them pass by.
+    A term is missing where one of its columns is.
     """
 
     names_columns = True
@@ -54,8 +55,8 @@ class FormulaTerms(FrameTransformer):
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
         usable = [name for name in kinds if kinds[name] not in ("date", "text")]
-        named = self._named(self._parse(list(kinds), usable), usable)
-        return {**{name: kinds[name] for name in self._passing(list(kinds), named)}, "*": "numeric"}
+        passing = self._passing(self._parse(list(kinds), usable), list(kinds), usable)
+        return {**{name: kinds[name] for name in passing}, "*": "numeric"}
 
     def _parse(self, columns: Sequence[str], usable: Sequence[str]) -> Formula:
         right = str(self.formula).rpartition("~")[2]
@@ -70,17 +71,21 @@ class FormulaTerms(FrameTransformer):
             )
         return named
 
-    def _passing(self, columns: Sequence[str], named: Sequence[str]) -> list[str]:
+    def _passing(self, formula: Formula, columns: list[str], usable: Sequence[str]) -> list[str]:
+        named = self._named(formula, usable)
         if not (self.keep or _DOT.search(str(self.formula))):
             return []
         gone = {*named, *self.needs(columns)}
+        if self.keep:
+            terms = {str(term) for term in formula.terms}
+            gone -= {name for name in named if formula.alias(name) not in terms}
         return [name for name in columns if name not in gone]
 
     def _fit(self, X: pd.DataFrame) -> None:
         usable = [name for name in X if X[name].dtype == "category" or X[name].dtype.kind in "fiub"]
         formula = self._parse(list(X.columns), usable)
         named = self._named(formula, usable)
-        self.passing_ = self._passing(list(X.columns), named)
+        self.passing_ = self._passing(formula, list(X.columns), usable)
         self.stand_ins_ = {name: _typical(X[name]) for name in named}
         self.levels_ = {n: X[n].cat.categories for n in named if X[n].dtype == "category"}
         design = build_design(formula, self._filled(X), np.ones(len(X)))

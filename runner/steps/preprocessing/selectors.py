@@ -16,6 +16,7 @@ from sklearn.utils.validation import validate_data
 
 from runner.stats.regression.vif import prune
 from runner.steps.library_internals import SelectsBySupport
+from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.preprocessing.base import Preprocessor
 from runner.steps.table import FeatureTable
 from runner.validate import Count, Positive, at_least, number
@@ -55,6 +56,13 @@ class _Selector(SelectsBySupport, Preprocessor):
 
     def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    def _target_for(self, model: Any, y: np.ndarray) -> np.ndarray:
+        """Suit the model to these rows, and return the target as it is to get it."""
+        if not self._classifies:
+            return rescaled(y, adapt(model, TargetSize.of(y)))
+        adapt(model, TargetSize(len(y)))
+        return np.unique_inverse(y).inverse_indices
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -146,7 +154,7 @@ class TreeImportance(Ranked):
             min_samples_leaf=3,
             random_state=self.random_state,
         )
-        return forest.fit(X, y).feature_importances_
+        return forest.fit(X, self._target_for(forest, y)).feature_importances_
 
 
 @dataclass(eq=False, repr=False)
@@ -200,7 +208,7 @@ class _Wrapper(_Selector):
             model = linear_model.LogisticRegression(max_iter=1000)
         else:
             model = linear_model.Ridge()
-        target = np.unique_inverse(y).inverse_indices if self._classifies else y
+        target = self._target_for(model, y)
         return make_pipeline(StandardScaler(), self._search(model)).fit(X, target)[1].get_support()
 
     def _search(self, model: Any) -> Any:

@@ -18,7 +18,7 @@ _BASE = Allowed("a positive number other than 1", lambda base: is_number(base) a
 _EXPONENT = Allowed("a number other than 0", lambda power: is_number(power) and power != 0)
 
 
-class _Shifted(OneToOneFeatureMixin, NumberTransformer):
+class Shifted(OneToOneFeatureMixin, NumberTransformer):
     """A column with training values outside the domain is shifted so that they begin at `start`.
 
     A new value that is still outside it is treated as the smallest training value.
@@ -38,6 +38,11 @@ class _Shifted(OneToOneFeatureMixin, NumberTransformer):
         self.origin_, self.start_ = np.where(shifted, least, 0), np.where(shifted, self.start, 0)
         self.least_ = np.where(shifted, self.start, least)
 
+    def shifts(self) -> dict[int, float]:
+        """What is added to each shifted column, by its position."""
+        added = self.start_ - self.origin_
+        return {int(column): float(added[column]) for column in np.flatnonzero(added)}
+
     def _moved(self, X: np.ndarray) -> np.ndarray:
         X = X - self.origin_ + self.start_
         return np.where(self._outside(X), self.least_, X)
@@ -47,14 +52,14 @@ class _Shifted(OneToOneFeatureMixin, NumberTransformer):
 
 
 @dataclass(eq=False, repr=False)
-class Log(_Shifted):
+class Log(Shifted):
     base: Literal["e"] | Annotated[float, _BASE] = "e"
 
     def _function(self, X: np.ndarray) -> np.ndarray:
         return np.log(X) / (1 if self.base == "e" else np.log(float(self.base)))
 
 
-class Log1p(_Shifted):
+class Log1p(Shifted):
     start = 0.0
 
     def _outside(self, X: np.ndarray) -> np.ndarray:
@@ -65,7 +70,7 @@ class Log1p(_Shifted):
 
 
 @dataclass(eq=False, repr=False)
-class Power(_Shifted):
+class Power(Shifted):
     exponent: Annotated[float, _EXPONENT] = 2
 
     @property
@@ -85,7 +90,7 @@ class Sqrt(Power):
 
 
 @dataclass(eq=False, repr=False)
-class BoxCox(_Shifted):
+class BoxCox(Shifted):
     """scikit-learn's, which alone refuses constant columns and values that are not positive."""
 
     standardize: bool = True

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from runner.boosters import without_aliases
 from runner.steps.pipeline.model import Fit, Model
 
-_OTHER_WAYS = ("rate_drop", "one_drop", "callbacks", "n_iter_no_change", "num_iterations")
+_OTHER_WAYS = ("rate_drop", "one_drop", "callbacks")
 
 
 def forest(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
@@ -50,11 +51,13 @@ def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator
     return (answer(model, predict(test, iteration_range=(0, size))) for size in sizes)
 
 
-def adds_trees(params: Mapping[str, Any]) -> bool:
-    """DART rescales earlier trees, and a linear booster changes its one model."""
-    chosen = {params.get(name) for name in ("boosting_type", "boosting", "boost", "booster")}
-    stops = any("early_stop" in name or name in _OTHER_WAYS for name in params)
-    return chosen <= {None, "gbdt", "goss", "gbtree"} and not stops
+def adds_trees(target: str, params: Mapping[str, Any]) -> bool:
+    """DART rescales earlier trees, a linear booster changes its one model, and an alias of
+    `n_estimators` overrides it."""
+    others = without_aliases(target, {k: v for k, v in params.items() if k != "n_estimators"})
+    chosen = {others.get(name) for name in ("boosting_type", "booster")}
+    stops = any("early_stop" in name or name in _OTHER_WAYS for name in others)
+    return chosen <= {None, "gbdt", "goss", "gbtree"} and not stops and "n_estimators" not in others
 
 
 def answer(model: Model, output: np.ndarray) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,12 @@ class Shortcut:
 _FOREST = Shortcut("n_estimators", ensembles.forest)
 _STAGED = Shortcut("max_iter", ensembles.staged)
 _BAGGED = Shortcut("n_estimators", ensembles.bagged)
-_LIGHTGBM = Shortcut("n_estimators", ensembles.lightgbm, ensembles.adds_trees)
-_XGBOOST = Shortcut("n_estimators", ensembles.xgboost, ensembles.adds_trees)
+_LIGHTGBM = Shortcut(
+    "n_estimators", ensembles.lightgbm, partial(ensembles.adds_trees, "lightgbm.LGBMRegressor")
+)
+_XGBOOST = Shortcut(
+    "n_estimators", ensembles.xgboost, partial(ensembles.adds_trees, "xgboost.XGBRegressor")
+)
 _NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
 
 SHORTCUTS: Mapping[str, Shortcut] = {
