@@ -4,7 +4,8 @@ This is the common test's independent oracle, so it imports nothing of `runner` 
 in conf/. Where scikit-learn has no class for a step, the step is a few lines of pandas. A comment
 that begins "Not in the docs" marks a detail that had to be taken from the source.
 
-The pipelines get classes as positions in the sorted labels. Of two, the first is the positive one.
+The pipelines get classes as numbers: the positive one of two is 1, and several are numbered as
+they first appear.
 """
 
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 NO_EQUIVALENT = {
     "features=formula": ("scikit-learn has no formulas", "preprocessing/test_features.py"),
     "selector=vif": ("scikit-learn has no GVIF", "preprocessing/test_selectors.py"),
+    "model=rusboost": ("imbalanced-learn's gives up early", "models/test_defaults.py"),
     "model=gam": ("scikit-learn can't choose smoothness by REML", "models/test_models.py"),
     "model=mixed": ("scikit-learn has no random effects", "models/test_models.py"),
     "model=cnn": ("the network is our own design", "networks/test_networks.py"),
@@ -79,8 +81,6 @@ class ByHand:
     tolerance: float = 1e-8
     is_default: bool = False
     """Whether it is what a run does anyway. Any other option has to change the predictions."""
-    differs: str | None = None
-    """How the option is known to depart from its docs."""
 
 
 def by_hand(task: str) -> Iterator[ByHand]:
@@ -489,8 +489,11 @@ def encoders(model, regression):
         "frequency": Learnt(shares),
         "target": preprocessing.TargetEncoder(cv=inner_folds(5, regression)),
     }.items():
-        yield ByHand(f"encoder={name}", encoding([encoder]))
-        yield ByHand(f"encoder={name}", encoding([Learnt(lump_shops), encoder]), rare)
+        for steps, settings in [([encoder], ""), ([Learnt(lump_shops), encoder], rare)]:
+            pipeline = encoding(steps)
+            if name == "target" and regression:
+                pipeline = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
+            yield ByHand(f"encoder={name}", pipeline, settings)
     codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     kind = "Regressor" if regression else "Classifier"
     boosting = getattr(ensemble, f"HistGradientBoosting{kind}")(
@@ -594,13 +597,11 @@ def samplers(model):
 
 # Models
 
+FOLD_ROWS = 75
+LEAF = FOLD_ROWS // 8
 FEW = "model.n_estimators=5"
 SMALL_FOREST = "{use:random_forest,n_estimators:3}"
 NO_SHOP = (*NUMBERS, "colour")
-INDICATORS_UNSCALED = (
-    "docs/models.md says that glm's alpha penalises standardised columns, "
-    "but 0/1 columns keep their own scale"
-)
 
 
 def modelled(name, model, settings="", **more):
@@ -612,7 +613,9 @@ def boosters(kind):
         import lightgbm
         import xgboost
 
-        yield modelled("lightgbm", getattr(lightgbm, f"LGBM{kind}")(verbosity=-1, n_jobs=1, **SEED))
+        light = partial(getattr(lightgbm, f"LGBM{kind}"), verbosity=-1, n_jobs=1, **SEED)
+        yield modelled("lightgbm", light(min_child_samples=LEAF))
+        yield modelled("lightgbm", light(max_bin=7), "model.min_child_samples=20 model.max_bin=7")
         yield modelled(
             "xgboost", getattr(xgboost, f"XGB{kind}")(n_estimators=5, n_jobs=1, **SEED), FEW
         )
@@ -627,9 +630,9 @@ def tree_ensembles(kind, tree):
     yield modelled("extra_trees", named("ExtraTrees")(5), FEW)
     yield modelled("bagging", named("Bagging")(tree, 5), FEW)
     yield modelled("adaboost", named("AdaBoost")(n_estimators=5), FEW)
-    yield modelled(
-        "gradient_boosting", named("HistGradientBoosting")(max_iter=10), "model.max_iter=10"
-    )
+    boosting = partial(named("HistGradientBoosting"), max_iter=10)
+    yield modelled("gradient_boosting", boosting(min_samples_leaf=LEAF), "model.max_iter=10")
+    yield modelled("gradient_boosting", boosting(), "model.max_iter=10 model.min_samples_leaf=20")
     yield from boosters(kind)
 
 
@@ -643,17 +646,25 @@ def regressors():
     yield modelled("linear", LinearRegression())
     yield modelled("ridge", Ridge(), is_default=True)
     yield modelled("lasso", linear_model.Lasso(0.05), "model.alpha=0.05")
-    yield modelled("elastic_net", linear_model.ElasticNet())
+    yield modelled("elastic_net", linear_model.ElasticNet(0.5), "model.alpha=0.5")
+    yield on_standard_target("lasso", linear_model.Lasso(0.25 / FOLD_ROWS**0.5))
+    yield on_standard_target("elastic_net", linear_model.ElasticNet(0.25 / FOLD_ROWS**0.5))
+    yield on_standard_target("elastic_net", linear_model.ElasticNet(0.1), "model.alpha=0.1sd")
     yield modelled("quantile", linear_model.QuantileRegressor(alpha=0, solver="highs-ipm"))
     yield modelled("knn", KNeighborsRegressor())
-    yield modelled("svm", svm.SVR())
+    yield on_standard_target("svm", svm.SVR())
+    yield modelled("svm", svm.SVR(C=3), "model.C=3")
+    yield modelled("svm", svm.SVR(C=3, epsilon=0.7), "model.C=3 model.epsilon=0.7")
+    squared = svm.LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.7, **SEED)
+    yield modelled("linear_svm", squared, "model.epsilon=0.7")
     yield modelled("glm", LinearRegression())
     poisson = linear_model.PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-12)
     dummies = make_pipeline(columns(categories=[mode(), one_hot(drop="first")]), poisson)
     yield ByHand("model=glm", dummies, "model.family=poisson", NO_SHOP)
     yield modelled("glm", Ridge(10), "model.alpha=10", columns=tuple(NUMBERS))
-    standardised = usual(StandardScaler(), Ridge(5))
-    yield ByHand("model=glm", standardised, "model.alpha=5", differs=INDICATORS_UNSCALED)
+    # The number columns are standardised already, and the 0/1 columns keep their scale.
+    yield modelled("glm", Ridge(5), "model.alpha=5")
+    yield modelled("glm", Ridge(5), "model.alpha=5 scaler=none")
     yield on_standard_target("huber", linear_model.HuberRegressor(max_iter=1000))
     yield on_standard_target(
         "sgd", linear_model.SGDRegressor(learning_rate="adaptive", eta0=0.001, **SEED)
@@ -694,7 +705,6 @@ def classifiers():
     for name, model in {
         "balanced_random_forest": balanced.BalancedRandomForestClassifier(5, **SEED),
         "balanced_bagging": balanced.BalancedBaggingClassifier(tree, 5, **SEED),
-        "rusboost": balanced.RUSBoostClassifier(n_estimators=5, learning_rate=0.3, **SEED),
     }.items():
         yield modelled(name, model, FEW)
     easy = balanced.EasyEnsembleClassifier(2, ensemble.AdaBoostClassifier(n_estimators=5), **SEED)
@@ -731,8 +741,8 @@ def target_transforms(model):
         pipeline = TransformedTargetRegressor(usual(model), transformer=transformer)
         yield ByHand(f"target_transform={name}", pipeline)
     # Ridge would give the same predictions on any linear scale.
-    pipeline = TransformedTargetRegressor(usual(svm.SVR()), transformer=StandardScaler())
-    yield ByHand("target_transform=standard", pipeline, "model=svm")
+    pipeline = TransformedTargetRegressor(usual(svm.SVR(C=2)), transformer=StandardScaler())
+    yield ByHand("target_transform=standard", pipeline, "model=svm model.C=2")
 
 
 class Scores(ClassifierMixin, BaseEstimator):
@@ -783,17 +793,17 @@ class CheapestCut(ClassifierMixin, BaseEstimator):
         self.price_of_miss = price_of_miss
 
     def fit(self, X, y):
-        inner = cross_val_predict(self.model, X, y, cv=inner_folds(), method="predict_proba")[:, 0]
+        inner = cross_val_predict(self.model, X, y, cv=inner_folds(), method="predict_proba")[:, 1]
         # Not in the docs: cuts lie halfway between scores, and of equal ones the middle is taken.
         ordered = np.unique(inner)
         cuts = np.r_[0, (ordered[:-1] + ordered[1:]) / 2, 1]
         called = inner >= cuts[:, None]
-        costs = called[:, y == 1].sum(axis=1) + self.price_of_miss * (~called)[:, y == 0].sum(
+        costs = called[:, y == 0].sum(axis=1) + self.price_of_miss * (~called)[:, y == 1].sum(
             axis=1
         )
         best = cuts[costs == costs.min()]
         self.model_ = FixedThresholdClassifier(
-            self.model, threshold=best[len(best) // 2], pos_label=0
+            self.model, threshold=best[len(best) // 2], pos_label=1
         )
         self.model_.fit(X, y)
         return self
@@ -812,7 +822,7 @@ def decisions(model):
     yield ByHand("calibration=isotonic", calibrated(probabilities, method="isotonic"))
     yield ByHand("calibration=sigmoid", CloserSigmoid(usual(model)))
     yield ByHand("calibration=sigmoid", calibrated(usual(svm.SVC())), "model=svm")
-    fixed = FixedThresholdClassifier(usual(model), threshold=0.3, pos_label=0)
+    fixed = FixedThresholdClassifier(usual(model), threshold=0.3, pos_label=1)
     yield ByHand("threshold=fixed", fixed, "threshold.value=0.3")
     yield ByHand("threshold=tuned", CheapestCut(usual(model), 1), "metric=accuracy")
     prices = "costs.false_positive=1 costs.false_negative=3"

@@ -114,11 +114,8 @@ def cases_by_hand():
     for param in cases():
         group, option, kind = param.values
         for case in written_for(group, option, TASKS[kind]):
-            marks = []
-            if case.differs:
-                marks = [pytest.mark.xfail(strict=True, raises=AssertionError, reason=case.differs)]
             name = "-".join([param.id, *case.settings.split()])
-            yield pytest.param(case, kind, id=name, marks=marks)
+            yield pytest.param(case, kind, id=name)
 
 
 CASES_BY_HAND = list(cases_by_hand())
@@ -186,13 +183,16 @@ def alike(one, other):
 @pytest.mark.parametrize(("case", "kind"), CASES_BY_HAND)
 def test_option_predicts_as_the_pipeline_written_by_hand(case, kind):
     X, y = table(kind)[list(case.columns)], table(kind)["y"].to_numpy()
-    y = y if kind == "regression" else np.unique(y, return_inverse=True)[1]
+    if kind != "regression":
+        order = ["stay", "churn"] if kind == "binary" else list(dict.fromkeys(y))
+        y, in_sorted = np.array([order.index(label) for label in y]), np.argsort(order)
     close = {"rtol": case.tolerance, "atol": case.tolerance / 100}
     splits, ours = out_of_fold(case, kind)
     for split, prediction in zip(splits, ours, strict=True):
         values, scores = predictions(case.pipeline, X, y, split)
         if scores is not None:
-            np.testing.assert_allclose(prediction.scores, scores, **close)
+            np.testing.assert_allclose(prediction.scores, scores[:, in_sorted], **close)
+            values = np.argsort(in_sorted)[values]
         np.testing.assert_allclose(prediction.values, values, **close)
     # An option that changes nothing on this table would pass whatever it did.
     assert all(map(alike, ours, without_the_option(case, kind))) == case.is_default
@@ -217,7 +217,7 @@ def test_every_option_is_written_by_hand_or_has_a_reason():
         served = set(tasks_of(group, node))
         # Preprocessing is compared under the supervised tasks, so only models under clustering.
         for task in served if group == "model" else served - {"clustering"}:
-            written = [case for case in written_for(group, option, task) if not case.differs]
+            written = written_for(group, option, task)
             installed = why_skipped(group, node, task) is None
             if not written and (installed or f"{group}={option}" in by_hand.NO_EQUIVALENT):
                 unwritten.add(f"{group}={option}")

@@ -90,8 +90,9 @@ def by_labels(run: Run, candidate: Candidate) -> bool:
         if "scale_pos_weight" in node and run.manifest["positive"] != classes[-1]:
             return True
         by_class = (node.get(name) for name in ("class_weight", "sampling_strategy"))
-        if "constant" in node or any(isinstance(value, dict | list) for value in by_class):
-            return classes != list(range(len(classes)))
+        names_labels = "constant" in node or any(isinstance(v, dict | list) for v in by_class)
+        if names_labels and classes != list(range(len(classes))):
+            return True
     return False
 
 

@@ -15,11 +15,13 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
+import runner
 from runner import names
 from runner.config.arguments import Arguments
-from runner.config.files import PACKAGED
+from runner.config.files import PACKAGED, read_yaml
 from runner.config.space import Space
 from runner.engine.prepare import compose, prepare
+from runner.runs.fixes import fixes_of_candidates
 from tests.pipelines import engine_results
 from tests.runs.pin import PINNED, answers, new_rows
 
@@ -78,9 +80,10 @@ class Recording(pickle.Unpickler):
 
 
 @pytest.mark.parametrize(("archive", "name", "case"), CASES)
-def test_a_saved_config_has_its_id_and_scores_as_it_did(unpacked, archive, name, case):
+def test_a_saved_config_has_its_id_and_scores_as_it_did(unpacked, archive, name, case, tmp_path):
     skip_without_extra(case)
-    (sweep,) = compose(Arguments(()), str(unpacked / archive / f"{name}.yaml"), None)
+    config = unpacked / archive / f"{name}.yaml"
+    (sweep,) = compose(Arguments(()), str(config), None)
     prepared = prepare(sweep, Arguments(()))
     assert [candidate.id for candidate in prepared.preview] == [case["id"]]
     if not prepared.folds.pooled:
@@ -88,7 +91,16 @@ def test_a_saved_config_has_its_id_and_scores_as_it_did(unpacked, archive, name,
             results = engine_results(prepared)[case["id"]]
         scores = [result.scores[prepared.workspace.metrics[0].name] for result in results]
         # A network's single precision rounds differently from one processor to the next.
-        assert scores == pytest.approx(case["scores"], rel=0.05 if "epochs" in str(case) else 1e-6)
+        pinned = pytest.approx(case["scores"], rel=0.05 if "epochs" in str(case) else 1e-6)
+        assert scores == pinned or is_touched_by_a_fix(config, tmp_path)
+
+
+def is_touched_by_a_fix(config, folder):
+    """The archive holds no run folders, so a new one stands in, under the config's format."""
+    keys = {"refit": False, "report": False, "progress": False, "executor__workers": 1}
+    run = runner.reproduce(config, output_dir=folder / "run", **keys).run
+    run.manifest["format"] = read_yaml(config)["format"]
+    return bool(fixes_of_candidates(run, [run.candidate()]))
 
 
 @pytest.mark.parametrize(("archive", "name", "case"), CASES)
@@ -106,14 +118,21 @@ def test_a_saved_model_predicts_as_it_did_and_is_saved_by_public_names(
     assert not [module for module in reader.modules if module.startswith("runner")]
 
 
+NEW_DEFAULTS = {"model=lasso", "model=elastic_net", "model=svm", "model=linear_svm"}
+"""For a numeric target, these options are defined otherwise than in format 1."""
+
+
 def test_the_same_overrides_give_the_same_ids(unpacked, monkeypatch):
     monkeypatch.chdir(unpacked / ARCHIVES[-1].name)
     pinned = json.loads((unpacked / ARCHIVES[-1].name / "cases.json").read_text())
     by_option = {name.rpartition("-")[0]: (name, case) for name, case in pinned.items()}
-    for name, case in by_option.values():
+    renewed = {name: case for name, case in pinned.items() if NEW_DEFAULTS & set(case["overrides"])}
+    for name, case in (dict(by_option.values()) | renewed).items():
         (sweep,) = compose(Arguments(tuple(case["overrides"])), None, None)
         space = Space(sweep, task_of(case))
-        assert [candidate.id for candidate in space.grid()] == [case["id"]], name
+        (candidate,) = space.grid()
+        changed = case["kind"] == "regression" and bool(NEW_DEFAULTS & set(case["overrides"]))
+        assert (candidate.id != case["id"]) == changed, name
 
 
 def task_of(case):

@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+from functools import cache
 
 import joblib
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.metrics import accuracy_score, r2_score, silhouette_score
 from sklearn.model_selection import GridSearchCV, cross_validate
+from threadpoolctl import threadpool_limits
 
 from runner.errors import DataError
 from tests.pipelines import prepared
@@ -20,6 +22,12 @@ from tests.runs.pin import PINNED, table
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ARCHIVE = PINNED / "options-1.tar.xz"
 SPLIT = [(np.arange(110), np.arange(110, 150))]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def one_case_per_option():
@@ -48,6 +56,7 @@ def released():
     return load
 
 
+@cache
 def rows(kind):
     frame = table(kind)
     return frame.drop(columns="y").set_axis(frame.index + 1000), frame["y"]

@@ -171,3 +171,18 @@ def test_stacking_keeps_the_copies_of_a_row_together(fitted, table):
     model = fitted(table(rows=600, signal=0), **keys)[-1]
     # Across copies, the tree would seem nearly perfect and get a coefficient above 4.
     assert abs(model.final_estimator_.coef_[0, 0]) < 0.7
+
+
+def test_a_saved_model_that_was_not_balanced_like_its_folds_is_named(sweep):
+    """Each rare row's neighbours are all rare, until a fold takes some of them away."""
+    random = np.random.default_rng(0)
+    x = np.r_[random.normal(size=60), random.normal(50, 0.1, 6), random.normal(-50, 0.1, 6)]
+    frame = pd.DataFrame({"x": x, "y": ["no"] * 60 + ["yes"] * 12})
+    logs = {
+        name: (
+            sweep(frame, model="lda", resampling=name, refit=True).folder / "run.log"
+        ).read_text()
+        for name in ("adasyn", "smote")
+    }
+    assert "the saved model was not balanced, though 5 of 5 folds were" in logs["adasyn"]
+    assert "balanced" not in logs["smote"]

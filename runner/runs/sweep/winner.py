@@ -75,6 +75,7 @@ def _save_model(
         with replacing(store.folder / MODEL_FILE) as draft:
             draft.write_bytes(model)
         store.set_meta(model=meta)
+        _compare_balance(session, result)
 
 
 def _compare_balance(session: Session, saved: FoldResult) -> None:

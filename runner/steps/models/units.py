@@ -99,7 +99,7 @@ def adapt(estimator: Any, size: TargetSize, meta: Meta | None = None) -> Scale |
         if isinstance(value := getattr(estimator, name, None), list):
             setattr(estimator, name, [_adapted_part(part, size) for part in value])
         elif value is not None:
-            setattr(estimator, name, _adapted_part(value, size))
+            setattr(estimator, name, _adapted_part(value, size, name == "final_estimator"))
     return scale
 
 
@@ -116,9 +116,9 @@ def _scale(estimator: Any, size: TargetSize, meta: Meta) -> Scale | None:
     return size.to_ordinary if unset else None
 
 
-def _adapted_part(part: Any, size: TargetSize) -> Any:
+def _adapted_part(part: Any, size: TargetSize, stacked: bool = False) -> Any:
     scale = adapt(part, size)
-    return part if scale is None else OnScaledTarget(part, scale)
+    return part if scale is None else OnScaledTarget(part, scale, stacked)
 
 
 @dataclass(eq=False, repr=False)
@@ -127,14 +127,22 @@ class OnScaledTarget(RegressorMixin, BaseEstimator):
 
     estimator: Any
     scale: Scale
+    stacked: bool = False
+    """Whether its columns are other models' predictions, and so in the target's unit too."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.estimator_ = clone(self.estimator).fit(X, rescaled(y, self.scale), **weights)
+        self.estimator_ = clone(self.estimator).fit(
+            self._columns(X), rescaled(y, self.scale), **weights
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict(X).astype(float) * self.scale[1] + self.scale[0]
+        centre, spread = self.scale
+        return self.estimator_.predict(self._columns(X)).astype(float) * spread + centre
+
+    def _columns(self, X: Any) -> Any:
+        return rescaled(X, self.scale) if self.stacked else X
 
     def __sklearn_tags__(self) -> Tags:
         return get_tags(self.estimator)

@@ -11,6 +11,7 @@ from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.preprocessing import PowerTransformer
 from sklearn.svm import SVC
 
+import runner
 from runner.errors import ConfigError
 from runner.metrics.classification import f1
 from runner.metrics.scoring import Metric
@@ -202,3 +203,46 @@ def test_inner_folds_in_time_wait_for_the_rare_class(sweep, table):
 def test_pooled_folds_report_their_threshold(sweep, table):
     keys = {"model": "lda", "validation": "loo", "metric": "f1", "threshold": "fixed"}
     assert sweep(table(rows=16), "threshold.value=0.3", **keys).results.chosen_threshold[0] == 0.3
+
+
+def growth(rows=80):
+    random = np.random.default_rng(0)
+    x = np.linspace(0, 2, rows)
+    return pd.DataFrame({"x": x, "y": np.exp(3 + x + random.normal(0, 0.02, rows))})
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_a_wild_prediction_is_bounded_and_a_near_one_is_not(fitted, scale):
+    frame = growth()
+    model, most = fitted(frame, model="linear", target_transform=scale), frame.y.max()
+    theirs = TransformedTargetRegressor(LinearRegression(), **SCALES[scale])
+    near = pd.DataFrame({"x": [-0.2, 2.2]})
+    expected = theirs.fit(frame[["x"]], frame.y).predict(near)
+    assert expected[1] > most and expected[0] < frame.y.min()
+    np.testing.assert_allclose(model.predict(near), expected, rtol=1e-6)
+    with pytest.warns(UserWarning, match="bounded 1 prediction "):
+        assert model.predict(pd.DataFrame({"x": [5.0]})) == pytest.approx(most * 4 / 3)
+
+
+def test_a_linear_scale_is_not_bounded(fitted):
+    far = pd.DataFrame({"x": [50.0]})
+    plain, scaled = (
+        fitted(growth(), model="linear", target_transform=s) for s in ("none", "standard")
+    )
+    assert scaled.predict(far) == pytest.approx(plain.predict(far))
+
+
+@pytest.mark.parametrize("scheme", ["kfold", "loo"])
+def test_bounded_predictions_are_counted_for_each_candidate(sweep, scheme):
+    frame = growth(40)
+    frame.loc[20, "x"] = 9
+    keys = {"model": "ridge", "target_transform": "log", "validation": scheme}
+    notes = sweep(frame, "model.alpha=0.1,1e6", **keys).results.set_index("model.alpha").note
+    assert "target_transform: bounded 1 prediction " in notes[0.1] and "bounded" not in notes[1e6]
+
+
+def test_predict_counts_the_bounded_predictions(sweep):
+    run = sweep(growth(), model="linear", target_transform="log", refit=True)
+    found = runner.predict(run, pd.DataFrame({"x": [1, 7, 9000]}))
+    assert found["prediction"].max() == pytest.approx(growth().y.max() * 4 / 3)
+    assert any("bounded 2 predictions" in note for note in found.attrs["notes"])

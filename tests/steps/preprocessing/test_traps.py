@@ -63,3 +63,22 @@ def test_the_winner_is_refitted_on_the_window_that_it_was_ranked_with(tmp_path):
     keys = {"validation": "time_series", "validation__window": 10, "dataset__time": "t"}
     run = sweep(tmp_path, frame.assign(y=frame["t"]), target="y", model="baseline", **keys)
     assert run.model.predict(frame[:1]) == pytest.approx(np.arange(70, 80).mean())
+
+
+def test_a_shifted_column_is_named(sweep, table):
+    frame = table("regression").assign(b=lambda rows: rows.b.abs() + 1, c=np.arange(240) % 9 - 4)
+    note = sweep(frame.drop(columns="a"), model="ridge", transform="log").results.note[0]
+    assert note == 'transform=log: shifted "c" by 5, to lie within the function\'s domain'
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("~ I(a**2)", {"a", "b", "c", "I(a ** 2)"}),
+        ("~ a + a:b - c", {"a", "b", "a:b"}),
+    ],
+)
+def test_a_formula_with_keep_keeps_the_columns_that_it_uses(table, formula, expected):
+    settings = ["features=formula", f"features.formula={formula}", "features.keep=true"]
+    train, _ = preprocessed(table("regression"), *settings, model="ridge")
+    assert sorted(train) == sorted(expected)
