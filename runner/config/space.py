@@ -119,7 +119,7 @@ class Space:
         return order
 
     def _add_further_names(self) -> None:
-        """A booster's own `alpha` or `max_iter` is not meant where another kind of model has one."""
+        """A booster's own `alpha` or `max_iter` is not meant if another kind of model has one."""
         further = {c: further_names(c.options[0], self.task) for c in self.sweep.choices["model"]}
         named = {choice: set(self._names[choice][0]) for choice in further}
         left_over = {key.split(".")[1] for key in self.sweep.optional if group_of(key) == "model"}

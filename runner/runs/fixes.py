@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.data.formats.parquet import once_misread
-from runner.runs import reading_changes, touched
+from runner.runs import reading_changes, step_changes
 from runner.runs.run import Run
 from runner.spec import Candidate
 
@@ -108,15 +108,17 @@ FIXES: list[Fix] = [
         'spellings such as "9K" and "9K." are one label',
         changes_inputs=reading_changes.spellings,
     ),
-    Fix(2, "a transformed target's predictions are bounded near its range", touched.by_bounds),
-    Fix(2, "a booster's unset leaf size follows the number of rows", touched.by_leaf_size),
-    Fix(2, "a model's defaults don't depend on the target's unit", touched.by_target_unit),
-    Fix(2, "encoder=target encodes the standardised target", touched.by_target_encoding),
-    Fix(2, "rusboost judges its trees on balanced weights", touched.by_rusboost),
-    Fix(2, "an svm gives a score for each class, not for each pair", touched.by_pairwise_scores),
-    Fix(2, "a parameter that names or weighs a class follows its label", touched.by_labels),
-    Fix(2, "an alias of a booster's parameter takes its place", touched.by_aliases),
-    Fix(2, "a formula with keep=true keeps the columns that it uses", touched.by_kept_columns),
+    Fix(2, "a transformed target's predictions are bounded near its range", step_changes.by_bounds),
+    Fix(2, "a booster's unset leaf size follows the number of rows", step_changes.by_leaf_size),
+    Fix(2, "a model's defaults don't depend on the target's unit", step_changes.by_target_unit),
+    Fix(2, "encoder=target encodes the standardised target", step_changes.by_target_encoding),
+    Fix(2, "rusboost judges its trees on balanced weights", step_changes.by_rusboost),
+    Fix(
+        2, "an svm gives a score for each class, not for each pair", step_changes.by_pairwise_scores
+    ),
+    Fix(2, "a parameter that names or weighs a class follows its label", step_changes.by_labels),
+    Fix(2, "an alias of a booster's parameter takes its place", step_changes.by_aliases),
+    Fix(2, "a formula with keep=true keeps the columns that it uses", step_changes.by_kept_columns),
 ]
 
 

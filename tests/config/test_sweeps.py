@@ -310,7 +310,8 @@ def test_expansion_equals_hydras_own_composition(drawn):
             config = OmegaConf.to_container(compose("config", job))
             theirs = {g: config[g] for g in STEP_GROUPS if "_target_" in config[g]}
             for node in theirs.values():
-                del node["_meta_"]
+                for_task = node.pop("_meta_").get("params", {}).get("classification", {})
+                node.update(for_task | node)
                 if isinstance(node["_target_"], dict):
                     node["_target_"] = node["_target_"]["classification"]
             assert theirs in ours

@@ -86,6 +86,17 @@ def test_what_is_withheld_is_explained():
     assert set(design_diagnostics(X[:, :2], ["a", "b"], None)) == {"max_vif", "condition_number"}
 
 
+def test_aliased_columns_do_not_hide_the_others_vif():
+    X, _ = correlated(5)
+    found = design_diagnostics(np.c_[X, 1 - X[:, 3], np.ones(len(X))], list("abcdef"), None)
+    others = [
+        1 / (1 - sm.OLS(X[:, j], sm.add_constant(np.delete(X, j, 1))).fit().rsquared)
+        for j in range(3)
+    ]
+    assert found["max_vif"] == pytest.approx(max(others)) and found["aliased"] == "d, e, f"
+    assert np.isfinite(found["condition_number"])
+
+
 def test_near_zero_variance_equals_carets(shared):
     ames = pd.read_csv(shared / "ames.csv", keep_default_na=False)
     split = pd.read_csv(shared / "ames_split.csv")

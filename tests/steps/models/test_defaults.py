@@ -105,12 +105,12 @@ def test_coefficients_go_with_the_sorted_classes(fitted, table):
 def test_a_parts_class_weight_and_priors_are_those_of_its_labels(fitted, table):
     frame = table("regression")
     frame["y"] = pd.qcut(frame.y, 3, labels=[2, 3, 1]).astype(int)
-    parts = "model.estimators=[{use:logistic,class_weight:{1:9},tol:1e-10},{use:lda,priors:[0.7,0.2,0.1]}]"
-    ours = fitted(frame, parts, model="voting", scaler="none")
+    parts = "{use:logistic,class_weight:{1:9},tol:1e-10},{use:lda,priors:[0.7,0.2,0.1]}"
+    ours = fitted(frame, f"model.estimators=[{parts}]", model="voting", scaler="none")
     lda = type(ours[-1].estimator.estimators[1])(priors=[0.7, 0.2, 0.1])
     logistic = linear_model.LogisticRegression(class_weight={1: 9}, tol=1e-10)
-    theirs = ensemble.VotingClassifier([("p", logistic), ("q", lda)], voting="soft")
-    expected = theirs.fit(frame[NUMBERS], frame.y).predict_proba(frame[NUMBERS])
+    X = frame[NUMBERS]
+    expected = sum(part.fit(X, frame.y).predict_proba(X) for part in (logistic, lda)) / 2
     np.testing.assert_allclose(ours.predict_proba(frame), expected, atol=1e-6)
 
 

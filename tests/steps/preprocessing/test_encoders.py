@@ -77,7 +77,8 @@ def test_target_encoding_is_scikit_learns(task, classes):
     folds = list(KFold(3).split(X))
     theirs = TargetEncoder(target_type="continuous" if task == "regression" else "auto", cv=folds)
     ours = TargetMean(cv=folds, task=task)
-    np.testing.assert_allclose(ours.fit_transform(X, y), theirs.fit_transform(X, y))
+    scaled = (y - y.mean()) / y.std() if task == "regression" else y
+    np.testing.assert_allclose(ours.fit_transform(X, y), theirs.fit_transform(X, scaled))
     np.testing.assert_allclose(ours.transform(X + 1), theirs.transform(X + 1))
 
 

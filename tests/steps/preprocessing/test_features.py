@@ -109,7 +109,7 @@ def test_a_formula_takes_unseen_levels_and_values_beyond_the_training_range():
     [
         ("'~ km'", ["km"]),
         ("'~ . - engine - make'", ["Year Built", "km"]),
-        ("'~ sqrt(km)', keep: true", ["Year Built", "sqrt(km)", "make", "engine"]),
+        ("'~ sqrt(km)', keep: true", ["Year Built", "km", "sqrt(km)", "make", "engine"]),
     ],
 )
 def test_a_formula_says_which_columns_there_are(rest, names):

@@ -61,13 +61,17 @@ def test_xgboosts_positive_weight_goes_to_the_positive_class():
 def test_the_winner_is_refitted_on_the_window_that_it_was_ranked_with(tmp_path):
     frame = pd.DataFrame({"t": np.arange(100.0), "x": RANDOM.normal(size=100)})
     keys = {"validation": "time_series", "validation__window": 10, "dataset__time": "t"}
-    run = sweep(tmp_path, frame.assign(y=frame["t"]), target="y", model="baseline", **keys)
+    run = sweep(
+        tmp_path, frame.assign(y=frame["t"]), target="y", model="baseline", refit=True, **keys
+    )
     assert run.model.predict(frame[:1]) == pytest.approx(np.arange(70, 80).mean())
 
 
-def test_a_shifted_column_is_named(sweep, table):
+def test_a_shifted_column_is_named(tmp_path, table):
     frame = table("regression").assign(b=lambda rows: rows.b.abs() + 1, c=np.arange(240) % 9 - 4)
-    note = sweep(frame.drop(columns="a"), model="ridge", transform="log").results.note[0]
+    note = sweep(
+        tmp_path, frame.drop(columns="a"), target="y", model="ridge", transform="log"
+    ).results.note[0]
     assert note == 'transform=log: shifted "c" by 5, to lie within the function\'s domain'
 
 
