@@ -341,6 +341,15 @@ def test_a_file_that_is_cut_short(path, form):
         frame_of(path)
 
 
+def test_an_spss_header_that_would_crash_the_library(path):
+    """Its labels are for column 29 of 3."""
+    FORMS["spss"](path)
+    record = b"\x04\0\0\0\x01\0\0\0"
+    path.write_bytes(path.read_bytes().replace(record + b"\x02", record + b"\x1d", 1))
+    with pytest.raises(DataError, match="damaged or cut short"):
+        frame_of(path)
+
+
 def test_the_first_version_of_feather(path):
     from pyarrow import feather
 

@@ -2,6 +2,9 @@
 
 import codecs
 import mmap
+import signal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -47,6 +50,14 @@ def _errors_named(name: str) -> Iterator[None]:
             f"{name} holds text in an encoding that it doesn't name.",
             "Set it, such as dataset.encoding=cp1252 (Western Windows).",
         ) from error
+
+
+def _check_spss_header(path: Path) -> None:
+    """Some damaged headers crash ReadStat, so another process tries this one first."""
+    code = "import sys, pyreadstat as p; p.read_sav(sys.argv[1], True, output_format='dict')"
+    tried = subprocess.run([sys.executable, "-P", "-c", code, path], capture_output=True)
+    if tried.returncode == -signal.SIGSEGV:
+        raise DataError(f"{path.name} is damaged or cut short (its header can't be read).")
 
 
 def _check_transport(path: Path, about: Any) -> None:
@@ -133,6 +144,8 @@ def read_labelled(path: Path, format: str, request: ReadRequest) -> RawTable:
     read = partial(_READERS[format], path, disable_datetime_conversion=True)
     if (encoding := request.settings.encoding) and format != "spss portable":
         read = partial(read, encoding=codecs.lookup(encoding).name.replace("_", "-"))
+    if format == "spss":
+        _check_spss_header(path)
     with _errors_named(path.name):
         _, declared = read(
             metadataonly=True, **({"user_missing": True} if format == "spss" else {})
