@@ -11,6 +11,7 @@ from runner.config.arguments import Arguments
 from runner.data.dataset import Dataset
 from runner.profiling.table import Profile
 from runner.runs.standalone import data_overrides
+from runner.validation.copies import has_copies
 from runner.verdict import Status, Verdict, urgency
 from runner.wording import counted, listed
 
@@ -79,9 +80,9 @@ def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
         text = f"{target} follows almost exactly from {listed(giveaways)}."
         step = "If that is not known at the time of prediction, leave it out with `dataset.drop`."
         yield Verdict("problem", "Possible leak", text, step), ""
-    if profile.repeated_rows:
+    if profile.repeated_rows and has_copies(profile.source.frame):
         text = f"An earlier row is repeated exactly in {counted(profile.repeated_rows, 'row')}."
-        step = "If that is no coincidence, use `dataset.deduplicate=true`."
+        step = "A run keeps copies together. To drop them: `dataset.deduplicate=true`."
         yield Verdict("note", "Repeated rows", text, step), ""
 
 

@@ -41,7 +41,8 @@ def _has_inner_folds(run: Run, candidate: Candidate) -> bool:
     """Those may change though the run's own folds don't."""
     nested = run.settings.validation.params.get("outer") is not None
     rules = candidate.of("calibration") + candidate.of("threshold")
-    return nested or bool(rules) or any(step.meta.inner_folds for step in candidate.steps)
+    stops = candidate.model.params.get(candidate.model.meta.inner_validation or "")
+    return bool(nested or rules or stops) or any(step.meta.inner_folds for step in candidate.steps)
 
 
 def _cuts_given_folds(run: Run, candidate: Candidate) -> bool:

@@ -65,6 +65,12 @@ def find_copies(dataset: Dataset, in_time: bool = False) -> Copies | None:
     return Copies(rule, rule.records(frame, predictors, target)) if rule else None
 
 
+def has_copies(frame: pd.DataFrame) -> bool:
+    """Whether rows that are equal in every column are more than chance explains."""
+    equal = _Repeats(copy_groups(frame, list(frame)))
+    return beyond_chance(frame, list(frame), equal.distinct, int((~equal.huge).sum()))
+
+
 def copied_rows(records: np.ndarray) -> int:
     """How many rows have a copy."""
     return int((np.bincount(records)[records] > 1).sum())

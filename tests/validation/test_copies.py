@@ -4,6 +4,7 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_validate
 
+import runner
 from runner.errors import DataError
 from runner.runs.reopen import reopen
 from runner.runs.stored_results import StoredResults
@@ -191,3 +192,19 @@ def test_the_plain_pipeline_keeps_copies_together_and_scores_the_same(
     for (rows, _), (_, cuts) in zip(folds, seen, strict=True):
         values = frame.a.to_numpy()[rows]
         assert all(set(values[train]) & set(values[test]) <= {0.0} for train, test in cuts)
+
+
+@pytest.mark.parametrize("model", ["gradient_boosting", "sgd", "mlp"])
+def test_early_stopping_is_given_each_record_once(fitted, table, model):
+    frame = table("regression", rows=100)
+    keys = {"model": model, "model__early_stopping": True, "scaler": "none"}
+    tripled = pd.concat([frame] * 3, ignore_index=True)
+    once, thrice = (fitted(each, "model.max_iter=999", **keys) for each in (frame, tripled))
+    assert thrice.predict(frame) == pytest.approx(once.predict(frame))
+
+
+def test_a_profile_names_only_the_repeats_beyond_chance(table, tmp_path):
+    few = next(chance_tables(300))
+    for at, (frame, named) in enumerate([(few, False), (pd.concat([table()] * 2), True)]):
+        found = runner.profile(frame.reset_index(drop=True), output_dir=tmp_path / str(at), plots=1)
+        assert ("Repeated rows" in [verdict.title for verdict in found.verdicts]) == named

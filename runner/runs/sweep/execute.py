@@ -63,8 +63,9 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         pooled = [pooled_split(folds.splits)] if folds.pooled else []
         store.add_splits([folds.holdout, *folds.splits, *pooled])
         arrays = {"file_row": prepared.dataset.rows, "target": rows.target, **rows.roles}
-        arrays["group"] = _drawn_together(prepared)
-        store.set_arrays({name: values for name, values in arrays.items() if values is not None})
+        store.set_arrays({k: v for k, v in arrays.items() if v is not None and k != "group"})
+    if (units := _drawn_together(prepared)) is not None:
+        store.set_arrays({"group": units})
     several = len(prepared.dataset.classes) > 2
     store.set_meta(
         config=config,
@@ -112,10 +113,9 @@ def _work(session: Session) -> None:
 
 def _announce(session: Session) -> None:
     """How the rows were read and split, what may spoil the scores, and what will be done."""
-    prepared, leaks = session.prepared, session.store.meta("leaks")
-    if leaks is None:
-        leaks = find_leaks(prepared.dataset, prepared.folds, prepared.settings.validation)
-        session.store.set_meta(leaks=leaks)
+    prepared = session.prepared
+    leaks = find_leaks(prepared.dataset, prepared.folds, prepared.settings.validation)
+    session.store.set_meta(leaks=leaks)
     notes = (*prepared.dataset.notes, *prepared.folds.notes)
     for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(prepared)):
         session.say(line)

@@ -141,10 +141,11 @@ def _as_a_study(run: Run) -> str:
 
 
 def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> None:
+    free = list(_HARMLESS)
+    if run.manifest["format"] == 1:  # it split copies, and any change of its folds is seen below
+        free.append("validation.split_copies")
     fixed = [
-        text
-        for key, text in changes.items()
-        if key.partition(".")[0] in _FIXED and key not in _HARMLESS
+        text for key, text in changes.items() if key.partition(".")[0] in _FIXED and key not in free
     ]
     found = manifest.changes(run.manifest, now)
     reasons = [*([f"it would change {'; '.join(fixed)}"] if fixed else []), *found.values()]

@@ -18,6 +18,7 @@ from runner.steps.base import takes_sparse
 from runner.steps.labels import encode_labels, number_classes
 from runner.steps.models import native
 from runner.steps.models.units import TargetSize, adapt, rescaled
+from runner.steps.pipeline.copied_rows import once_each
 from runner.steps.protocol import takes_table
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, Task
@@ -127,6 +128,8 @@ class Model(Predictor):
     def prepare(self, X: FeatureTable, y: Any) -> Fit:
         if X.shape[1] == 0:
             raise DataError("the steps before the model left no columns.")
+        if self.inner is None and getattr(self.estimator, self.meta.inner_validation or "", False):
+            X, y = once_each(X, y)
         self.feature_names_in_ = np.array(X.columns, dtype=object)
         self.estimator_ = clone(self.estimator, safe=False)
         target = self._target(y)
