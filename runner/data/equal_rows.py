@@ -17,12 +17,22 @@ def copy_groups(
     groups = np.zeros(len(rows), np.int64)
     # Numbers tell rows apart soonest, and only rows that still have a twin are looked at again.
     for name in sorted(columns, key=lambda name: frame[name].dtype.kind != "f"):
-        codes, values = pd.factorize(frame[name].array[rows], use_na_sentinel=False)
+        if not len(rows):
+            break
+        column = frame[name].array[rows]
+        if len(rows) > 1 and column.dtype.kind == "f" and _agree(np.asarray(column), groups):
+            continue
+        codes, values = pd.factorize(column, use_na_sentinel=False)
         groups = pd.factorize(groups * len(values) + codes)[0]
         twinned = np.bincount(groups)[groups] > 1
         rows, groups = rows[twinned], groups[twinned]
-        if not len(rows):
-            break
     result = np.full(len(frame), -1)
     result[rows] = pd.factorize(groups)[0]
     return result
+
+
+def _agree(values: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether each group has one value. Among true copies this saves hashing most columns."""
+    any_one = np.empty(groups.max() + 1)
+    any_one[groups] = values
+    return np.array_equal(any_one[groups], values, equal_nan=True)

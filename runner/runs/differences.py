@@ -67,7 +67,7 @@ def differing(rows: Sequence[Node]) -> list[str]:
         group, dot, _ = key.partition(".")
         values = defaultdict(set)
         for row in rows:
-            values[row.get(group) if dot else None].add(repr(row.get(key)))
+            values[row.get(group) if dot else None].add(repr(row.get(key, setting_value(None))))
         if any(len(held) > 1 for held in values.values()):
             found.append(key)
     groups = list(dict.fromkeys(key.partition(".")[0] for row in rows[:1] for key in row))

@@ -31,8 +31,14 @@ class CopyRule(Record):
 
     def records(self, frame: pd.DataFrame, predictors: Sequence[str], target: Any) -> np.ndarray:
         """A number from 0 for each row, which its copies share. So do rows of one index label."""
-        groups = copy_groups(frame, predictors)
+        return self.numbered(copy_groups(frame, predictors), frame, predictors, target)
+
+    def numbered(
+        self, groups: np.ndarray, frame: pd.DataFrame, predictors: Sequence[str], target: Any
+    ) -> np.ndarray:
+        """The `records`, given the `copy_groups` of the predictors."""
         if self.common:
+            groups = groups.copy()
             twinned = np.flatnonzero(groups >= 0)
             common = np.array(self.common, np.uint64)
             groups[twinned[np.isin(_hashes(frame, predictors, twinned), common)]] = -1
@@ -62,7 +68,7 @@ def find_copies(dataset: Dataset, in_time: bool = False) -> Copies | None:
     target = frame[dataset.target].array
     equal = _with_same_target(alike, target)
     rule = _rule(dataset, _Repeats(alike), _Repeats(equal), in_time)
-    return Copies(rule, rule.records(frame, predictors, target)) if rule else None
+    return Copies(rule, rule.numbered(alike, frame, predictors, target)) if rule else None
 
 
 def has_copies(frame: pd.DataFrame) -> bool:

@@ -1,7 +1,7 @@
 """The ways of splitting rows: the `validation` options."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -58,9 +58,13 @@ class Splitter:
         """
         real = np.flatnonzero(rows.roles.get(ORIGIN, np.zeros(rows.count)) >= 0)
         layout = self.layout(rows.take(real))
+        if layout.time is not None and layout.steps.max() == 0:  # a first period of one time
+            layout = replace(layout, time=None, gap=0, window=None)
         strata = layout.rows.strata(folds)
         rarest = folds if strata is None else int(layout.distinct_counts(strata).min())
         count = max(2, min(folds, layout.size, rarest))
+        if layout.time is not None and layout.size == 1:
+            count = 1
         cuts = list(layout.folds(count, np.random.RandomState(seed)))
         if layout.time is not None and strata is not None and rows.task == "classification":
             # The earliest periods may come before a rare class has enough rows to learn from.

@@ -41,6 +41,14 @@ def test_no_period_is_tiny_beside_another(sizes, count, gap):
     assert 0 < max(tested) <= max(3 * min(tested), min(tested) + 10)
 
 
+@pytest.mark.parametrize("step", ["calibration=sigmoid", "encoder=target", "model=stacking"])
+def test_a_first_period_of_one_time_still_has_inner_folds(sweep, step):
+    frame = monthly([100, 100, 5, 100]).assign(kind=lambda rows: np.where(rows.x > 0, "a", "b"))
+    model = "model.estimators=[logistic,tree]" if step == "model=stacking" else "model=logistic"
+    results = sweep(frame, step, model, "validation.folds=3", dataset__time="month").results
+    assert (results.status[0], results.folds[0]) == ("ok", 2)
+
+
 def test_the_folds_are_shown(tmp_path, capsys):
     frame = monthly([8, 400, 400, 12, 400, 400])
     keys = {"dataset__time": "month", "holdout": 0, "model": "logistic", "executor__workers": 1}
