@@ -50,7 +50,7 @@ def beyond_chance(
     if doubtful and len(key) > 2:
         return False
     expected = max(_repeats(twins) for twins in rows.expected_twins(key, slice(None)))
-    return expected <= _UNAVOIDABLE or _exceeds(repeated, expected)
+    return expected <= min(_UNAVOIDABLE, len(distinct) / 100) or _exceeds(repeated, expected)
 
 
 def _exceeds(repeated: int, expected: float) -> bool:

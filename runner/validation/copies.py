@@ -16,6 +16,7 @@ from runner.validation.chance import beyond_chance
 _MANY_ROWS = 10
 _LARGE_SHARE = 0.05
 _FEW_COMMON = 2
+_FEW_PREDICTORS = 2
 _SOME, _MOST = 0.1, 0.8
 
 
@@ -117,6 +118,9 @@ def _predictors_are_copied(
         return False  # the predictors are simply coarse
     # Chance makes groups of all sizes, and pays no heed to the target.
     doubtful = mixed.mean() > _SOME and np.bincount(sizes).max() < _MOST * len(sizes)
+    unsure = doubtful or (mixed.any() and len(sizes) < _MANY_ROWS)
+    if unsure and len(dataset.predictors) <= _FEW_PREDICTORS:
+        return False
     frame, repeated = dataset.frame, int((~common).sum())
     return beyond_chance(frame, dataset.predictors, alike.distinct, repeated, doubtful=doubtful)
 

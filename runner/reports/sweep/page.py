@@ -60,9 +60,11 @@ def _conclusions(found: Findings) -> Iterator[Block]:
     yield Facts(_scores(found))
     if corrected := summary.corrected:
         low, high = format_value(corrected.low), format_value(corrected.high)
+        drifts = any(verdict.title == "Later rows" for verdict in summary.conclusions)
+        rows = "other rows of the same period" if drifts else "rows like these"
         finding = (
             f"Expect {found.metric} of about {format_value(corrected.estimate)} "
-            f"(95% interval {low} to {high}) on rows like these."
+            f"(95% interval {low} to {high}) on {rows}."
         )
         if len(found.results) > 1:
             finding += " This allows for the luck of being the best of many."
