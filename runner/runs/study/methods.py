@@ -33,7 +33,7 @@ _MEANINGS = {
 }
 _LUCK_LEFT = 0.5
 """The other folds' models were trained on a fold's rows, so picking on them leaves some luck. On
-random labels that is about a quarter of what it takes off. Tests over data sets allow for this."""
+random labels that is about a fifth of what it takes off. Tests over data sets allow for this."""
 
 
 @dataclass(frozen=True, eq=False)
