@@ -18,6 +18,8 @@ from tests.probes import write_options
 from tests.sweeps import ENVIRONMENT, by_candidate, command, mixed_table, sweep
 
 SLOW = ["dataset=diabetes", "model=probe", "model.alpha=range(1,9)", "model.pause=0.05"]
+REFITS = 2
+"""The winner is fitted for the holdout, and then on all rows."""
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_after_kill_9_only_the_missing_work_is_done(tmp_path, conf, moment):
     process.communicate(timeout=60)  # times out if a worker, which shares its pipes, lives on
     stored = len(runner.load(tmp_path / "run").scores)
     assert stored >= moment - 4
-    assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + 1
+    assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + REFITS
 
 
 def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(tmp_path, conf):
@@ -102,7 +104,7 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(tmp_path, conf):
     assert "Traceback" not in errors
     stored = len(runner.load(tmp_path / "run").scores)
     assert 0 < stored < 40
-    assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + 1
+    assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + REFITS
 
 
 def test_a_run_in_progress_can_be_read_but_not_written(tmp_path, conf):
@@ -132,10 +134,10 @@ def test_widening_computes_only_what_is_new_and_counts_looks_at_the_holdout(
     run = sweep(tmp_path / "run", model__alpha=[1000, 3000], **keys)
     assert run.summary["holdout_looks"] == 1
     run = runner.resume(run, "model.alpha=1,1000", progress=False)
-    assert Counter(line.split()[1] for line in fits(tmp_path)) == {"1000": 6, "3000": 5, "1": 6}
+    assert Counter(line.split()[1] for line in fits(tmp_path)) == {"1000": 7, "3000": 5, "1": 7}
     assert run.summary["holdout_looks"] == 2
     assert runner.resume(run, progress=False).summary["holdout_looks"] == 2
-    assert len(fits(tmp_path)) == 17
+    assert len(fits(tmp_path)) == 19
     whole = sweep(tmp_path / "whole", model__alpha=[1, 1000, 3000], **keys)
     assert by_candidate(run).equals(by_candidate(whole))
     assert runner.reproduce(run, progress=False).compared == 15
