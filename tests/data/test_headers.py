@@ -68,6 +68,23 @@ def test_odd_names_are_still_a_header(read, header):
     assert values(read(f"{header}\n{BARE}", target=header.split(",")[-1])) == ROWS
 
 
+def test_a_first_row_with_an_outlier_and_a_rare_level_is_data(read):
+    with pytest.raises(DataError, match="no header"):
+        read(
+            "12.5,judge,low\n" + TABLE.drop(columns="n").to_csv(index=False, header=False),
+            target="low",
+        )
+
+
+def test_wavelengths_and_a_column_y_of_y_and_n_are_a_header(read):
+    random = np.random.default_rng(1)
+    spectra = pd.DataFrame(
+        random.integers(0, 5000, (40, 12)), columns=np.geomspace(400, 900, 12).round(1)
+    )
+    assert len(read(spectra.assign(y=TABLE["y"]).to_csv(index=False)).frame) == 40
+    assert len(read("Apple,y\n" + "Apple,n\n,n\n,y\n" * 7).frame) == 21
+
+
 def test_the_user_can_insist_on_a_header(read):
     assert values(read(BARE, header=True, target=TABLE["y"][0])) == ROWS[1:]
 

@@ -39,8 +39,17 @@ def test_a_tick_box_in_a_test_file_a_query_and_either_case(read, write):
     assert read(text, query="box.isna()").frame["y"].tolist() == X[~TICKED].tolist()
 
 
+def test_other_ways_to_write_a_tick(read, write):
+    mixed = read(csv(box=np.where(TICKED, np.where(X > 0, "yes", "Y"), ""), y=X))
+    assert (mixed.frame["box"] != "(blank)").tolist() == TICKED.tolist()
+    test = write("box,y\n1,1\nY,2\n0,3\nperhaps,4\n", "test.csv")
+    box = read(csv(box=np.where(TICKED, "yes", ""), y=X), test=test).frame["box"]
+    assert box.tolist()[60:] == ["yes", "yes", "(blank)", "perhaps"]
+
+
 def test_two_values_and_blanks_are_no_tick_box(column):
     assert column("yes", "no", "", "yes").frame["x"].isna().sum() == 1
+    assert column("X", "Y", "", "X").frame["x"].isna().sum() == 1
     assert column(1, 0, "", 1).frame["x"].isna().sum() == 1
 
 

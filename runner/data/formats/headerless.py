@@ -28,7 +28,7 @@ def _is_year(number: float) -> bool:
 
 
 def _vote(top: str, below: Sequence[str]) -> int | None:
-    """1 if the top cell is like those below, -1 if it is unlike them, and None if it names them."""
+    """Above 0 if the top cell is like those below, below 0 if not, and None if it names them."""
     if top in MISSING_WORDS or len(below) < 2:
         return 0
     numbers = [number for cell in below if (number := _number(cell)) is not None]
@@ -38,22 +38,27 @@ def _vote(top: str, below: Sequence[str]) -> int | None:
         low, high = min(numbers), max(numbers)
         if _is_year(own) and not all(map(_is_year, numbers)):
             return -1
-        return int(2 * low - high <= own <= 2 * high - low)
+        return 2 if abs(own - (low + high) / 2) <= 3 * (high - low) else 0
     if all(_DATE.fullmatch(cell) for cell in below):
-        return 1 if _DATE.fullmatch(top) else None
+        return 2 if _DATE.fullmatch(top) else None
     distinct = set(below)
-    if top in distinct:  # A tick box may hold its own name.
-        return int(len(distinct) > 1)
+    if top in distinct:  # A tick box may hold its own name, and a column y may hold y and n.
+        return int(len(distinct) > 1 and top != "y")
     return -int(len(distinct) * 2 <= len(below))
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """Whether the cells are 0, 1, 2 or 400, 410, 420, which can name columns."""
+def _steps(cells: Sequence[str]) -> list[float]:
     numbers = [number for cell in cells if (number := _number(cell)) is not None]
-    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    return (
-        len(steps) == 1 and min(steps) > 0 and (len(numbers) > 3 or numbers in ([0, 1], [0, 1, 2]))
-    )
+    return [round(after - before, 6) for before, after in pairwise(numbers)]
+
+
+def _is_scale(top: Sequence[str], body: Rows) -> bool:
+    """Whether the cells are 0, 1, 2 or a spectrum's wavelengths, which can name columns."""
+    steps = _steps(top)
+    if len(steps) >= 10 and min(steps) * max(steps) > 0:
+        return not all(min(own := _steps(row) or [0]) * max(own) > 0 for row in body[:3])
+    from_zero = [cell for cell in top if _number(cell) is not None] in (["0", "1"], ["0", "1", "2"])
+    return from_zero or (len(steps) > 2 and min(steps) == max(steps) > 0)
 
 
 def looks_like_data(row: Sequence[str], rows_below: Rows) -> bool:
@@ -68,7 +73,7 @@ def looks_like_data(row: Sequence[str], rows_below: Rows) -> bool:
             return False
         total += vote
     copies = len(rows) - len(body)  # A header is repeated once a page at most.
-    return (total > 0 or copies > max(2, len(rows) / 5)) and not _counts_up(top)
+    return (total > 0 or copies > max(2, len(rows) / 5)) and not _is_scale(top, body)
 
 
 def no_header(row: Sequence[str], where: str, request: ReadRequest) -> DataError:
