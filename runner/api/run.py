@@ -43,11 +43,18 @@ def run(
     command = ["runner", *(["-m"] if multirun else []), *options, *arguments.overrides]
     sweeps = compose(arguments, config_name, config_dir, multirun)
     made = start(sweeps, arguments, command, progress)
-    if sweeps[1:]:
+    if sweeps[1:] and _holds_only_its_runs(made):
         from runner.runs.study.conclude import conclude_study
 
         conclude_study(made.folder, progress)
     return made
+
+
+def _holds_only_its_runs(study: Any) -> bool:
+    """With `output_dir=s${seed}`, the folder above the runs is not ours to write a page in."""
+    paths = [run.folder.relative_to(study.folder).parts for run in study.runs]
+    entries = {path.name for path in study.folder.iterdir() if not path.name.startswith(".")}
+    return entries == {parts[0] for parts in paths} and max(map(len, paths)) <= 2
 
 
 def show_config(overrides: Sequence[str], config_name: str | None, config_dir: str | None) -> str:

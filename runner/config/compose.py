@@ -1,19 +1,24 @@
 """Settle the keys that belong to a run as a whole: everything but the candidates' steps."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from runner.config.draft import Draft, gather
-from runner.config.files import merge, nest, select
+from runner.config.files import Folders, merge, nest, select
+from runner.config.hydra_values import HydraValues
 from runner.config.interpolation import interpolations, resolve
 from runner.config.known_as import remedy_for
+from runner.config.output_dir import resolved_output_dir
 from runner.config.overrides import DELETED
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
 from runner.option import Node
 from runner.spec import STEP_GROUPS, Interval
+
+_SOURCES = ("path", "url", "sql")
 
 
 def compose_single(
@@ -35,6 +40,8 @@ def compose_single(
         if isinstance(values, Interval) or len(values) > 1:
             raise ConfigError(f"{key} takes one value here.", f"For a list, write {key}=[a,b].")
     _, settings = next(each_settings(draft, has_frame))
+    settings = HydraValues(run_choices(draft, settings), 0, datetime.now()).filled(settings)
+    settings["output_dir"] = resolved_output_dir(settings)
     resolved = without_meta(resolve(settings, "", settings))
     return {key: value for key, value in resolved.items() if key in draft.schema}
 
@@ -99,21 +106,47 @@ def _option(draft: Draft, group: str, chosen: Node, has_frame: bool) -> tuple[No
         raise ConfigError(f"{group} takes one option.", nearest("", draft.library.options(group)))
     inline = overlay.get("_meta_", {}).get("name", overlay.get("name"))
     if inline is not None or "_target_" in overlay:
-        if chosen.get(group, inline) == inline and not (
-            group == "dataset"
-            and inline != "file"
-            and chosen.keys() & {"dataset.path", "dataset.url"}
-        ):
+        moved = group == "dataset" and chosen.keys() & {"dataset.path", "dataset.url"}
+        if chosen.get(group, inline) == inline and not (moved and _is_built_in(overlay)):
             return merge({"_meta_": {"name": inline or "custom"}}, overlay), {}
         overlay = {}
-    sources = (chosen.get(f"dataset.{key}", overlay.get(key)) for key in ("path", "url", "sql"))
-    if group == "dataset" and (has_frame or any(sources)):
-        if chosen.get(group, "file") != "file":
+    if group == "dataset":
+        name = _dataset_name(draft, name, chosen, overlay, has_frame)
+    return draft.library.option(group, name), overlay
+
+
+def _dataset_name(draft: Draft, name: Any, chosen: Node, overlay: Node, has_frame: bool) -> Any:
+    """A built-in table gives way to the user's. An option of their own keeps its settings."""
+    sources = (chosen.get(f"dataset.{key}", overlay.get(key)) for key in _SOURCES)
+    if not has_frame and not any(source and source is not DELETED for source in sources):
+        return name
+    option = draft.library.option("dataset", name)
+    if _is_built_in(option):
+        if "dataset" in chosen:
             raise ConfigError(
                 f"dataset={name} is built in, so it can't also be read from your table."
             )
-        name = "file"
-    return draft.library.option(group, name), overlay
+        return "file"
+    for key in _SOURCES:
+        laid_over = overlay.get(key) and f"dataset.{key}" not in chosen
+        if "dataset" in draft.given and laid_over and option.get(key) not in (None, overlay[key]):
+            raise ConfigError(
+                f"dataset={name} has its own {key}, but the config sets dataset.{key} too.",
+                f"Give dataset.{key} on the command line, or take it out of the config.",
+            )
+    return name
+
+
+def _is_built_in(dataset: Node) -> bool:
+    packaged = Folders().options("dataset")
+    named = dataset.get("name") in packaged and dataset["name"] != "file"
+    return named and not any(dataset.get(key) for key in _SOURCES)
+
+
+def run_choices(draft: Draft, settings: Node) -> Node:
+    """The option that a run has for each run-wide group, and for `experiment`."""
+    groups = draft.choices.keys() - set(STEP_GROUPS)
+    return draft.added | {group: select(settings, f"{group}._meta_.name") for group in groups}
 
 
 def _check_keys(settings: Node, known: Node, references: str) -> None:

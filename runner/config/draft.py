@@ -26,6 +26,10 @@ class Draft:
     """The overrides, over `hydra.sweeper.params`."""
     given: frozenset[str] = frozenset()
     """The keys among them that came from the command line."""
+    added: dict[str, str] = field(default_factory=dict)
+    """The option of `experiment`, and of each group of the user's own."""
+    files: list[Layer] = field(default_factory=list)
+    """Those laid over the packaged root, in order, but for the groups' options."""
 
 
 def gather(
@@ -41,6 +45,13 @@ def gather(
     library = draft.library
     given = parse_overrides(overrides, library.options)
     draft.schema, draft.choices = _packaged_root(library, root)
+    for key in given:
+        if "@" in key:
+            raise ConfigError(
+                f"{key} is not supported: an override can't name a package.",
+                "Put it in the defaults list of an option's file, as /model/tree@estimator. "
+                "Our own ensembles take a model's name, as model.estimator=tree.",
+            )
     added = _added_configs(given, library, draft.schema)
     if isinstance(config_name, dict):
         _lay_file(draft, dict(config_name), "the saved config", root, added)
@@ -123,17 +134,31 @@ def _lay_file(draft: Draft, content: Node, file: str, root: str, added: list[str
 
 def _lay(draft: Draft, layers: Sequence[Layer]) -> None:
     chosen: dict[str, list[str]] = {}
-    for layer in layers:
+    for layer in _outside_options(layers, draft.schema):
         group, _, name = layer.name.partition("/")
-        if name and group == layer.package and group in draft.schema:
+        if _is_option(layer, draft.schema):
             chosen.setdefault(group, []).append(name)
         elif layer.name != "_dataset":
+            if name and group not in draft.schema and layer.parent:
+                draft.added[group] = name
+            draft.files.append(layer)
             content = _take_saved(draft, dict(layer.content), layer.name)
             draft.tree = merge(draft.tree, nest(layer.package, content))
     for group, names in chosen.items():
-        # An option that extends another is listed after it, and stands for both.
-        extends = "defaults" in read_yaml(draft.library.folders.option_file(group, names[-1]))
-        draft.choices[group] = names[-1] if extends or len(names) == 1 else names
+        draft.choices[group] = names[0] if len(names) == 1 else names
+
+
+def _is_option(layer: Layer, schema: Node) -> bool:
+    group, _, name = layer.name.partition("/")
+    return bool(name) and group in schema and layer.package == group
+
+
+def _outside_options(layers: Sequence[Layer], schema: Node) -> list[Layer]:
+    """Without the files of an option's own defaults list: they come and go with that option."""
+    inside = {layer.name for layer in layers if _is_option(layer, schema)}
+    while more := {layer.name for layer in layers if layer.parent in inside} - inside:
+        inside |= more
+    return [layer for layer in layers if layer.parent not in inside]
 
 
 def _take_saved(draft: Draft, content: Node, name: str) -> Node:

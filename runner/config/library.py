@@ -1,5 +1,6 @@
 """Resolve defaults lists with Hydra, and load each option once."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -20,6 +21,8 @@ from runner.config.files import Folders, merge, nest, read_yaml
 from runner.errors import ConfigError, nearest
 from runner.option import Node
 
+_PACKAGE_HEADER = re.compile(r"\A(\s*#.*\n)*?\s*#\s*@package\s")
+
 
 class Layer(NamedTuple):
     """One file of a defaults list."""
@@ -27,6 +30,8 @@ class Layer(NamedTuple):
     name: str
     package: str
     content: Node
+    parent: str | None = None
+    """The file whose defaults list names it."""
 
 
 class Library:
@@ -50,12 +55,18 @@ class Library:
         return used[name]
 
     def _read_option(self, group: str, name: str) -> Node:
-        node = read_yaml(self.folders.option_file(group, name), group)
-        if "defaults" not in node:
+        file = self.folders.option_file(group, name)
+        node = read_yaml(file, group)
+        if "defaults" not in node and not _PACKAGE_HEADER.match(file.read_text("utf-8-sig")):
             return node
-        tree: Node = {}
+        tree: Node = {group: {}}
         for layer in self.layers(f"{group}/{name}"):
             tree = merge(tree, nest(layer.package, layer.content))
+        if outside := tree.keys() - {group}:
+            raise ConfigError(
+                f'{file} sets "{min(outside)}", but an option can set only the keys of its group.',
+                "Put the rest in a file under experiment/, and add +experiment=NAME.",
+            )
         return tree[group]
 
     def layers(self, config_name: str, choices: Sequence[str] = ()) -> list[Layer]:
@@ -90,11 +101,13 @@ class Library:
 def _layer(entry: Any, file: Path) -> Layer:
     content = read_yaml(file, entry.package)
     content.pop("defaults", None)
-    return Layer(entry.config_path, entry.package, content)
+    return Layer(entry.config_path, entry.package, content, entry.parent)
 
 
 _OURS: Mapping[str, str] = {
     "launcher": "Use executor=local (all cores, the default) or executor=dask.",
+    "subdir": "Name each run's folder in output_dir, as in 'output_dir=runs/seed${seed}'.",
+    "searchpath": "Use --config-dir.",
     "sweeper": "Use search=grid, search=random, search=race or search=optuna.",
 }
 

@@ -119,7 +119,19 @@ def _arguments(option: Option, task: Task, library: Library) -> Node:
             params[name] = [_inner_model(item, task, library) for item in value]
         elif value is not None:
             params[name] = _inner_model(value, task, library)
-    return params
+    return {name: _for_task(value, task, library) for name, value in params.items()}
+
+
+def _for_task(value: Any, task: Task, library: Library) -> Any:
+    """With the options that a defaults list has put inside it settled for the task."""
+    if isinstance(value, list):
+        return [_for_task(item, task, library) for item in value]
+    if not isinstance(value, dict):
+        return value
+    meta = value.get("_meta_") or {}
+    if isinstance(value.get("_target_"), dict) or meta.get("params") or meta.get("models"):
+        return _inner_model(value, task, library)
+    return {key: _for_task(item, task, library) for key, item in value.items()}
 
 
 def _inner_model(item: Any, task: Task, library: Library) -> Node:

@@ -5,6 +5,7 @@ from typing import Any
 
 from runner.config.compose import group_of, without_meta
 from runner.config.files import FILE_KEYS, flatten
+from runner.config.library import Library
 from runner.config.overrides import DELETED
 from runner.config.space import Space
 from runner.config.sweep import Sweep, set_parameter
@@ -46,14 +47,20 @@ def sweep_config(space: Space, settings: Node) -> Node:
         ]
         if len(choices) == 1:
             config[group] = written[0]
+            if alone and group == "model":
+                fixed += [f"model.{key}" for key in _own_keys(choices[0].added[0], nodes[0][0])]
         else:
             swept[group] = [
-                _by_name(config, group, choice.value, node)
+                _by_name(config, group, choice.value, node, sweep.library)
                 for choice, node in zip(choices, written, strict=True)
             ]
     _keep_inner_models(config, space)
     order = [key for key in sweep.order if key in swept]
-    return {**config, "fixed": fixed, "sweep": {key: swept[key] for key in [*order, *swept]}}
+    return {
+        **config,
+        "fixed": list(dict.fromkeys(fixed)),
+        "sweep": {key: swept[key] for key in [*order, *swept]},
+    }
 
 
 def composed(sweep: Sweep) -> Node:
@@ -79,11 +86,35 @@ def _with(nodes: list[Node], hits: list[bool], key: str, value: Any) -> list[Nod
     return [set_parameter(n, name, value) if hit else n for n, hit in zip(nodes, hits, strict=True)]
 
 
-def _by_name(config: Node, group: str, value: Any, written: Any) -> Any:
-    if not isinstance(value, str):
+def _own_keys(added: frozenset[str], node: Node) -> list[str]:
+    return sorted(key for key in added if key in node and not key.startswith("_"))
+
+
+def _by_name(config: Node, group: str, value: Any, written: Any, library: Library) -> Any:
+    """A swept value as it was typed, so that it keeps its label and the parameters that it sets."""
+    if isinstance(value, list):
+        pairs = zip(value, written, strict=True)
+        return [_by_name(config, group, item, node, library) for item, node in pairs]
+    if isinstance(value, str):
+        config.setdefault("options", {}).setdefault(group, {})[value] = written
+        return value
+    if "use" not in value:
         return written
-    config.setdefault("options", {}).setdefault(group, {})[value] = written
-    return value
+    options = config.setdefault("options", {}).setdefault(group, {})
+    base = options.get(value["use"], library.option(group, value["use"]))
+    options[value["use"]] = {
+        key: base[key] if key in value else item
+        for key, item in written.items()
+        if key in base or key not in value
+    }
+    return {"use": value["use"], **{k: _part(written[k], value[k]) for k in value if k in written}}
+
+
+def _part(written: Any, typed: Any) -> Any:
+    """The resolved values of the keys that were typed."""
+    if isinstance(written, dict) and isinstance(typed, dict):
+        return {key: _part(written[key], item) for key, item in typed.items() if key in written}
+    return written
 
 
 def _keep_inner_models(config: Node, space: Space) -> None:

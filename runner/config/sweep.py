@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from runner.config.compose import each_settings, group_of
+from runner.config.compose import each_settings, group_of, run_choices
 from runner.config.draft import Draft, gather
 from runner.config.files import merge, nest, select
+from runner.config.hydra_values import SWEPT, HydraValues
 from runner.config.interpolation import PENDING, interpolations, resolve
+from runner.config.labels import details
 from runner.config.library import Library
+from runner.config.output_dir import resolved_output_dir
 from runner.config.overrides import DELETED
 from runner.config.settings import Settings
 from runner.errors import ConfigError
@@ -31,14 +35,23 @@ class Choice:
     options: tuple[Option, ...]
     added: tuple[frozenset[str], ...]
     """For each option, the keys that were written beside its `use`."""
+    details: tuple[str, ...] = ()
+    """For each option, what tells it from another value of the same name."""
 
     @property
     def nodes(self) -> list[Node]:
         return [option.node for option in self.options]
 
     @property
+    def name(self) -> str:
+        return self._joined([option.name for option in self.options])
+
+    @property
     def label(self) -> str:
-        names = [option.name for option in self.options]
+        texts = self.details or [""] * len(self.options)
+        return self._joined([o.name + text for o, text in zip(self.options, texts, strict=True)])
+
+    def _joined(self, names: list[str]) -> str:
         return f"[{','.join(names)}]" if isinstance(self.value, list) else names[0]
 
 
@@ -86,9 +99,14 @@ def compose_sweeps(
     params.update({k: v for k, v in draft.values.items() if "." in k and group_of(k) in choices})
     optional = frozenset(k for k in params if k not in draft.given and group_of(k) in draft.given)
     order = tuple(draft.values)
-    sweeps = []
-    for varied, root in each_settings(draft, has_frame):
-        root, chosen, values = _resolved(root, choices, params)
+    named = {group: each[0].name if len(each) == 1 else SWEPT for group, each in choices.items()}
+    sweeps, now = [], datetime.now()
+    for number, (varied, root) in enumerate(each_settings(draft, has_frame)):
+        hydra = HydraValues(run_choices(draft, root) | named, number, now)
+        root, chosen, values = _resolved(
+            hydra.filled(root), _filled(choices, hydra), hydra.filled(params)
+        )
+        chosen = {group: _told_apart(group, each, values) for group, each in chosen.items()}
         # A root key of the user's has done its work, unless an interpolation still waits for it.
         waiting = [values, [choice.nodes for each in chosen.values() for choice in each]]
         references = " ".join(interpolations(waiting))
@@ -97,6 +115,30 @@ def compose_sweeps(
             Sweep(Settings.of(root), root, chosen, values, optional, order, varied, draft.library)
         )
     return sweeps
+
+
+def _filled(choices: dict[str, list[Choice]], hydra: HydraValues) -> dict[str, list[Choice]]:
+    return {
+        group: [
+            replace(c, options=tuple(Option(hydra.filled(o.node), o.meta) for o in c.options))
+            for c in each
+        ]
+        for group, each in choices.items()
+    }
+
+
+def _told_apart(group: str, choices: list[Choice], params: dict[str, Values]) -> list[Choice]:
+    overridden = [
+        key.partition(".")[2]
+        for key, values in params.items()
+        if group_of(key) == group and (isinstance(values, Interval) or AS_DEFINED not in values)
+    ]
+    found = []
+    for choice in choices:
+        rivals = [other.nodes for other in choices if other.name == choice.name]
+        texts = details(rivals, choice.nodes, choice.value, overridden)
+        found.append(replace(choice, details=texts))
+    return found
 
 
 def _default_model(draft: Draft) -> None:
@@ -187,7 +229,7 @@ def _resolved(
         value = PENDING if isinstance(values, Interval) or len(values) > 1 else values[0]
         context[group] = set_parameter(context[group], name, value)
     return (
-        resolve(root, "", context),
+        resolve({**root, "output_dir": resolved_output_dir(context)}, "", context),
         {
             group: [replace(c, options=resolved_options(c.options, group, context)) for c in each]
             for group, each in choices.items()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from runner.config.files import flatten
+from runner.config.labels import has_details
 from runner.formatting import setting_value
 from runner.option import Node, Option
 from runner.spec import STEP_GROUPS, Candidate
@@ -56,7 +57,9 @@ def pipeline_keys(candidate: Candidate) -> Node:
             for key, values in held.items()
         }
     return keys | {
-        key: setting_value(value) for key, value in candidate.settings.items() if "." in key
+        key: setting_value(value)
+        for key, value in candidate.settings.items()
+        if "." in key or has_details(value)
     }
 
 

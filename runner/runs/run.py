@@ -243,6 +243,8 @@ def runs_in(folder: str | Path) -> list[Run]:
         if (folder / manifest.FILE).exists()
         else [*folder.glob(f"*/{manifest.FILE}"), *folder.glob(f"*/[0-9]*/{manifest.FILE}")]
     )
+    if not inside and not (folder / manifest.FILE).exists():  # named by two keys in output_dir
+        inside = list(folder.glob(f"*/*/{manifest.FILE}"))
     ordered = sorted(
         (file.parent for file in inside), key=lambda path: (path.parent, len(path.name), path.name)
     )

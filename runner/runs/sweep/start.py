@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 from runner.config.arguments import Arguments
+from runner.config.output_dir import run_folders
 from runner.config.sweep import Sweep
 from runner.engine.prepare import prepare
 from runner.files import new_folder
@@ -21,8 +23,7 @@ def start(
 ) -> Run | Study:
     """Every sweep is checked before a folder is made, and can be resumed before any is run."""
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
-    root = new_folder(sweeps[0].settings.output_dir)
-    folders = [new_folder(root / str(n)) for n in range(len(sweeps))] if sweeps[1:] else [root]
+    root, folders = _new_folders([sweep.settings.output_dir for sweep in sweeps])
     shown = hide_in_command(command, (sweep.settings.dataset.params.get("url") for sweep in sweeps))
     manifests = [describe(each, shlex.join(shown)) for each in prepared]
     with ExitStack() as locks:
@@ -35,3 +36,12 @@ def start(
             for each, folder, config in zip(prepared, folders, configs, strict=True)
         ]
     return runs[0] if len(runs) == 1 else Study(root, runs)
+
+
+def _new_folders(output_dirs: Sequence[str | None]) -> tuple[Path, list[Path]]:
+    dated = new_folder(None) if None in output_dirs else None
+    given = [str(dated if each is None else each) for each in output_dirs]
+    root, folders = run_folders(given)
+    for folder in dict.fromkeys([*map(Path, given), *folders]):
+        new_folder(folder)
+    return root, folders
