@@ -80,12 +80,13 @@ def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
 
 def _fetch(which: Mapping[str, Any]) -> Any:
     from sklearn.datasets import fetch_openml
-    from sklearn.externals._arff import ArffException
+
+    from runner.data.formats.arff import liac
 
     try:
         # Under pandas 3.1, the other parser fails on levels that look like numbers or booleans.
         return fetch_openml(**which, as_frame="auto", parser="liac-arff")
-    except ArffException:  # Such as for a column of dates.
+    except liac.ArffException:  # Such as for a column of dates.
         return fetch_openml(**which, as_frame=True, parser="pandas")
 
 

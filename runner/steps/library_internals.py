@@ -1,4 +1,4 @@
-"""All that we rely on in scikit-learn and imbalanced-learn beyond their public interfaces.
+"""All that the steps rely on in scikit-learn and imbalanced-learn beyond their public interfaces.
 
 Neither offers another way to these things. Each has a test, and scikit-learn has an upper pin.
 """
