@@ -81,12 +81,12 @@ def _from_openml(config: Mapping[str, Any]) -> tuple[pd.DataFrame, str | None]:
 def _fetch(which: Mapping[str, Any]) -> Any:
     from sklearn.datasets import fetch_openml
 
-    from runner.data.formats.arff import liac
-
     try:
         # Under pandas 3.1, the other parser fails on levels that look like numbers or booleans.
         return fetch_openml(**which, as_frame="auto", parser="liac-arff")
-    except liac.ArffException:  # Such as for a column of dates.
+    except (OSError, ValueError, MemoryError):
+        raise
+    except Exception:  # That parser's own errors, as for a date column, have no public class.
         return fetch_openml(**which, as_frame=True, parser="pandas")
 
 

@@ -1,8 +1,7 @@
 """Read Weka's ARFF, dense or sparse, and KEEL's variant of it.
 
-liac-arff reads the rows. We use the copy that scikit-learn keeps up, as the package itself has had
-no release since 2020, and SciPy's reader takes neither text nor sparse rows. It knows no dates and
-none of KEEL's additions, so it is given a plainer header.
+liac-arff reads the rows, as SciPy's reader takes neither text nor sparse rows. It knows no dates
+and none of KEEL's additions, so it is given a plainer header.
 """
 
 import re
@@ -12,10 +11,10 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
+import arff as liac
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn.externals import _arff as liac
 
 from runner.data import cells, limits, names
 from runner.data.cells import Column, Text
