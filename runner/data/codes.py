@@ -4,6 +4,7 @@ The more a number looks like a code, the less far it has to be. Zero is never on
 """
 
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,9 @@ import numpy as np
 
 from runner.data.kinds.convert import column_in_override, mask_missing
 from runner.data.names import quoted
+from runner.data.settings import DatasetSettings
 from runner.data.spans import as_numbers, spelled
+from runner.errors import DataError
 from runner.wording import counted, listed
 
 _NINES = re.compile(r"-?(9+[5-9](\.9+)?|77+|88+|666+|32767|32768|65535|2147483647|2147483648)")
@@ -151,11 +154,10 @@ def _holds(column: Any, code: float, word: str) -> bool:
     return bool((as_numbers(column) == code if column.dtype.kind in "fM" else column == word).any())
 
 
-def missing_override(
-    found: Sequence[MissingCodes], given: Sequence[str], by_column: Mapping[str, Sequence[str]]
-) -> str:
+def missing_override(found: Sequence[MissingCodes], settings: DatasetSettings) -> str:
     """`dataset.missing` with the codes added. One that is true in another column is confined."""
-    anywhere, confined = list(given), {name: list(words) for name, words in by_column.items()}
+    anywhere = list(settings.missing)
+    confined = {name: list(words) for name, words in settings.missing_by_column.items()}
     for codes in found:
         words = confined.setdefault(codes.column, []) if codes.true_elsewhere else anywhere
         words += [value for value in codes.values if value not in words]
@@ -168,3 +170,18 @@ def missing_override(
 
 def _item(word: str) -> str:
     return word if re.fullmatch(r"[-+.\w]+", word, re.ASCII) else column_in_override(word)
+
+
+def refuse_coded_target(found: Sequence[MissingCodes], settings: DatasetSettings) -> None:
+    """Ask what the target's codes are. The answer also covers the predictors that share them."""
+    own = next((codes for codes in found if codes.column == settings.target), None)
+    if own is None:
+        return
+    alike = [codes for codes in found if set(codes.values) <= set(own.values)]
+    true = f"dataset.not_missing=[{','.join([*settings.not_missing, *own.values])}]"
+    missing = missing_override(alike, settings)
+    raise DataError(
+        f"The target {own}.",
+        f"If that stands for a missing value, add {shlex.quote(missing)}. "
+        f"If it is a true value, add {shlex.quote(true)}.",
+    )

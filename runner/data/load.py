@@ -1,6 +1,5 @@
 """From a `dataset` config to a typed table."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data import cells, database, labels, names, notes, spans, target
+from runner.data import cells, database, names, notes, spans, target
 from runner.data.builtin import built_in
-from runner.data.codes import MissingCodes, find_codes, missing_override
+from runner.data.codes import MissingCodes, find_codes, missing_override, refuse_coded_target
 from runner.data.dataset import Dataset
 from runner.data.equal_rows import copy_groups
 from runner.data.formats import frames
@@ -146,45 +145,6 @@ def _survey_values(
     return replace(reading, columns=rules), find_codes(rows.values, whole, settings.not_missing)
 
 
-def _override(codes: Sequence[MissingCodes], settings: DatasetSettings) -> str:
-    return missing_override(codes, settings.missing, settings.missing_by_column) if codes else ""
-
-
-def _refuse_coded_target(codes: Sequence[MissingCodes], settings: DatasetSettings) -> None:
-    if codes and codes[0].column == settings.target:
-        alike = [other for other in codes if set(other.values) <= set(codes[0].values)]
-        true = f"dataset.not_missing=[{','.join([*settings.not_missing, *codes[0].values])}]"
-        raise DataError(
-            f"The target {codes[0]}.",
-            f"If that stands for a missing value, add {shlex.quote(_override(alike, settings))}. "
-            f"If it is a true value, add {shlex.quote(true)}.",
-        )
-
-
-def _misspelt(rows: KeptRows, settled: target.Target | None) -> dict[str, str]:
-    if settled is None or len(settled.classes) < 3 or settled.values.dtype == "int64":
-        return {}
-    values = settled.values
-    return {
-        label: f"{names.quoted(label)} is on {rows.locate(int((values == label).argmax()))}. "
-        f"Did you mean {names.quoted(meant)}?"
-        for label, meant in labels.misspelt(values.value_counts()).items()
-    }
-
-
-def _is_rating(settled: target.Target | None, settings: DatasetSettings, free: bool) -> bool:
-    """`free`: neither the models nor the source ask for classes."""
-    name = str(settings.target)
-    if (
-        not settled
-        or not settled.classes
-        or not free
-        or name in (*settings.types, *settings.levels)
-    ):
-        return False
-    return labels.is_rating(name, settled.values.value_counts())
-
-
 def _settle_target(
     rows: KeptRows, settings: DatasetSettings, hint: Task | None, need_target: bool
 ) -> target.Target:
@@ -237,7 +197,7 @@ def load(
     _check_header_keys(table, settings)
     settings = resolve(settings, table.columns)
     task = settings.task or task_hint
-    supervised, free = learns_target(task), not task and settings.target not in table.categories
+    supervised = learns_target(task)
     _check_table(table, settings, need_target and supervised)
     query = Query(settings.query, table.columns) if settings.query else None
     queried = query.columns if query else []
@@ -259,14 +219,30 @@ def load(
     _choose_rows(rows, settings, query, reading, needed, supervised)
     reading, codes = _survey_values(rows, typed, reading, settings)
     if supervised and (need_target or models_target):
-        _refuse_coded_target(codes, settings)
+        refuse_coded_target(codes, settings)
     settled = _settle_target(rows, settings, task_hint, need_target) if settings.target else None
+    return _dataset(rows, typed, reading, settings, sha256, task, settled, codes)
+
+
+def _dataset(
+    rows: KeptRows,
+    typed: TypedTable,
+    reading: Reading,
+    settings: DatasetSettings,
+    sha256: str,
+    asked: Task | None,
+    settled: target.Target | None,
+    codes: Sequence[MissingCodes],
+) -> Dataset:
+    """Put the decisions together, with the lines that tell them. `asked` is the user's task."""
     reading = replace(reading, columns=_final_rules(reading, rows, settled))
     if settled:
         rows.values[str(settings.target)] = settled.values.array
-    task = settled.task if settled else None if supervised else task
+    task = settled.task if settled else None if learns_target(asked) else asked
     task_note = settled.note if settled else task and f"Task: {task}."
-    override, misspelt = _override(codes, settings), _misspelt(rows, settled)
+    override = missing_override(codes, settings) if codes else ""
+    misspelt = settled.misspelt(rows.locate) if settled else {}
+    declared = settings.target in (*settings.types, *settings.levels, *rows.train.categories)
     lines = (*notes.about_reading(rows, typed, reading), *notes.about_codes(codes, override))
     lines += tuple(f"warning: the class {where}" for where in misspelt.values())
     told = (*lines, task_note) if task_note else lines
@@ -287,7 +263,7 @@ def load(
         test_rows=len(rows.positions) - rows.training,
         codes=tuple(codes),
         codes_override=override,
-        is_rating=_is_rating(settled, settings, free),
+        is_rating=bool(settled and not asked and not declared and settled.is_rating),
         misspelt=misspelt,
         sorts_classes=settings.class_order == "sorted",
     )

@@ -89,4 +89,5 @@ def restore(
         reading_notes=reading.notes[:-1],
         task_note=reading.notes[-1],
         test_rows=len(rows.positions) - rows.training,
+        sorts_classes=settings.class_order == "sorted",
     )

@@ -1,6 +1,6 @@
 """The task, the classes and the positive class that a target column implies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 from runner.data import cells, limits, names
 from runner.data.kinds import levels
 from runner.data.kinds.numerals import are_whole
-from runner.data.labels import positive_by_name
+from runner.data.labels import is_rating, misspelt, positive_by_name
 from runner.data.reading import LabelType
 from runner.data.settings import DatasetSettings
 from runner.errors import ConfigError, DataError, nearest
@@ -26,6 +26,22 @@ class Target:
     classes: tuple[Any, ...] = ()
     positive: Any = None
     note: str = ""
+
+    @property
+    def is_rating(self) -> bool:
+        return len(self.classes) > 2 and is_rating(
+            str(self.values.name), self.values.value_counts()
+        )
+
+    def misspelt(self, locate: Callable[[int], str]) -> dict[str, str]:
+        """For each class that nearly spells a common one: where it is, and which that is."""
+        if len(self.classes) < 3 or self.values.dtype == "int64":
+            return {}
+        return {
+            label: f"{names.quoted(label)} is on {locate(int((self.values == label).argmax()))}. "
+            f"Did you mean {names.quoted(meant)}?"
+            for label, meant in misspelt(self.values.value_counts()).items()
+        }
 
 
 def label_type(values: pd.Series) -> LabelType:

@@ -231,3 +231,18 @@ def test_classes_stay_classes_if_the_folds_allow_or_they_are_no_scale(sweep):
 def test_another_tools_key_leads_to_ours(typed, meant):
     with pytest.raises(ConfigError, match=f'Did you mean "{meant}"'):
         runner.run("dataset=iris", f"{typed}=1")
+
+
+@pytest.mark.parametrize("class_order", [None, "sorted"])
+def test_a_run_is_reopened_with_the_table_that_it_had(sweep, write, class_order):
+    box, y = np.where(TICKED, "x", ""), np.tile(["b", "c", "a", ""], 15)
+    path = write(csv(when=ZONED, box=box, x=np.where(X > 1, 99, X), y=y))
+    test = write(csv(when=ZONED, box=box, x=X[::-1], y=y), "test.csv")
+    keys = {"query": "x > -1 or x.isna()", "missing": [{"column": "x", "values": [99]}]}
+    keys |= {"path": str(path), "class_order": class_order}
+    overrides = {f"dataset__{key}": value for key, value in keys.items()}
+    again = reopen(sweep("model=baseline", holdout=test, **overrides)).dataset
+    first = load({"target": "y", **keys}, test=test)
+    pd.testing.assert_frame_equal(again.frame, first.frame)
+    assert (again.rows.tolist(), again.test_rows) == (first.rows.tolist(), first.test_rows)
+    assert (again.class_order, again.notes) == (first.class_order, first.notes)
