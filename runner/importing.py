@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.errors import ConfigError, install_hint
+from runner.own_code.imports import active_imports
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 """Booleans in YAML, but on the command line text, which would count as true."""
@@ -17,18 +18,27 @@ SHIPPED: dict[str, Any] = {}
 """In a worker: the classes of the user's script or notebook, which can't be imported there."""
 
 
-def allow_imports_from(folder: str | Path) -> None:
-    """Let a `_target_` name a module in `folder`, after everything that is installed."""
-    path = str(Path(folder).resolve())
-    if path not in sys.path:
-        sys.path.append(path)
+_added_folders: list[str] = []
+
+
+def allow_imports_from(*folders: str | Path | None) -> None:
+    """Let a `_target_` name a module in `folders`, after everything that is installed.
+
+    They replace those of the last call, which may have other modules of the same names.
+    """
+    sys.path[:] = [path for path in sys.path if path not in _added_folders]
+    wanted = (str(Path(folder).expanduser().resolve()) for folder in folders if folder)
+    _added_folders[:] = [path for path in dict.fromkeys(wanted) if path not in sys.path]
+    sys.path.extend(_added_folders)
 
 
 def locate(target: str, extra: str | None = None) -> Any:
     if target in SHIPPED:
         return SHIPPED[target]
+    module, _, name = target.rpartition(".")
+    if imports := active_imports():
+        imports.needed_by(module)
     try:
-        module, _, name = target.rpartition(".")
         # With the colon, an import that fails inside the module is reported as it is.
         return pkgutil.resolve_name(f"{module}:{name}")
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:

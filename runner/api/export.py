@@ -38,8 +38,11 @@ def export(
     if what == "folds":
         return write_table(folds_table(run), path)
     chosen = run.candidate(candidate)
-    if what != "config":
-        return write_table((data_table if what == "data" else predictions_table)(run, chosen), path)
+    if what == "predictions":
+        return write_table(predictions_table(run, chosen), path)
+    if what == "data":
+        with run.kept_code():
+            return write_table(data_table(run, chosen), path)
     config = candidate_config(run.config, chosen.steps)
     if path is not None:
         write_yaml(config, path)

@@ -5,6 +5,7 @@ from typing import Any
 
 from runner.config.arguments import parse_arguments
 from runner.engine.prepare import compose, prepare
+from runner.own_code.imports import OwnImports
 from runner.runs.sweep.plan import Plan, make_plan
 
 
@@ -23,5 +24,6 @@ def plan(
         estimate: Time a small pilot, and forecast the time and memory from it.
     """
     arguments = parse_arguments(overrides, data, keys)
-    sweeps = compose(arguments, config_name, config_dir)
-    return make_plan([prepare(sweep, arguments) for sweep in sweeps], estimate)
+    with OwnImports().in_use():
+        sweeps = compose(arguments, config_name, config_dir)
+        return make_plan([prepare(sweep, arguments) for sweep in sweeps], estimate)

@@ -35,4 +35,6 @@ def predict(
     run = as_run(run, "predict")
     path = check_output(output, run, TABLE_SUFFIXES, [data])
     kept = [keep] if isinstance(keep, str) else keep
-    return write_table(predict_rows(run, data, run.candidate(candidate), kept, overrides), path)
+    with run.kept_code():
+        table = predict_rows(run, data, run.candidate(candidate), kept, overrides)
+    return write_table(table, path)

@@ -1,6 +1,7 @@
 """`runner report`: the analysis and the page, from a run's stored results."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from runner.config.settings import chosen_explanations, chosen_figures
@@ -41,7 +42,7 @@ def report(
 
     def of_run(one: Run) -> Path:
         formats = chosen_figures(one.settings.figures if figures is None else figures)
-        with locked(one.folder):
+        with locked(one.folder), one.kept_code() if wanted else nullcontext():
             return build_report(one, candidate, wanted, formats, Progress(progress), trusted=False)
 
     if isinstance(opened, Run):

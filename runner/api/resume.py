@@ -5,6 +5,7 @@ from typing import Any
 
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
+from runner.runs.kept_code import unchanged_code
 from runner.runs.run import Run, Study, open_folder
 from runner.runs.study.resume import resume_study
 from runner.runs.sweep.resume import resume_run
@@ -30,6 +31,7 @@ def resume(
     warm_up()
     arguments = parse_arguments(overrides, None, keys)
     opened = open_folder(source.folder if isinstance(source, Run) else source)
-    if isinstance(opened, Study):
-        return resume_study(opened, arguments, config_dir, progress)
-    return resume_run(opened, arguments, config_dir, progress)
+    with unchanged_code(opened.runs if isinstance(opened, Study) else [opened], config_dir):
+        if isinstance(opened, Study):
+            return resume_study(opened, arguments, config_dir, progress)
+        return resume_run(opened, arguments, config_dir, progress)

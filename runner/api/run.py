@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
+from runner.own_code.imports import OwnImports
 
 if TYPE_CHECKING:
     from runner.runs.run import Run, Study
@@ -41,13 +42,14 @@ def run(
     flags = {"--config-dir": config_dir, "--config-name": config_name}
     options = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
     command = ["runner", *(["-m"] if multirun else []), *options, *arguments.overrides]
-    sweeps = compose(arguments, config_name, config_dir, multirun)
-    made = start(sweeps, arguments, command, progress)
-    if sweeps[1:] and _holds_only_its_runs(made):
-        from runner.runs.study.conclude import conclude_study
+    with OwnImports().in_use():
+        sweeps = compose(arguments, config_name, config_dir, multirun)
+        made = start(sweeps, arguments, command, progress)
+        if sweeps[1:] and _holds_only_its_runs(made):
+            from runner.runs.study.conclude import conclude_study
 
-        conclude_study(made.folder, progress)
-    return made
+            conclude_study(made.folder, progress)
+        return made
 
 
 def _holds_only_its_runs(study: Any) -> bool:

@@ -69,7 +69,8 @@ def _of_run(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
         "candidate": run.candidate(config["candidate"]).id,
         "dataset": without_meta(run.config)["dataset"],
     }
-    design = winning_design(run, config["candidate"])
+    with run.kept_code():
+        design = winning_design(run, config["candidate"])
     dataset = design.dataset
     asked = _specification(config, dataset, dataset.task)
     asked = replace(asked, log_jacobian=design.log_jacobian, raw_target=design.raw_target)

@@ -63,8 +63,7 @@ def compose(
     config_dir: str | Path | None,
     multirun: bool = True,
 ) -> list[Sweep]:
-    for folder in filter(None, (config_dir, Path.cwd())):
-        allow_imports_from(folder)
+    allow_imports_from(config_dir, Path.cwd())
     return compose_sweeps(
         arguments.overrides,
         config_name=config_name,
@@ -132,6 +131,7 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     preview = search.preview(candidates)
     _check_size(preview, folds, len(dataset.classes))
     executor, code = instantiate(settings.executor.node), UsedCode.of(sweep, metrics)
+    workspace.modules = code.modules
     return PreparedSweep(
         arguments, sweep, dataset, folds, workspace, candidates, search, preview, executor, code
     )

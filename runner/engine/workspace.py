@@ -14,6 +14,7 @@ from runner.engine.evaluate import State
 from runner.metrics.applies import can_pool
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
+from runner.own_code.sources import OwnModule
 from runner.spec import Split
 from runner.steps.labels import label_array
 from runner.steps.pipeline.clusterer import numbered
@@ -31,10 +32,12 @@ class Workspace:
     truth: Truth | None
     context: Context
     metric_options: Sequence[Option]
+    modules: tuple[OwnModule, ...] = ()
+    """The user's own, which a worker imports from here and never from their files."""
 
     def __reduce__(self) -> Any:
         """What is derived is cheaper to make again than to send."""
-        return Workspace, (self.frame, self.truth, self.context, self.metric_options)
+        return Workspace, (self.frame, self.truth, self.context, self.metric_options, self.modules)
 
     @cached_property
     def registry(self) -> Registry:

@@ -44,8 +44,7 @@ def own_config_dir(run: Run) -> str | None:
     lie in it or in the working folder, so both become importable."""
     folder = run.manifest.get("config_dir")
     folder = folder if folder and Path(folder).is_dir() else None
-    for path in filter(None, (folder, Path.cwd())):
-        allow_imports_from(path)
+    allow_imports_from(folder, Path.cwd())
     return folder
 
 

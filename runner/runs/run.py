@@ -1,6 +1,7 @@
 """A run's folder, or a study's, opened for reading. Only `model` imports the run's classes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,11 @@ from runner.errors import StoreError, nearest
 from runner.formatting import setting_value, settings_text
 from runner.metrics.scoring import Truth
 from runner.option import Node, Option
+from runner.own_code.imports import kept_imports
+from runner.own_code.sources import OwnModule
 from runner.runs.differences import differing, run_keys
 from runner.runs.store import database, manifest
+from runner.runs.store.code import CODE_FOLDER, beside_its_files, read_code
 from runner.runs.store.database import Store
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate
@@ -149,7 +153,18 @@ class Run:
             raise StoreError(
                 f"{self.folder} has no saved model.", f"Try: runner resume {self.folder} refit=true"
             )
-        return joblib.load(self.folder / MODEL_FILE)
+        with self.kept_code():
+            return joblib.load(self.folder / MODEL_FILE)
+
+    def kept_modules(self) -> tuple[OwnModule, ...]:
+        """The user's own modules, as the run used them. Reading them runs nothing."""
+        return read_code(self.folder / CODE_FOLDER, self.manifest.get("code", {}))
+
+    def kept_code(self) -> AbstractContextManager[Any]:
+        """For a `with` block, in which the user's own modules are those that the run kept."""
+        homes = [Path(home) for home in (self.manifest.get("config_dir"), Path.cwd()) if home]
+        modules = tuple(beside_its_files(module, homes) for module in self.kept_modules())
+        return kept_imports(modules).in_use() if modules else nullcontext()
 
 
 class Study:

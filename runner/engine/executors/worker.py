@@ -24,6 +24,7 @@ from runner.engine.executors import processes
 from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
+from runner.own_code.imports import OwnImports, active_imports
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -105,6 +106,14 @@ def _cause_of_death(code: int | None) -> str:
 
 
 def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> None:
+    imports = active_imports()  # a fork has imported the user's modules already
+    if imports is None or not imports.serves(workspace.modules):
+        imports = OwnImports(workspace.modules)
+    with imports.in_use():
+        _run_jobs(pipe, workspace, classes)
+
+
+def _run_jobs(pipe: connection.Connection, workspace: Workspace, classes: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()

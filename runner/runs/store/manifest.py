@@ -14,9 +14,11 @@ import pandas as pd
 
 from runner.data.dataset import Dataset
 from runner.errors import StoreError
+from runner.runs.store.code import changed_files
 from runner.runs.store.database import check_format
 from runner.spec import FORMAT, Split
 from runner.versions import version_changes
+from runner.wording import listed
 
 FILE = "manifest.json"
 
@@ -105,7 +107,7 @@ def _test_changed(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
 
 
 def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
-    """How the inputs of two runs differ, under `data`, `folds` and `versions`."""
+    """How the inputs of two runs differ, under `data`, `folds`, `code` and `versions`."""
     found = {}
     before, after = old["data"], new["data"]
     if before["sha256"] != after["sha256"] or _test_changed(before, after):
@@ -117,6 +119,8 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
         found["data"] = f"the data changed ({what})"
     if old["folds_sha256"] != new["folds_sha256"]:
         found["folds"] = "the folds changed"
+    if edited := changed_files(old.get("code", {}), new.get("code", {})):
+        found["code"] = f"your code changed ({listed(edited)})"
     moved = version_changes(old["versions"], new["versions"])
     if moved:
         found["versions"] = f"package versions changed ({', '.join(moved)})"

@@ -11,7 +11,9 @@ from runner.data.formats.frames import save_frame
 from runner.engine.prepare import PreparedSweep
 from runner.files import replacing, write_json, write_yaml
 from runner.option import Node
+from runner.own_code.sources import hashes
 from runner.runs.store import manifest
+from runner.runs.store.code import CODE_FOLDER, write_code
 from runner.validation.copies import copied_rows
 
 _SAVED_TABLES = {"dataset.path": "data.parquet", "holdout": "test.parquet"}
@@ -32,6 +34,7 @@ def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
     copies = prepared.folds.copies
     return {
         **found,
+        "code": hashes(prepared.code.modules),
         "copied_rows": copied_rows(copies.records) if copies else 0,
         "periods_evened": prepared.folds.evened,
         "varied": prepared.sweep.varied,
@@ -54,6 +57,8 @@ def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, A
                     else:
                         save_frame(frame, draft, query if key == "dataset.path" else None)
             config = merge(config, nest(key, name))
+    if "code" in description:
+        write_code(prepared.code.modules, folder / CODE_FOLDER)
     write_yaml(config, folder / "config.yaml")
     write_json(description, folder / manifest.FILE)
     return config

@@ -12,6 +12,8 @@ from runner.config.arguments import Arguments
 from runner.config.saved import candidate_config, config_changes
 from runner.engine.prepare import compose
 from runner.errors import ConfigError
+from runner.option import Node
+from runner.own_code.imports import OwnImports
 from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run, Study
@@ -54,17 +56,26 @@ def reproduce_run(
         if old is None:
             raise ConfigError("--candidate needs a run's folder, not a config file.")
         config = candidate_config(old.config, old.candidate(candidate).steps)
-    if old is not None or (path.parent / manifest.FILE).is_file():
-        config_dir = config_dir or own_config_dir(old or Run(path.parent))
+    source = old or (Run(path.parent) if (path.parent / manifest.FILE).is_file() else None)
+    config_dir = config_dir or (source and own_config_dir(source))
+    with OwnImports(spare=source.kept_modules() if source else ()).in_use():
+        new = run_again(path, config, arguments, config_dir, progress)
+    if old is not None:
+        return _check(old, new, config if candidate else old.config, candidate)
+    edited = source and manifest.changes(source.manifest, new.manifest).get("code")
+    return Reproduction(new, changes=(edited,) if edited else ())
+
+
+def run_again(
+    source: Path, config: str | Node, arguments: Arguments, config_dir: Any, progress: bool
+) -> Run:
     sweeps = compose(arguments, config, config_dir)
     if len(sweeps) > 1:
         raise ConfigError(f"{next(iter(sweeps[0].varied))} takes one value here.")
-    command = ["runner", "reproduce", str(path), *arguments.overrides]
+    command = ["runner", "reproduce", str(source), *arguments.overrides]
     new = start(sweeps, arguments, command, progress)
     assert isinstance(new, Run)
-    if old is None:
-        return Reproduction(new)
-    return _check(old, new, config if candidate else old.config, candidate)
+    return new
 
 
 def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) -> Reproduction:

@@ -86,6 +86,8 @@ def check_resumption(run: Run, arguments: Arguments, config_dir: str | Path | No
         "versions": now["versions"],
         "resumed": [*run.manifest.get("resumed", []), command],
     }
+    if "code" in described:  # a run that kept none can't tell what its first scores came from
+        described["code"] = described["code"] | now["code"]
     return Resumption(run, prepared, changes, described)
 
 
