@@ -1,4 +1,4 @@
-"""`runner export`: a run's predictions, preprocessed data, folds or config."""
+"""`runner export`: a run's predictions, preprocessed data, folds, config or bundle."""
 
 from pathlib import Path
 from typing import Any
@@ -19,18 +19,29 @@ def export(
     output: str | Path | None = None,
     *,
     candidate: str | None = None,
+    with_data: bool = True,
 ) -> Any:
-    """Gives a DataFrame, or for `config` a mapping.
+    """Gives a DataFrame; for `config` a mapping; and for `bundle` its `folder` and `notes`.
 
     Args:
         run: A run, or its folder. A study has the `predictions` or `folds` of all its runs.
-        what: `predictions`, `data`, `folds` or `config`.
-        output: A file to write it to: .csv or .parquet, or .yaml for `config`.
+        what: `predictions`, `data`, `folds` or `config`; or `bundle`, for a run or a study.
+        output: A file to write it to: .csv or .parquet, or .yaml for `config`. For
+            `bundle`, a new folder.
         candidate: An id, or the start of one, in place of the winner.
+        with_data: Whether a bundle holds the tables, or only their hashes.
     """
     if what not in EXPORTS:
         raise ConfigError(f'there is no export "{what}".', nearest(what, EXPORTS))
     run = open_folder(run)
+    if what == "bundle":
+        from runner.runs.bundle.write import write_bundle
+
+        if candidate is not None:
+            raise ConfigError("a bundle holds every candidate.", "For one, export its config.")
+        return write_bundle(run, output, with_data)
+    if not with_data:
+        raise ConfigError(f"--without-data is for a bundle, not for {what}.")
     if isinstance(run, Study) and what in STUDY_EXPORTS:
         return export_study(run, what, output, candidate)
     run = as_run(run, f"export {what}")

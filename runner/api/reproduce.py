@@ -6,10 +6,13 @@ from typing import Any
 
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
-from runner.errors import StoreError
+from runner.errors import ConfigError, StoreError
+from runner.runs.bundle.contents import is_bundle
+from runner.runs.bundle.reproduce import reproduce_bundle
 from runner.runs.run import Run, Study, open_folder, saved_command
 from runner.runs.study.reproduce import reproduce_study
 from runner.runs.sweep.reproduce import reproduce_run
+from runner.wording import as_list
 
 
 def reproduce(
@@ -24,14 +27,24 @@ def reproduce(
     """Gives a `Reproduction`; or for what profile, diagnose or hypothesis saved, their own result.
 
     Args:
-        source: A run, a study, the folder of one, or a saved YAML file.
-        overrides, data, config_dir, progress, keys: As for `run`.
+        source: A run, a study, the folder of one, a bundle's folder, or a saved YAML file.
+        overrides, config_dir, progress, keys: As for `run`.
+        data: As for `run`. For a bundle that has only hashes: the files, or a folder with them.
         candidate: An id, or the start of one, to run only that candidate.
     """
-    arguments = parse_arguments(overrides, data, keys)
     path = source.folder if isinstance(source, Run | Study) else Path(source).expanduser()
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')
+    if is_bundle(path):
+        if candidate is not None or config_dir is not None:
+            raise ConfigError("a bundle is reproduced whole, with no --candidate or --config-dir.")
+        warm_up()
+        tables = as_list(data) if isinstance(data, str | Path | list | tuple) else []
+        arguments = parse_arguments(overrides, None if tables else data, keys)
+        return reproduce_bundle(path, arguments, tables, progress)
+    if isinstance(data, list | tuple):
+        raise ConfigError("only a bundle takes --data.", "For a moved file, set dataset.path.")
+    arguments = parse_arguments(overrides, data, keys)
     if saved := saved_command(path):
         command, file = saved
         twin = getattr(import_module(f"runner.api.{command}"), command)

@@ -158,12 +158,13 @@ class Run:
 
     def kept_modules(self) -> tuple[OwnModule, ...]:
         """The user's own modules, as the run used them. Reading them runs nothing."""
-        return read_code(self.folder / CODE_FOLDER, self.manifest.get("code", {}))
+        homes = [Path(home) for home in (self.manifest.get("config_dir"), Path.cwd()) if home]
+        modules = read_code(self.folder / CODE_FOLDER, self.manifest.get("code", {}))
+        return tuple(beside_its_files(module, homes) for module in modules)
 
     def kept_code(self) -> AbstractContextManager[Any]:
         """For a `with` block, in which the user's own modules are those that the run kept."""
-        homes = [Path(home) for home in (self.manifest.get("config_dir"), Path.cwd()) if home]
-        modules = tuple(beside_its_files(module, homes) for module in self.kept_modules())
+        modules = self.kept_modules()
         return kept_imports(modules).in_use() if modules else nullcontext()
 
 

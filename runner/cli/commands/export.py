@@ -1,21 +1,29 @@
 """examples:
 runner export outputs/2027-01-02/10-15-00 predictions -o out-of-fold.csv
 runner export outputs/2027-01-02/10-15-00 config -o second.yaml --candidate c3fa1
+runner export study bundle -o supplement
 """
 
 from argparse import ArgumentParser, Namespace
+from shlex import quote
 
 from runner.cli.terminal import notice
 from runner.spec import EXPORTS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder")
+    parser.add_argument("run", metavar="RUN", help="the folder of a run or a study")
     parser.add_argument("what", metavar="WHAT", help=", ".join(EXPORTS))
     parser.add_argument(
-        "--output", "-o", metavar="OUT", help=".csv or .parquet, or .yaml; else it is printed"
+        "--output",
+        "-o",
+        metavar="OUT",
+        help=".csv, .parquet or .yaml, else it is printed; for a bundle, a new folder",
     )
     parser.add_argument("--candidate", metavar="ID", help="this one instead of the winner")
+    parser.add_argument(
+        "--without-data", action="store_true", help="put only the tables' hashes in a bundle"
+    )
 
 
 def execute(args: Namespace) -> int:
@@ -23,8 +31,15 @@ def execute(args: Namespace) -> int:
     from runner.cli.terminal import deliver
     from runner.files import yaml_text
 
-    made = export(args.run, args.what, args.output, candidate=args.candidate)
-    if args.what != "config":
+    made = export(
+        args.run, args.what, args.output, candidate=args.candidate, with_data=not args.without_data
+    )
+    if args.what == "bundle":
+        for note in made.notes:
+            notice(note)
+        data = " --data PATH" if args.without_data else ""
+        notice(f"Wrote {args.output}. To check it: runner reproduce {quote(args.output)}{data}")
+    elif args.what != "config":
         deliver(made, args.output)
     elif args.output:
         notice(f"Wrote {args.output}")

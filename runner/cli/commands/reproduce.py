@@ -1,6 +1,7 @@
 """examples:
 runner reproduce outputs/2027-01-02/10-15-00
 runner reproduce outputs/2027-01-02/10-15-00/best.yaml dataset.path=moved/churn.csv
+runner reproduce supplement --data tables/
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,9 +11,17 @@ from runner.cli.terminal import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("source", metavar="RUN_OR_YAML", help="a run's folder, or a saved config")
+    parser.add_argument(
+        "source", metavar="RUN_OR_YAML", help="a run, a study, a bundle or a saved config"
+    )
     add_overrides(parser)
     parser.add_argument("--candidate", metavar="ID", help="run only this candidate")
+    parser.add_argument(
+        "--data",
+        metavar="PATH",
+        action="append",
+        help="a table that a bundle has only the hash of, or a folder of them",
+    )
 
 
 def execute(args: Namespace) -> int:
@@ -25,8 +34,15 @@ def execute(args: Namespace) -> int:
         own = ["--config-dir", args.config_dir] if args.config_dir else []
         return main([saved[0], "--config-name", str(saved[1]), *own, *args.overrides])
     found = reproduce(
-        args.source, args.overrides, candidate=args.candidate, config_dir=args.config_dir
+        args.source,
+        args.overrides,
+        candidate=args.candidate,
+        data=args.data,
+        config_dir=args.config_dir,
     )
+    if found.run is None:
+        say(f"Not reproduced: {'; '.join(found.differences)}. Nothing was run.")
+        return 1
     show(found.run)
     if found.matches and found.compared:
         say(f"\nReproduced: all {found.compared:,} fold scores match those of {args.source}.")
@@ -34,7 +50,9 @@ def execute(args: Namespace) -> int:
         why = "; ".join(found.differences) or "the scores match, but not the input"
         say(f"\nNot reproduced: {why}.")
         if not found.changes:
-            say("Data, config and package versions are the same. Does a step ignore its seed?")
+            say(
+                "Data, config, code and package versions are the same. Does a step ignore its seed?"
+            )
     for change in found.changes:
         say(f"  Since that run, {change}.")
     return int(not found.matches or found.run.failed)

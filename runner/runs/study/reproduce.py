@@ -45,7 +45,7 @@ def reproduce_study(
         described = manifest.read_manifest(root / name) | {"varied": run.manifest["varied"]}
         write_json(described, root / name / manifest.FILE)
     conclude_study(root, progress)
-    return _together(Study(root, runs_in(root)), found)
+    return together(Study(root, runs_in(root)), found)
 
 
 def _moved(study: Study, paths: object) -> dict[Path, str]:
@@ -59,7 +59,7 @@ def _moved(study: Study, paths: object) -> dict[Path, str]:
     return moved
 
 
-def _together(study: Study, found: dict[str, Reproduction]) -> Reproduction:
+def together(study: Study, found: dict[str, Reproduction]) -> Reproduction:
     changes = defaultdict(list)
     for name, each in found.items():
         for change in each.changes:

@@ -1,9 +1,10 @@
 """Run a saved config again, and check its scores against the run's."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,8 @@ _NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
 class Reproduction:
     """A run made again, and how it differs from the one that it repeats."""
 
-    run: Run | Study
-    """The new run, or the new study."""
+    run: Run | Study | None
+    """The new run, or the new study. None if a bundle's files differ, as nothing is then run."""
     compared: int = 0
     """How many fold scores were checked; none, when a config file was given rather than a run."""
     differences: tuple[str, ...] = ()
@@ -43,7 +44,25 @@ class Reproduction:
 
     @property
     def results(self) -> pd.DataFrame:
-        return self.run.results
+        return pd.DataFrame() if self.run is None else self.run.results
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedScores:
+    """What a run gave, and the manifest of what it was made from."""
+
+    manifest: Mapping[str, Any]
+    folds: pd.DataFrame
+    holdout: dict[str, dict[str, float | None]]
+    """By candidate and metric."""
+    nested: float | None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        with run.store() as store:
+            holdout = {result.candidate: dict(result.scores) for result in store.results("holdout")}
+            nested = (store.meta("nested") or {}).get("estimate")
+        return cls(run.manifest, run.scores, holdout, nested)
 
 
 def reproduce_run(
@@ -78,17 +97,28 @@ def run_again(
     return new
 
 
-def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) -> Reproduction:
-    before = old.scores
+def _check(old: Run, new: Run, config: Node, candidate: str | None) -> Reproduction:
+    expected = ExpectedScores.of(old)
     if candidate is not None:
-        before = before[before["id"] == old.candidate(candidate).id]
-    keys = ["id", "repeat", "fold"]
+        its_own = expected.folds["id"] == old.candidate(candidate).id
+        expected = replace(expected, folds=expected.folds[its_own], nested=None)
+    return check_scores(expected, config, new, partial(_fixes, old, new))
+
+
+def check_scores(
+    old: ExpectedScores, config: Node, new: Run, fixes: Callable[[set[str]], Iterable[object]]
+) -> Reproduction:
+    """`fixes` gives the fixed faults that may explain a difference in the given candidates."""
+    before, keys = old.folds, ["id", "repeat", "fold"]
     metrics = [name for name in before if name in new.scores and name not in keys]
     both = before.merge(new.scores, on=keys, how="left", suffixes=("", " again"), indicator=True)
     redone = both["_merge"] == "both"
     if old.manifest.get("resumed") and redone.any() and not config_changes(config, new.config):
         both = both[redone]  # the rest are from a search that resuming has since replaced
-    differences = [*_score_differences(both, metrics), *_holdout_difference(old, new)]
+    now = ExpectedScores.of(new)
+    differences = [*_score_differences(both, metrics), *_holdout_difference(old, now)]
+    if old.nested is not None and now.nested is not None and not _equal(old.nested, now.nested):
+        differences.append(f"the nested score was {old.nested:.8g} and is {now.nested:.8g}")
     changed = manifest.changes(old.manifest, new.manifest)
     edits = [
         text
@@ -97,16 +127,16 @@ def _check(old: Run, new: Run, config: dict[str, Any], candidate: str | None) ->
     ]
     changes = [*changed.values(), *([f"the config changed ({'; '.join(edits)})"] if edits else [])]
     if differences:
-        changes = [*map(str, _fixes(old, new, both, metrics)), *changes]
+        again = both[[f"{metric} again" for metric in metrics]]
+        differs = ~_equal(both[metrics].to_numpy(), again.to_numpy()).all(axis=1)
+        changes = [*map(str, fixes(set(both["id"][differs]))), *changes]
     compared = int(redone.sum())
     return Reproduction(new, compared, tuple(differences), tuple(changes), "data" in changed)
 
 
-def _fixes(old: Run, new: Run, both: pd.DataFrame, metrics: list[str]) -> list[Fix]:
+def _fixes(old: Run, new: Run, differing: set[str]) -> list[Fix]:
     """Those that bear on the inputs, on a candidate whose scores differ, or on the winner."""
-    before, after = both[metrics], both[[f"{metric} again" for metric in metrics]]
-    differs = ~_equal(before.to_numpy(), after.to_numpy()).all(axis=1)
-    suspects = {*both["id"][differs], new.read_summary().best}
+    suspects = {*differing, new.read_summary().best}
     with old.store() as store:
         touched = fixes_of_candidates(old, (c for c in store.candidates() if c.id in suspects))
     of_candidates = (fix for fixes in touched.values() for fix in fixes)
@@ -137,14 +167,10 @@ def _score_differences(both: pd.DataFrame, metrics: list[str]) -> Iterator[str]:
             return
 
 
-def _holdout_difference(old: Run, new: Run) -> Iterator[str]:
-    with old.store() as store:
-        before = {result.candidate: result.scores for result in store.results("holdout")}
-    with new.store() as store:
-        after = store.results("holdout")
-    for result in after:
-        for metric, now in result.scores.items():
-            then = before.get(result.candidate, {}).get(metric)
+def _holdout_difference(old: ExpectedScores, new: ExpectedScores) -> Iterator[str]:
+    for candidate, scores in new.holdout.items():
+        for metric, now in scores.items():
+            then = old.holdout.get(candidate, {}).get(metric)
             if then is not None and now is not None and not _equal(then, now):
                 yield f"the holdout's {metric} was {then:.8g} and is {now:.8g}"
                 return
