@@ -38,6 +38,8 @@ costs:             # the price of each error, for metric=cost and threshold=cost
   false_positive: null
   false_negative: null
 tune: false        # sweep each model's own search space, for the parameters left unset
+exclude: null      # combinations to leave out of a sweep, as [{model: knn, scaler: none}]
+pair: null         # swept keys whose values go together by position, as [model, scaler]
 holdout: 0.2       # a share of rows, 0 for none, or the path of a test file
 seed: 0            # seeds the folds, and is every step's random_state unless that is set
 refit: all         # test the winner on the holdout, then train it on all rows; true saves the tested fit

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORT_KEYS = {"target": "dataset.target", "task": "dataset.task", "path": "dataset.path"}
-_LIST_KEYS = ("steps", "metrics", "explain", "figures")
+_LIST_KEYS = ("steps", "metrics", "explain", "figures", "exclude", "pair")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,8 @@ def _is_frame(value: Any) -> bool:
 def _text(key: str, value: Any) -> str:
     if key in TEXT_KEYS and value is not None:
         return render(str(value))
+    if key in ("exclude", "pair") and isinstance(value, str):
+        return value
     if holds_text(key) or key in _LIST_KEYS:
         return render(value)
     if isinstance(value, str):

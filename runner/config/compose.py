@@ -1,6 +1,6 @@
 """Settle the keys that belong to a run as a whole: everything but the candidates' steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import product
 from pathlib import Path
@@ -57,8 +57,8 @@ def group_of(key: str) -> str:
     return key.partition(".")[0]
 
 
-def each_settings(draft: Draft, has_frame: bool) -> Iterator[tuple[Node, Node]]:
-    """For each combination of the run-wide values: those that vary, and all the settings."""
+def run_axes(draft: Draft) -> dict[str, Sequence[Any]]:
+    """The run-wide keys that were given, with their values."""
     axes: dict[str, Sequence[Any]] = {}
     count = 1
     for key, values in draft.values.items():
@@ -74,10 +74,19 @@ def each_settings(draft: Draft, has_frame: bool) -> Iterator[tuple[Node, Node]]:
         axes[key] = values
         count *= len(values)
     check_candidates(count)
+    return axes
+
+
+def each_settings(
+    draft: Draft, has_frame: bool, keep: Callable[[Node], bool] | None = None
+) -> Iterator[tuple[Node, Node]]:
+    """For each combination of the run-wide values: those that vary, and all the settings."""
+    axes = run_axes(draft)
     for combination in product(*axes.values()):
         chosen = dict(zip(axes, combination, strict=True))
         varied = {key: value for key, value in chosen.items() if len(axes[key]) > 1}
-        yield varied, _settings(draft, chosen, has_frame)
+        if keep is None or keep(varied):
+            yield varied, _settings(draft, chosen, has_frame)
 
 
 def _settings(draft: Draft, chosen: Node, has_frame: bool) -> Node:

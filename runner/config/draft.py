@@ -30,6 +30,10 @@ class Draft:
     """The option of `experiment`, and of each group of the user's own."""
     files: list[Layer] = field(default_factory=list)
     """Those laid over the packaged root, in order, but for the groups' options."""
+    from_files: dict[str, Values] = field(default_factory=dict)
+    """`values` before the command line's."""
+    saved_rules: Node = field(default_factory=dict)
+    """`exclude` and `pair` of a saved config."""
 
 
 def gather(
@@ -72,6 +76,7 @@ def gather(
                 f"{key} has several values, but this is not a sweep.",
                 f"Add -m to sweep it, or write {key}=[a,b] for one list.",
             )
+    draft.from_files = dict(draft.values)
     draft.values.update(given)
     draft.given = frozenset(given)
     return draft
@@ -164,6 +169,8 @@ def _outside_options(layers: Sequence[Layer], schema: Node) -> list[Layer]:
 def _take_saved(draft: Draft, content: Node, name: str) -> Node:
     """Read what a saved config adds: its format, its sweep and the options it was run with."""
     Meta.parse(content.pop("_meta_", None) or {})
+    if "format" in content:
+        draft.saved_rules = {key: content.pop(key, None) for key in ("exclude", "pair")}
     version = content.pop("format", FORMAT)
     if not isinstance(version, int) or version > FORMAT:
         raise ConfigError(

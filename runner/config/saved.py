@@ -55,6 +55,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
                 for choice, node in zip(choices, written, strict=True)
             ]
     _keep_inner_models(config, space)
+    config |= space.combinations.as_config()
     order = [key for key in sweep.order if key in swept]
     return {
         **config,
@@ -78,6 +79,7 @@ def composed(sweep: Sweep) -> Node:
             swept[key] = str(values) if isinstance(values, Interval) else list(values)
         else:
             config[group] = set_parameter(config[group], name, values[0])
+    config |= sweep.rules.as_config()
     return {**config, "sweep": swept} if swept else config
 
 
@@ -141,7 +143,7 @@ def _node(step: Step) -> Node:
 
 def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     """One candidate alone, under the settings of the run that it came from."""
-    left_out = ("sweep", "options", "fixed", *STEP_GROUPS)
+    left_out = ("sweep", "options", "fixed", "exclude", "pair", *STEP_GROUPS)
     settings = {key: value for key, value in run_config.items() if key not in left_out}
     grid = {"_target_": "runner.search.Grid", "_meta_": {"name": "grid"}}
     return {**settings, "format": FORMAT, "tune": False, "search": grid, **step_nodes(steps)}

@@ -10,6 +10,7 @@ from itertools import product
 from math import inf, prod
 from typing import Any
 
+from runner.config.combinations import Combinations
 from runner.config.compose import group_of
 from runner.config.interpolation import interpolations
 from runner.config.options import further_names, make_step, parameter_names, why_skipped
@@ -34,6 +35,7 @@ class _Variant:
     skipped: str | None
     steps: tuple[Step, ...] | None
     """None while an interpolation waits for the other groups."""
+    combination: Node
 
 
 class _Deviations(Interval):
@@ -53,6 +55,7 @@ class Space:
         self._add_further_names()
         self._check_parameters()
         self._axes = {c: self._axes_of(g, c) for g in self.groups for c in sweep.choices[g]}
+        self.combinations = Combinations(sweep, self.groups, self._axes)
 
     @property
     def keys(self) -> list[str]:
@@ -81,18 +84,19 @@ class Space:
         variants = [list(self._variants(group)) for group in self.groups]
         distinct: dict[str, Candidate] = {}
         for parts in product(*variants):
-            candidate = self._combine(parts)
-            distinct.setdefault(candidate.id, candidate)
+            if self.combinations.allows(*(part.combination for part in parts)):
+                candidate = self._combine(parts)
+                distinct.setdefault(candidate.id, candidate)
         return list(distinct.values())
 
     def draw(self, pick: Callable[[str, Values], Any]) -> Candidate:
         """One candidate. `pick(name, values)` is asked for each choice that leads to it."""
-        parts = []
+        parts, pick = [], self.combinations.narrowed(pick)
         for group in self.groups:
             choices = self.sweep.choices[group]
             choice = pick(group, choices) if len(choices) > 1 else choices[0]
             chosen = {
-                key: _picked(pick, f"{choice.label}/{key}", values)
+                key: _picked(pick, f"{choice.name}/{key}", values)
                 for key, values in sorted(self._axes[choice].items())
             }
             parts.append(self._variant(group, choice, chosen))
@@ -192,7 +196,8 @@ class Space:
         options = [Option(n, o.meta) for n, o in zip(nodes, choice.options, strict=True)]
         reasons = (why_skipped(group, option, self.task) for option in options)
         steps = None if any(interpolations(nodes)) else self._steps(group, options)
-        return _Variant(group, options, settings, next(filter(None, reasons), None), steps)
+        skipped = next(filter(None, reasons), None)
+        return _Variant(group, options, settings, skipped, steps, {group: choice.label, **chosen})
 
     def _steps(self, group: str, options: Iterable[Option]) -> tuple[Step, ...]:
         steps = (make_step(group, option, self.task, self.sweep.library) for option in options)

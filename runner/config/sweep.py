@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from math import prod
 from pathlib import Path
 from typing import Any
 
-from runner.config.compose import each_settings, group_of, run_choices
+from runner.config.compose import each_settings, group_of, run_axes, run_choices
 from runner.config.draft import Draft, gather
 from runner.config.files import merge, nest, select
 from runner.config.hydra_values import SWEPT, HydraValues
@@ -15,6 +16,7 @@ from runner.config.labels import details
 from runner.config.library import Library
 from runner.config.output_dir import resolved_output_dir
 from runner.config.overrides import DELETED
+from runner.config.rules import Rules, check_run_keys, run_values, take_rules
 from runner.config.settings import Settings
 from runner.errors import ConfigError
 from runner.option import Node, Option
@@ -70,6 +72,10 @@ class Sweep:
     varied: Node
     """The run-wide keys that set this sweep apart from the others of the same command."""
     library: Library
+    rules: Rules = Rules()
+    """`exclude` and `pair`, for this run."""
+    runs_left_out: int = 0
+    """How many of the command's runs they leave out."""
 
     def without_password(self) -> "Sweep":
         """With *** for the password in `dataset.url`, so that it can be shown or saved."""
@@ -91,6 +97,11 @@ def compose_sweeps(
 ) -> list[Sweep]:
     """One sweep, or one for each value of a swept run-wide key such as `dataset` or `seed`."""
     draft = gather(overrides, config_name=config_name, config_dir=config_dir, multirun=multirun)
+    return sweeps_of(draft, has_frame)
+
+
+def sweeps_of(draft: Draft, has_frame: bool = False) -> list[Sweep]:
+    rules = take_rules(draft)
     _default_model(draft)
     choices, params = {}, {}
     for group in STEP_GROUPS:
@@ -101,7 +112,9 @@ def compose_sweeps(
     order = tuple(draft.values)
     named = {group: each[0].name if len(each) == 1 else SWEPT for group, each in choices.items()}
     sweeps, now = [], datetime.now()
-    for number, (varied, root) in enumerate(each_settings(draft, has_frame)):
+    runs = _runs(draft, rules, has_frame)
+    left_out = prod(map(len, run_axes(draft).values())) - len(runs)
+    for number, (varied, root, own_rules) in enumerate(runs):
         hydra = HydraValues(run_choices(draft, root) | named, number, now)
         root, chosen, values = _resolved(
             hydra.filled(root), _filled(choices, hydra), hydra.filled(params)
@@ -111,10 +124,27 @@ def compose_sweeps(
         waiting = [values, [choice.nodes for each in chosen.values() for choice in each]]
         references = " ".join(interpolations(waiting))
         root = {k: v for k, v in root.items() if k in draft.schema or "${" + k in references}
-        sweeps.append(
-            Sweep(Settings.of(root), root, chosen, values, optional, order, varied, draft.library)
+        sweep = Sweep(
+            Settings.of(root), root, chosen, values, optional, order, varied, draft.library
         )
+        own_rules = own_rules.with_values(params, values)
+        sweeps.append(replace(sweep, rules=own_rules, runs_left_out=left_out))
     return sweeps
+
+
+def _runs(draft: Draft, rules: Rules, has_frame: bool) -> list[tuple[Node, Node, Rules]]:
+    """For each run that the rules leave: the keys that vary, all its settings, and its rules."""
+    found = list(each_settings(draft, has_frame, lambda varied: bool(rules.for_run(varied))))
+    if found:
+        check_run_keys(rules, draft, [root for _, root in found])
+    runs = [
+        (varied, root, own)
+        for varied, root in found
+        if (own := rules.for_run(run_values(rules, root, varied)))
+    ]
+    if not runs:
+        raise ConfigError("exclude and pair leave out every run.")
+    return runs
 
 
 def _filled(choices: dict[str, list[Choice]], hydra: HydraValues) -> dict[str, list[Choice]]:

@@ -7,6 +7,7 @@ from runner.config.compose import group_of
 from runner.config.files import select
 from runner.config.options import default_of
 from runner.config.overrides import DELETED, parse_overrides
+from runner.config.rules import paired_by_name
 from runner.config.space import Space
 from runner.config.sweep import AS_DEFINED
 from runner.errors import ConfigError
@@ -22,7 +23,9 @@ def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, li
     swept, left = dict(saved.get("sweep") or {}), []
     given = parse_overrides(overrides, space.sweep.library.options)
     for line, (key, values) in zip(overrides, given.items(), strict=True):
-        if group_of(key) not in STEP_GROUPS:
+        if key == "pair":
+            left.append(paired_by_name(given))
+        elif group_of(key) not in STEP_GROUPS:
             left.append(line)
         elif isinstance(values, Interval):
             swept[key] = str(values)

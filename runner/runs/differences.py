@@ -13,6 +13,7 @@ from runner.spec import STEP_GROUPS, Candidate
 _NO_BEARING = (
     *("format", "sweep", "options", "fixed", "output_dir", "executor", "tracker", "diagnostics"),
     *("tune", "report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
+    *("exclude", "pair"),
 )
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from runner.engine.plan import count_fits
 from runner.engine.prepare import PreparedSweep
 from runner.engine.scheduler import Scheduler
-from runner.formatting import setting_value
+from runner.formatting import setting_value, settings_text
 from runner.runs.store.tables import key_column
+from runner.wording import counted
 
 if TYPE_CHECKING:
     from runner.engine.estimate import Estimate
@@ -44,6 +45,12 @@ def make_plan(sweeps: Sequence[PreparedSweep], estimate: bool) -> Plan:
 
 def _notes(prepared: PreparedSweep) -> Iterator[str]:
     yield from (*prepared.dataset.notes, *prepared.folds.notes)
+    if runs := prepared.sweep.runs_left_out:
+        yield f"Left out by exclude or pair: {counted(runs, 'whole run')}."
+    if (rules := prepared.candidates.space.combinations).kept < rules.total:
+        run = settings_text(prepared.sweep.varied)
+        count = f"{rules.total - rules.kept:,} of {rules.total:,} combinations"
+        yield f"Left out by exclude or pair: {count}{run and f' for {run}'}."
     if (search := prepared.settings.search).meta.adaptive:
         yield f"search={search.name} picks its candidates as it goes; these are a random sample."
 
