@@ -59,11 +59,23 @@ def _holds_only_its_runs(study: Any) -> bool:
     return entries == {parts[0] for parts in paths} and max(map(len, paths)) <= 2
 
 
-def show_config(overrides: Sequence[str], config_name: str | None, config_dir: str | None) -> str:
-    """`--cfg job`: the composed config as YAML, without reading the data."""
-    from runner.config.saved import composed
-    from runner.config.sweep import compose_sweeps
-    from runner.files import yaml_text
+def show_config(
+    overrides: Sequence[str],
+    config_name: str | None,
+    config_dir: str | None,
+    info: str = "config",
+    package: str | None = None,
+) -> str:
+    """`--cfg job` and `--info`: what is composed, and from which files. It reads no data."""
+    from runner.config.draft import gather
+    from runner.config.info import config_text, defaults_text, search_path_text
+    from runner.config.sweep import sweeps_of
 
-    sweeps = compose_sweeps(overrides, config_name=config_name, config_dir=config_dir)
-    return "---\n".join(yaml_text(composed(sweep.without_password())) for sweep in sweeps)
+    draft = gather(overrides, config_name=config_name, config_dir=config_dir)
+    sweeps = sweeps_of(draft)
+    sections = {
+        "searchpath": lambda: search_path_text(draft),
+        "defaults": lambda: defaults_text(draft),
+        "config": lambda: config_text(sweeps, package),
+    }
+    return "\n".join(text() for name, text in sections.items() if info in (name, "all"))

@@ -8,8 +8,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import NoReturn
 
+from runner.cli.arguments import refuse_hydra_flags
 from runner.engine.executors.processes import allow_fork
 from runner.errors import ConfigError, RunnerError, nearest
 from runner.passwords import hide_passwords
@@ -37,6 +39,7 @@ _EXAMPLES = """examples:
   runner -m +experiment=compare_models dataset.path=houses.csv 'dataset.target=Sale Price'
   runner list model
   runner COMMAND --help
+  eval "$(runner --shell-completion install=bash)"
 """
 
 
@@ -82,22 +85,37 @@ def _dispatch(words: list[str]) -> int:
 
         print(f"runner {version('tabular-runner')}")
         return 0
+    if flag := next((word for word in words if word in ("--shell-completion", "-sc")), None):
+        from runner.cli.completion import shell_completion
+
+        return shell_completion(words[words.index(flag) + 1 :], COMMANDS, _parser)
     name = words.pop(0) if words[0] in COMMANDS else "run"
     if name == "run" and words and words[0].isalpha():
         raise ConfigError(f'there is no command "{words[0]}".', nearest(words[0], COMMANDS))
-    command = importlib.import_module(f"runner.cli.commands.{name}")
+    parser = _parser(name)
+    try:
+        parsed, unknown = parser.parse_known_intermixed_args(words)
+        refuse_hydra_flags(unknown, name)
+        if unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return _command(name).execute(parsed)
+
+
+def _command(name: str) -> ModuleType:
+    return importlib.import_module(f"runner.cli.commands.{name}")
+
+
+def _parser(name: str) -> argparse.ArgumentParser:
     parser = _Parser(
         prog=f"runner {name}",
         description=COMMANDS[name],
-        epilog=command.__doc__,
+        epilog=_command(name).__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    command.add_arguments(parser)
-    try:
-        parsed = parser.parse_intermixed_args(words)
-    except SystemExit as stop:
-        return int(stop.code or 0)
-    return command.execute(parsed)
+    _command(name).add_arguments(parser)
+    return parser
 
 
 def _overview() -> str:

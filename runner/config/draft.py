@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner.config.files import flatten, merge, nest, read_saved, read_yaml, select
+from runner.config.files import flatten, merge, nest, packaged_root, read_saved, read_yaml, select
 from runner.config.library import Layer, Library, unserved
 from runner.config.overrides import DELETED, parse_overrides, parse_values
 from runner.errors import ConfigError
@@ -48,7 +48,7 @@ def gather(
     draft = Draft(Library(config_dir))
     library = draft.library
     given = parse_overrides(overrides, library.options)
-    draft.schema, draft.choices = _packaged_root(library, root)
+    draft.schema, draft.choices = packaged_root(library.folders, root)
     for key in given:
         if "@" in key:
             raise ConfigError(
@@ -80,19 +80,6 @@ def gather(
     draft.values.update(given)
     draft.given = frozenset(given)
     return draft
-
-
-def _packaged_root(library: Library, root: str) -> tuple[Node, Node]:
-    """Its keys, and its option for each group. A user's own root needs only what differs."""
-    folder = library.folders.paths[-1]
-    schema, choices = read_yaml(folder / f"{root}.yaml"), {}
-    for entry in schema.pop("defaults", []):
-        if isinstance(entry, dict):
-            schema = merge({group: {} for group in entry}, schema)
-            choices.update(entry)
-        elif entry != "_self_":
-            schema = merge(read_yaml(folder / f"{entry}.yaml"), schema)
-    return schema, choices
 
 
 def _added_configs(given: dict[str, Values], library: Library, schema: Node) -> list[str]:

@@ -130,3 +130,16 @@ class Folders:
         file = self.find(f"{group}/{name}")
         assert file is not None
         return file
+
+
+def packaged_root(folders: Folders, root: str) -> tuple[Node, Node]:
+    """Its keys, and its option for each group. A user's own root needs only what differs."""
+    folder = folders.paths[-1]
+    schema, choices = read_yaml(folder / f"{root}.yaml"), {}
+    for entry in schema.pop("defaults", []):
+        if isinstance(entry, dict):
+            schema = merge({group: {} for group in entry}, schema)
+            choices.update(entry)
+        elif entry != "_self_":
+            schema = merge(read_yaml(folder / f"{entry}.yaml"), schema)
+    return schema, choices

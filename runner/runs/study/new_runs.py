@@ -32,6 +32,7 @@ from runner.spec import STEP_GROUPS, Candidate
 from runner.tasks import learns_target
 
 _NOT_INHERITED = ("_meta_", "name", "path", "sql", "task")
+_CANDIDATE_KEYS = (*STEP_GROUPS, "sweep", "options", "tune", "exclude", "pair")
 _NO_NEW_RUN = ("dataset", "dataset.path", "search.trials")
 """Keys in which two runs of the same data may differ, and still be the same run."""
 
@@ -61,7 +62,7 @@ class NewRuns:
         """Take note of a run. Gives whether it has a candidate that no run noted before it has."""
         keys = {k: v for k, v in run_keys(config).items() if k not in _NO_NEW_RUN}
         held = self._held[_text([sha256, keys])]
-        steps = _text([config.get(key) for key in (*STEP_GROUPS, "sweep", "options", "tune")])
+        steps = _text([config.get(key) for key in _CANDIDATE_KEYS])
         ids = {candidate.id for candidate in candidates}
         known = any(steps == other for other, _ in held) or (
             bool(held) and ids <= set().union(*(others for _, others in held))
