@@ -31,6 +31,13 @@ def profile(
     with_rows = standalone.with_rows(config, arguments)
     dataset, _ = standalone.read_table(config, with_rows, models_target=False)
     table = dataset.frame, dataset.kinds, dataset.predictors, dataset.target, dataset.notes
-    source = ProfileSource(*table, config["by"], config["plots"], config["pca"]["standardise"])
-    described = with_findings(profile_table(source), dataset, arguments)
+    source = ProfileSource(
+        *table,
+        config["by"],
+        config["plots"],
+        config["pca"]["standardise"],
+        dataset.codes,
+        dataset.codes_override,
+    )
+    described = with_findings(profile_table(source), arguments)
     return standalone.save(described, profile_page, config, with_rows)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from runner.config.arguments import Arguments
-from runner.data.dataset import Dataset
-from runner.profiling.table import Profile
+from runner.profiling.table import Profile, ProfileSource
 from runner.runs.standalone import data_overrides
 from runner.validation.copies import has_copies
 from runner.verdict import Status, Verdict, urgency
@@ -25,13 +24,13 @@ Finding = tuple[Verdict, str]
 """With the overrides that it suggests, if any."""
 
 
-def with_findings(profile: Profile, dataset: Dataset, arguments: Arguments) -> Profile:
+def with_findings(profile: Profile, arguments: Arguments) -> Profile:
     table = profile.columns.set_index("column")
     predictors = table[table["role"] == "predictor"]
     found = [
         *_target(profile, predictors),
-        *_codes(dataset),
-        *_missing_values(profile, predictors, bool(dataset.codes)),
+        *_codes(profile.source),
+        *_missing_values(profile, predictors),
         *_redundancy(profile, predictors),
         *_shapes(profile, predictors),
         *_kinds(predictors),
@@ -39,9 +38,9 @@ def with_findings(profile: Profile, dataset: Dataset, arguments: Arguments) -> P
     found.sort(key=lambda finding: urgency(finding[0]))
     overrides = _merged(" ".join(suggested for _, suggested in found).split())
     data = data_overrides(arguments)
-    if dataset.codes:  # Not split at spaces as the others are: a column's name may hold one.
+    if profile.source.codes:  # Not split at spaces as the others are: a column's name may hold one.
         data = [line for line in data if not line.lstrip("+").startswith("dataset.missing=")]
-        overrides = (dataset.codes_override, *overrides)
+        overrides = (profile.source.codes_override, *overrides)
     if arguments.frame is not None:
         data.append("dataset.path=FILE")
     if profile.source.target is None:
@@ -101,24 +100,22 @@ def _balance(counts: pd.Series) -> Finding:
     return _found("warning", "Class balance", text, f"resampling={samplers} metric={metric}")
 
 
-def _codes(dataset: Dataset) -> Iterator[Finding]:
-    if dataset.codes:
+def _codes(source: ProfileSource) -> Iterator[Finding]:
+    if source.codes:
         step = (
-            f"If such a number stands for a missing value, use `{dataset.codes_override}`. "
+            f"If such a number stands for a missing value, use `{source.codes_override}`. "
             "If it is a true value, list it in `dataset.not_missing`."
         )
-        text = "; ".join(map(str, dataset.codes[:3]))
-        if others := dataset.codes[3:]:
+        text = "; ".join(map(str, source.codes[:3]))
+        if others := source.codes[3:]:
             text += f"; likewise {listed((codes.column for codes in others), 4)}"
         yield Verdict("problem", "Codes for a missing value", f"{text}.", step), ""
 
 
-def _missing_values(
-    profile: Profile, predictors: pd.DataFrame, has_codes: bool
-) -> Iterator[Finding]:
+def _missing_values(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
     shares = predictors["missing_share"].sort_values(ascending=False, kind="stable")
     named = pd.Series({name: f"{name} ({predictors['missing'][name]:,})" for name in shares.index})
-    if not shares.any() and not has_codes:
+    if not shares.any() and not profile.source.codes:
         yield Verdict("ok", "Missing values", "No predictor has any."), ""
     if len(mostly := named[shares > MOSTLY_MISSING]):
         text = f"More than half of the cells are empty in {listed(mostly, 4)}."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from runner.data.codes import MissingCodes
 from runner.profiling import columns, numbers, relations
 from runner.profiling.numbers import Shape
 from runner.profiling.transforms import Transform
@@ -37,6 +38,9 @@ class ProfileSource:
     """None splits by the target's classes, if it has any."""
     drawn: int = 12
     standardise: bool = True
+    codes: Sequence[MissingCodes] = ()
+    codes_override: str = ""
+    """What would make the codes missing."""
 
     def __post_init__(self) -> None:
         require("plots", self.drawn, whole(1))
