@@ -139,12 +139,12 @@ def written_by_hand(candidate, task):
         (
             "regression",
             "model=knn,gradient_boosting model.n_neighbors=2,9 model.max_iter=3,9 "
-            "scaler=standard,robust",
+            "model.min_samples_leaf=20 scaler=standard,robust",
         ),
         (
             "binary",
             "model=logistic,random_forest,svm model.n_estimators=3,7 "
-            "resampling=none,oversample,undersample,smote",
+            "resampling=none,oversample,undersample,smote dataset.class_order=sorted",
         ),
         ("multiclass", "model=knn,tree model.n_neighbors=1,6 resampling=none,smote"),
     ],
