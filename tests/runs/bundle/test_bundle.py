@@ -188,3 +188,33 @@ def test_a_querys_rows_travel_without_the_database(table, tmp_path):
     assert not any(b"private.db" in (text or b"") for text in contents(tmp_path / "out").values())
     found = runner.reproduce("out", "executor.workers=1", progress=False)
     assert found.matches and found.compared
+
+
+def test_what_a_bundle_cannot_hold_is_said(sweep, table, tmp_path, monkeypatch):
+    (tmp_path / "conf/model").mkdir(parents=True)
+    (tmp_path / "conf/model/script.yaml").write_text("_target_: __main__.Mine")
+    (tmp_path / "conf/model/filed.yaml").write_text(f"_target_: filed.Mine\nfile: {tmp_path}/conf")
+    source = (
+        "from sklearn.dummy import DummyClassifier\n"
+        "class Mine(DummyClassifier):\n"
+        "    def __init__(self, file=None):\n"
+        "        super().__init__()\n"
+        "        self.file = file\n"
+    )
+    (tmp_path / "filed.py").write_text(source)
+    run = sweep(table(rows=60), "model=filed", config_dir="conf")
+    (note,) = runner.export(run, "bundle", "out").notes
+    assert "model.file is a path of this machine" in note
+    script = {"__name__": "__main__"}
+    exec(source, script)
+    monkeypatch.setattr(sys.modules["__main__"], "Mine", script["Mine"], raising=False)
+    run = sweep(table(rows=60), "model=script", config_dir="conf")
+    with pytest.raises(ConfigError, match=r"uses __main__\.Mine"):
+        runner.export(run, "bundle", "other")
+
+
+def test_combinations_that_were_left_out_stay_out(sweep, table):
+    swept = ("model=knn,tree", "scaler=minmax,none", "imputer=median,mean", "pair=[model,imputer]")
+    run = sweep(table(rows=60), *swept, "exclude=[{model:knn,scaler:none}]")
+    found = runner.reproduce(runner.export(run, "bundle", "out").folder, progress=False)
+    assert found.matches and len(found.results) == 3
