@@ -1,6 +1,6 @@
 """Check the corrected score, the ties and the cheaper stand-in against true scores.
 
-    python benchmarks/honesty.py [real] [simulated] [--samples 10] [--data-sets 100] [--seed 0]
+    python benchmarks/honesty.py [real] [simulated] [--samples 20] [--data-sets 60] [--seed 0]
 
 `real` subsamples eight tables, and needs the bench extra. Every printed row enters the checks, and
 the exit status is 1 if one fails.
@@ -185,8 +185,8 @@ def main():
     parts = {"real": real_checks, "simulated": simulated_checks}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="real|simulated")
-    parser.add_argument("--samples", type=int, default=10, help="of each real table at each size")
-    parser.add_argument("--data-sets", type=int, default=100, help="of each simulated kind")
+    parser.add_argument("--samples", type=int, default=20, help="of each real table at each size")
+    parser.add_argument("--data-sets", type=int, default=60, help="of each simulated kind")
     parser.add_argument("--candidates", type=int, default=100, help="in a simulated sweep")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)

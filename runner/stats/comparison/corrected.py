@@ -10,6 +10,7 @@ import numpy as np
 from runner.metrics.scoring import Metric
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.paired import LEVEL
+from runner.stats.comparison.row_level import INFLATION
 from runner.summary import Corrected
 
 DRAWS = (100, 1_000)
@@ -23,6 +24,9 @@ _FEWEST_UNITS = 10
 _PILOT_DRAWS = 16
 _PILOT_MARGIN = 6.0
 _ERRATIC = 2.0
+_WIDER_FOR_NUMBERS = np.sqrt(INFLATION / (np.e - 1))
+"""Scores on left-out rows vary e - 1 times as much as a mean over all rows. For classes that covers
+the truth often enough, but errors in numbers have long tails, and need the whole inflation."""
 
 
 class NotApplicable(Exception):
@@ -96,6 +100,8 @@ def corrected_score(
     scores, shifts = _left_out(bootstrap, candidates, raw, picks, drawn)
     estimate = min((scores - shifts).mean(), raw.max())
     worst, best = np.quantile(scores - shifts, [LEVEL / 2, 1 - LEVEL / 2])
+    if not data.truth.classes:
+        worst, best = (estimate + _WIDER_FOR_NUMBERS * (end - estimate) for end in (worst, best))
     if best > scores.max() or (scores == scores.max()).mean() > LEVEL / 2:
         best = scores.max()  # a perfect score is neither passed nor shifted
     low, high = sorted(metric.sign * end for end in (min(worst, estimate), max(best, estimate)))
