@@ -23,7 +23,10 @@ class Corrected:
 
 @dataclass(frozen=True)
 class Nested:
-    """The score of the whole search. There is no estimate if an outer fold had no winner."""
+    """The score of the whole search. There is no estimate if an outer fold had no winner.
+
+    A pooled estimate has no `std`.
+    """
 
     estimate: float | None
     std: float | None

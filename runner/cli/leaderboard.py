@@ -113,7 +113,8 @@ def _estimates(summary: Summary) -> Iterator[tuple[str, str]]:
         interval = f"{format_score(corrected.low)} to {format_score(corrected.high)}"
         yield "corrected", f"{format_score(corrected.estimate)} (95% interval {interval})"
     if (nested := summary.nested) and nested.estimate is not None:
-        spread = f"std {format_score(nested.std)} over {len(nested.scores)} outer folds"
+        how = "pooled" if nested.std is None else f"std {format_score(nested.std)}"
+        spread = f"{how} over {len(nested.scores)} outer folds"
         yield "nested validation", f"{format_score(nested.estimate)} ({spread})"
     if summary.holdout is not None:
         yield "holdout", format_score(summary.holdout) + summary.holdout_reuse

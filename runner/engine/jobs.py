@@ -33,7 +33,8 @@ def scored(
     scores: dict[str, float | None] = {}
     metrics = workspace.metrics_for(split)
     if prediction is not None and trace.error is None and workspace.truth is not None and metrics:
-        outcome = workspace.truth.outcome(split.test, prediction)
+        truth = replace(workspace.truth, pooled=split.part.startswith("pooled"))
+        outcome = truth.outcome(split.test, prediction)
         scores, trace = trace.scoring(lambda: score(metrics, outcome))
     return trace.result(candidate, split, scores, prediction)
 

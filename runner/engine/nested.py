@@ -1,7 +1,7 @@
 """Nested validation: repeat the whole search inside each outer fold, and test its winner there."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,33 +11,44 @@ from runner.engine.scheduler import Scheduler
 from runner.engine.search.base import Search
 from runner.engine.trials import Records, Trials, pooled_split
 from runner.spec import Candidate
+from runner.stats.comparison.out_of_fold import needs_pooling
 from runner.validation.folds import Folds
 
 
 def validate_search(
     search: Search, candidates: Candidates, folds: Folds, scheduler: Scheduler, records: Records
 ) -> dict[str, Any] | None:
-    """The outer folds' scores. A fold in which the search found no winner leaves no estimate."""
+    """The outer folds' scores. A fold in which the search found no winner leaves no estimate.
+
+    Where the leaderboard pools its metric over small folds, so do the picks and the estimate.
+    """
     if not folds.outer:
         return None
+    together = needs_pooling(scheduler.metric, folds.splits)
     scores, winners = [], []
     for outer, inner in folds.outer:
         records.add_splits([outer, *inner, *([pooled_split(inner)] if folds.pooled else [])])
         trials = Trials(scheduler, records, inner, folds.pooled)
         search.run(candidates, trials)
-        winner = trials.best()
-        scheduler.evaluate(_best_of_each_pipeline(trials), [outer])
+        standing = trials.standing(together and not folds.pooled)
+        winner = trials.tried[max(standing, key=standing.__getitem__)] if standing else None
+        scheduler.evaluate(_best_of_each_pipeline(trials.tried, standing), [outer])
         signed = np.nan if winner is None else scheduler.evaluate([winner], [outer])[0, 0]
         scores.append(float(scheduler.metric.sign * signed))
-        winners.append(winner and {"id": winner.id, "settings": dict(winner.settings)})
-    spread = np.std(scores, ddof=1)
-    return {"estimate": np.mean(scores), "std": spread, "scores": scores, "winners": winners}
+        winners.append(winner)
+    estimate, spread = float(np.mean(scores)), float(np.std(scores, ddof=1))
+    if together and all(winners):
+        tests = Trials(scheduler, records, [outer for outer, _ in folds.outer], False)
+        estimate, spread = tests.score_together([w.id for w in winners if w]), np.nan
+    named = [w and {"id": w.id, "settings": dict(w.settings)} for w in winners]
+    return {"estimate": estimate, "std": spread, "scores": scores, "winners": named}
 
 
-def _best_of_each_pipeline(trials: Trials) -> list[Candidate]:
+def _best_of_each_pipeline(
+    tried: Mapping[str, Candidate], standing: Mapping[str, float]
+) -> list[Candidate]:
     """A winner for each combination of options, so that `compare --by` has their nested scores."""
-    pipelines: dict[object, dict[str, Candidate]] = defaultdict(dict)
-    for name, candidate in trials.tried.items():
-        pipelines[tuple((step.group, step.name) for step in candidate.steps)][name] = candidate
-    winners = (replace(trials, tried=tried).best() for tried in pipelines.values())
-    return [winner for winner in winners if winner]
+    pipelines: dict[object, list[str]] = defaultdict(list)
+    for name in standing:
+        pipelines[tuple((step.group, step.name) for step in tried[name].steps)].append(name)
+    return [tried[max(names, key=standing.__getitem__)] for names in pipelines.values()]

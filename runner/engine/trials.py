@@ -11,6 +11,7 @@ from runner.engine.evaluate import Trace
 from runner.engine.jobs import scored
 from runner.engine.scheduler import Scheduler
 from runner.spec import Candidate, FoldResult, Prediction, Split, join_predictions
+from runner.stats.comparison.out_of_fold import OutOfFold
 
 
 class Records(Protocol):
@@ -58,11 +59,28 @@ class Trials:
         if self.splits[0].part == "cv":
             self.records.set_eliminated(reasons)
 
-    def best(self) -> Candidate | None:
-        """The first of the best, among those that have a score on every fold."""
+    def standing(self, together: bool) -> dict[str, float]:
+        """By id, higher being better, for those that have a score on every fold.
+
+        `together` takes each repeat's folds as one, as the leaderboard does where they are small.
+        """
         finalists = [c for name, c in self.tried.items() if name not in self.eliminated]
         means = self.evaluate(finalists, self.splits).mean(axis=1) if finalists else np.array([])
-        return None if np.isnan(means).all() else finalists[int(np.nanargmax(means))]
+        if together:
+            sign, count = self.scheduler.metric.sign, len(self.splits)
+            means = np.array([sign * self.score_together([c.id] * count) for c in finalists])
+        return {c.id: mean for c, mean in zip(finalists, means, strict=True) if not np.isnan(mean)}
+
+    def score_together(self, candidates: Sequence[str]) -> float:
+        """Given a candidate for each fold. NaN if one has no predictions there."""
+        part, truth = self.splits[0].part, self.scheduler.workspace.truth
+        stored = {name: self.records.predictions(name, part) for name in set(candidates)}
+        pairs = list(zip(candidates, self.splits, strict=True))
+        if truth is None or any(split.key not in stored[name] for name, split in pairs):
+            return np.nan
+        each = [stored[name][split.key] for name, split in pairs]
+        data = OutOfFold(truth, self.splits, lambda _: each).pooled()
+        return data.scores(self.scheduler.metric, data.predictions("")).mean()
 
     def _pooled(self, candidates: Sequence[Candidate]) -> np.ndarray:
         """Score each candidate's predictions together, as folds of one row have no score."""

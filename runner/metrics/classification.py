@@ -68,7 +68,7 @@ def kappa(outcome: Outcome) -> np.ndarray:
     return (accuracy(outcome) - chance) / (1 - chance)
 
 
-@Traits(-1, 1)
+@Traits(-1, 1, of_constant=0)
 def mcc(outcome: Outcome) -> np.ndarray:
     actual, called = outcome.actual, outcome.called
     spread = (1 - _agreement(actual, actual)) * (1 - _agreement(called, called))

@@ -23,6 +23,8 @@ class Outcome:
     """Weightings x rows. A bootstrap is a matrix of draw counts."""
     classes: int = 0
     positive: int | None = None
+    pooled: bool = False
+    """Whether the predictions come from several folds, each with a model of its own."""
 
     @cached_property
     def total(self) -> np.ndarray:
@@ -70,6 +72,8 @@ class Traits:
     """Whether, with several classes, it is the mean of a score for each."""
     needs_spread: bool = False
     """Whether it divides by the variance of the rows, which a small fold has too few to give."""
+    of_constant: float = np.nan
+    """The score of no skill, for a correlation, which one answer for all rows leaves undefined."""
 
     def __call__(self, function: MetricFunction) -> MetricFunction:
         vars(function)["traits"] = self

@@ -49,11 +49,14 @@ def adjusted_r2(outcome: Outcome) -> np.ndarray:
     return 1 - (1 - r2(outcome)) * ((rows - 1) / spare if spare > 0 else np.nan)
 
 
-@Traits(0, 1, needs_spread=True)
+@Traits(0, 1, needs_spread=True, of_constant=0)
 def squared_correlation(outcome: Outcome) -> np.ndarray:
     truth, predicted = outcome.truth, outcome.prediction.values
     variances = _variance(outcome, truth) * _variance(outcome, predicted)
-    return _covariance(outcome, truth, predicted) ** 2 / variances
+    covariance = _covariance(outcome, truth, predicted)
+    if outcome.pooled:  # the mean of the other rows falls as a row rises, and that is no skill
+        covariance = np.maximum(covariance, 0)
+    return covariance**2 / variances
 
 
 @Traits(0)

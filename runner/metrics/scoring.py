@@ -91,7 +91,11 @@ def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome
         )
     values, weighs = [], "sample_weight" in inspect.signature(function).parameters
     for weights in outcome.weights:
-        if (weights == weights.round()).all() and (not weighs or weights.sum() <= 2 * len(weights)):
+        if not weights.any():  # a draw may hold all of a small fold, or none of it
+            values.append(np.nan)
+        elif (weights == weights.round()).all() and (
+            not weighs or weights.sum() <= 2 * len(weights)
+        ):
             rows = np.repeat(np.arange(len(weights)), weights.astype(int))
             values.append(function(truth[rows], predicted[rows]))
         else:
@@ -108,6 +112,8 @@ class Truth:
     weights: np.ndarray | None = None
     classes: int = 0
     positive: int | None = None
+    pooled: bool = False
+    """Whether it is set against the predictions of several folds together."""
 
     def outcome(
         self, rows: np.ndarray, prediction: Prediction, draws: np.ndarray | None = None
@@ -116,7 +122,8 @@ class Truth:
         weights = np.ones((1, len(rows))) if draws is None else draws
         if self.weights is not None:
             weights = weights * self.weights[rows]
-        return Outcome(self.values[rows], prediction, weights, self.classes, self.positive)
+        values = self.values[rows]
+        return Outcome(values, prediction, weights, self.classes, self.positive, self.pooled)
 
 
 def score(metrics: Sequence[Metric], outcome: Outcome) -> tuple[dict[str, float | None], list[str]]:

@@ -6,13 +6,16 @@ refuses a run whose rows or folds they change.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from runner.data.formats.parquet import once_misread
 from runner.runs import reading_changes, step_changes
 from runner.runs.run import Run
+from runner.runs.stored_results import StoredResults, is_packaged
 from runner.spec import Candidate
+from runner.stats.comparison.out_of_fold import needs_pooling
 
 Manifest = Mapping[str, Any]
 
@@ -51,6 +54,23 @@ def _cuts_given_folds(run: Run, candidate: Candidate) -> bool:
 
 def _cuts_periods(run: Run, candidate: Candidate) -> bool:
     return bool(run.settings.dataset.params["time"]) and _has_inner_folds(run, candidate)
+
+
+@lru_cache(maxsize=1)
+def _nests_small_folds(run: Run) -> bool:
+    if run.settings.validation.params.get("outer") is None:
+        return False
+    with run.store() as store:
+        stored = StoredResults(run, store)
+        packaged = is_packaged(stored.metrics[stored.ranking])
+        return packaged and needs_pooling(stored.metric(stored.ranking), store.splits("cv"))
+
+
+def _correlates_left_out(run: Run, candidate: Candidate) -> bool:
+    if run.settings.validation.name != "loo":
+        return False
+    with run.store() as store:
+        return any(m.target == "runner.metrics.squared_correlation" for m in store.metrics.values())
 
 
 def _misread_parquet(run: Run, now: Manifest) -> bool:
@@ -120,6 +140,12 @@ FIXES: list[Fix] = [
     Fix(2, "a parameter that names or weighs a class follows its label", step_changes.by_labels),
     Fix(2, "an alias of a booster's parameter takes its place", step_changes.by_aliases),
     Fix(2, "a formula with keep=true keeps the columns that it uses", step_changes.by_kept_columns),
+    Fix(
+        2,
+        "nested validation pools R2 over small folds",
+        lambda run, candidate: _nests_small_folds(run),
+    ),
+    Fix(2, "under leave-one-out, a negative correlation counts as none", _correlates_left_out),
 ]
 
 

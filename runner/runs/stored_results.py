@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from runner.config.files import Folders, merge, read_yaml
@@ -17,7 +19,7 @@ from runner.runs.store.database import Store
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate, Prediction, Split
 from runner.stats.comparison.fold_scores import FoldScores
-from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
+from runner.stats.comparison.out_of_fold import OutOfFold, needs_pooling, size_ratio
 from runner.stats.comparison.row_level import Influences
 
 
@@ -43,6 +45,7 @@ class StoredResults:
         self.part: str = store.meta("scored_part")
         self.metrics = store.metrics
         self.ranking = next(iter(self.metrics))
+        self._pooled = set(store.meta("pooled_scores", ()))
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -70,7 +73,8 @@ class StoredResults:
     @cached_property
     def out_of_fold(self) -> OutOfFold:
         assert self.run.truth is not None
-        return OutOfFold(self.run.truth, self.splits, self._predictions, self.store.array("group"))
+        truth = replace(self.run.truth, pooled=self.part == "pooled")
+        return OutOfFold(truth, self.splits, self._predictions, self.store.array("group"))
 
     def _predictions(self, candidate: str) -> Sequence[Prediction]:
         found = self.store.predictions(candidate, self.part)
@@ -130,7 +134,13 @@ class StoredResults:
 
     def is_pooled(self, name: str) -> bool:
         """Whether the folds are too small for this metric, so that it takes them together."""
-        return name in self.store.meta("pooled_scores", ())
+        return name in self._pooled
+
+    def pool_if_needed(self, name: str) -> None:
+        """Also where the run did not: it is older, or unfinished, or did not have this metric."""
+        ours = self.run.task.has_folds and is_packaged(self.metric_option(name))
+        if ours and needs_pooling(self.metric(name), self.splits):
+            self._pooled.add(name)
 
     def data_for(self, name: str) -> OutOfFold:
         return self.out_of_fold.pooled() if self.is_pooled(name) else self.out_of_fold
@@ -164,6 +174,16 @@ class StoredResults:
     def scored(self, name: str, scores: pd.DataFrame, influences: Influences | None) -> FoldScores:
         """`scores` are some of the `fold_scores`."""
         found = FoldScores(scores.to_numpy(), self.metric_option(name).meta.sign, self.ratio)
-        if influences is None:
+        if influences is None and not self.is_pooled(name):
             return found
-        return found.with_influences(influences, map(self.data_for(name).predictions, scores.index))
+        data, metric = self.data_for(name), self.metric(name)
+        predictions = map(data.predictions, scores.index)
+        if influences is None:
+            return replace(
+                found, scores=np.array([data.fold_values(metric, p) for p in predictions])
+            )
+        return found.with_influences(influences, predictions)
+
+    def repeats(self, influences: Influences | None) -> list[int]:
+        """The repeat of each column that `scored` gives."""
+        return [split.repeat for split in (influences.data.splits if influences else self.splits)]

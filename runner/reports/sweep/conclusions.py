@@ -9,6 +9,7 @@ import numpy as np
 from runner.formatting import format_value
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.later import later_verdicts
+from runner.stats.comparison.out_of_fold import SMALL_FOLD
 from runner.verdict import Verdict
 from runner.wording import counted, listed
 
@@ -46,10 +47,13 @@ def _holdout(found: Findings) -> Iterator[Verdict]:
     finding = (
         f"Its {found.metric}, {format_value(holdout)} on {counted(found.holdout_rows, 'row')}, is "
         f"far {'worse' if worse else 'better'} than the interval of {format_value(low)} to "
-        f"{format_value(high)}, so its rows are not like the others"
+        f"{format_value(high)}"
     )
     advice = f"`runner export {shlex.quote(found.folder)} predictions` shows each row's error."
-    cause = ", or a few of them have huge errors. Don't rely on the interval." if worse else "."
+    cause = ", so its rows are not like the others"
+    cause += ", or a few of them have huge errors. Don't rely on the interval." if worse else "."
+    if found.metric in found.summary.pooled and found.holdout_rows < SMALL_FOLD:
+        cause = f". But so few rows give an unsteady {found.metric}: judge by their errors."
     yield Verdict("warning", "Holdout", finding + cause, advice)
 
 
@@ -78,15 +82,16 @@ def _ties(found: Findings) -> Iterator[Verdict]:
     if summary.tied is None:
         yield Verdict("note", "Ties", f"Not tested, as {summary.tied_note}.")
         return
-    tied = len(summary.tied) - 1
+    tied, dropped = len(summary.tied) - 1, summary.candidates.get("eliminated")
+    race = f" The race dropped {dropped:,} more." if dropped else ""
     if not tied:
         whom = "the other candidate" if rivals == 1 else f"all {rivals:,} other candidates"
-        yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.")
+        yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.{race}")
         return
     finding = f"{tied:,} of {counted(rivals, 'other candidate')} can't be told from the best."
     if summary.cheapest:
         finding += f" Much cheaper, and shown to be close, is {_priced(found, summary.cheapest)}."
-    yield Verdict("note", "Ties", finding)
+    yield Verdict("note", "Ties", finding + race)
 
 
 def _priced(found: Findings, name: Any) -> str:
@@ -107,6 +112,8 @@ def _effects(found: Findings) -> Iterator[Verdict]:
     ]
     if idle := [standing.key for standing in found.standings if not standing.behind]:
         sentences.append(f"No clear effect of {listed(idle)}.")
+    if sentences and found.summary.candidates.get("eliminated"):
+        sentences.append("This compares only the values that finished the race.")
     if sentences:
         yield Verdict("note", "What mattered", " ".join(sentences))
 

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.metrics.scoring import Metric
 from runner.runs.stored_results import StoredResults
 from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.fold_scores import FoldScores
+from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.row_level import Influences
 from runner.stats.comparison.standing import IntervalLimits, beats_no_skill, cheaper_stand_in
 
@@ -34,12 +36,10 @@ def estimates(
     limits = IntervalLimits(data, metric, np.nan)
     try:
         with warnings.catch_warnings(action="ignore"):
-            constant = data.no_skill(metric)
-            no_skill = FoldScores(data.scores(metric, constant)[None], scored.sign, scored.ratio)
+            no_skill = _no_skill(data, metric, scored, influences)
             found["baseline"] = baseline = no_skill.means[0]
             limits = IntervalLimits(data, metric, baseline)
             if np.isfinite(baseline):
-                no_skill = no_skill.with_influences(influences, [constant])
                 found["beats_baseline"] = beats_no_skill(scored, ties, no_skill)
             if found["beats_baseline"]:
                 seconds = stored.results.set_index("id")["fit_seconds"][ties.index].to_numpy()
@@ -59,6 +59,19 @@ def estimates(
             raise
         found["corrected_note"] = f"{metric.name} failed on a sample of the rows ({error})"
     return found, limits
+
+
+def _no_skill(
+    data: OutOfFold, metric: Metric, scored: FoldScores, influences: Influences | None
+) -> FoldScores:
+    """As one more candidate beside those that are `scored`."""
+    constant = data.no_skill(metric)
+    scores = data.scores(metric, constant) if influences else data.fold_values(metric, constant)
+    scores = np.where(np.isnan(scores), metric.traits.of_constant, scores)
+    if metric.traits.needs_spread:
+        scores[np.abs(scores) < 1e-12] = 0  # the R2 of the rows' own mean, but for rounding
+    found = FoldScores(scores[None], scored.sign, scored.ratio)
+    return found.with_influences(influences, [constant])
 
 
 def _obstacle(stored: StoredResults) -> str | None:

@@ -99,7 +99,7 @@ def _analysed(found: Findings, stored: StoredResults, trusted: bool) -> Findings
         board["low"], board["high"] = limits(*own.to_numpy().T)
     else:
         told |= _earlier_estimates(found.summary)
-    changes, standings = _effects(found, stored, scored, list(scores.index))
+    changes, standings = _effects(found, scored, list(scores.index), stored.repeats(influences))
     found = replace(
         found,
         board=board.loc[ranked],
@@ -134,13 +134,12 @@ def _earlier_estimates(summary: Summary) -> dict[str, Any]:
 
 
 def _effects(
-    found: Findings, stored: StoredResults, scored: FoldScores, names: list[str]
+    found: Findings, scored: FoldScores, names: list[str], repeats: list[int]
 ) -> tuple[pd.DataFrame, list[KeyStanding]]:
     """The baseline is no choice that anyone would make, so it is left out."""
     real = [at for at, name in enumerate(names) if found.candidates[name].model.name != "baseline"]
     real = real or list(range(len(names)))
     settings = [found.candidates[names[at]].settings for at in real]
-    repeats = [split.repeat for split in stored.data_for(stored.ranking).splits]
     return effects(found.keys, settings, scored.take(real), repeats)
 
 

@@ -14,12 +14,11 @@ from runner.reports.sweep.page import sweep_page
 from runner.runs.analysis.findings import write_analysis
 from runner.runs.run import Run
 from runner.runs.store.database import CLUSTER_SUMMARY
-from runner.runs.store.derived import clear_page
+from runner.runs.store.derived import EXPLANATIONS_FILE, clear_page
 from runner.runs.store.manifest import read_json
 from runner.runs.stored_results import StoredResults
 from runner.stats.comparison.curves import describe_fit
 
-EXPLANATIONS_FILE = "explanations.json"
 _PATH_CELLS = 2_000_000
 """Up to this size of design, a regularisation path is drawn without being asked for."""
 

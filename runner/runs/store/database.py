@@ -203,12 +203,17 @@ class Store:
         """Drop the failures that came from a crash or a time limit, to have them tried again."""
         self._write(("DELETE FROM results WHERE json_extract(facts, '$.lost')", [()]))
 
+    def forget_part(self, part: str) -> None:
+        """Of a part that has no test rows, and so no predictions."""
+        self._write(("DELETE FROM results WHERE split GLOB ?", [(f"{part}/*",)]))
+
     def forget_results(self, candidates: Sequence[str]) -> None:
-        """Also the saved model, if it is one of theirs."""
+        """Also their diagnostics, and the saved model if it is one of theirs."""
         rows = [(name,) for name in candidates]
         self._write(
             ("DELETE FROM results WHERE candidate = ?", rows),
             ("DELETE FROM predictions WHERE candidate = ?", rows),
+            ("UPDATE candidates SET diagnostics = NULL WHERE id = ?", rows),
             ("DELETE FROM meta WHERE key = 'model' AND json_extract(value, '$.id') = ?", rows),
         )
 

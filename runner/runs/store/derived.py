@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+EXPLANATIONS_FILE = "explanations.json"
+
 _FIGURES = re.compile(
     r"(leaderboard|effects|score_by_\w+|roc|precision_recall|lift|calibration|confusion|residuals"
     r"|predicted_actual|coefficients|discriminant_functions|path|learning_curve|importance"

@@ -42,12 +42,10 @@ class ComparedRun:
         option, manifest = stored.metric_option(metric), stored.run.manifest
         self.run, self.metric, self.meta = stored.run, metric, option.meta
         self.sign, self.packaged = option.meta.sign, is_packaged(option)
+        stored.pool_if_needed(metric)
         self.scores = stored.fold_scores(metric)
-        self.scored = (
-            stored.scored(metric, self.scores, stored.influences(metric, rivals))
-            if len(self.scores)
-            else None
-        )
+        influences = stored.influences(metric, rivals) if len(self.scores) else None
+        self.scored = stored.scored(metric, self.scores, influences) if len(self.scores) else None
         self.data, self.settings = stored.data_key, run_keys(stored.config)
         self.candidates = [stored.candidates[name] for name in self.scores.index]
         self.pipelines = list(map(pipeline_keys, self.candidates))
@@ -59,8 +57,8 @@ class ComparedRun:
         self.seconds = stored.results.set_index("id")["fit_seconds"][self.scores.index].to_numpy()
         pooled = stored.is_pooled(metric)
         self.heading = f"{metric}_pooled" if pooled else metric
-        self.repeats = [] if pooled else [split.repeat for split in stored.splits]
-        """Of each column of the scores; none, if a column is a whole repeat."""
+        self.repeats = stored.repeats(influences)
+        """Of each column of `scored`."""
         self.left_out = len(stored.candidates) - len(self.scores)
         self.steered = bool(stored.settings.search.meta.adaptive or stored.store.eliminated())
         """Whether scores on these folds decided which candidates were scored."""

@@ -166,6 +166,7 @@ def _bootstrapped(members: Sequence[tuple[ComparedRun, str]], means: np.ndarray)
             stored = StoredResults(entry.run, store)
             if stored.dependence:
                 raise NotApplicable
+            stored.pool_if_needed(entry.metric)
             data, metric = stored.data_for(entry.metric), stored.metric(entry.metric)
             for at, (owner, name) in enumerate(members):
                 if owner is entry:

@@ -1,7 +1,7 @@
 """Finish an interrupted run, or widen it. Only missing work is done."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from runner.config.space import Space
 from runner.config.widen import widen
 from runner.engine.prepare import PreparedSweep, compose, prepare
 from runner.errors import ConfigError, StoreError
+from runner.files import write_json
 from runner.option import Node
 from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
@@ -22,6 +23,7 @@ from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.store.database import Store
+from runner.runs.store.derived import EXPLANATIONS_FILE
 from runner.runs.store.lock import locked
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, saved_config, write_inputs
@@ -50,6 +52,7 @@ class Resumption:
             if changes or touched:
                 (run.folder / "summary.json").unlink(missing_ok=True)
             store.forget_results(list(touched))
+            _forget_explanations(run.folder, touched)
             if any(key.startswith("executor") for key in changes):
                 store.forget_lost()
             if any(key.startswith("diagnostics") for key in changes):
@@ -60,6 +63,12 @@ class Resumption:
         for fix in dict.fromkeys(fix for fixes in touched.values() for fix in fixes):
             progress.notice(f"Some candidates are scored again, as {fix}.")
         return config
+
+
+def _forget_explanations(folder: Path, candidates: Collection[str]) -> None:
+    if candidates and (path := folder / EXPLANATIONS_FILE).is_file():
+        kept = manifest.read_json(path)
+        write_json({name: made for name, made in kept.items() if name not in candidates}, path)
 
 
 def resume_run(

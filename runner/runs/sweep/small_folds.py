@@ -3,16 +3,13 @@
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults
 from runner.runs.sweep.session import Session
-
-_SMALL_FOLD = 30
-"""With fewer rows, a fold's own variance is so unsteady that its R2 runs far too low."""
+from runner.stats.comparison.out_of_fold import needs_pooling
 
 
 def store_pooled_scores(session: Session) -> None:
-    splits, store = session.prepared.folds.splits, session.store
-    metrics = [m for m in session.prepared.workspace.metrics if m.traits.needs_spread]
-    several = any(split.fold > 1 for split in splits) and not session.prepared.folds.pooled
-    if not metrics or not several or min(len(split.test) for split in splits) >= _SMALL_FOLD:
+    folds, store = session.prepared.folds, session.store
+    metrics = [m for m in session.prepared.workspace.metrics if needs_pooling(m, folds.splits)]
+    if not metrics or folds.pooled:
         return
     stored = StoredResults(Run(store.folder), store)
     data = stored.out_of_fold.pooled()

@@ -62,6 +62,7 @@ def _save_model(
 ) -> None:
     """Every fit's scores, and the last one's model."""
     store = session.store
+    _forget_model(store)
     for job, outcome in zip(refits, outcomes, strict=True):
         if isinstance(outcome, Lost):
             error = f"the refit {outcome.cause}"
@@ -70,7 +71,6 @@ def _save_model(
         store.add_results([result])
         if result.error:
             session.say(f"warning: {result.error}")
-    _forget_model(store)
     if model is not None:
         with replacing(store.folder / MODEL_FILE) as draft:
             draft.write_bytes(model)
@@ -102,7 +102,9 @@ def _was_resampled(fit: FoldResult) -> bool:
 
 
 def _forget_model(store: Store) -> None:
+    """With the record of its fit on all rows, which would be taken for the next model's."""
     store.set_meta(model=None)
+    store.forget_part("all")
     (store.folder / MODEL_FILE).unlink(missing_ok=True)
 
 

@@ -10,6 +10,9 @@ import numpy as np
 from runner.metrics.scoring import Metric, Truth
 from runner.spec import Prediction, Split, join_predictions
 
+SMALL_FOLD = 30
+"""With fewer rows, a fold's own variance is so unsteady that its R2 runs far too low."""
+
 _LOWER: Final = "inverted_cdf"
 
 
@@ -20,6 +23,8 @@ class OutOfFold:
     predictions: Callable[[str], Sequence[Prediction]]
     """A candidate's prediction for each split. They are read when asked for, and not kept."""
     groups: np.ndarray | None = None
+    folds: Sequence[Sequence[Split]] = ()
+    """Where the splits are pooled: the folds that each is made of."""
 
     @cached_property
     def units(self) -> tuple[int, list[np.ndarray]]:
@@ -33,6 +38,21 @@ class OutOfFold:
         """One for each split."""
         pairs = zip(self.splits, predictions, strict=True)
         return np.array([metric(self.truth.outcome(split.test, p))[0] for split, p in pairs])
+
+    def fold_values(self, metric: Metric, predictions: Sequence[Prediction]) -> np.ndarray:
+        """One for each fold, to test by. For a pool they are the jackknife's pseudo-values, whose
+        mean is its score. Its repeats would not do: they differ by the cuts alone, not the rows.
+        """
+        if not self.folds:
+            return self.scores(metric, predictions)
+        found = []
+        for split, folds, prediction in zip(self.splits, self.folds, predictions, strict=True):
+            fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+            kept = fold_of != np.arange(-1, len(folds))[:, None]
+            scores = metric(self.truth.outcome(split.test, prediction, kept.astype(float)))
+            without = np.where(np.isnan(scores[1:]), scores[0], scores[1:])
+            found.append(scores[0] - (len(folds) - 1) * (without - without.mean()))
+        return np.concatenate(found)
 
     def pooled(self) -> "OutOfFold":
         """With the folds of each repeat as one split."""
@@ -49,18 +69,22 @@ class OutOfFold:
             each = self.predictions(candidate)
             return [join_predictions([each[at] for at in folds]) for folds in repeats.values()]
 
-        return replace(self, splits=splits, predictions=predictions)
+        parts = [[self.splits[at] for at in folds] for folds in repeats.values()]
+        return OutOfFold(replace(self.truth, pooled=True), splits, predictions, self.groups, parts)
 
     def no_skill(self, metric: Metric) -> list[Prediction]:
         """For each split, the one answer for all rows that is best on its training rows."""
-        found = []
-        for split in self.splits:
-            truth, answers = self._constants(split.train, metric)
-            rows = np.arange(len(truth.values))
-            scores = [metric(truth.outcome(rows, _repeated(a, len(rows))))[0] for a in answers]
-            best = np.nan_to_num(metric.sign * np.array(scores), nan=-np.inf).argmax()
-            found.append(_repeated(answers[best], len(split.test)))
-        return found
+        return [
+            join_predictions([self._best_constant(fold, metric) for fold in folds])
+            for folds in self.folds or [[split] for split in self.splits]
+        ]
+
+    def _best_constant(self, split: Split, metric: Metric) -> Prediction:
+        truth, answers = self._constants(split.train, metric)
+        rows = np.arange(len(truth.values))
+        scores = [metric(truth.outcome(rows, _repeated(a, len(rows))))[0] for a in answers]
+        best = np.nan_to_num(metric.sign * np.array(scores), nan=-np.inf).argmax()
+        return _repeated(answers[best], len(split.test))
 
     def _constants(self, rows: np.ndarray, metric: Metric) -> tuple[Truth, list[Prediction]]:
         """The rows to judge them on, and the answers that some metric is best served by."""
@@ -91,6 +115,12 @@ def _centres(values: np.ndarray, weights: np.ndarray) -> Iterator[float]:
 
 def _repeated(answer: Prediction, count: int) -> Prediction:
     return answer.take(np.zeros(count, dtype=int))
+
+
+def needs_pooling(metric: Metric, splits: Sequence[Split]) -> bool:
+    """Whether these folds are too small for the metric, and can be taken together."""
+    several = any(split.fold > 1 for split in splits)
+    return metric.traits.needs_spread and several and min(len(s.test) for s in splits) < SMALL_FOLD
 
 
 def size_ratio(splits: Sequence[Split]) -> float:

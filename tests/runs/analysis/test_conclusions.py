@@ -130,3 +130,27 @@ def test_compare_and_the_report_find_the_same_ties(tmp_path):
     run = sweep(tmp_path / "r", "model=logistic,tree,knn", "model.n_neighbors=1,9,25", **keys)
     table = runner.compare(run).table
     assert table["id"][table["tied"]].tolist() == run.summary["tied"] != table["id"].tolist()
+
+
+def test_a_correlation_has_a_no_skill_score(tmp_path):
+    frame = mixed_table("binary")
+    frame["y"] = np.random.default_rng(0).permutation(frame["y"])
+    run = sweep(tmp_path / "r", "model=tree", metric="mcc", data=frame, target="y")
+    assert run.summary["baseline"] == 0 and "Skill" in titled(run)
+
+
+def test_conclusions_after_a_race_say_that_they_leave_its_losers_out(tmp_path):
+    grid = ["model=logistic", "model.C=0.00001,0.0001,1,1.01"]
+    frame = mixed_table("binary", 300)
+    run = sweep(tmp_path / "r", grid, search="race", metric="log_loss", data=frame, target="y")
+    assert "The race dropped 2 more." in titled(run)["Ties"]["finding"]
+    assert "only the values that finished the race" in titled(run)["What mattered"]["finding"]
+
+
+def test_the_summary_describes_the_model_that_a_resume_saved(tmp_path):
+    mixed_table("binary").to_csv(path := tmp_path / "t.csv", index=False)
+    keys = {"data": path, "target": "y", "model": "logistic", "threshold": "tuned", "metric": "f1"}
+    on_all = sweep(tmp_path / "a", **keys).summary["chosen_threshold"]
+    on_part = sweep(tmp_path / "b", refit=True, **keys).summary["chosen_threshold"]
+    resumed = runner.resume(tmp_path / "a", "refit=true", progress=False)
+    assert resumed.summary["chosen_threshold"] == on_part != on_all
