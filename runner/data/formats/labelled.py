@@ -2,9 +2,6 @@
 
 import codecs
 import mmap
-import signal
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +16,7 @@ from runner.data import cells, limits, names
 from runner.data.cells import Column, Text
 from runner.data.formats.package_dates import as_dates
 from runner.data.formats.streams import EncodingError, damage_named
+from runner.data.formats.trial import refuse_if_it_crashes
 from runner.data.formats.value_labels import ValueLabels, apply_labels
 from runner.data.table import RawTable, ReadRequest, numbered
 from runner.errors import DataError
@@ -36,6 +34,12 @@ _PIECE = 2**24
 _RECORD = 80
 _CELLS_AT_ONCE = 2_000_000
 _MOST_PASSES = 5
+# Some damaged headers crash ReadStat.
+_READ_SPSS_HEADER = """
+import pyreadstat
+def read(path):
+    pyreadstat.read_sav(path, metadataonly=True, output_format="dict")
+"""
 
 _Read = Callable[..., tuple[pd.DataFrame, Any]]
 
@@ -50,14 +54,6 @@ def _errors_named(name: str) -> Iterator[None]:
             f"{name} holds text in an encoding that it doesn't name.",
             "Set it, such as dataset.encoding=cp1252 (Western Windows).",
         ) from error
-
-
-def _check_spss_header(path: Path) -> None:
-    """Some damaged headers crash ReadStat, so another process tries this one first."""
-    code = "import sys, pyreadstat as p; p.read_sav(sys.argv[1], True, output_format='dict')"
-    tried = subprocess.run([sys.executable, "-P", "-c", code, path], capture_output=True)
-    if tried.returncode == -signal.SIGSEGV:
-        raise DataError(f"{path.name} is damaged or cut short (its header can't be read).")
 
 
 def _check_transport(path: Path, about: Any) -> None:
@@ -145,7 +141,7 @@ def read_labelled(path: Path, format: str, request: ReadRequest) -> RawTable:
     if (encoding := request.settings.encoding) and format != "spss portable":
         read = partial(read, encoding=codecs.lookup(encoding).name.replace("_", "-"))
     if format == "spss":
-        _check_spss_header(path)
+        refuse_if_it_crashes(_READ_SPSS_HEADER, [path], "header")
     with _errors_named(path.name):
         _, declared = read(
             metadataonly=True, **({"user_missing": True} if format == "spss" else {})

@@ -17,6 +17,7 @@ from runner.data.formats.arrow import SizeCounter, index_names, is_text, table_o
 from runner.data.formats.frames import SAVED_FRAME, SAVED_QUERY, restore_facts
 from runner.data.formats.signatures import FORMATS
 from runner.data.formats.streams import damage_named
+from runner.data.formats.trial import refuse_if_it_crashes
 from runner.data.table import RawTable
 from runner.errors import DataError
 from runner.wording import counted, listed
@@ -24,6 +25,16 @@ from runner.wording import counted, listed
 _FAULTS = (pa.ArrowException, ValueError, KeyError, TypeError)
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _FEW_ROWS = 64
+# Where a column's metadata contradicts the schema, `RowGroupMetaData.column` aborts the process.
+_READ_FOOTER = """
+sys.modules["numpy"] = None  # Importing it would take half of the time.
+import pyarrow.parquet as pq
+def read(path):
+    about = pq.ParquetFile(path).metadata
+    for group in map(about.row_group, range(about.num_row_groups)):
+        for at in range(about.num_columns):
+            group.column(at)
+"""
 
 _Columns = Iterator[tuple[pa.Field, pa.ChunkedArray]]
 
@@ -46,6 +57,7 @@ def _chunks(about: Any) -> Iterator[tuple[int, Any]]:
 
 def _check_declared(paths: list[Path], name: str) -> None:
     """The limits, as far as the files' own descriptions go."""
+    refuse_if_it_crashes(_READ_FOOTER, paths, "footer")
     rows = values = size = 0
     for path in paths:
         with _opened(path) as file:
@@ -152,8 +164,8 @@ def once_misread(path: Path) -> set[str]:
     with _opened(path) as file:
         pairs = zip(_fields(file), file.schema_arrow, strict=True)
         found = {field.name for field, restored in pairs if field.type != restored.type}
-        chunks = (chunk for _, chunk in _chunks(file.metadata))
-        for name in {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "INT96"}:
+        stored = map(file.schema.column, range(len(file.schema)))
+        for name in {column.path for column in stored if column.physical_type == "INT96"}:
             try:
                 dates = file.read([name]).flatten().column(0)
                 dates.cast(pa.timestamp("ns"))
