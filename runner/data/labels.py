@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_PAIRS = """1/0 1/-1 true/false yes/no y/n t/f +/- positive/negative pos/neg +ve/-ve
+_PAIRS = """1/0 1/-1 true/false yes/no y/n t/f p/n +/- positive/negative pos/neg +ve/-ve
     positiv/negativ positivo/negativo positif/négatif present/absent presence/absence
     abnormal/normal malignant/benign sick/healthy diseased/healthy case/control
     checked/unchecked ja/nein ja/nee ja/nej oui/non si/no sí/no sì/no sim/não sim/nao tak/nie

@@ -47,7 +47,7 @@ def about_reading(rows: KeptRows, typed: TypedTable, reading: Reading) -> Iterat
 
 def about_codes(codes: Sequence[MissingCodes], override: str) -> Iterator[str]:
     if codes:
-        more = f" So it is in {listed(quoted(other.column) for other in codes[1:])}."
+        more = f" Such a value is also in {listed(quoted(other.column) for other in codes[1:])}."
         yield (
             f"warning: {codes[0]}.{more if codes[1:] else ''} If that stands for a missing "
             f"value, add {shlex.quote(override)}; if not, list it in dataset.not_missing."

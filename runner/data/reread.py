@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from runner.data import cells, target
-from runner.data.cells import Text, fits
+from runner.data.cells import Column, Text, fits
 from runner.data.conform import locate_columns, require_columns, with_training_names
 from runner.data.formats.files import existing, read_file
 from runner.data.formats.frames import read_frame
 from runner.data.formats.streams import EncodingError
-from runner.data.kinds import tick_boxes
+from runner.data.kinds import dates, tick_boxes
 from runner.data.kinds.convert import check_percent, convert
 from runner.data.kinds.infer import DecimalMarks
 from runner.data.kinds.numerals import are_whole
@@ -99,10 +99,22 @@ def type_like(
     return typed
 
 
+def _is_in_utc(column: Column, rule: ColumnRule) -> bool:
+    if not isinstance(column, Text):
+        return False
+    ahead = dates.utc_offsets(column.words, rule.format or "")
+    return ahead is not None and not ahead.any()
+
+
 def _typed(
     table: RawTable, name: str, rule: ColumnRule, marks: DecimalMarks, missing: Sequence[str]
 ) -> Any:
     column, place = table.columns[name], table.place(name)
+    if rule.clock == "local" and _is_in_utc(column, rule):
+        table.notes.append(
+            f'warning: "{name}" held local times in training, but in {table.name} it is in UTC. '
+            "Unless that is the local time, convert it."
+        )
     if rule.type != "numeric":
         return convert(column, rule, missing, place)
     check_percent(table.units.get(name, ""), rule, place)

@@ -90,6 +90,13 @@ def test_new_rows_are_converted_if_training_was_in_utc():
     assert when[:60] == when[60:] == ZONED.tz_convert(None).tolist()
 
 
+def test_new_rows_in_utc_are_named_if_training_was_in_local_time():
+    frame = pd.DataFrame({"when": ZONED, "y": X})
+    for when, warned in [(ZONED.tz_convert("UTC"), True), (ZONED, False), (NIGHTS, False)]:
+        notes = load({"target": "y"}, frame, test=frame.assign(when=when)).notes
+        assert any("it is in UTC" in note for note in notes) == warned
+
+
 @pytest.mark.parametrize("columns", [None, ["x", "when"]])
 def test_the_order_in_time_stays_true_as_the_clocks_go_back(sweep, columns):
     when = pd.date_range("2024-10-26 23:00", periods=60, freq="5min", tz="UTC")
@@ -124,6 +131,13 @@ def test_row_names_are_left_out(read, name, values):
     assert read(csv(**{name: values}, x=X, y=TICKED)).predictors == ("x",)
 
 
+def test_an_index_that_was_saved_again_and_again_is_left_out(read, write):
+    frame = pd.DataFrame({"x": X, "y": TICKED}, index=SOME_ROWS)
+    for _ in range(3):
+        frame = pd.read_csv(write(frame.sample(frac=1, random_state=0).to_csv()))
+    assert read(frame.to_csv()).predictors == ("x",)
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [("k", np.arange(2, 62)), ("X", np.arange(0, 120, 2)), ("day", np.delete(np.arange(61), 9))],
@@ -137,6 +151,7 @@ def test_a_sorted_quantity_is_kept(read, name, values):
     "pair",
     [
         *("Positive/Negative", "pos/neg", "tested_positive/tested_negative", "HIV+/HIV-", "+/-"),
+        "P/N",
         *(
             "Present/Absent",
             "Detected/Not detected",

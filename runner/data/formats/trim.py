@@ -55,7 +55,7 @@ def _skip_headers(
     _skip(table, keep, repeats, "a repeat of the header")
     further = survey_headers(table) if request.inner_headers else []
     if len(further) < 2 and _starts_with_units(table):
-        _skip(table, keep, [0], "units")
+        _skip(table, keep, [0], "units or headings")
     else:
         _skip(table, keep, further, "a further header")
     if request.inner_headers and repeats:

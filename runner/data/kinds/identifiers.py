@@ -19,9 +19,12 @@ _ID_NAME = re.compile(
     rf"|({_THINGS})[\W_]*(code[\W_]*)?(id|key|no\.?|nr|num|number|#)$",
     re.IGNORECASE,
 )
-_ROW_NAMES = re.compile(r"_*row[\W_]?(names?|labels?)_*|rn|_n_?|level_0", re.IGNORECASE)
-# What pandas, R and readr call a first column whose header cell is empty.
-_UNNAMED = re.compile(r"Unnamed: 0(\.\d+)?|(X?\.\.\.|__)1")
+_ROW_NAMES = re.compile(
+    r"_*row[\W_]?(names?|labels?)_*|rn|_n_?|level_0|Unnamed: 0(\.\d+)*", re.IGNORECASE
+)
+# What R and readr call a first column whose header cell is empty. pandas' name for it is above, as
+# each saving with the index pushes it one column further.
+_UNNAMED = re.compile(r"(X?\.\.\.|__)1")
 _MAYBE_UNNAMED = re.compile(r"X(\.?1)?|(V|Var|Column|F)1")
 _QUANTITY = re.compile(r"t|time|age|dose|(year|month|week|day|hour|period)s?", re.IGNORECASE)
 _NEARLY_ALL = 0.9
