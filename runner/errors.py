@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
-from runner.passwords import hide_passwords
+from runner.passwords import HIDDEN, hide_passwords, passwords_in
 
 _NAMES_SHOWN = 12
 
@@ -56,3 +56,12 @@ def import_extra(module: str, extra: str, needed_by: str) -> ModuleType:
             f"{needed_by} needs {error.name}, which is not installed.",
             install_hint(extra),
         ) from error
+
+
+def require_password(key: str, url: str) -> None:
+    """Refuse a URL from a saved config, where *** stands for its password."""
+    if HIDDEN in passwords_in(url):
+        raise ConfigError(
+            f"{key} has {HIDDEN} for its password, as that is never saved.",
+            f"Give {key} again, with the password.",
+        )

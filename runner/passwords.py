@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from urllib.parse import unquote, unquote_plus
 
 HIDDEN = "***"
+URL_KEYS = ("dataset.url", "tracker.uri", "executor.address")
+"""The keys whose values may hold a password."""
 
 _IN_QUERY = re.compile(
     r"[?&;](?:[\w.-]*(?:pass|pwd|secret|token|key|credential)[\w.-]*|odbc_connect)="
@@ -50,9 +52,9 @@ def passwords_in(url: str) -> set[str]:
     return {form(text) for text in written - {""} for form in (str, unquote, unquote_plus)}
 
 
-def hide_in_command(words: Iterable[str], urls: Iterable[str | None] = ()) -> list[str]:
+def hide_in_command(words: Iterable[str], urls: Iterable[str] = ()) -> list[str]:
     """Also where one of the user's own keys, as in `+pw=secret`, gave a password to a URL."""
-    known = {password for url in urls for password in passwords_in(url or "")}
+    known = {password for url in urls for password in passwords_in(url)}
     hidden = []
     for word in words:
         key, _, value = word.partition("=")

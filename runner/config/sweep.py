@@ -20,7 +20,7 @@ from runner.config.rules import Rules, check_run_keys, run_values, take_rules
 from runner.config.settings import Settings
 from runner.errors import ConfigError
 from runner.option import Node, Option
-from runner.passwords import hide_passwords
+from runner.passwords import URL_KEYS, hide_passwords
 from runner.spec import STEP_GROUPS, Interval, Values
 from runner.tasks import TASKS
 
@@ -77,13 +77,17 @@ class Sweep:
     runs_left_out: int = 0
     """How many of the command's runs they leave out."""
 
+    @property
+    def urls(self) -> dict[str, str]:
+        """By key, those that may hold a password."""
+        return {key: url for key in URL_KEYS if isinstance(url := select(self.root, key), str)}
+
     def without_password(self) -> "Sweep":
-        """With *** for the password in `dataset.url`, so that it can be shown or saved."""
-        if not (url := select(self.root, "dataset.url")):
-            return self
-        hidden = hide_passwords(url)
-        root = merge(self.root, nest("dataset.url", hidden))
-        varied = {k: hidden if k == "dataset.url" else v for k, v in self.varied.items()}
+        """With *** for the passwords in its URLs, so that it can be shown or saved."""
+        hidden, root = {key: hide_passwords(url) for key, url in self.urls.items()}, self.root
+        for key, url in hidden.items():
+            root = merge(root, nest(key, url))
+        varied = {key: hidden.get(key, value) for key, value in self.varied.items()}
         return replace(self, settings=Settings.of(root), root=root, varied=varied)
 
 

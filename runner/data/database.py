@@ -17,7 +17,7 @@ from runner.data import cells, limits, names
 from runner.data.cells import Column, Text
 from runner.data.formats.files import existing
 from runner.data.formats.parquet import saved_query
-from runner.errors import ConfigError, DataError, import_extra, install_hint
+from runner.errors import ConfigError, DataError, import_extra, install_hint, require_password
 from runner.passwords import HIDDEN, hide_passwords, passwords_in, user_password
 
 NAME = "the query"
@@ -77,11 +77,7 @@ def with_queried_rows(config: Mapping[str, Any], frame: pd.DataFrame | None) -> 
 def _check_url(url: str) -> None:
     if unset := re.search(r"\$\{oc\.env:(\w+)", url):
         raise _unset(unset[1])
-    if HIDDEN in passwords_in(url):
-        raise ConfigError(
-            f"dataset.url has {HIDDEN} for its password, as that is never saved.",
-            "Give dataset.url again, with the password.",
-        )
+    require_password("dataset.url", url)
     if "@" in user_password(url):  # The rest of the password would be taken for the host.
         raise ConfigError(
             "dataset.url has more than one @.", "Write each as %40, except the one before the host."

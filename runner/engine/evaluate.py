@@ -14,6 +14,7 @@ from sklearn.base import clone
 from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
+from runner.passwords import hide_passwords
 from runner.spec import FoldResult, Prediction, Split
 from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
@@ -65,7 +66,8 @@ def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
             cause = f"{label} ran out of memory."
         except Exception as error:
             kind = "" if isinstance(error, RunnerError) else f"{type(error).__name__}: "
-            cause = f"{label} failed: {kind}{' '.join(str(error).split())[:_LONGEST_MESSAGE]}"
+            message = " ".join(hide_passwords(str(error)).split())
+            cause = f"{label} failed: {kind}{message[:_LONGEST_MESSAGE]}"
     said = (str(warning.message).strip().partition("\n")[0] for warning in caught)
     notes = tuple(dict.fromkeys(f"{label}: {text[:_LONGEST_MESSAGE].rstrip(':')}" for text in said))
     return value, Trace(time.perf_counter() - start, notes, {}, cause)

@@ -21,7 +21,7 @@ from runner.engine.executors.base import Executor
 from runner.engine.search.base import Search
 from runner.engine.used_code import UsedCode
 from runner.engine.workspace import Workspace, make_workspace
-from runner.errors import ConfigError
+from runner.errors import ConfigError, require_password
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
 from runner.option import Node
@@ -47,6 +47,8 @@ class PreparedSweep:
     """What the search will try, as far as that can be known without a score."""
     executor: Executor
     code: UsedCode
+    tracker: Any
+    """What logs the finished run, or None."""
 
     @property
     def settings(self) -> Settings:
@@ -103,9 +105,11 @@ def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> 
 
 def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     """Raises on any mistake that can be found without fitting."""
-    if sweep.settings.tracker.target:
-        instantiate(sweep.settings.tracker.node)  # a missing extra is named now, not at the end
-    rows = with_queried_rows(sweep.settings.dataset.params, arguments.frame)
+    given = sweep.settings  # with the passwords
+    for key in ("tracker.uri", "executor.address"):
+        require_password(key, sweep.urls.get(key, ""))
+    tracker = instantiate(given.tracker.node) if given.tracker.target else None
+    rows = with_queried_rows(given.dataset.params, arguments.frame)
     sweep, arguments = sweep.without_password(), replace(arguments, frame=rows)
     settings = sweep.settings
     dataset = read_dataset(settings, arguments, task_hint(sweep))
@@ -130,10 +134,20 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     search = instantiate(settings.search.node)
     preview = search.preview(candidates)
     _check_size(preview, folds, len(dataset.classes))
-    executor, code = instantiate(settings.executor.node), UsedCode.of(sweep, metrics)
+    executor, code = instantiate(given.executor.node), UsedCode.of(sweep, metrics)
     workspace.modules = code.modules
     return PreparedSweep(
-        arguments, sweep, dataset, folds, workspace, candidates, search, preview, executor, code
+        arguments,
+        sweep,
+        dataset,
+        folds,
+        workspace,
+        candidates,
+        search,
+        preview,
+        executor,
+        code,
+        tracker,
     )
 
 

@@ -49,7 +49,7 @@ def execute(
                 raise
             finish.write_outputs(store)
         run = Run(folder)
-        finish.conclude(run, prepared.settings, progress)
+        finish.conclude(run, prepared.settings, prepared.tracker, progress)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"Interrupted. {again}") from None
     except RunnerError as error:

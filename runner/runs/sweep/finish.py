@@ -9,7 +9,6 @@ from runner.config.saved import candidate_config
 from runner.config.settings import Settings, chosen_explanations, chosen_figures
 from runner.engine.evaluate import attempt
 from runner.files import write_csv, write_json, write_yaml
-from runner.importing import instantiate
 from runner.reports.progress import Progress
 from runner.runs.run import Run
 from runner.runs.store.database import Store
@@ -68,7 +67,7 @@ def _with_later(summary: Summary, store: Store) -> Summary:
     return summary.updated(later=score, later_check=LaterCheck(**fit.facts))
 
 
-def conclude(run: Run, settings: Settings, progress: Progress) -> None:
+def conclude(run: Run, settings: Settings, tracker: Any, progress: Progress) -> None:
     """What is made from the finished folder alone. A failure here loses nothing of the run."""
     clear_report(run.folder)
     if settings.report:
@@ -83,11 +82,9 @@ def conclude(run: Run, settings: Settings, progress: Progress) -> None:
 
         again = f"To try again: runner report {run.folder}"
         without_loss("the analysis", partial(write_analysis_if_quick, run), again, progress)
-    if settings.tracker.target:
+    if tracker is not None:
         again = f"To try again: runner resume {run.folder}"
-        without_loss(
-            "the tracker", partial(instantiate(settings.tracker.node).log, run), again, progress
-        )
+        without_loss("the tracker", partial(tracker.log, run), again, progress)
 
 
 def without_loss(what: str, work: Callable[[], Any], remedy: str, progress: Progress) -> None:

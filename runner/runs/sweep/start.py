@@ -24,7 +24,7 @@ def start(
     """Every sweep is checked before a folder is made, and can be resumed before any is run."""
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
     root, folders = _new_folders([sweep.settings.output_dir for sweep in sweeps])
-    shown = hide_in_command(command, (sweep.settings.dataset.params.get("url") for sweep in sweeps))
+    shown = hide_in_command(command, (url for sweep in sweeps for url in sweep.urls.values()))
     manifests = [describe(each, shlex.join(shown)) for each in prepared]
     with ExitStack() as locks:
         for folder in folders:
