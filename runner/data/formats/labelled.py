@@ -30,7 +30,7 @@ _READERS: dict[str, Any] = {
     "sas transport": pyreadstat.read_xport,
 }
 _FAULTS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError)
-_PIECE = 2**24
+_PIECE = 2**20
 _RECORD = 80
 _CELLS_AT_ONCE = 2_000_000
 _MOST_PASSES = 5
