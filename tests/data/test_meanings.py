@@ -131,6 +131,12 @@ def test_row_names_are_left_out(read, name, values):
     assert read(csv(**{name: values}, x=X, y=TICKED)).predictors == ("x",)
 
 
+@pytest.mark.parametrize("header", [("", "X"), ("", "X.1", "X"), ("...1", "...2")])
+def test_row_names_that_r_saved_again_are_left_out(read, header):
+    counters = dict.fromkeys(header, SOME_ROWS)
+    assert read(csv(**counters, x=X, y=TICKED)).predictors == ("x",)
+
+
 def test_an_index_that_was_saved_again_and_again_is_left_out(read, write):
     frame = pd.DataFrame({"x": X, "y": TICKED}, index=SOME_ROWS)
     for _ in range(3):

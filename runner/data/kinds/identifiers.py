@@ -1,6 +1,7 @@
 """Columns that name or count rows, or hold prose, and so are left out unless asked for."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow.compute as pc
@@ -24,8 +25,9 @@ _ROW_NAMES = re.compile(
 )
 # What R and readr call a first column whose header cell is empty. pandas' name for it is above, as
 # each saving with the index pushes it one column further.
-_UNNAMED = re.compile(r"(X?\.\.\.|__)1")
+_UNNAMED = re.compile(r"(X?\.\.\.|__)\d")
 _MAYBE_UNNAMED = re.compile(r"X(\.?1)?|(V|Var|Column|F)1")
+_RENAMED_BY_R = re.compile(r"X\.\d")
 _QUANTITY = re.compile(r"t|time|age|dose|(year|month|week|day|hour|period)s?", re.IGNORECASE)
 _NEARLY_ALL = 0.9
 _MOSTLY = 0.8
@@ -39,6 +41,16 @@ def named_like_an_id(name: str) -> bool:
 
 def named_like_row_names(name: str, is_first: bool) -> bool:
     return bool(_ROW_NAMES.fullmatch(name) or (is_first and _UNNAMED.fullmatch(name)))
+
+
+def comes_first(name: str, header: Iterable[str]) -> bool:
+    """Or would, but for row names: a table gains such a column each time that it is saved."""
+    for other in header:
+        if other == name:
+            return True
+        if not named_like_row_names(other, True) and not _RENAMED_BY_R.fullmatch(other):
+            break
+    return False
 
 
 def _are_row_names(name: str, values: np.ndarray, is_first: bool) -> bool:

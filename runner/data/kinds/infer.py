@@ -311,7 +311,7 @@ def _infer(
     if order and name not in settings.levels:
         order = [level for level in order if level not in settings.missing]
     source, declared = table.columns[name], _declared(name, table, settings)
-    is_first = name == next(iter(table.columns))
+    is_first = identifiers.comes_first(name, table.columns)
     column = _ColumnFacts(
         source, table.place(name), settings, marks, declared, order, asked_for, is_first
     )
