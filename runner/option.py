@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from runner.errors import ConfigError
 from runner.names import with_names
+from runner.parameters import Count, Record, number
 from runner.tasks import Task
-from runner.validate import Count, Record, number
 
 Node = dict[str, Any]
 """A config, or a mapping inside one."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from runner.validate import Record
+from runner.parameters import Record
 from runner.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -110,7 +110,7 @@ def awkward(frame):
     frame = frame.assign(
         # A rounded share can lie exactly on a tree's cut, where the last bit decides its side.
         share=frame["share"] + random.uniform(0, 0.005, len(frame)),
-        constant=np.where(row % 9 == 0, np.nan, 7.5),
+        constant=np.full(len(frame), 7.5),
         lopsided=np.where(row % 37 == 5, "rare", "usual"),
         twin=frame["share"] + random.normal(0, 0.05, len(frame)),
         patchy=np.where(row % 3 == 0, random.normal(size=len(frame)), np.nan),
@@ -231,10 +231,13 @@ def filters(model):
     ]:
         pipeline = make_pipeline(dropping(unwanted), columns(), model)
         yield ByHand(f"filter={name}", pipeline, columns=(*USUAL, *extra))
-    # A constant changes no prediction, but one that is filled with zeros would.
-    pipeline = make_pipeline(dropping(constant), filled_with_constants(), model)
+    # A constant changes no prediction, but it does change which columns a tree draws.
+    tree = DecisionTreeClassifier if hasattr(model, "predict_proba") else DecisionTreeRegressor
+    pipeline = make_pipeline(dropping(constant), columns(), tree(max_features=2, random_state=0))
     extra = ("constant", "lopsided")
-    yield ByHand("filter=zero_variance", pipeline, "imputer=constant", (*USUAL, *extra))
+    yield ByHand(
+        "filter=zero_variance", pipeline, "model=tree model.max_features=2", (*USUAL, *extra)
+    )
     mostly_missing = make_pipeline(
         dropping(lambda X: X.columns[X.isna().mean() > 0.5]),
         keep_rows(lambda X: X.isna().mean(axis=1) <= 0.5),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from runner.parameters import one_of, require, whole
 from runner.runs.run import Run, Study
 from runner.runs.study.compare import Comparison, by_keys, compare_runs, open_runs, pivot_runs
-from runner.validate import one_of, require, whole
 
 Source = str | Path | Run | Study
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from runner.option import Node, Option
+from runner.parameters import Allowed, Record, list_of, number, one_of, require, whole
 from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS
-from runner.validate import Allowed, Record, list_of, number, one_of, require, whole
 from runner.wording import as_list
 
 _HOLDOUT = Allowed(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from runner.data import limits
 from runner.errors import ConfigError, DataError, nearest
-from runner.validate import number, require, whole
+from runner.parameters import number, require, whole
 
 _SCIKIT_LEARN = {
     "iris": "species",

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from runner.parameters import Record
 from runner.spec import Kind, Roles
-from runner.validate import Record
 
 LeftOut = Literal["row counter", "identifier", "free text", "empty", "the index"]
 LabelType = Literal["text", "integer", "boolean"]

@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args
 from runner.data import names
 from runner.data.cells import spell
 from runner.errors import ConfigError
+from runner.parameters import check_parameters, one_of, require
 from runner.spec import Kind, Roles
 from runner.tasks import Task
-from runner.validate import check_parameters, one_of, require
 from runner.wording import as_list
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}

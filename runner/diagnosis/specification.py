@@ -9,10 +9,10 @@ import numpy as np
 from runner.diagnosis.response import LINKS
 from runner.diagnosis.timeline import Timeline
 from runner.errors import ConfigError
+from runner.parameters import check_parameters, number, one_of, whole
 from runner.runs.standalone import require_column
 from runner.spec import Roles
 from runner.stats.regression.formula import Formula, parse
-from runner.validate import check_parameters, number, one_of, whole
 from runner.wording import as_list
 
 _KINDS = one_of("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3", "hac")

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 
 from runner.formatting import format_value
+from runner.parameters import Positive, check_parameters, number
 from runner.runs.standalone import Saved
-from runner.validate import Positive, check_parameters, number
 from runner.verdict import Verdict
 from runner.wording import p_text
 

@@ -16,8 +16,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from runner.errors import ConfigError
 from runner.metrics.outcome import Outcome
+from runner.parameters import number, require, whole
 from runner.spec import NOISE
-from runner.validate import number, require, whole
 
 _CHUNK_MEBIBYTES = 64
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from runner.data.codes import MissingCodes
+from runner.parameters import one_of, require, whole
 from runner.profiling import columns, numbers, relations
 from runner.profiling.numbers import Shape
 from runner.profiling.transforms import Transform
 from runner.runs.standalone import Saved, require_column
-from runner.validate import one_of, require, whole
 from runner.verdict import Verdict
 
 MOST_CORRELATED = 1000

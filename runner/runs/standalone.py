@@ -16,9 +16,9 @@ from runner.data.formats.frames import save_frame
 from runner.data.load import load
 from runner.errors import ConfigError, nearest
 from runner.files import new_folder, write_csv, write_json, write_text, write_yaml
+from runner.parameters import one_of, require
 from runner.passwords import hide_in_command
 from runner.reports.page import Page, write_page
-from runner.validate import one_of, require
 from runner.wording import as_list
 
 

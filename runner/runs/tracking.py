@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 from runner.errors import import_extra
 from runner.formatting import is_number, settings_text
+from runner.parameters import check_parameters, whole
 from runner.runs.differences import pipeline_keys, run_keys
 from runner.runs.run import Run
 from runner.summary import Summary
-from runner.validate import check_parameters, whole
 
 _FILES = (
     *("config.yaml", "best.yaml", "manifest.json", "summary.json"),

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from runner.validate import check_parameters
+from runner.parameters import check_parameters
 from runner.wording import as_list
 
 

@@ -14,12 +14,12 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from runner.errors import DataError
 from runner.option import Meta
+from runner.parameters import Count
 from runner.steps.base import CheckedEstimator
 from runner.steps.labels import by_label, encode_labels, number_classes
 from runner.steps.library_internals import resampled_if_needed
 from runner.steps.protocol import TableSampler, takes_table
 from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable, side_by_side
-from runner.validate import Count
 from runner.validation.layouts import ORIGIN
 
 Resampled = tuple[FeatureTable, np.ndarray]

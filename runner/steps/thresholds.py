@@ -11,9 +11,9 @@ from runner.metrics.classification import balanced_accuracy, cost
 from runner.metrics.scoring import Metric, make_metric
 from runner.metrics.thresholds import best_cut
 from runner.option import Option, upgraded
+from runner.parameters import Share
 from runner.spec import Prediction
 from runner.steps.base import CheckedEstimator
-from runner.validate import Share
 
 
 class _Threshold(CheckedEstimator):

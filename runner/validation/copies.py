@@ -9,8 +9,8 @@ import pandas as pd
 
 from runner.data.dataset import Dataset
 from runner.data.equal_rows import copy_groups
+from runner.parameters import Record
 from runner.tasks import learns_target
-from runner.validate import Record
 from runner.validation.chance import beyond_chance
 
 _MANY_ROWS = 10

@@ -11,9 +11,9 @@ from runner.data.dataset import Dataset
 from runner.errors import DataError
 from runner.importing import instantiate
 from runner.option import Option
+from runner.parameters import one_of, require
 from runner.spec import Roles, Split
 from runner.tasks import TASKS, Task
-from runner.validate import one_of, require
 from runner.validation.copies import Copies, CopyRule, find_copies
 from runner.validation.layouts import RECORD, Layout, Rows
 from runner.validation.notes import (

@@ -6,8 +6,8 @@ import numpy as np
 
 from runner.data.dataset import Dataset
 from runner.option import Option
+from runner.parameters import require, whole
 from runner.spec import Split
-from runner.validate import require, whole
 from runner.validation.folds import Folds, check_classes, cut, make_splitter, rows_of
 from runner.validation.predefined import Predefined
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 
 from runner.errors import ConfigError, DataError
+from runner.parameters import Count, NotNegative, Positive, check_parameters, number, whole
 from runner.spec import Roles, Split
-from runner.validate import Count, NotNegative, Positive, check_parameters, number, whole
 from runner.validation.layouts import ORIGIN, Cut, Layout, Rows, usual_block_size
 
 MAX_POSITIONS = 10**8

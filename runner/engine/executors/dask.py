@@ -26,7 +26,7 @@ from runner.engine.executors.local import LocalExecutor
 from runner.engine.jobs import Job, ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import ConfigError, RunnerError
-from runner.validate import Count, Positive, check_parameters
+from runner.parameters import Count, Positive, check_parameters
 from runner.versions import version_changes, versions
 
 _CONNECT_SECONDS = 10

@@ -10,7 +10,7 @@ from runner.engine.executors.processes import usable_cores
 from runner.engine.executors.worker import Worker
 from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
-from runner.validate import Count, Positive, check_parameters
+from runner.parameters import Count, Positive, check_parameters
 
 
 class LocalExecutor:

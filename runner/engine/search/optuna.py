@@ -11,8 +11,8 @@ from runner.engine.candidates import Candidates
 from runner.engine.search.random import RandomSearch
 from runner.engine.trials import Trials
 from runner.errors import import_extra
+from runner.parameters import Count
 from runner.spec import Interval, Values
-from runner.validate import Count
 
 
 @dataclass

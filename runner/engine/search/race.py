@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from runner.engine.candidates import Candidates
 from runner.engine.search.grid import Grid
 from runner.engine.trials import Trials
-from runner.validate import Count, check_parameters, number, whole
+from runner.parameters import Count, check_parameters, number, whole
 
 
 @dataclass

@@ -12,8 +12,8 @@ import numpy as np
 from runner.data.limits import MAX_CANDIDATES, check_candidates
 from runner.engine.candidates import Candidates
 from runner.engine.trials import Trials
+from runner.parameters import Count, Positive, check_parameters
 from runner.spec import Candidate, Interval, Values
-from runner.validate import Count, Positive, check_parameters
 
 _USUAL_TRIALS = 30
 _TIMED_BATCH = 4

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import Count
 from runner.steps.base import CheckedEstimator
 from runner.steps.clustering.distances import Distance, distances
 from runner.steps.clustering.trees import LEAVES, describe
-from runner.validate import Count
 
 
 @dataclass(eq=False, repr=False)

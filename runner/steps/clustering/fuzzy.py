@@ -10,9 +10,9 @@ from sklearn.base import ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import Count, NotNegative, number
 from runner.steps.base import CheckedEstimator
 from runner.steps.clustering.distances import ContinuousDistance, distances, scipy_name
-from runner.validate import Count, NotNegative, number
 
 _FLAT = 0.01
 

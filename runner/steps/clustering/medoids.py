@@ -9,9 +9,9 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import Count, whole
 from runner.steps.base import CheckedEstimator
 from runner.steps.clustering.distances import Distance, distances
-from runner.validate import Count, whole
 
 
 class _AroundMedoids(ClusterMixin, CheckedEstimator):

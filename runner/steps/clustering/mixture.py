@@ -7,8 +7,8 @@ import numpy as np
 from sklearn import mixture
 from sklearn.base import ClusterMixin
 
+from runner.parameters import Count, NotNegative, whole
 from runner.steps.base import CheckedEstimator
-from runner.validate import Count, NotNegative, whole
 
 
 @dataclass(eq=False, repr=False)

@@ -13,9 +13,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from runner.errors import ConfigError
+from runner.parameters import Allowed
 from runner.steps.base import CheckedEstimator
 from runner.steps.weights import row_weights
-from runner.validate import Allowed
 
 _MODELS = Allowed(
     "a list of models, such as [ridge,random_forest]",

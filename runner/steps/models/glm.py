@@ -11,13 +11,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from runner.errors import ConfigError, DataError
+from runner.parameters import NotNegative, Positive, number, one_of, whole
 from runner.stats.regression.families import FAMILIES, chosen_link, distribution
 from runner.stats.regression.irls import Penalties, Problem, Solution
 from runner.stats.regression.smooth import MIN_SIZE, Smooth
 from runner.steps.base import CheckedEstimator
 from runner.steps.models.linear import Whitening
 from runner.steps.weights import row_weights
-from runner.validate import NotNegative, Positive, number, one_of, whole
 
 _FamilyName = Annotated[str, one_of(*FAMILIES)]
 _FEWEST_VALUES = 8

@@ -15,8 +15,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import number, require, whole
 from runner.steps.weights import row_weights
-from runner.validate import number, require, whole
 
 _TINY = 1e-10
 _SEEDS = np.iinfo(np.int32).max

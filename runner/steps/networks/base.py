@@ -16,9 +16,9 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from runner.errors import ConfigError, DataError
+from runner.parameters import Allowed, Count, NotNegative, Positive, list_of, number, whole
 from runner.steps.base import CheckedEstimator
 from runner.steps.networks import Inputs
-from runner.validate import Allowed, Count, NotNegative, Positive, list_of, number, whole
 
 for _package in ("torch", "skorch"):  # a missing extra shows when the option's class is looked up
     if find_spec(_package) is None:

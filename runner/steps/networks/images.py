@@ -5,9 +5,9 @@ from math import isqrt, prod
 from typing import Annotated, Any, Literal
 
 from runner.errors import ConfigError
+from runner.parameters import Count, one_of, whole
 from runner.steps.networks import Inputs
 from runner.steps.networks.base import Classifies, Network, Regresses, complete, sizes, widths
-from runner.validate import Count, one_of, whole
 
 ACTIVATIONS = {
     "relu": "ReLU", "leaky_relu": "LeakyReLU", "elu": "ELU", "gelu": "GELU", "silu": "SiLU",

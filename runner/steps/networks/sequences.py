@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import DataError
+from runner.parameters import Count, whole
 from runner.spec import Roles
 from runner.steps.networks import Inputs
 from runner.steps.networks.base import Classifies, Network, Regresses, complete, sizes, widths
 from runner.steps.networks.windows import RowHistory, Windows
 from runner.steps.table import FeatureTable
-from runner.validate import Count, whole
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, nearest
+from runner.parameters import Allowed, some_of
 from runner.steps.preprocessing.base import FrameTransformer, beside
-from runner.validate import Allowed, some_of
 from runner.wording import as_list
 
 _KEYS = Allowed("the name of a column, or a list of them", lambda by: bool(as_list(by)))

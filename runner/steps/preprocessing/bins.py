@@ -10,8 +10,8 @@ import pandas as pd
 
 from runner.errors import ConfigError
 from runner.formatting import is_number
+from runner.parameters import Allowed, whole
 from runner.steps.preprocessing.base import ColumnRewriter
-from runner.validate import Allowed, whole
 from runner.wording import as_list
 
 

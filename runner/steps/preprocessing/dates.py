@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
+from runner.parameters import some_of
 from runner.steps.preprocessing.base import FrameTransformer
-from runner.validate import some_of
 from runner.wording import as_list
 
 _USUAL = ("days", "year", "month", "day", "weekday", "hour")

@@ -16,10 +16,10 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from runner.parameters import Count, NotNegative
 from runner.steps.models.units import TargetSize, rescaled
 from runner.steps.preprocessing.base import Preprocessor, input_names
 from runner.steps.table import ColumnBlock, FeatureTable
-from runner.validate import Count, NotNegative
 
 MISSING, OTHER = "missing", "other"
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import Share, at_least, number
 from runner.stats.correlation import PairSums
 from runner.stats.variance import DISTINCT_PERCENT, FREQUENCY_RATIO, Variety
 from runner.steps.library_internals import SelectsBySupport
 from runner.steps.preprocessing.base import Preprocessor
-from runner.validate import Share, at_least, number
 
 
 class _Filter(SelectsBySupport, Preprocessor):

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError
+from runner.parameters import Allowed
 from runner.stats.regression.formula import Formula, parse
 from runner.stats.regression.matrix import build_design
 from runner.steps.preprocessing.base import FrameTransformer
-from runner.validate import Allowed
 
 _FORMULA = Allowed("like '~ log(x) + a*b'", lambda value: isinstance(value, str))
 _RESPONSE = "the target"

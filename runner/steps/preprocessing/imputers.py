@@ -11,8 +11,8 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.utils.validation import check_is_fitted
 
+from runner.parameters import Count, Positive
 from runner.steps.preprocessing.base import NumberTransformer, input_names
-from runner.validate import Count, Positive
 
 __all__ = ["BaggedTrees", "IterativeImputer"]
 """A config names `IterativeImputer` here, as it can be imported only once it is switched on."""

@@ -12,8 +12,8 @@ import pandas as pd
 from runner import wording
 from runner.data.query import Query
 from runner.errors import ConfigError, RunnerError
+from runner.parameters import Allowed
 from runner.steps.preprocessing.base import ColumnRewriter, FrameTransformer, Text, beside
-from runner.validate import Allowed
 from runner.wording import as_list
 
 _SUMMARY = re.compile(r"\.(mean|median|std|min|max|quantile)\(")

@@ -10,8 +10,8 @@ from sklearn.ensemble import IsolationForest
 
 from runner.errors import ConfigError
 from runner.formatting import is_number
+from runner.parameters import Allowed, Count, at_least, number, require
 from runner.steps.preprocessing.base import NumberTransformer
-from runner.validate import Allowed, Count, at_least, number, require
 
 Bounds = tuple[np.ndarray, np.ndarray]
 _Action = Literal["clip", "drop"]

@@ -8,9 +8,9 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.validation import check_is_fitted
 
 from runner.errors import DataError
+from runner.parameters import Count
 from runner.steps.preprocessing.base import NumberTransformer, input_names
 from runner.steps.table import MAX_DENSE_BYTES
-from runner.validate import Count
 
 _MOST_COLUMNS = 20_000
 

@@ -14,12 +14,12 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from runner.parameters import Count, Positive, at_least, number
 from runner.stats.regression.vif import prune
 from runner.steps.library_internals import SelectsBySupport
 from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.preprocessing.base import Preprocessor
 from runner.steps.table import FeatureTable
-from runner.validate import Count, Positive, at_least, number
 
 
 def top(scores: np.ndarray, k: int | None) -> np.ndarray:

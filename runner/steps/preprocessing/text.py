@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
+from runner.parameters import Count, NotNegative, Positive
 from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.preprocessing.levels import relabelled
-from runner.validate import Count, NotNegative, Positive
 from runner.wording import as_list
 
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")

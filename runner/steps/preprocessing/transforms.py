@@ -10,8 +10,8 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from runner.formatting import is_number
+from runner.parameters import Allowed, Positive
 from runner.steps.preprocessing.base import NumberTransformer
-from runner.validate import Allowed, Positive
 
 _LEAST_SPREAD = 1e-8
 _BASE = Allowed("a positive number other than 1", lambda base: is_number(base) and 0 < base != 1)

@@ -193,7 +193,7 @@ def test_text_that_the_reader_left_out_is_pointed_to(settings):
 
 def test_a_key_that_a_filter_removed_is_named():
     settings = ["filter=zero_variance", "features=aggregate", "features.by=make"]
-    frame = CARS.assign(make=["VW"] * 5 + [None])
+    frame = CARS.assign(make=["VW"] * 6)
     with pytest.raises(ConfigError, match='needs "make", which an earlier step has removed'):
         preprocessed(frame, settings)
 
