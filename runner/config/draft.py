@@ -62,7 +62,9 @@ def gather(
     elif config_name is not None and (file := _standalone(config_name, library)):
         _lay_file(draft, read_saved(file), str(file), root, added)
     elif config_name in (None, root):
-        _lay(draft, library.layers(root, added))
+        # A sweep's packaged root is in the draft already, and Hydra's loader is slow to start.
+        if added or config_dir is not None or root != "config":
+            _lay(draft, library.layers(root, added))
     else:
         _lay(draft, library.layers(root))
         _lay(draft, library.layers(str(config_name), added))
