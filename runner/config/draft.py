@@ -65,6 +65,8 @@ def gather(
         # A sweep's packaged root is in the draft already, and Hydra's loader is slow to start.
         if added or config_dir is not None or root != "config":
             _lay(draft, library.layers(root, added))
+        else:
+            draft.files.append(Layer(root, "", {}))
     else:
         _lay(draft, library.layers(root))
         _lay(draft, library.layers(str(config_name), added))
