@@ -105,3 +105,11 @@ def test_a_loser_with_one_huge_error_leaves_the_winners_corrected_score_alone():
     means = np.array([data.scores(rmse, data.predictions(name)).mean() for name in "01"])
     alone = corrected_score(data, rmse, ["0"], means[:1])
     assert corrected_score(data, rmse, ["0", "1"], means).estimate == pytest.approx(alone.estimate)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_difference_that_no_row_moves_is_clear():
+    labels = np.arange(60) % 2
+    chances = [labels * 1.0, np.full(60, 0.5), np.random.default_rng(6).random(60)]
+    found = scored(binary(labels, chances, folds(60)), "roc_auc", 3).against_best()
+    assert found["tied"].tolist() == [True, False, False]

@@ -114,7 +114,7 @@ class FoldScores:
             )
         table = self.minus(self.take(order[:1])).intervals().rename(columns={"mean": "difference"})
         with np.errstate(all="ignore"):
-            t = np.nan_to_num(np.abs(table["difference"]) / table["se"])
+            t = np.nan_to_num(np.abs(table["difference"]) / table["se"], posinf=np.inf)
         assert self.influences is not None
         adjusted = table["p"].to_numpy()
         if len(t) > 2:
