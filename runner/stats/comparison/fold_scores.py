@@ -88,8 +88,7 @@ class FoldScores:
 
     def minus(self, other: Self) -> Self:
         """Paired differences from one candidate, or from one for each."""
-        differences = self.scores - other.scores
-        differences[np.abs(differences) <= 1e-12 * np.abs(other.scores)] = 0  # only rounding
+        differences = paired.differences_from(other.scores, self.scores)
         if self.influences is None or other.influences is None:
             return replace(self, scores=differences, influences=None)
         return replace(self, scores=differences, influences=self.influences - other.influences)
@@ -105,17 +104,13 @@ class FoldScores:
 
         `p_adjusted` allows for the best having been picked, and `tied` says that it is over 5%.
         """
-        ranked = self.take(order := self.order)
-        if ranked.influences is None:
-            return (
-                paired.against_best(ranked.scores, self.sign, self.ratio)
-                .set_axis(order)
-                .sort_index()
-            )
+        order = self.order
+        if self.influences is None:
+            ranked = paired.against_best(self.scores[order], self.sign, self.ratio)
+            return ranked.set_axis(order).sort_index()
         table = self.minus(self.take(order[:1])).intervals().rename(columns={"mean": "difference"})
         with np.errstate(all="ignore"):
             t = np.nan_to_num(np.abs(table["difference"]) / table["se"], posinf=np.inf)
-        assert self.influences is not None
         adjusted = table["p"].to_numpy()
         if len(t) > 2:
             adjusted = np.maximum(adjusted, max_t_p(t, self.influences.mean(axis=1)))

@@ -36,13 +36,18 @@ def t_interval(mean: np.ndarray, se: np.ndarray, freedom: int) -> pd.DataFrame:
     return pd.DataFrame({"mean": mean, "se": se, "low": mean - reach, "high": mean + reach, "p": p})
 
 
+def differences_from(reference: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    differences = scores - reference
+    differences[np.abs(differences) <= 1e-12 * np.abs(reference)] = 0  # rounding is no evidence
+    return differences
+
+
 def against_best(scores: np.ndarray, sign: int, ratio: float) -> pd.DataFrame:
     """Each candidate's difference from the first, which has the best mean.
 
     `p_adjusted` allows for the first having been picked, and `tied` says that it is over 5%.
     """
-    differences = scores - scores[0]
-    differences[np.abs(differences) <= 1e-12 * np.abs(scores[0])] = 0  # rounding is no evidence
+    differences = differences_from(scores[0], scores)
     table = mean_interval(differences, ratio).rename(columns={"mean": "difference"})
     if scores.shape[1] < 2:
         return table.assign(p_adjusted=np.nan, tied=None)
