@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/runner -m dataset=breast_cancer model=logistic,knn,random_forest resampling=none,smote,undersample
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.test
 	$(BIN)/ruff check .
