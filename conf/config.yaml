@@ -40,6 +40,8 @@ costs:             # the price of each error, for metric=cost and threshold=cost
 tune: false        # sweep each model's own search space, for the parameters left unset
 exclude: null      # combinations to leave out of a sweep, as [{model: knn, scaler: none}]
 pair: null         # swept keys whose values go together by position, as [model, scaler]
+blend: null        # true adds a weighted average of the candidates; a number limits its members
+blend_without: null  # ids of candidates to keep out of the blend
 holdout: 0.2       # a share of rows, 0 for none, or the path of a test file
 seed: 0            # seeds the folds, and is every step's random_state unless that is set
 refit: all         # test the winner on the holdout, then train it on all rows; true saves the tested fit

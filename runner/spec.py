@@ -25,6 +25,8 @@ FORMAT = 2
 NOISE = -1
 """The cluster of a row that is in none."""
 
+BLEND_CLASS = "runner.pipeline.Blend"
+
 FIGURE_FORMATS = ("svg", "pdf", "png")
 EXPLANATIONS = ("model", "train_scores", "learning_curve", "importance", "partial_dependence")
 """The analyses that take further fits, and so are made only on request."""
@@ -143,6 +145,8 @@ class Candidate:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The swept keys that apply to it, named as typed."""
     skipped: str | None = None
+    members: tuple[Candidate, ...] = ()
+    """Of a blend, the heaviest first. Its one step holds their ids and weights."""
 
     @cached_property
     def id(self) -> str:
@@ -160,6 +164,24 @@ class Candidate:
     def preprocessing(self) -> tuple[str, ...]:
         """Equal for the candidates that differ only in their model."""
         return tuple(step.key for step in self.steps if step.group != "model")
+
+    @property
+    def main(self) -> Candidate:
+        """A blend's heaviest member. Any other candidate is its own."""
+        return self.members[0] if self.members else self
+
+    @cached_property
+    def without_threshold(self) -> Candidate:
+        """As a blend uses it: a threshold changes no probability."""
+        steps = tuple(step for step in self.steps if step.group != "threshold")
+        return replace(self, steps=steps) if self.of("threshold") else self
+
+
+def blend_of(weights: Mapping[Candidate, float], threshold: float | None = None) -> Candidate:
+    ids = [member.id for member in weights]
+    params = {"members": ids, "weights": list(weights.values()), "threshold": threshold}
+    step = Step("model", "blend", BLEND_CLASS, params, meta=Meta(name="blend"))
+    return Candidate((step,), {"model": "blend"}, members=tuple(weights))
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,29 @@ class LaterCheck:
     noise: float | None
 
 
+@dataclass(frozen=True)
+class ModelCost:
+    """The time that a final model takes to predict 1,000 rows, and its size when saved."""
+
+    seconds: float
+    bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlendSummary(Record):
+    """The blend beside the best `single` candidate. A positive `gain` favours the blend."""
+
+    id: str
+    weights: Mapping[str, float]
+    threshold: float | None
+    single: str
+    gain: float | None = None
+    low: float | None = None
+    high: float | None = None
+    cost: ModelCost | None = None
+    single_cost: ModelCost | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Summary(Record):
     """docs/results.md says what each key means."""
@@ -65,6 +88,7 @@ class Summary(Record):
     winner: Mapping[str, Any] = field(default_factory=dict)
     chosen_threshold: float | None = None
     nested: Nested | None = None
+    blend: BlendSummary | None = None
     later: float | None = None
     later_check: LaterCheck | None = None
     candidates: Mapping[str, int] = field(default_factory=dict)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from runner.config.saved import candidate_config
 from runner.errors import ConfigError, nearest
 from runner.files import write_yaml
+from runner.runs.blend import config_of
 from runner.runs.export import data_table, folds_table, predictions_table
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
 from runner.runs.run import Run, Study, as_run, open_folder
@@ -54,7 +54,8 @@ def export(
     if what == "data":
         with run.kept_code():
             return write_table(data_table(run, chosen), path)
-    config = candidate_config(run.config, chosen.steps)
+    with run.store() as store:
+        config = config_of(store, run.config, chosen)
     if path is not None:
         write_yaml(config, path)
     return config

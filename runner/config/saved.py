@@ -7,6 +7,7 @@ from runner.config.compose import group_of, without_meta
 from runner.config.files import FILE_KEYS, flatten
 from runner.config.library import Library
 from runner.config.overrides import DELETED
+from runner.config.rules import distinct
 from runner.config.space import Space
 from runner.config.sweep import Sweep, set_parameter
 from runner.option import Node
@@ -146,7 +147,19 @@ def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     left_out = ("sweep", "options", "fixed", "exclude", "pair", *STEP_GROUPS)
     settings = {key: value for key, value in run_config.items() if key not in left_out}
     grid = {"_target_": "runner.search.Grid", "_meta_": {"name": "grid"}}
-    return {**settings, "format": FORMAT, "tune": False, "search": grid, **step_nodes(steps)}
+    alone = {"tune": False, "search": grid, "blend": None, "blend_without": None}
+    return {**settings, "format": FORMAT, **alone, **step_nodes(steps)}
+
+
+def candidates_config(run_config: Node, pipelines: Sequence[Sequence[Step]]) -> Node:
+    """A sweep of just these candidates, blended as the run blended them."""
+    rows = [step_nodes(steps) for steps in pipelines]
+    values = {group: distinct([row[group] for row in rows]) for group in STEP_GROUPS}
+    swept = {group: each for group, each in values.items() if len(each) > 1}
+    config = {k: v for k, v in candidate_config(run_config, pipelines[0]).items() if k not in swept}
+    paired = [[{group: row[group] for group in swept} for row in rows]] if len(swept) > 1 else None
+    blend = run_config["blend"] if swept else None
+    return {**config, "blend": blend, "sweep": swept, "pair": paired}
 
 
 def config_changes(old: Node, new: Node) -> dict[str, str]:

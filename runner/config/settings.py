@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from runner.option import Node, Option
-from runner.parameters import Allowed, Record, list_of, number, one_of, require, whole
+from runner.parameters import Allowed, Count, Record, list_of, number, one_of, require, whole
 from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS
 from runner.wording import as_list
 
@@ -41,6 +41,8 @@ class Settings(Record):
     explain: Any
     figures: Any
     output_dir: Any
+    blend: bool | Count | None = None
+    blend_without: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         require("steps", self.steps, _ORDER)
@@ -52,7 +54,7 @@ class Settings(Record):
     @classmethod
     def of(cls, config: Node) -> Self:
         """From a whole config, which also has the steps and perhaps keys of the user's own."""
-        return cls.parse({key: config[key] for key in cls.key_names()})
+        return cls.parse({key: config[key] for key in cls.key_names() if key in config})
 
 
 def chosen_explanations(value: Any) -> list[str]:

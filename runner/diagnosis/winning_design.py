@@ -30,7 +30,7 @@ class WinningDesign:
 
 
 def winning_design(run: Run, name: str | None) -> WinningDesign:
-    candidate, opened = run.candidate(name), reopen(run)
+    candidate, opened = run.candidate(name).main, reopen(run)
     dataset, workspace = opened.dataset, opened.workspace
     if not run.task.learns_target:
         raise ConfigError(f"{run.folder} is a clustering, which has no target to explain.")

@@ -1,7 +1,7 @@
 """Nested validation: repeat the whole search inside each outer fold, and test its winner there."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,22 @@ from runner.engine.candidates import Candidates
 from runner.engine.scheduler import Scheduler
 from runner.engine.search.base import Search
 from runner.engine.trials import Records, Trials, pooled_split
-from runner.spec import Candidate
+from runner.spec import Candidate, Split
 from runner.stats.comparison.out_of_fold import needs_pooling
 from runner.validation.folds import Folds
 
+Rival = Callable[[Trials, Split, bool], tuple[Candidate, float, float] | None]
+"""One more candidate, made from an outer fold's finished trials: with its standing among them
+(pooled, if asked) and its score on that fold, higher being better."""
+
 
 def validate_search(
-    search: Search, candidates: Candidates, folds: Folds, scheduler: Scheduler, records: Records
+    search: Search,
+    candidates: Candidates,
+    folds: Folds,
+    scheduler: Scheduler,
+    records: Records,
+    rival: Rival | None = None,
 ) -> dict[str, Any] | None:
     """The outer folds' scores. A fold in which the search found no winner leaves no estimate.
 
@@ -34,6 +43,9 @@ def validate_search(
         winner = trials.tried[max(standing, key=standing.__getitem__)] if standing else None
         scheduler.evaluate(_best_of_each_pipeline(trials.tried, standing), [outer])
         signed = np.nan if winner is None else scheduler.evaluate([winner], [outer])[0, 0]
+        other = rival(trials, outer, together and not folds.pooled) if rival and standing else None
+        if other and other[1] > max(standing.values()):
+            winner, _, signed = other
         scores.append(float(scheduler.metric.sign * signed))
         winners.append(winner)
     estimate, spread = float(np.mean(scores)), float(np.std(scores, ddof=1))

@@ -115,6 +115,11 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     dataset = read_dataset(settings, arguments, task_hint(sweep))
     dataset = _with_fitting_task(dataset, sweep, arguments)
     assert dataset.task is not None
+    if settings.blend and not learns_target(dataset.task):
+        raise ConfigError(
+            f"a blend averages predictions of a target, and {dataset.task} has none.",
+            "Leave blend out.",
+        )
     scoring = Scoring(dataset.task, len(dataset.classes), settings.costs)
     metrics = choose_metrics(settings, sweep.library, scoring)
     folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)

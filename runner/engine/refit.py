@@ -1,20 +1,32 @@
 """Fit one candidate's own pipeline, which becomes the saved model."""
 
+import pickle
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from runner.engine.evaluate import attempt
-from runner.engine.events import Emit
+from runner.engine.evaluate import Trace, attempt
+from runner.engine.events import Emit, Lost
 from runner.engine.explain.view import model_view
 from runner.engine.jobs import recorded_facts, scored
+from runner.engine.scheduler import Scheduler
 from runner.engine.workspace import Workspace
 from runner.names import pickled
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.steps.pipeline.columns import removals
 from runner.steps.pipeline.wrappers import predict, unwrap
 from runner.validation.layouts import Rows
+
+COST = "cost"
+"""The fact that a measured fit records."""
+_ROWS_TIMED = 1_000
+_WORTH_REPEATING = 0.1
+
+Refitted = tuple[FoldResult, bytes | None]
 
 
 @dataclass(frozen=True)
@@ -25,8 +37,16 @@ class RefitJob:
     split: Split
     saved: bool = True
     """False if only the scores are wanted."""
+    measured: bool = False
+    """Whether to record what the model costs to predict with, and to store."""
 
-    def run(self, workspace: Workspace, emit: Emit) -> tuple[FoldResult, bytes | None]:
+    @property
+    def parts(self) -> list["RefitJob"]:
+        """The fits that it is made of, which can run side by side."""
+        members = (member.without_threshold for member in self.candidate.members)
+        return [replace(self, candidate=member) for member in members] or [self]
+
+    def run(self, workspace: Workspace, emit: Emit) -> Refitted:
         """The result, and the pickled pipeline."""
         frame, split = workspace.frame, self.split
         facts: dict[str, Any] = {}
@@ -47,10 +67,68 @@ class RefitJob:
             rows, positive = frame.iloc[split.train], workspace.context.positive
             facts["view"], _ = attempt("the view", lambda: model_view(pipeline, rows, positive))
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
-            return prediction, pickled(pipeline)
+            model = pickled(pipeline)
+            if self.measured:
+                facts[COST], _ = attempt(COST, lambda: model_cost(pipeline, len(model), rows))
+            return prediction, model
 
         made, trace = attempt("the refit" if self.saved else "the fit", work)
         prediction, model = made or (None, None)
         return scored(
             workspace, self.candidate.id, split, prediction, replace(trace, facts=facts)
         ), model
+
+    def joined(self, workspace: Workspace, parts: Sequence[Refitted]) -> Refitted:
+        """What `run` would give for a blend, from what its `parts` gave."""
+        trace = Trace()
+        for result, _ in parts:
+            trace = trace.then(Trace(result.seconds, result.notes, {}, result.error))
+        if trace.error:
+            return scored(workspace, self.candidate.id, self.split, None, trace), None
+        pipeline = workspace.registry.pipeline(self.candidate)
+        blend, each = pipeline[-1], [result.prediction for result, _ in parts if result.prediction]
+
+        def assemble() -> bytes:
+            fitted = [pickle.loads(model) for _, model in parts if model]
+            pipeline.steps[0] = fitted[0].steps[0]
+            blend.adopt([member[1:] for member in fitted])
+            return pickled(pipeline)
+
+        model, saving = attempt("the refit", assemble) if self.saved else (None, Trace())
+        trace = trace.then(replace(saving, facts=recorded_facts([blend])))
+        prediction = blend.average(each) if each else None
+        return scored(workspace, self.candidate.id, self.split, prediction, trace), model
+
+
+def run_refits(
+    scheduler: Scheduler, jobs: Sequence[RefitJob], seconds: Mapping[str, float]
+) -> list[Refitted | Lost]:
+    """A fit that several jobs need is made once. `seconds` has what each candidate took on the
+    folds, so that the longest can start first."""
+
+    def key(job: RefitJob) -> tuple[str, str]:
+        return job.candidate.id, job.split.key
+
+    parts = [part for job in jobs for part in job.parts]
+    fits = {key(part): part for part in sorted(parts, key=lambda part: part.measured)}
+    order = sorted(fits.values(), key=lambda job: -seconds.get(job.candidate.id, 0))
+    done = dict(zip(map(key, order), scheduler.run(order), strict=True))
+
+    def outcome(job: RefitJob) -> Refitted | Lost:
+        own = [done[key(part)] for part in job.parts]
+        if lost := next((each for each in own if isinstance(each, Lost)), None):
+            return lost
+        return job.joined(scheduler.workspace, own) if job.candidate.members else own[0]
+
+    return list(map(outcome, jobs))
+
+
+def model_cost(pipeline: Any, size: int, rows: pd.DataFrame) -> dict[str, float]:
+    """Its `bytes`, and its `seconds` for 1,000 rows whose columns have been read."""
+    some = rows.iloc[np.arange(_ROWS_TIMED) % len(rows)]
+    table, times = pipeline[0].apply(some), list[float]()
+    while len(times) < 3 and sum(times) < _WORTH_REPEATING:
+        start = time.perf_counter()
+        predict(pipeline[1:], table)
+        times.append(time.perf_counter() - start)
+    return {"seconds": min(times), "bytes": size}

@@ -13,7 +13,7 @@ from runner.spec import STEP_GROUPS, Candidate
 _NO_BEARING = (
     *("format", "sweep", "options", "fixed", "output_dir", "executor", "tracker", "diagnostics"),
     *("tune", "report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
-    *("exclude", "pair"),
+    *("exclude", "pair", "blend", "blend_without"),
 )
 
 
@@ -43,6 +43,8 @@ def run_keys(config: Node) -> Node:
 
 def pipeline_keys(candidate: Candidate) -> Node:
     """Each group's option and all its parameters, whether they were swept or not."""
+    if candidate.members:
+        return dict(candidate.settings)
     keys: Node = {}
     for group in sorted(STEP_GROUPS, key=lambda group: group != "model"):
         steps = candidate.of(group)
@@ -71,6 +73,8 @@ def differing(rows: Sequence[Node]) -> list[str]:
         group, dot, _ = key.partition(".")
         values = defaultdict(set)
         for row in rows:
+            if group in STEP_GROUPS and group not in row:
+                continue  # a blend has no steps of its own
             values[row.get(group) if dot else None].add(repr(row.get(key, setting_value(None))))
         if any(len(held) > 1 for held in values.values()):
             found.append(key)

@@ -59,13 +59,20 @@ def data_table(run: Run, candidate: Candidate) -> pd.DataFrame:
     from runner.validation.layouts import ORIGIN
 
     opened = reopen(run)
-    state, dataset, holdout = opened.design(candidate), opened.dataset, opened.holdout
+    state, dataset, holdout = opened.design(candidate.main), opened.dataset, opened.holdout
     rows = np.r_[state.train.roles[ORIGIN], holdout.test]
     design = pd.concat([state.train.to_frame(), state.test.to_frame()], ignore_index=True)
     given = [name for name in (dataset.roles.id, dataset.target) if name and name not in design]
     theirs = dataset.frame[given].iloc[rows].reset_index(drop=True).join(design)
     parts = np.repeat(["train", "test"], [len(state.train), len(state.test)])
-    return beside(theirs, pd.DataFrame({"row": dataset.rows[rows], "part": parts}), ["row", "part"])
+    ours = pd.DataFrame({"row": dataset.rows[rows], "part": parts})
+    table = beside(theirs, ours, ["row", "part"])
+    if candidate.members:
+        table.attrs["notes"] = [
+            f"These are the columns of the blend's heaviest member, {candidate.main.id}. "
+            "For another member's, use --candidate."
+        ]
+    return table
 
 
 def folds_table(run: Run) -> pd.DataFrame:

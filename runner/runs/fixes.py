@@ -156,7 +156,10 @@ def fixes_of_inputs(run: Run, now: Manifest) -> list[Fix]:
 def fixes_of_candidates(run: Run, candidates: Iterable[Candidate]) -> dict[str, list[Fix]]:
     """By id, for those that any fix touches."""
     fixes = _since(run)
-    found = {c.id: [fix for fix in fixes if fix.touches(run, c)] for c in candidates}
+    found = {
+        c.id: [fix for fix in fixes if any(fix.touches(run, m) for m in c.members or [c])]
+        for c in candidates
+    }
     return {name: touching for name, touching in found.items() if touching}
 
 

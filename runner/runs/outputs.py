@@ -15,7 +15,7 @@ from runner.spec import Prediction
 TABLE_SUFFIXES = (".csv", ".parquet")
 _OWN_FILES = (
     *("results.csv", "scores.csv", "effects.csv", "clusters.csv", "cluster_profiles.csv"),
-    *("config.yaml", "best.yaml", "data.parquet", "test.parquet"),
+    *("blend.csv", "config.yaml", "best.yaml", "data.parquet", "test.parquet"),
 )
 
 

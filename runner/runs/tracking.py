@@ -17,7 +17,7 @@ from runner.summary import Summary
 
 _FILES = (
     *("config.yaml", "best.yaml", "manifest.json", "summary.json"),
-    *("results.csv", "scores.csv", "effects.csv", "report.html", "model.joblib"),
+    *("results.csv", "scores.csv", "effects.csv", "blend.csv", "report.html", "model.joblib"),
 )
 """With figures/. The table and the out-of-fold predictions stay in the run's folder."""
 _LONGEST_VALUE = 6_000

@@ -41,8 +41,9 @@ class Probe:
         workspace, seed = self.workspace, self.workspace.context.seed
         if len(workspace.context.kinds) > MAX_COLUMNS:
             raise RunnerError(f"it takes at most {MAX_COLUMNS:,} columns.")
-        if reads_windows(self.candidate.model):
-            raise RunnerError(f"it copies rows, which breaks {self.candidate.model}'s windows.")
+        for model in (member.model for member in self.candidate.members or [self.candidate]):
+            if reads_windows(model):
+                raise RunnerError(f"it copies rows, which breaks {model}'s windows.")
         fits = []
         for split in self.splits:
             np.random.seed(seed)

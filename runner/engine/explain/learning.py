@@ -38,20 +38,36 @@ def train_scores(
     for split in splits:
         seen = sample(split.train, _MOST_SCORED, workspace.context.seed)
         both = replace(split, test=np.r_[seen, split.test], part="explain")
-
-        def keep(event: Event, rows: np.ndarray = both.test, cut: int = len(seen)) -> None:
-            for result in event.results if isinstance(event, Done) else ():
-                if (whole := result.prediction) is not None and not result.error:
-                    sides = (slice(cut), slice(cut, None))
-                    scores = [ranking_score(workspace, rows[s], whole.take(s)) for s in sides]
-                    found[result.candidate].append(scores)
-
-        ScoreJob(candidates, both).run(workspace, keep)
+        sides = (slice(len(seen)), slice(len(seen), None))
+        for name, whole in _predictions(workspace, candidates, both).items():
+            found[name].append(
+                [ranking_score(workspace, both.test[s], whole.take(s)) for s in sides]
+            )
     return {
         name: dict(zip(("training", "validation"), np.mean(scores, axis=0), strict=True))
         for name, scores in found.items()
         if len(scores) == len(splits) and np.isfinite(scores).all()
     }
+
+
+def _predictions(
+    workspace: Workspace, candidates: Sequence[Candidate], split: Split
+) -> dict[str, Prediction]:
+    """By id, of those that can be fitted."""
+    found: dict[str, Prediction] = {}
+
+    def keep(event: Event) -> None:
+        for result in event.results if isinstance(event, Done) else ():
+            if result.prediction is not None and not result.error:
+                found[result.candidate] = result.prediction
+
+    singles = {part.id: part for c in candidates for part in c.members or [c]}
+    ScoreJob(list(singles.values()), split).run(workspace, keep)
+    for blend in (c for c in candidates if c.members):
+        if all(member.id in found for member in blend.members):
+            each = (found[member.id] for member in blend.members)
+            found[blend.id] = workspace.registry.blend(blend).average(each)
+    return {c.id: found[c.id] for c in candidates if c.id in found}
 
 
 def learning_curve(

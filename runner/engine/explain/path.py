@@ -20,6 +20,8 @@ def regularisation_path(
     workspace: Workspace, candidate: Candidate, rows: np.ndarray
 ) -> dict[str, Any] | None:
     """From the candidate's own value outwards, for as long as the fits stay quick."""
+    if candidate.members:
+        return None
     recipe = workspace.registry.recipe(candidate)
     if not any(hasattr(recipe.model.estimator.estimator, name) for name in PENALTIES):
         return None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from runner.formatting import format_value
+from runner.reports.sweep.blend import blend_verdicts
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.later import later_verdicts
 from runner.stats.comparison.out_of_fold import SMALL_FOLD
@@ -20,13 +21,14 @@ _HOLDOUT_MARGIN = 0.8
 
 
 def conclusions(found: Findings) -> list[Verdict]:
-    """What may spoil the scores comes first. Without a `board`, there is only that."""
+    """What may spoil the scores comes first. Without a `board`, there is only that, and
+    the blend."""
     leaks = (Verdict("warning", "Possible leak", leak) for leak in found.leaks)
     cautions = [*later_verdicts(found.summary, found.sign), *leaks]
     if found.board is None or not found.task.has_folds:
-        return cautions
+        return [*cautions, *blend_verdicts(found)]
     balancing = [found.balance.verdict] if found.balance else []
-    parts = (_holdout, _correction, _skill, _ties, _effects, _edges)
+    parts = (_holdout, _correction, _skill, blend_verdicts, _ties, _effects, _edges)
     return [*cautions, *(verdict for part in parts for verdict in part(found)), *balancing]
 
 

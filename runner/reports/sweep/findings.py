@@ -32,6 +32,8 @@ class Findings:
     holdout_rows: int = 0
     periods: pd.DataFrame | None = None
     """The sizes and class shares of folds that follow time."""
+    members: pd.DataFrame | None = None
+    """Those of the blend, with their weights."""
     board: pd.DataFrame | None = None
     """By id, best first: `mean`, `low` and `high`, and each one's test against the best."""
     effects: pd.DataFrame | None = None

@@ -8,6 +8,7 @@ import pandas as pd
 
 from runner.formatting import format_value, settings_text
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.reports.sweep.blend import blend_section
 from runner.reports.sweep.cluster_sections import cluster_sections, cluster_verdicts
 from runner.reports.sweep.conclusions import SPOILERS
 from runner.reports.sweep.findings import Findings
@@ -35,6 +36,7 @@ def sweep_page(found: Findings) -> Page:
         "Conclusions": _conclusions(found),
         **cluster_sections(found),
         "Leaderboard": _leaderboard(found),
+        "Blend": blend_section(found),
         "What mattered": _effects(found),
         "Balancing": _balancing(found),
         "Predictions": _predictions(found),

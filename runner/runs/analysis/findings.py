@@ -12,12 +12,13 @@ from runner.metrics.applies import can_pool
 from runner.reports.sweep.conclusions import conclusions
 from runner.reports.sweep.findings import Findings
 from runner.runs.analysis.estimates import CALL_COST, ESTIMATES, estimates
+from runner.runs.blend import members_table
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults, is_packaged
 from runner.stats.comparison import balance
 from runner.stats.comparison.effects import KeyStanding, edges, effects
 from runner.stats.comparison.fold_scores import FoldScores
-from runner.summary import Summary
+from runner.summary import BlendSummary, Summary
 from runner.validation.periods import period_table
 from runner.verdict import Verdict
 
@@ -46,6 +47,11 @@ def write_analysis_if_quick(run: Run) -> None:
             write_analysis(stored, trusted=True)
             return
         found = _findings(stored)
+        if blend := found.summary.blend:  # two candidates are quick to compare
+            pair = stored.fold_scores(stored.ranking).loc[[blend.id, blend.single]]
+            scored = stored.scored(stored.ranking, pair, None)
+            blend = _with_gain(blend, scored, list(pair.index))
+            found = replace(found, summary=found.summary.updated(blend=blend))
     finding = "The corrected score and the ties take a while on a sweep of this size."
     note = Verdict("note", "Analysis", finding, f"For them: `runner report {run.folder}`")
     summary = found.summary.updated(conclusions=(*conclusions(found), note))
@@ -54,12 +60,13 @@ def write_analysis_if_quick(run: Run) -> None:
 
 def _findings(stored: StoredResults) -> Findings:
     run, store, summary = stored.run, stored.store, stored.run.read_summary()
+    results = summary.as_shown(stored.results)
     return Findings(
         str(run.folder),
         run.manifest,
         stored.settings,
         summary,
-        summary.as_shown(stored.results),
+        results,
         stored.candidates,
         store.meta("keys"),
         stored.metrics[stored.ranking].meta.sign,
@@ -68,6 +75,7 @@ def _findings(stored: StoredResults) -> Findings:
         scored_rows=len(np.unique(np.concatenate([split.test for split in stored.splits]))),
         holdout_rows=len(store.splits("holdout")[0].test),
         periods=_periods(stored),
+        members=summary.blend and members_table(summary.blend, results, summary.metric),
     )
 
 
@@ -99,6 +107,8 @@ def _analysed(found: Findings, stored: StoredResults, trusted: bool) -> Findings
         board["low"], board["high"] = limits(*own.to_numpy().T)
     else:
         told |= _earlier_estimates(found.summary)
+    if blend := found.summary.blend:
+        told["blend"] = _with_gain(blend, scored, list(scores.index))
     changes, standings = _effects(found, scored, list(scores.index), stored.repeats(influences))
     found = replace(
         found,
@@ -114,6 +124,13 @@ def _analysed(found: Findings, stored: StoredResults, trusted: bool) -> Findings
         balancing=found.balance and found.balance.table.to_dict("records"),
     )
     return replace(found, summary=summary)
+
+
+def _with_gain(blend: BlendSummary, scored: FoldScores, names: list[str]) -> BlendSummary:
+    own, single = (scored.take([names.index(name)]) for name in (blend.id, blend.single))
+    paired = own.minus(single) if scored.sign > 0 else single.minus(own)
+    gain, low, high = paired.intervals()[["mean", "low", "high"]].iloc[0]
+    return blend.updated(gain=gain, low=low, high=high)
 
 
 def _ties(board: pd.DataFrame, testable: bool, part: str) -> dict[str, Any]:
@@ -136,16 +153,17 @@ def _earlier_estimates(summary: Summary) -> dict[str, Any]:
 def _effects(
     found: Findings, scored: FoldScores, names: list[str], repeats: list[int]
 ) -> tuple[pd.DataFrame, list[KeyStanding]]:
-    """The baseline is no choice that anyone would make, so it is left out."""
-    real = [at for at, name in enumerate(names) if found.candidates[name].model.name != "baseline"]
-    real = real or list(range(len(names)))
+    """The baseline is no choice that anyone would make, so it is left out, as is the blend."""
+    single = [at for at, name in enumerate(names) if not found.candidates[name].members]
+    real = [at for at in single if found.candidates[names[at]].model.name != "baseline"] or single
     settings = [found.candidates[names[at]].settings for at in real]
     return effects(found.keys, settings, scored.take(real), repeats)
 
 
 def _edges(found: Findings) -> list[Any]:
     """A value that failed, or that a race dropped, was tried too."""
-    tried = found.results[found.results["status"] != "pending"]
+    single = np.array([not found.candidates[name].members for name in found.results["id"]])
+    tried = found.results[(found.results["status"] != "pending") & single]
     settings = [found.candidates[name].settings for name in tried["id"]]
     return edges(settings, tried[found.metric].to_numpy(), 0)
 
@@ -159,6 +177,8 @@ def _strategies(stored: StoredResults, signed: pd.Series) -> dict[str, str]:
     best: dict[str, str] = {}
     for name in signed.sort_values(ascending=False, kind="stable").index:
         candidate = stored.candidates[name]
+        if candidate.members:
+            continue
         strategy = "+".join(step.name for step in candidate.of("resampling")) or balance.PLAIN
         others = tuple(step.key for step in candidate.steps if step.group != "resampling")
         contexts[others].setdefault(strategy, name)

@@ -15,11 +15,13 @@ from runner.files import plain
 from runner.names import with_names
 from runner.option import Node, Option, upgraded
 from runner.runs.store.arrays import pack, pack_rows, unpack, unpack_rows
-from runner.spec import FORMAT, Candidate, FoldResult, Prediction, Split, Step
+from runner.spec import BLEND_CLASS, FORMAT, Candidate, FoldResult, Prediction, Split, Step
 
 FILE = "store.sqlite"
 CLUSTER_SUMMARY = "portrait/{}"
 """The key in `meta` of what the report shows of a candidate's clusters."""
+BLEND, COSTS = "blend", "model_costs"
+"""The keys in `meta` of how the blend was chosen, and of what final models cost, by their ids."""
 
 _SCHEMA = f"""
 BEGIN;
@@ -148,14 +150,15 @@ class Store:
         """In the order in which the sweep named them."""
         steps = {key: _step(text) for key, text in self._read("SELECT key, definition FROM steps")}
         rows = self._read("SELECT id, steps, settings, skipped FROM candidates ORDER BY rowid")
-        candidates = []
+        candidates: dict[str, Candidate] = {}
         for name, keys, settings, skipped in rows:
-            candidate = Candidate(
-                tuple(steps[k] for k in json.loads(keys)), json.loads(settings), skipped
-            )
+            own = tuple(steps[key] for key in json.loads(keys))
+            ids = own[0].params["members"] if own[0].target == BLEND_CLASS else ()
+            members = tuple(candidates[member] for member in ids)
+            candidate = Candidate(own, json.loads(settings), skipped, members)
             vars(candidate)["id"] = name  # as it was stored, whatever a later release would hash
-            candidates.append(candidate)
-        return candidates
+            candidates[name] = candidate
+        return list(candidates.values())
 
     def add_candidates(self, candidates: Sequence[Candidate]) -> None:
         """One that is there already keeps its results, and takes the new swept keys."""
@@ -206,6 +209,16 @@ class Store:
     def forget_part(self, part: str) -> None:
         """Of a part that has no test rows, and so no predictions."""
         self._write(("DELETE FROM results WHERE split GLOB ?", [(f"{part}/*",)]))
+
+    def forget_blend(self) -> None:
+        """With its scores on folds. Its refits stay on record, as it may come out the same."""
+        rows = [(candidate.id,) for candidate in self.candidates() if candidate.members]
+        on_folds = "candidate = ? AND split NOT IN ('holdout/1/1', 'all/1/1', 'later/1/1')"
+        self._write(
+            ("DELETE FROM candidates WHERE id = ?", rows),
+            (f"DELETE FROM results WHERE {on_folds}", rows),
+            (f"DELETE FROM predictions WHERE {on_folds}", rows),
+        )
 
     def forget_results(self, candidates: Sequence[str]) -> None:
         """Also their diagnostics, and the saved model if it is one of theirs."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from runner.formatting import setting_value
-from runner.runs.store.database import Store
+from runner.runs.store.database import BLEND, Store
 from runner.spec import Candidate, FoldResult
 from runner.wording import bounded_text
 
@@ -57,12 +57,27 @@ def results_table(store: Store) -> pd.DataFrame:
     table = table.astype({name: "Int64" for name in ("clusters", "noise") if name in measured})
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
+    if "model" not in keys and any(candidate.members for candidate in candidates):
+        table.insert(2, "model", pd.Series([c.model.name for c in candidates], dtype="str"))
     pooled = store.meta("pooled_scores", {})
     for name, values in pooled.items():
         at = table.columns.get_loc(f"{name}_std") + 1
         table.insert(at, f"{name}_pooled", table["id"].map(values).astype(float))
     ranking = f"{names[0]}_pooled" if names[0] in pooled else names[0]
     return _ranked(table, ranking, store.metrics[names[0]].meta.sign)
+
+
+def ranked_candidates(store: Store) -> list[Candidate]:
+    """Those that have a rank, best first."""
+    table, candidates = results_table(store), {c.id: c for c in store.candidates()}
+    return [candidates[name] for name in table["id"][table["rank"].notna()]]
+
+
+def blend_and_single(store: Store) -> tuple[Candidate, Candidate] | None:
+    """The run's blend, if it has one with a rank, and the best of the other candidates."""
+    ranked = ranked_candidates(store) if store.meta(BLEND) else []
+    blend = next((candidate for candidate in ranked if candidate.members), None)
+    return (blend, next(c for c in ranked if not c.members)) if blend else None
 
 
 def _thresholds(store: Store, found: Mapping[str, list[FoldResult]] | None) -> dict[str, float]:

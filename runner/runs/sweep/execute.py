@@ -19,6 +19,7 @@ from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.store.database import Store
 from runner.runs.sweep import finish, winner
+from runner.runs.sweep.blend import add_blend
 from runner.runs.sweep.session import Session
 from runner.runs.sweep.small_folds import store_pooled_scores
 from runner.stats.clusters import incomparable
@@ -76,6 +77,7 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         scored_part="pooled" if folds.pooled else "cv",
     )
     (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished
+    store.forget_blend()
     store.set_eliminated(dict.fromkeys(store.eliminated()))  # a race decides again, by replay
 
 
@@ -97,8 +99,11 @@ def _work(session: Session) -> None:
         prepared.executor.open(prepared.workspace, prepared.code.shipped, prepared.code.versions)
         progress.start(session.done, session.planned)
         winner.foresee_refit(session)
-        search, folds = _search(session), prepared.folds
-        nested = validate_search(search, prepared.candidates, folds, session.scheduler, store)
+        folds, scheduler = prepared.folds, session.scheduler
+        trials = Trials(scheduler, store, folds.splits, folds.pooled)
+        search = _search(session, trials)
+        rival = add_blend(session, trials)
+        nested = validate_search(search, prepared.candidates, folds, scheduler, store, rival)
         store.set_meta(nested=nested)
         progress.stop()
         store_pooled_scores(session)
@@ -136,10 +141,9 @@ def _outline(prepared: PreparedSweep) -> str:
     return f"{what} on {counted(len(prepared.folds.splits), 'fold')} of {rows}; {held} held out."
 
 
-def _search(session: Session) -> Search:
+def _search(session: Session, trials: Trials) -> Search:
     """Run the search. If it settles its own parameters, they go into the saved config."""
     prepared, store = session.prepared, session.store
-    trials = Trials(session.scheduler, store, prepared.folds.splits, prepared.folds.pooled)
     settled = prepared.search.run(prepared.candidates, trials)
     if settled is None:
         return prepared.search
@@ -157,6 +161,6 @@ def _diagnose(session: Session) -> None:
     from runner.engine.designs import diagnose_designs
 
     known, rows = store.diagnostics(), session.prepared.folds.holdout
-    if wanted := [c for c in store.candidates() if not c.skipped and c.id not in known]:
+    if wanted := [c for c in store.candidates() if not (c.skipped or c.members or c.id in known)]:
         for found in diagnose_designs(session.scheduler, wanted, rows, kind == "regression"):
             store.set_diagnostics(found)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from runner.config.saved import candidate_config
 from runner.config.settings import Settings, chosen_explanations, chosen_figures
 from runner.engine.evaluate import attempt
 from runner.files import write_csv, write_json, write_yaml
 from runner.reports.progress import Progress
+from runner.runs.blend import MEMBERS_FILE, blend_summary, config_of, members_table
 from runner.runs.run import Run
 from runner.runs.store.database import Store
 from runner.runs.store.derived import clear_report
@@ -38,7 +38,12 @@ def write_outputs(store: Store) -> None:
             best=winner.id, cv=top[metric], cv_std=top[f"{metric}_std"], settings=winner.settings
         )
         summary = _with_later(_with_refit(summary, store), store)
-        write_yaml(candidate_config(store.config or {}, winner.steps), store.folder / "best.yaml")
+        write_yaml(config_of(store, store.config or {}, winner), store.folder / "best.yaml")
+    (store.folder / MEMBERS_FILE).unlink(missing_ok=True)
+    if blend := blend_summary(store):
+        summary = summary.updated(blend=blend)
+        members = members_table(blend, summary.as_shown(results), metric)
+        write_csv(members, store.folder / MEMBERS_FILE)
     if (nested := store.meta("nested")) is not None:
         summary = summary.updated(nested=Nested(**nested))
     summary = summary.updated(candidates=results["status"].value_counts().to_dict())

@@ -6,9 +6,9 @@ import numpy as np
 
 from runner.engine.evaluate import attempt
 from runner.engine.events import Lost
-from runner.engine.refit import RefitJob
+from runner.engine.refit import RefitJob, Refitted
 from runner.runs.sweep.session import Session
-from runner.spec import Candidate, FoldResult, Prediction, Split
+from runner.spec import Candidate, Prediction, Split
 from runner.validation.later import PART
 
 _DRAWS = 200
@@ -24,7 +24,7 @@ def job(session: Session, winner: Candidate) -> RefitJob | None:
     return RefitJob(winner, session.later.split, saved=False)
 
 
-def record(session: Session, done: RefitJob, outcome: tuple[FoldResult, None] | Lost) -> None:
+def record(session: Session, done: RefitJob, outcome: Refitted | Lost) -> None:
     """With the facts that the conclusions need. A failure here costs the run only this score."""
     assert session.later is not None
     split, column = done.split, session.later.column

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from runner.config.arguments import Arguments
-from runner.config.saved import candidate_config, config_changes
+from runner.config.saved import config_changes
 from runner.engine.prepare import compose
 from runner.errors import ConfigError
 from runner.option import Node
 from runner.own_code.imports import OwnImports
+from runner.runs.blend import config_of
 from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run, Study
@@ -74,7 +75,8 @@ def reproduce_run(
     if candidate is not None:
         if old is None:
             raise ConfigError("--candidate needs a run's folder, not a config file.")
-        config = candidate_config(old.config, old.candidate(candidate).steps)
+        with old.store() as store:
+            config = config_of(store, old.config, old.candidate(candidate))
     source = old or (Run(path.parent) if (path.parent / manifest.FILE).is_file() else None)
     config_dir = config_dir or (source and own_config_dir(source))
     with OwnImports(spare=source.kept_modules() if source else ()).in_use():

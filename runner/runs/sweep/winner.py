@@ -1,27 +1,26 @@
 """What is done with the winner: its refit, its holdout score, its saved model, its clusters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from runner.engine.cluster_summary import ClusterSummaryJob
 from runner.engine.events import Lost
-from runner.engine.refit import RefitJob
+from runner.engine.refit import COST, RefitJob, run_refits
 from runner.files import replacing, write_csv
 from runner.runs.outputs import assignments, beside
 from runner.runs.run import MODEL_FILE
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
-from runner.runs.store.tables import results_table
-from runner.runs.sweep import later
+from runner.runs.store.tables import ranked_candidates
+from runner.runs.sweep import blend_costs, later
 from runner.runs.sweep.session import Session
 from runner.spec import Candidate, FoldResult
 
 
 def _winner(store: Store) -> Candidate | None:
-    table = results_table(store)
-    ranked = table["id"][table["rank"].notna()]
-    return next((c for c in store.candidates() if len(ranked) and c.id == ranked.iloc[0]), None)
+    return next(iter(ranked_candidates(store)), None)
 
 
 def foresee_refit(session: Session) -> None:
@@ -49,12 +48,23 @@ def refit(session: Session) -> None:
     wanted = {"id": winner.id, "refit": mode}
     needed = mode and not (saved == wanted and (store.folder / MODEL_FILE).exists())
     refits = [RefitJob(winner, split) for split in session.refits] if needed else []
-    check = later.job(session, winner)
-    outcomes = session.scheduler.run([*refits, check] if check else refits)
-    if check:
-        later.record(session, check, outcomes.pop())
+    if winner.members:  # only the last fit has to be put together
+        refits[:-1] = [replace(job, saved=False) for job in refits[:-1]]
+    checks = list(filter(None, [later.job(session, winner)]))
+    measured = blend_costs.jobs(session, refits)
+    jobs = [*refits, *checks, *measured]
+    outcomes = run_refits(session.scheduler, jobs, _seconds(store) if winner.members else {})
+    blend_costs.record(session, measured, outcomes[len(jobs) - len(measured) :])
+    for check in checks:
+        later.record(session, check, outcomes[len(refits)])
     if refits:
-        _save_model(session, refits, outcomes, wanted)
+        _save_model(session, refits, outcomes[: len(refits)], wanted)
+
+
+def _seconds(store: Store) -> dict[str, float]:
+    """What each candidate took on one of the folds."""
+    names = {candidate.id: candidate.without_threshold.id for candidate in store.candidates()}
+    return {names[result.candidate]: result.seconds for result in store.results("cv")}
 
 
 def _save_model(
@@ -68,7 +78,8 @@ def _save_model(
             error = f"the refit {outcome.cause}"
             outcome = FoldResult(job.candidate.id, job.split.key, error=error), None
         result, model = outcome
-        store.add_results([result])
+        facts = {name: fact for name, fact in result.facts.items() if name != COST}
+        store.add_results([replace(result, facts=facts)])
         if result.error:
             session.say(f"warning: {result.error}")
     if model is not None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from runner.option import Meta, Option
 from runner.spec import Candidate, Roles, Step, digest
 from runner.steps.base import check_with_parts, nodes_in
 from runner.steps.models.defaults import with_our_defaults
+from runner.steps.pipeline.blend import Blend
 from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
@@ -105,6 +106,11 @@ class Registry:
         return ReadColumns(context.kinds, context.roles, context.reading, context.copies)
 
     def recipe(self, candidate: Candidate) -> Recipe:
+        if candidate.members:
+            raise ConfigError(
+                f"{candidate.id} is a blend, whose members each have steps of their own.",
+                f"Choose one of them, as in --candidate {candidate.main.id}.",
+            )
         stages: list[PipelineStage] = []
         encoded = False
         for step in with_default_steps(candidate.steps, self._kinds):
@@ -121,6 +127,10 @@ class Registry:
         """The candidate as a plain pipeline: raw columns in, the user's labels out."""
         from imblearn.pipeline import Pipeline  # slow to import, and a sweep may never need it
 
+        if candidate.members:
+            members = [self.pipeline(member.without_threshold)[1:] for member in candidate.members]
+            blend = replace(self.blend(candidate), members=members)
+            return Pipeline([("columns", self.reader()), ("model", blend)])
         recipe = self.recipe(candidate)
         seen: Counter[str] = Counter()
         steps = []
@@ -137,6 +147,12 @@ class Registry:
             rules = [clone(stage.estimator) for stage in recipe.rules]
             steps = [("model", WithRules(Pipeline(steps), rules, self.inner, self.context.classes))]
         return Pipeline([("columns", self.reader()), *steps])
+
+    def blend(self, candidate: Candidate) -> Blend:
+        """A blend's last step without its members, which can average their predictions."""
+        context, params = self.context, candidate.model.params
+        weights, threshold = tuple(params["weights"]), params["threshold"]
+        return Blend((), weights, context.task, threshold, context.positive, context.class_order)
 
     @cached_property
     def _kinds(self) -> set[str]:

@@ -1,0 +1,56 @@
+"""A run's blend, as its summary, its table of members and its saved config describe it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from runner.config.saved import candidate_config, candidates_config
+from runner.option import Node
+from runner.runs.store.database import BLEND, COSTS, Store
+from runner.runs.store.tables import blend_and_single
+from runner.spec import Candidate
+from runner.summary import BlendSummary, ModelCost
+
+MEMBERS_FILE = "blend.csv"
+
+
+def blend_summary(store: Store) -> BlendSummary | None:
+    """Without the gain, which the analysis adds."""
+    if (pair := blend_and_single(store)) is None:
+        return None
+    blend, single = pair
+    costs, params = store.meta(COSTS, {}), blend.model.params
+    return BlendSummary(
+        id=blend.id,
+        weights=dict(zip(params["members"], params["weights"], strict=True)),
+        threshold=params["threshold"],
+        single=single.id,
+        cost=_cost(blend.members, costs),
+        single_cost=_cost([single], costs),
+        given=tuple(BlendSummary.key_names()),
+    )
+
+
+def _cost(parts: Sequence[Candidate], costs: Mapping[str, Any]) -> ModelCost | None:
+    found = [costs.get(part.without_threshold.id) for part in parts]
+    if not all(found):
+        return None
+    return ModelCost(**{key: sum(cost[key] for cost in found if cost) for key in found[0] or ()})
+
+
+def members_table(blend: BlendSummary, results: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Each member's weight, then its swept keys and its own score from the leaderboard."""
+    rows = results.set_index("id").loc[list(blend.weights), "status":metric].drop(columns="status")
+    rows.insert(0, "weight", list(blend.weights.values()))
+    return rows.dropna(axis=1, how="all").reset_index()
+
+
+def config_of(store: Store, config: Node, candidate: Candidate) -> Node:
+    """One candidate under the run's `config`. For the blend, that is a sweep of the candidates
+    that had a part in its weights on any fold, which gives the same blend and the same scores."""
+    if not candidate.members:
+        return candidate_config(config, candidate.steps)
+    stored, picked = store.candidates(), store.meta(BLEND)["picked"]
+    plain = {c.without_threshold.id for c in stored if c.id in picked}
+    return candidates_config(config, [c.steps for c in stored if c.without_threshold.id in plain])

@@ -1,0 +1,52 @@
+"""Weights for an average of predictions, chosen greedily with replacement (Caruana et al. 2004).
+
+Each step judges on a random half of the rows, and the next on the other half. Candidates that the
+rows can't tell apart then share the weight, where the luckiest would take it all.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+Loss = Callable[[np.ndarray, np.ndarray], float]
+"""Of an average prediction, under the given weights of its rows."""
+
+STEPS = 40
+_SCOUTING_STEPS = 24
+"""Only these try every candidate. The weights are then chosen among those that they picked."""
+
+
+def random_halves(units: np.ndarray, seed: int) -> np.ndarray:
+    """For each step, the rows that it judges on. Those of one unit stay together."""
+    distinct, places = np.unique(units, return_inverse=True)
+    halves = np.random.default_rng(seed).random((STEPS // 2, len(distinct))) < 0.5
+    return np.stack([halves, ~halves], axis=1).reshape(STEPS, -1)[:, places]
+
+
+def greedy_weights(
+    predictions: Sequence[np.ndarray], loss: Loss, weightings: np.ndarray, most: int
+) -> tuple[dict[int, float], set[int]]:
+    """At most `most` positions with their weights, heaviest first; and all that a step picked.
+
+    The latter alone would give the same weights. One that is picked only once isn't worth its fit.
+    """
+    scouted = _picks(predictions, range(len(predictions)), loss, weightings[:_SCOUTING_STEPS])
+    counts = _picks(predictions, sorted(scouted), loss, weightings)
+    if len(counts) > most:
+        counts = _picks(predictions, sorted(dict(counts.most_common(most))), loss, weightings)
+    kept = {at: count for at, count in counts.most_common() if count > 1} or counts
+    return {at: count / sum(kept.values()) for at, count in kept.items()}, set(scouted)
+
+
+def _picks(
+    predictions: Sequence[np.ndarray], options: Sequence[int], loss: Loss, weightings: np.ndarray
+) -> Counter[int]:
+    total = np.zeros_like(predictions[0])
+    counts: Counter[int] = Counter()
+    for size, weights in enumerate(weightings, 1):
+        losses = np.array([loss((total + predictions[at]) / size, weights) for at in options])
+        pick = options[int(np.where(np.isnan(losses), np.inf, losses).argmin())]
+        total += predictions[pick]
+        counts[pick] += 1
+    return counts
