@@ -6,8 +6,9 @@ import json
 import math
 import os
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # A sign is harmless before more signs, a number or plain words, unless those name a cell.
 _HARMLESS = r"[-+/]*$|[\d.]+[eE][-+]\d+$|(?![A-Za-z]{1,3}\d{1,7}$)[\w .,%-]+$"
 _FORMULA = re.compile(rf"=(?!=*$)|@(?!$)|[\t\r]|[-+](?!{_HARMLESS})")
+_DRAFT = re.compile(r"\.partial-(?P<process>\d{1,9})\.(?P<name>.+)")
 
 
 def new_folder(output_dir: str | Path | None) -> Path:
@@ -55,9 +57,10 @@ def new_folder(output_dir: str | Path | None) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path, renamed to `path` once it has been written."""
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    draft = _draft_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        remove_drafts(path.parent, path.name)
         try:
             yield draft
             draft.replace(path)
@@ -65,6 +68,48 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise StoreError(f"can't write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def whole_folder(folder: Path) -> Iterator[Path]:
+    """A temporary folder, which becomes `folder` once it is whole. That must be new or empty."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise StoreError(
+            f'"{folder}" already holds something, and is never overwritten.',
+            "Give a new or an empty folder.",
+        )
+    target = folder.resolve()
+    draft = _draft_of(target)
+    try:
+        remove_drafts(target.parent, target.name)
+        shutil.rmtree(draft, ignore_errors=True)  # of a killed process that had this one's number
+        draft.mkdir(parents=True)
+        yield draft
+        if not target.exists():
+            draft.rename(target)
+            return
+        for path in draft.iterdir():  # the empty folder may be someone's working folder
+            shutil.move(path, target)
+    except OSError as error:
+        raise StoreError(f"can't write {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(path: Path) -> Path:
+    """A hidden name beside it, with the same suffix."""
+    return path.with_name(f".partial-{os.getpid()}.{path.name}")
+
+
+def remove_drafts(folder: Path, name: str | None = None) -> None:
+    """Those of one name, or all, that were left by a process that has been killed."""
+    with suppress(OSError):
+        for found in filter(None, map(_DRAFT.fullmatch, os.listdir(folder))):  # noqa: PTH208
+            import psutil
+
+            if name in (None, found["name"]) and not psutil.pid_exists(int(found["process"])):
+                draft = folder / found[0]
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
 def write_text(text: str, path: Path) -> None:

@@ -37,6 +37,10 @@ def misbehave(mode, log):
         os.kill(os.getpid(), signal.SIGSEGV)
     if mode == "killed" or (mode == "killed once" and Path(log).read_text().count(mode) == 1):
         os.kill(os.getpid(), signal.SIGKILL)
+    if mode == "chatty":
+        print("fitting", flush=True)
+    if mode in ("short of memory", "killed for memory") and Path(f"{log}.short").exists():
+        misbehave("memory" if mode == "short of memory" else "killed", log)
     if mode == "memory":
         np.empty(2**58, dtype=np.uint8)
 

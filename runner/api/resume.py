@@ -7,6 +7,7 @@ from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.runs.kept_code import unchanged_code
 from runner.runs.run import Run, Study, open_folder
+from runner.runs.store.starting import finish_starting
 from runner.runs.study.resume import resume_study
 from runner.runs.sweep.resume import resume_run
 
@@ -30,7 +31,9 @@ def resume(
     """
     warm_up()
     arguments = parse_arguments(overrides, None, keys)
-    opened = open_folder(source.folder if isinstance(source, Run) else source)
+    folder = source.folder if isinstance(source, Run | Study) else Path(source).expanduser()
+    finish_starting(folder)
+    opened = open_folder(folder)
     with unchanged_code(opened.runs if isinstance(opened, Study) else [opened], config_dir):
         if isinstance(opened, Study):
             return resume_study(opened, arguments, config_dir, progress)

@@ -11,15 +11,18 @@ from runner.formatting import format_value, setting_text
 from runner.reports.formats import Cell, to_latex, to_markdown
 from runner.reports.study.table import PivotTable
 from runner.runs.study.compare import Comparison
+from runner.standard_streams import print_data
+from runner.wording import printable
 
 _PAIRS_AMONG = 10
 
 
 def show_comparison(found: Comparison, form: str = "table") -> None:
     if form == "csv":
-        print(csv_text(found.table), end="")
+        print_data(csv_text(found.table))
     elif form == "json":
-        print(json.dumps(plain(found.table.to_dict("records")), indent=2, ensure_ascii=False))
+        records = plain(found.table.to_dict("records"))
+        print_data(json.dumps(records, indent=2, ensure_ascii=False) + "\n")
     elif found.pivot:
         _print_pivot(found.pivot, form)
     else:
@@ -41,13 +44,17 @@ def _print(table: pd.DataFrame, form: str) -> None:
     if form == "table":
         print_table(table)
     else:
-        say((to_latex if form == "latex" else to_markdown)(table).rstrip("\n"))
+        _print_markup((to_latex if form == "latex" else to_markdown)(table))
+
+
+def _print_markup(text: str) -> None:
+    print_data(printable(text).rstrip("\n") + "\n")
 
 
 def _print_pivot(pivot: PivotTable, form: str) -> None:
     """On a terminal, the methods that don't fit go into further tables."""
     if form != "table":
-        say((pivot.to_latex() if form == "latex" else pivot.to_markdown()).rstrip("\n"))
+        _print_markup(pivot.to_latex() if form == "latex" else pivot.to_markdown())
         return
     cells, labels = pivot.cells, list(pivot.labels)
     shown: list[str] = []

@@ -4,7 +4,6 @@ import argparse
 import atexit
 import gc
 import importlib
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,8 +11,9 @@ from types import ModuleType
 from typing import NoReturn
 
 from runner.cli.arguments import refuse_hydra_flags
+from runner.cli.status import exit_status
 from runner.engine.executors.processes import allow_fork
-from runner.errors import ConfigError, RunnerError, nearest
+from runner.errors import ConfigError, nearest
 from runner.passwords import hide_passwords
 
 # Each has a module of the same name in runner.cli.commands.
@@ -52,18 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if arguments is None:
         _own_the_process()
-    try:
-        return _dispatch(words)
-    except RunnerError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt as interrupt:
-        print(str(interrupt) or "Interrupted.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    return exit_status(lambda: _dispatch(words))
 
 
 def _own_the_process() -> None:

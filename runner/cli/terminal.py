@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 
 from runner.formatting import format_score
+from runner.standard_streams import print_data
 from runner.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def deliver(table: pd.DataFrame, output: str | None) -> None:
     from runner.runs.outputs import csv_notices
 
     if output is None:
-        print(csv_text(table), end="")
+        print_data(csv_text(table))
     done = [f"Wrote {counted(len(table), 'row')} to {output}"] if output else csv_notices(table)
     for line in (*table.attrs["notes"], *done):
         notice(line)

@@ -82,5 +82,6 @@ def _modelled(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "M":
         return (column.dt.tz_localize(None) - pd.Timestamp(0)) / pd.Timedelta(days=1)
     if column.dtype.kind in "iuf":
-        return column.astype(float).where(np.isfinite)
+        values = column.to_numpy(float, na_value=np.nan)
+        return pd.Series(np.where(np.isfinite(values), values, np.nan), column.index)
     return column.astype("category")

@@ -19,7 +19,7 @@ from runner.diagnosis.model import DiagnosedModel, diagnose_model
 from runner.diagnosis.response import PositiveRule, responses
 from runner.diagnosis.result import Diagnosis
 from runner.diagnosis.rows import complete_rows, dropped_rows, with_references
-from runner.diagnosis.specification import Specification
+from runner.diagnosis.specification import ALL_COLUMNS, Specification
 from runner.diagnosis.timeline import timeline
 from runner.errors import ConfigError
 from runner.runs import standalone
@@ -47,7 +47,7 @@ def run_diagnosis(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
         raise ConfigError("candidate needs a run.", "Write: runner diagnose RUN --candidate ID")
     formulas = " ".join(map(str, as_list(config["formula"]))) or "."
     uses = [formulas, config["cluster"], config["reference"], *config["mixed"].values()]
-    takes_all = re.search(r"(?<![\w.])\.(?![\w.])", formulas)
+    takes_all = ALL_COLUMNS.search(formulas)
     dataset, frame = standalone.read_table(config, arguments, None if takes_all else uses)
     task = config["dataset"]["task"]
     if task == "classification" and dataset.target:

@@ -1,5 +1,7 @@
 """The models that are asked for, and how their uncertainty is measured."""
 
+import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
@@ -8,15 +10,19 @@ import numpy as np
 
 from runner.diagnosis.response import LINKS
 from runner.diagnosis.timeline import Timeline
-from runner.errors import ConfigError
+from runner.errors import ConfigError, DataError
 from runner.parameters import check_parameters, number, one_of, whole
 from runner.runs.standalone import require_column
 from runner.spec import Roles
 from runner.stats.regression.formula import Formula, parse
+from runner.stats.regression.matrix import MAX_COLUMNS
 from runner.wording import as_list
 
 _KINDS = one_of("auto", "classical", "robust", "hc0", "hc1", "hc2", "hc3", "hac")
 _ERRORS = replace(_KINDS, text=f"{_KINDS.text} (for clustered errors, set cluster=COLUMN)")
+ALL_COLUMNS = re.compile(r"(?<![\w.])\.(?![\w.])")
+"""The dot of a formula."""
+_ALL_PAIRS = re.compile(r"[~+(]\.(\)?(\^|\*\*)[2-9]|[:*]\.(?![\w.]))")
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,12 @@ class Specification:
 
     def formulas(self, columns: Sequence[str]) -> list[Formula]:
         dot = [name for name in self.predictors if name != self.cluster]
+        texts = as_list(self.formula) or ["."]
+        for text in texts:
+            _refuse_wide(text, len(dot))
         return [
             parse(text, columns, target=self.target, dot=dot, group=self.group, slopes=self.slopes)
-            for text in as_list(self.formula) or ["."]
+            for text in texts
         ]
 
     def settled(self, formula: Formula) -> Self:
@@ -76,3 +85,17 @@ class Specification:
             return replace(self, errors="clustered", cluster=cluster)
         meant = {"auto": "classical", "robust": "hc3"}
         return replace(self, errors=meant.get(self.errors, self.errors))
+
+
+def _refuse_wide(text: str, columns: int) -> None:
+    """From the formula's text alone, as it takes long to expand a dot into thousands of terms."""
+    bare = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "name", text)
+    left = max(0, columns - 1 - len(re.findall(r"\w+", bare)))  # each word might take one out
+    terms = math.comb(left, 2) if _ALL_PAIRS.search(f"~{bare}".replace(" ", "")) else left
+    if ALL_COLUMNS.search(bare) and terms > MAX_COLUMNS:
+        raise DataError(
+            f"the formula takes in all {columns:,} columns of the table, and so makes more than "
+            f"the {MAX_COLUMNS:,} terms that a model can have.",
+            "Name fewer terms, as in formula='y ~ a + b'. To find columns that matter, run a "
+            "sweep with model=lasso or model=random_forest and explain=[importance].",
+        )

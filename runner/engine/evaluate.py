@@ -37,16 +37,20 @@ class Trace:
     notes: tuple[str, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     error: str | None = None
+    out_of_memory: bool = False
 
     def then(self, other: "Trace") -> "Trace":
         notes = tuple(dict.fromkeys(self.notes + other.notes))
         facts = {**self.facts, **other.facts}
-        return Trace(self.seconds + other.seconds, notes, facts, self.error or other.error)
+        failed = self if self.error else other
+        return replace(failed, seconds=self.seconds + other.seconds, notes=notes, facts=facts)
 
     def result(
         self, candidate: str, split: Split, scores: Mapping[str, Any], prediction: Prediction | None
     ) -> FoldResult:
-        return FoldResult(candidate, split.key, scores, prediction, **vars(self))
+        facts = {**self.facts, "out_of_memory": True} if self.out_of_memory else self.facts
+        made = self.seconds, self.notes, facts, self.error
+        return FoldResult(candidate, split.key, scores, prediction, *made)
 
     def scoring(self, work: Callable[[], tuple[dict[str, Any], list[str]]]) -> tuple[Any, "Trace"]:
         """The scores that `work` gives, with its reasons for blank ones as notes."""
@@ -57,20 +61,20 @@ class Trace:
 
 def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
     """Run code that may be anyone's, and keep its warnings, its time and its failure as values."""
-    start, value, cause = time.perf_counter(), None, None
+    start, value, cause, out_of_memory = time.perf_counter(), None, None, False
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             value = work()
         except MemoryError:
-            cause = f"{label} ran out of memory."
+            cause, out_of_memory = f"{label} ran out of memory.", True
         except Exception as error:
             kind = "" if isinstance(error, RunnerError) else f"{type(error).__name__}: "
             message = " ".join(hide_passwords(str(error)).split())
             cause = f"{label} failed: {kind}{message[:_LONGEST_MESSAGE]}"
     said = (str(warning.message).strip().partition("\n")[0] for warning in caught)
     notes = tuple(dict.fromkeys(f"{label}: {text[:_LONGEST_MESSAGE].rstrip(':')}" for text in said))
-    return value, Trace(time.perf_counter() - start, notes, {}, cause)
+    return value, Trace(time.perf_counter() - start, notes, {}, cause, out_of_memory)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,8 @@ class Lost:
     cause: str
     during: Begin | None
     timed_out: bool = False
+    killed: bool = False
+    """From outside, as the system does when memory runs out."""
 
 
 Event = Begin | Done | Finished | Lost

@@ -35,7 +35,7 @@ class Scheduler:
         self._scores = dict(known)
         """The ranking metric by candidate and split; None for a failure or a blank."""
         self._costs: dict[str, float] = {}
-        self._fatal: dict[str, str] = {}
+        self._fatal: dict[str, Trace] = {}
         """The candidates that hung or crashed. They get no further folds."""
         self._strays = 0
         self.spare: deque[Job] = deque()
@@ -135,15 +135,11 @@ class Scheduler:
             return [others, *(ScoreJob([candidate], job.split) for candidate in suspects)]
         if not lost.timed_out and not job.suspected:
             return [others, ScoreJob(suspects, job.split, suspected=True)]
-        causes = dict.fromkeys((c.id for c in suspects), f"{lost.during.label} {lost.cause}")
+        cause = Trace(error=f"{lost.during.label} {lost.cause}", out_of_memory=lost.killed)
+        causes = dict.fromkeys((c.id for c in suspects), cause)
         self._fatal.update(causes)
         self._fail(causes, job.split)
         return [others]
 
-    def _fail(self, causes: Mapping[str, str], split: Split) -> None:
-        self.keep(
-            [
-                scored(self.workspace, name, split, None, Trace(facts={"lost": True}, error=cause))
-                for name, cause in causes.items()
-            ]
-        )
+    def _fail(self, causes: Mapping[str, Trace], split: Split) -> None:
+        self.keep([scored(self.workspace, name, split, None, why) for name, why in causes.items()])

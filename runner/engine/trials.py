@@ -89,7 +89,7 @@ class Trials:
         traces: dict[str, Trace] = defaultdict(Trace)
         missing = scheduler.missing(candidates, pool)
         for r in store.results(part) if missing else ():
-            facts: dict[str, int] = {"lost": True} if r.facts.get("lost") else {}
+            facts: dict[str, int] = {}
             before = traces[r.candidate]
             if "bounded" in r.facts:
                 facts["bounded"] = before.facts.get("bounded", 0) + r.facts["bounded"]

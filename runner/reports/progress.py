@@ -7,6 +7,7 @@ from datetime import timedelta
 from importlib.util import find_spec
 from typing import Any
 
+from runner.standard_streams import SteadyStream
 from runner.wording import printable
 
 _LINE_SECONDS = 5.0
@@ -27,7 +28,7 @@ class Progress:
             return
         text = printable(text)
         if self._bar is None:
-            print(text, file=sys.stderr, flush=True)
+            print(text, file=SteadyStream(sys.stderr), flush=True)
         else:
             self._bar.console.print(text, markup=False, highlight=False, emoji=False)
 
@@ -35,7 +36,7 @@ class Progress:
         self._last = self._start = time.monotonic()
         self._first = done
         widgets = "ipykernel" in sys.modules and find_spec("ipywidgets") is not None
-        if self.shown and (sys.stderr.isatty() or widgets):
+        if self.shown and (SteadyStream(sys.stderr).isatty() or widgets):
             self._bar = _bar()
             self._bar.add_task("", total=total, completed=done)
             self._bar.start()

@@ -20,13 +20,13 @@ from runner.runs.differences import differing, run_keys
 from runner.runs.store import database, manifest
 from runner.runs.store.code import CODE_FOLDER, beside_its_files, read_code
 from runner.runs.store.database import Store
+from runner.runs.store.model_file import MODEL_FILE, read_model
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate
 from runner.summary import Summary
 from runner.tasks import TASKS, TaskNeeds
 from runner.wording import counted
 
-MODEL_FILE = "model.joblib"
 _CHOICES_SHOWN = 12
 
 
@@ -147,14 +147,12 @@ class Run:
     @cached_property
     def model(self) -> Any:
         """The winner's fitted pipeline. Loading it runs code: open only runs that you trust."""
-        import joblib
-
         if not (self.folder / MODEL_FILE).is_file():
             raise StoreError(
                 f"{self.folder} has no saved model.", f"Try: runner resume {self.folder} refit=true"
             )
         with self.kept_code():
-            return joblib.load(self.folder / MODEL_FILE)
+            return read_model(self.folder)
 
     def kept_modules(self) -> tuple[OwnModule, ...]:
         """The user's own modules, as the run used them. Reading them runs nothing."""

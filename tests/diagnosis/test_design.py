@@ -8,6 +8,8 @@ from scipy import stats
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
+import runner
+from runner.diagnosis.specification import Specification
 from runner.stats.regression.design import design_diagnostics
 from runner.stats.regression.vif import inflation, prune
 from runner.stats.variance import Variety
@@ -106,3 +108,13 @@ def test_near_zero_variance_equals_carets(shared):
         name for name in train if Variety.from_counts(counts[name], len(train)).is_near_zero()
     }
     assert flagged == set(pd.read_csv(shared / "ames_nzv.csv").iloc[:, 0])
+
+
+@pytest.mark.parametrize(("columns", "formula"), [(2100, None), (90, "y ~ .^2"), (90, "y ~ .*.")])
+def test_a_wide_table_is_refused_before_its_formula_is_expanded(columns, formula):
+    names = [f"x{number}" for number in range(columns)]
+    asked = Specification(formula, target="y", predictors=[*names, "y"])
+    with pytest.raises(runner.RunnerError, match="more than the 2,000 terms"):
+        asked.formulas([*names, "y"])
+    (narrow,) = Specification("y ~ x1 + 0.5:x2", predictors=names).formulas([*names, "y"])
+    assert narrow.needs == ("y", "x1", "x2")

@@ -69,3 +69,17 @@ def test_resuming_with_a_longer_time_limit_tries_the_slow_candidates_again(probe
     again = runner.resume(run, executor__timeout=60, progress=False)
     assert again.results["status"].tolist() == ["ok", "ok"]
     assert by_candidate(again).equals(by_candidate(probed("patient", **keys)))
+
+
+@pytest.mark.parametrize("more", [{}, {"validation": "loo", "dataset__query": "age > 73"}])
+def test_a_plain_resume_tries_again_only_what_ran_out_of_memory(probed, tmp_path, more):
+    log, modes = tmp_path / "log", ["short of memory", "killed for memory", "raise"]
+    (tmp_path / "log.short").touch()
+    run = probed("run", model__mode=modes, model__log=log, executor__workers=1, holdout=0, **more)
+    assert set(run.results["status"]) == {"failed"}
+    (tmp_path / "log.short").unlink()
+    raised = log.read_text().count("raise")
+    again = runner.resume(run, progress=False)
+    assert again.results["status"].tolist() == ["ok", "ok", "failed"]
+    assert log.read_text().count("raise") == raised
+    assert again.model is not None

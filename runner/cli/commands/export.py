@@ -9,6 +9,7 @@ from shlex import quote
 
 from runner.cli.terminal import notice
 from runner.spec import EXPORTS
+from runner.standard_streams import print_data
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,5 +45,5 @@ def execute(args: Namespace) -> int:
     elif args.output:
         notice(f"Wrote {args.output}")
     else:
-        print(yaml_text(made), end="")
+        print_data(yaml_text(made))
     return 0

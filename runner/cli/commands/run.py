@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
 from runner.errors import ConfigError, nearest
+from runner.standard_streams import print_data
 
 _INFO = ("all", "config", "defaults", "searchpath")
 _OURS = {
@@ -54,7 +55,7 @@ def execute(args: Namespace) -> int:
     places = {"config_name": args.config_name, "config_dir": args.config_dir}
     if args.cfg or args.info:
         shown = {"info": args.info or "config", "package": args.package}
-        print(show_config(args.overrides, **places, **shown), end="")
+        print_data(show_config(args.overrides, **places, **shown))
         return 0
     outcome = run(args.overrides, multirun=args.multirun, **places)
     from runner.cli.leaderboard import show

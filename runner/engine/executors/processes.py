@@ -4,9 +4,13 @@ import multiprocessing
 import sys
 import threading
 import types
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any
+
+from runner.standard_streams import flush_streams
 
 _PRELOADED = ["runner.engine.executors.worker", "sklearn.ensemble"]
 _forking = False
@@ -44,6 +48,32 @@ def warm_up() -> None:
 
         with hidden_main():
             forkserver.ensure_running()
+
+
+def start(process: Any) -> None:
+    flush_streams()  # multiprocessing does so too, and would fail with a stream that does
+    with hidden_main(), warnings.catch_warnings():
+        # The only other threads are the progress bar's and idle pools of our libraries.
+        warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+        _fork_from_a_new_thread(process) if _forking else process.start()
+
+
+def _fork_from_a_new_thread(process: Any) -> None:
+    """GNU OpenMP keeps a pool for each thread that has used it. A fork of such a thread waits for
+    ever for that pool, which it has not inherited. A new thread has none."""
+    failures: list[BaseException] = []
+
+    def fork() -> None:
+        try:
+            process.start()
+        except Exception as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=copy_context().run, args=(fork,))
+    thread.start()
+    thread.join()
+    if failures:
+        raise failures[0]
 
 
 @contextmanager

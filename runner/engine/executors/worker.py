@@ -10,7 +10,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Mapping
 from multiprocessing import connection, parent_process
 from typing import Any
@@ -25,8 +24,10 @@ from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
 from runner.own_code.imports import OwnImports, active_imports
+from runner.standard_streams import SteadyStream
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_KILLED = -9
 
 
 class Worker:
@@ -40,10 +41,7 @@ class Worker:
             workspace.table  # noqa: B018 - made here, it is made once and its memory is shared
         classes = shipped if forks else cloudpickle.dumps(shipped)
         self.process = context.Process(target=_serve, args=(theirs, workspace, classes))
-        with processes.hidden_main(), warnings.catch_warnings():
-            # The only threads at a fork are the progress bar's and idle pools of our libraries.
-            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
-            self.process.start()
+        processes.start(self.process)
         theirs.close()
         self.timeout = timeout
         self.job: Job | None = None
@@ -78,17 +76,18 @@ class Worker:
                     events.append(event)
         except (EOFError, OSError):
             self.process.join(1)
-            return [*events, self._lose(_cause_of_death(self.process.exitcode), False)]
+            code = self.process.exitcode
+            return [*events, self._lose(_cause_of_death(code), False, code == _KILLED)]
         if self.deadline is not None and time.monotonic() > self.deadline:
             events.append(
                 self._lose(f"took longer than executor.timeout={self.timeout:g} s.", True)
             )
         return events
 
-    def _lose(self, cause: str, timed_out: bool) -> Lost:
+    def _lose(self, cause: str, timed_out: bool, killed: bool = False) -> Lost:
         self.stop()
         self.job = self.deadline = None
-        return Lost(cause, self._during, timed_out)
+        return Lost(cause, self._during, timed_out, killed)
 
     def stop(self) -> None:
         self.process.kill()
@@ -99,10 +98,9 @@ class Worker:
 def _cause_of_death(code: int | None) -> str:
     if code is None or code >= 0:
         return f"crashed its process (exit status {code})."
-    name = signal.Signals(-code).name
-    if name == "SIGKILL":
+    if code == _KILLED:
         return "had its process killed (SIGKILL), most likely for running out of memory."
-    return f"crashed its process ({name})."
+    return f"crashed its process ({signal.Signals(-code).name})."
 
 
 def _serve(pipe: connection.Connection, workspace: Workspace, classes: Any) -> None:
@@ -117,7 +115,8 @@ def _run_jobs(pipe: connection.Connection, workspace: Workspace, classes: Any) -
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    sys.stdout = sys.stderr = sys.__stderr__  # a chatty estimator must not print among the tables
+    # A chatty estimator must not print among the tables, nor fail for want of a reader.
+    sys.stdout = sys.stderr = SteadyStream(sys.__stderr__)
     # Thread counts change how ties fall. The variables reach the libraries that load later.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     targets.SHIPPED.update(cloudpickle.loads(classes) if isinstance(classes, bytes) else classes)

@@ -1,6 +1,5 @@
 """Write the bundle of a run or a study."""
 
-import os
 import posixpath
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +14,8 @@ from runner.data.formats.frames import SAVED_QUERY
 from runner.data.formats.parquet import parts_of, saved_query
 from runner.engine.prepare import compose, prepare
 from runner.engine.used_code import targets_in
-from runner.errors import ConfigError, DataError, StoreError
-from runner.files import plain, write_text, write_yaml
+from runner.errors import ConfigError, DataError
+from runner.files import plain, whole_folder, write_text, write_yaml
 from runner.option import Node
 from runner.own_code.imports import OwnImports
 from runner.own_code.sources import OwnModule, hashes
@@ -43,40 +42,18 @@ _TABLE_KEYS = ("dataset.path", "holdout")
 
 
 def write_bundle(source: Run | Study, output: str | Path | None, with_data: bool) -> Bundle:
-    """It is made in a folder beside `output`, and renamed once it is whole."""
     if output is None:
         raise ConfigError("a bundle is a folder, and needs a name.", "Add -o FOLDER.")
     folder = Path(output).expanduser()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise StoreError(
-            f'"{folder}" already holds something, and is never overwritten.',
-            "Give a new or an empty folder.",
-        )
     runs = source.runs if isinstance(source, Study) else [source]
     if unfinished := [run for run in runs if not run.finished]:
         raise unfinished[0].unfinished()
-    target = folder.resolve()
-    draft = target.with_name(f".{os.getpid()}.{target.name}")
-    try:
-        draft.mkdir(parents=True)
+    with whole_folder(folder) as draft:
         writer = _Writer(draft, with_data)
         for run in runs:
             writer.add(run, source.name_of(run) if isinstance(source, Study) else "0")
         writer.finish(isinstance(source, Study))
-        _move(draft, target)
-    except OSError as error:
-        raise StoreError(f"can't write {folder}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return Bundle(folder, tuple(dict.fromkeys(writer.notes)))
-
-
-def _move(draft: Path, target: Path) -> None:
-    if not target.exists():
-        draft.rename(target)
-        return
-    for path in draft.iterdir():  # the empty folder may be someone's working folder
-        shutil.move(path, target)
 
 
 class _Writer:

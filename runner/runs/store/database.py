@@ -15,6 +15,7 @@ from runner.files import plain
 from runner.names import with_names
 from runner.option import Node, Option, upgraded
 from runner.runs.store.arrays import pack, pack_rows, unpack, unpack_rows
+from runner.runs.store.disks import is_local
 from runner.spec import BLEND_CLASS, FORMAT, Candidate, FoldResult, Prediction, Split, Step
 
 FILE = "store.sqlite"
@@ -39,9 +40,16 @@ CREATE TABLE IF NOT EXISTS results (
 CREATE TABLE IF NOT EXISTS predictions (
     candidate TEXT, split TEXT, probabilities INTEGER, features INTEGER,
     predicted BLOB, scores BLOB, PRIMARY KEY (candidate, split));
+CREATE TABLE IF NOT EXISTS pieces (
+    candidate TEXT, split TEXT, field TEXT, number INTEGER, data BLOB,
+    PRIMARY KEY (candidate, split, field, number));
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_READER_SECONDS, _WRITER_SECONDS = 60, 600
+"""How long each waits for the other, which they do where there is no WAL."""
+_PIECE_BYTES = 2**27
+"""SQLite takes no row of more than 1e9 bytes, so a longer array goes into `pieces`."""
 _json = json.JSONEncoder(default=plain).encode
 
 
@@ -58,15 +66,22 @@ class Store:
 
     def __init__(self, folder: Path, write: bool = False) -> None:
         self.folder, self.writes = folder, write
-        address = f"{(folder / FILE).resolve().as_uri()}?mode={'rwc' if write else 'ro'}"
+        if not write and not (folder / FILE).is_file():
+            raise StoreError(f"can't read {folder / FILE}: there is no such file.")
         with self._guard():
-            self._connection = sqlite3.connect(address, uri=True, timeout=30)
+            # By its path, as SQLite takes no URI of a Windows share. Nor is a reader's connection
+            # read-only, since it may have to undo the last half of a write that was killed.
+            patience = _WRITER_SECONDS if write else _READER_SECONDS
+            self._connection = sqlite3.connect((folder / FILE).resolve(), timeout=patience)
             check_format(self._connection.execute("PRAGMA user_version").fetchone()[0], folder)
             if write:
-                self._connection.execute("PRAGMA journal_mode = WAL")
+                # WAL lets readers and the writer work at once, by memory that one machine shares.
+                journal = "WAL" if is_local(folder) else "DELETE"
+                self._connection.execute(f"PRAGMA journal_mode = {journal}")
                 self._connection.execute("PRAGMA synchronous = NORMAL")
                 self._connection.executescript(_SCHEMA)
             else:
+                self._connection.execute("PRAGMA query_only = ON")
                 self._connection.execute("BEGIN")  # one view, while a run goes on writing
 
     def __enter__(self) -> Self:
@@ -202,9 +217,23 @@ class Store:
             for name, key, scores, seconds, notes, facts, error in rows
         ]
 
-    def forget_lost(self) -> None:
-        """Drop the failures that came from a crash or a time limit, to have them tried again."""
-        self._write(("DELETE FROM results WHERE json_extract(facts, '$.lost')", [()]))
+    def failed_candidates(self, only_for_memory: bool) -> list[str]:
+        cause = "json_extract(facts, '$.out_of_memory')" if only_for_memory else "error NOT NULL"
+        return [
+            row[0] for row in self._read(f"SELECT DISTINCT candidate FROM results WHERE {cause}")
+        ]
+
+    def forget_failures(self, candidates: Sequence[str]) -> None:
+        """To have those fits tried again. The holdout's is made with the saved model."""
+        rows, failed = [(name,) for name in candidates], "candidate = ? AND error NOT NULL"
+        self._write(
+            (
+                "DELETE FROM meta WHERE key = 'model' AND json_extract(value, '$.id') IN "
+                f"(SELECT candidate FROM results WHERE {failed} AND split GLOB 'holdout/*')",
+                rows,
+            ),
+            (f"DELETE FROM results WHERE {failed}", rows),
+        )
 
     def forget_part(self, part: str) -> None:
         """Of a part that has no test rows, and so no predictions."""
@@ -226,6 +255,7 @@ class Store:
         self._write(
             ("DELETE FROM results WHERE candidate = ?", rows),
             ("DELETE FROM predictions WHERE candidate = ?", rows),
+            ("DELETE FROM pieces WHERE candidate = ?", rows),
             ("UPDATE candidates SET diagnostics = NULL WHERE id = ?", rows),
             ("DELETE FROM meta WHERE key = 'model' AND json_extract(value, '$.id') = ?", rows),
         )
@@ -235,24 +265,47 @@ class Store:
         query = "SELECT * FROM predictions WHERE candidate = ? AND split GLOB ?"
         return {
             split: Prediction(
-                unpack(values), scores and unpack(scores), bool(probabilities), features
+                self._unpacked(values, candidate, split, "predicted"),
+                scores and self._unpacked(scores, candidate, split, "scores"),
+                bool(probabilities),
+                features,
             )
             for _, split, probabilities, features, values, scores in self._read(
                 query, candidate, f"{part}/*"
             )
         }
 
+    def _unpacked(self, cell: bytes | int, *key: str) -> np.ndarray:
+        """A cell holds the array, or else the number of its pieces."""
+        if isinstance(cell, bytes):
+            return unpack(cell)
+        query = "SELECT data FROM pieces WHERE (candidate, split, field) = (?, ?, ?) AND number < ?"
+        return unpack(
+            b"".join(row[0] for row in self._read(f"{query} ORDER BY number", *key, cell))
+        )
+
     def add_results(self, results: Sequence[FoldResult]) -> None:
-        rows, predictions = [], []
+        rows, predictions, pieces = [], [], list[tuple[Any, ...]]()
+
+        def cell(values: np.ndarray | None, *key: str) -> bytes | int | None:
+            data = None if values is None else pack(values)
+            if data is None or len(data) <= _PIECE_BYTES:
+                return data
+            view, starts = memoryview(data), range(0, len(data), _PIECE_BYTES)
+            pieces.extend((*key, n, view[at : at + _PIECE_BYTES]) for n, at in enumerate(starts))
+            return len(starts)
+
         for r in results:
             scores, notes, facts = map(_json, (r.scores, r.notes, r.facts))
             rows.append((r.candidate, r.split, scores, r.seconds, notes, facts, r.error))
             if (p := r.prediction) is not None:
-                arrays = pack(p.values), None if p.scores is None else pack(p.scores)
-                predictions.append((r.candidate, r.split, p.probabilities, p.features, *arrays))
+                key = r.candidate, r.split
+                arrays = cell(p.values, *key, "predicted"), cell(p.scores, *key, "scores")
+                predictions.append((*key, p.probabilities, p.features, *arrays))
         self._write(
             ("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", rows),
             ("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", predictions),
+            ("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", pieces),
         )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from runner.errors import ConfigError, StoreError, nearest
 from runner.reports.study.table import PivotTable
 from runner.runs.differences import differing
 from runner.runs.run import Run, Study, runs_in, saved_command
+from runner.runs.store.starting import never_began
 from runner.runs.study.entries import ComparedRun, read_entries
 from runner.runs.study.methods import SINGLE, MethodScores, how_scored, score_methods
 from runner.spec import STEP_GROUPS
@@ -137,14 +139,15 @@ def _all_scored(entries: Sequence[ComparedRun]) -> list[FoldScores]:
 
 
 def open_runs(sources: Sequence[Any]) -> list[Run]:
-    """Each run once. A shell's glob also takes in profiles and the like, which are passed over."""
+    """Each run once. A shell's glob also takes in profiles, empty folders and the like, which
+    are passed over."""
     found: list[Run] = []
     for source in sources:
         if isinstance(source, list | tuple):
             found += open_runs(source)
         elif isinstance(source, Run | Study):
             found += runs_in(source.folder)
-        elif len(sources) == 1 or not saved_command(source):
+        elif len(sources) == 1 or not (saved_command(source) or never_began(Path(source))):
             found += runs_in(source)
     if not found:
         raise ConfigError("there is nothing to compare.", "Give the folder of at least one run.")

@@ -1,5 +1,6 @@
 """Finish a study, widen its runs, or add seeds and data sets. Only missing work is done."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -9,11 +10,13 @@ from runner.config.arguments import Arguments
 from runner.config.compose import group_of
 from runner.config.overrides import quote
 from runner.engine.prepare import PreparedSweep
+from runner.errors import StoreError
 from runner.files import new_folder
 from runner.reports.progress import Progress
 from runner.runs.fixes import fixes_of_candidates
 from runner.runs.run import Run, Study, runs_in
 from runner.runs.store.lock import locked
+from runner.runs.store.starting import never_began, write_manifests
 from runner.runs.study.additions import Additions, sort_overrides
 from runner.runs.study.conclude import conclude_study
 from runner.runs.study.new_runs import NewRuns
@@ -23,7 +26,7 @@ from runner.runs.sweep.inputs import describe, saved_config, write_inputs
 from runner.runs.sweep.resume import Resumption, check_resumption, key_of, resume_command
 from runner.spec import Candidate
 from runner.versions import version_changes
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _ONLY_FOR_NEW_RUNS = ("executor", "tracker", "report", "explain", "figures", "refit")
 """Beside new seeds or data sets, these leave the finished runs alone."""
@@ -37,6 +40,7 @@ def resume_study(
     with ExitStack() as locks:
         for each in (folder, *(run.folder for run in study.runs)):
             locks.enter_context(locked(each))
+        _refuse_lost_runs(folder)
         additions = sort_overrides(study, arguments, config_dir)
         resumed = {
             run: check_resumption(run, _arguments_for(run, additions), config_dir)
@@ -48,13 +52,25 @@ def resume_study(
         had_page = (folder / "report.html").exists()
         clear_study_page(folder)
         work = [(each.prepared, run.folder, each.record(shown)) for run, each in resumed.items()]
-        for prepared, described, own in zip(added, manifests, _free_folders(folder), strict=False):
+        new = dict(zip(_free_folders(folder), manifests, strict=False))
+        for prepared, (own, described) in zip(added, new.items(), strict=True):
             locks.enter_context(locked(new_folder(own)))
             work.append((prepared, own, write_inputs(prepared, own, described)))
+        write_manifests(folder, new)
         for prepared, own, config in work:
             execute(prepared, own, config, Progress(progress), study=folder)
         conclude_study(folder, progress, had_page)
     return Study(folder, runs_in(folder))
+
+
+def _refuse_lost_runs(study: Path) -> None:
+    """Or the study would pass for finished without them."""
+    if lost := sorted(p for p in study.iterdir() if p.name.isdecimal() and never_began(p)):
+        raise StoreError(
+            f"a command was stopped before it had saved the settings of {listed(lost)}.",
+            "Those folders hold no results. Delete them, and name their seeds or data sets again: "
+            f"runner resume {shlex.quote(str(study))} seed=N dataset=NAME",
+        )
 
 
 def _arguments_for(run: Run, additions: Additions) -> Arguments:

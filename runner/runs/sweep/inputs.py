@@ -9,7 +9,7 @@ from runner.config.saved import sweep_config
 from runner.data.database import query_of
 from runner.data.formats.frames import save_frame
 from runner.engine.prepare import PreparedSweep
-from runner.files import replacing, write_json, write_yaml
+from runner.files import replacing, write_yaml
 from runner.option import Node
 from runner.own_code.sources import hashes
 from runner.runs.store import manifest
@@ -42,7 +42,7 @@ def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
 
 
 def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, Any]) -> Node:
-    """The config and the manifest; and the tables that have no file of their own to stay in."""
+    """The config, the user's code, and the tables that have no file of their own to stay in."""
     config = saved_config(prepared)
     query = query_of(config["dataset"])
     frames = (prepared.arguments.frame, prepared.arguments.test_frame)
@@ -60,5 +60,4 @@ def write_inputs(prepared: PreparedSweep, folder: Path, description: dict[str, A
     if "code" in description:
         write_code(prepared.code.modules, folder / CODE_FOLDER)
     write_yaml(config, folder / "config.yaml")
-    write_json(description, folder / manifest.FILE)
     return config

@@ -49,15 +49,17 @@ class Resumption:
         run, changes = self.run, self.changes
         with Store(run.folder, write=True) as store:
             touched = fixes_of_candidates(run, store.candidates())
-            if changes or touched:
+            elsewhere = any(key.startswith("executor") for key in changes)
+            failed = store.failed_candidates(only_for_memory=not elsewhere)
+            if changes or touched or failed:
                 (run.folder / "summary.json").unlink(missing_ok=True)
             store.forget_results(list(touched))
             _forget_explanations(run.folder, touched)
-            if any(key.startswith("executor") for key in changes):
-                store.forget_lost()
+            store.forget_failures(failed)
             if any(key.startswith("diagnostics") for key in changes):
                 store.set_diagnostics(dict.fromkeys(store.diagnostics()))
             config = write_inputs(self.prepared, run.folder, self.described)
+            write_json(self.described, run.folder / manifest.FILE)
             if store.begun:
                 store.set_meta(config=config)
         for fix in dict.fromkeys(fix for fixes in touched.values() for fix in fixes):

@@ -14,6 +14,7 @@ from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
 from runner.runs.run import Run, Study
 from runner.runs.store.lock import locked
+from runner.runs.store.starting import write_manifests
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, write_inputs
 
@@ -23,14 +24,15 @@ def start(
 ) -> Run | Study:
     """Every sweep is checked before a folder is made, and can be resumed before any is run."""
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
-    root, folders = _new_folders([sweep.settings.output_dir for sweep in sweeps])
     shown = hide_in_command(command, (url for sweep in sweeps for url in sweep.urls.values()))
     manifests = [describe(each, shlex.join(shown)) for each in prepared]
+    root, folders = _new_folders([sweep.settings.output_dir for sweep in sweeps])
     with ExitStack() as locks:
         for folder in folders:
             locks.enter_context(locked(folder))
             new_folder(folder)  # still empty, now that no other process can start in it
         configs = list(map(write_inputs, prepared, folders, manifests))
+        write_manifests(root, dict(zip(folders, manifests, strict=True)))
         runs = [
             execute(each, folder, config, Progress(progress))
             for each, folder, config in zip(prepared, folders, configs, strict=True)

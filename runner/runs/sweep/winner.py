@@ -9,10 +9,10 @@ import pandas as pd
 from runner.engine.cluster_summary import ClusterSummaryJob
 from runner.engine.events import Lost
 from runner.engine.refit import COST, RefitJob, run_refits
-from runner.files import replacing, write_csv
+from runner.files import write_csv
 from runner.runs.outputs import assignments, beside
-from runner.runs.run import MODEL_FILE
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
+from runner.runs.store.model_file import MODEL_FILE, size_notes, write_model
 from runner.runs.store.tables import ranked_candidates
 from runner.runs.sweep import blend_costs, later
 from runner.runs.sweep.session import Session
@@ -83,9 +83,10 @@ def _save_model(
         if result.error:
             session.say(f"warning: {result.error}")
     if model is not None:
-        with replacing(store.folder / MODEL_FILE) as draft:
-            draft.write_bytes(model)
+        write_model(model, store.folder)
         store.set_meta(model=meta)
+        for note in size_notes(store.folder):
+            session.say(note)
         _compare_balance(session, result)
 
 
