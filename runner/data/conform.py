@@ -4,6 +4,7 @@ This is the first step of a saved model, so it gets frames from anywhere: typed 
 plain `pandas.read_csv`, and ones that hold only text.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -24,8 +25,13 @@ def locate_columns(
     wanted: Sequence[str], present: Collection[str], known: Collection[str]
 ) -> dict[str, str]:
     """The present name of each wanted column that is there, in any letter case."""
-    unknown = [name for name in present if name not in known]
-    found = {name: [name] if name in present else names.matches(name, unknown) for name in wanted}
+    present, alike = dict.fromkeys(present), defaultdict(list)
+    if absent := [name for name in wanted if name not in present]:
+        known = set(known)
+        for name in (name for name in present if name not in known):
+            alike[names.loose(name)].append(name)
+    others = {name: names.matches(name, alike[names.loose(names.tidy(name))]) for name in absent}
+    found = {name: others.get(name, [name]) for name in wanted}
     return {name: fitting[0] for name, fitting in found.items() if len(fitting) == 1}
 
 
@@ -33,7 +39,8 @@ def require_columns(
     wanted: Sequence[str], found: Mapping[str, str], present: Collection[str], source: str
 ) -> None:
     if absent := [name for name in wanted if name not in found]:
-        unused = [name for name in present if name not in found.values()]
+        used = set(found.values())
+        unused = [name for name in present if name not in used]
         raise DataError(
             f"There is no column {listed(map(names.quoted, absent))} in {source}.",
             nearest(absent[0], unused) if unused else "Add it, with empty cells where unknown.",

@@ -83,7 +83,7 @@ def type_like(
     marks = DecimalMarks(table, given.decimal)
     if table.how.get("separator") == reading.separator and not marks.disputed:
         marks.mark = marks.mark or reading.decimal
-    typed = {}
+    typed, needed = {}, set(required)
     for name, present in found.items():
         table.refuse_repeated(present)
         rule = reading.columns[name]
@@ -92,7 +92,7 @@ def type_like(
         try:
             typed[name] = present, _typed(table, present, rule, marks, reading.missing)
         except DataError as error:
-            if name in required:
+            if name in needed:
                 raise
             table.notes.append(f'"{present}" is left out: {str(error).splitlines()[0]}')
             del table.columns[present]
@@ -157,9 +157,10 @@ def read_like(
         known.get(present) or (present, cells.as_text(column).strings())
         for present, column in table.columns.items()
     )
+    needed = set(required)
     for trained in typed:
         # A target that is empty throughout is unknown, even if it is a tick box.
-        if trained in required or pd.notna(columns[trained]).any():
+        if trained in needed or pd.notna(columns[trained]).any():
             columns[trained] = tick_boxes.fill(columns[trained], reading.columns[trained])
     frame = pd.DataFrame(columns | copies, copy=False)
     if name in typed and (kind := reading.columns[name].labels):

@@ -1,7 +1,9 @@
 """A table of untyped columns, as every format gives it, and what a reader is asked for."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,9 +64,13 @@ class RawTable:
     def place(self, name: str) -> Place:
         return Place(name, self.locate)
 
+    @cached_property
+    def _times_named(self) -> Counter[str]:
+        return Counter(map(names.tidy, self.header))
+
     def refuse_repeated(self, name: str) -> None:
         """A second copy of a column such as the target would pass for a predictor."""
-        if sum(names.tidy(other) == name for other in self.header) > 1:
+        if self._times_named[name] > 1:
             raise DataError(
                 f"{self.name} has more than one column named {names.quoted(name)}.",
                 "Remove or rename the other.",

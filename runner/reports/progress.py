@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from importlib.util import find_spec
 from typing import Any
@@ -17,8 +18,8 @@ _BAR_SECONDS = 0.2
 class Progress:
     """On standard error. With `shown` false it says nothing."""
 
-    def __init__(self, shown: bool = True) -> None:
-        self.shown = shown
+    def __init__(self, shown: bool = True, counts: str = "folds scored") -> None:
+        self.shown, self.counts = shown, counts
         self._bar: Any = None
         self._last = self._start = time.monotonic()
         self._first = 0
@@ -52,10 +53,25 @@ class Progress:
         text = printable(", ".join(filter(None, parts)))
         if self._bar is None:
             of = f"/{total:,}" if done <= total else ""
-            self.notice(f"{done:,}{of} folds scored{text and ', '}{text}")
+            self.notice(f"{done:,}{of} {self.counts}{text and ', '}{text}")
         else:
             total = max(done, total)
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=text)
+
+    @contextmanager
+    def counting(self) -> Iterator[Callable[[int, int], None]]:
+        """A function to tell how many are done, and of how many. A count of 0 starts the bar."""
+
+        def counter(done: int, total: int) -> None:
+            if not done:
+                self.stop()
+                self.start(0, total)
+            self.update(done, total, str)
+
+        try:
+            yield counter
+        finally:
+            self.stop()
 
     def stop(self) -> None:
         if self._bar is not None:

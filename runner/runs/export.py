@@ -6,11 +6,7 @@ import numpy as np
 import pandas as pd
 
 from runner.errors import DataError
-from runner.runs.outputs import (
-    beside,
-    labels_of,
-    prediction_table,
-)
+from runner.predicting.columns import beside, labels_of, prediction_table
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults
 from runner.spec import Candidate, Split, join_predictions
@@ -37,8 +33,9 @@ def predictions_table(run: Run, candidate: Candidate) -> pd.DataFrame:
     table = table.loc[table.index.repeat([len(s.test) for s in splits])].reset_index(drop=True)
     table.insert(0, "row", _file_rows(run)[rows])
     if run.truth is not None:
-        table["actual"] = labels_of(run, run.truth.values[rows])
-    table = table.join(prediction_table(run, join_predictions([found[s.key] for s in splits])))
+        table["actual"] = labels_of(run.manifest, run.truth.values[rows])
+    prediction = join_predictions([found[split.key] for split in splits])
+    table = table.join(prediction_table(run.manifest, prediction))
     theirs, notes = pd.DataFrame(index=table.index), []
     if run.settings.dataset.params["id"]:
         from runner.runs.reopen import reopen

@@ -1,62 +1,20 @@
-"""The tables of predictions that predict and export write, and where they may be written."""
+"""Where the tables of predict and export may be written, and writing them."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError
 from runner.files import changed_cells, replacing, write_csv
 from runner.runs.run import Run
-from runner.spec import Prediction
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 _OWN_FILES = (
     *("results.csv", "scores.csv", "effects.csv", "clusters.csv", "cluster_profiles.csv"),
     *("blend.csv", "config.yaml", "best.yaml", "data.parquet", "test.parquet"),
 )
-
-
-def labels_of(run: Run, values: np.ndarray) -> Any:
-    """Positions in the classes as the user's own labels; numbers as they are."""
-    classes = run.manifest["classes"]
-    return pd.Index(classes).array.take(values, allow_fill=True) if classes else values
-
-
-def prediction_table(run: Run, prediction: Prediction) -> pd.DataFrame:
-    if run.task.finds_clusters:
-        return assignments(prediction)
-    columns = {"prediction": labels_of(run, prediction.values)}
-    if prediction.scores is not None:
-        kind = "probability" if prediction.probabilities else "score"
-        names = [f"{kind}_{label}" for label in run.manifest["classes"]]
-        columns |= dict(zip(names, prediction.scores.T, strict=True))
-    return pd.DataFrame(columns)
-
-
-def assignments(prediction: Prediction) -> pd.DataFrame:
-    """Each row's cluster, and its memberships or else the strength of its one membership."""
-    table = pd.DataFrame({"cluster": prediction.values})
-    if prediction.scores is None:
-        return table
-    names = [f"membership_{n}" for n in range(prediction.scores.shape[1])]
-    columns = names if prediction.probabilities else ["strength"]
-    return table.join(pd.DataFrame(prediction.scores, columns=columns))
-
-
-def beside(theirs: pd.DataFrame, ours: pd.DataFrame, first: Sequence[str] = ()) -> pd.DataFrame:
-    """Our `first` columns, the user's, and our others. In a clash, ours gets an underscore."""
-    taken, names = set(theirs.columns), {}
-    for own in ours:
-        names[own] = own
-        while names[own] in taken:
-            names[own] += "_"
-        taken.add(names[own])
-    ours = ours.set_axis(theirs.index)
-    before, after = ours[list(first)], ours.drop(columns=list(first))
-    return pd.concat([before.rename(columns=names), theirs, after.rename(columns=names)], axis=1)
 
 
 def check_output(
@@ -86,6 +44,9 @@ def write_table(table: pd.DataFrame, path: Path | None) -> pd.DataFrame:
     elif path is not None:
         bare = table.copy(deep=False)
         bare.attrs = {}
+        for name, column in table.items():  # A Parquet column has one type.
+            if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
+                bare[name] = column.astype("str")
         with replacing(path) as draft:
             bare.to_parquet(draft, index=False)
     table.attrs["notes"] = notes

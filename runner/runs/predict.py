@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from runner.config.known_as import likely_key
-from runner.data.conform import locate_columns, with_training_names
-from runner.data.formats.frames import with_index
 from runner.data.reading import Reading
 from runner.data.reread import Source, read_like
 from runner.data.spans import far_outside
@@ -19,13 +18,15 @@ from runner.engine.prepare import final_rows
 from runner.engine.refit import RefitJob
 from runner.errors import ConfigError, DataError, RunnerError, nearest
 from runner.metrics.scoring import Truth, make_metric, score
-from runner.runs.outputs import (
-    beside,
-    prediction_table,
-)
+from runner.predicting.columns import kept_columns, known_targets
+from runner.predicting.reasons.background import typical_values
+from runner.predicting.request import PastErrors, PredictRequest, RunFacts
+from runner.predicting.table import output_table
+from runner.reports.progress import Progress
 from runner.runs.reopen import own_config_dir, reopen
 from runner.runs.run import MODEL_FILE, Run
-from runner.spec import Candidate, Prediction, Split
+from runner.runs.stored_results import StoredResults
+from runner.spec import Candidate, Prediction, Split, join_predictions
 from runner.steps.pipeline.wrappers import predict as apply
 from runner.wording import counted, listed
 
@@ -36,27 +37,36 @@ _DIALECT_KEYS = [
 
 
 def predict_rows(
-    run: Run, data: Source, chosen: Candidate, keep: Sequence[str], overrides: Sequence[str]
+    run: Run,
+    data: Source,
+    chosen: Candidate,
+    keep: Sequence[str],
+    overrides: Sequence[str],
+    asked: PredictRequest,
+    progress: Progress,
 ) -> pd.DataFrame:
-    """A row for each row of `data`, with the scores and the notices under `attrs`."""
+    """The rows that were asked for, with the scores and the notices of all under `attrs`."""
     how = _dialect(overrides)
     described = run.manifest["data"]
     reading = Reading.parse(described["reading"])
     rows = read_like(data, reading, described["predictors"], how)
     read = rows.attrs.pop("notes")
-    theirs = _kept(run, data, reading, rows, keep, how)
+    identifier = run.settings.dataset.params["id"]
+    theirs = kept_columns(data, rows, reading, described["predictors"], identifier, keep, how)
     own_config_dir(run)
     with threadpool_limits(1):
         model, notes = _model(run, chosen)
         prediction, trace = attempt("the prediction", lambda: apply(model, rows))
     if trace.error:
         raise DataError(trace.error)
-    table = beside(theirs, prediction_table(run, prediction))
+    with progress.counting() as counter:
+        facts = run_facts(run, chosen)
+        table, said = output_table(model, rows, prediction, theirs, facts, asked, counter)
     scores, remarks = _scores(run, rows, prediction)
     notes += [*read, *trace.notes, *_unseen(run, reading, rows), *remarks]
     compared = [*described["predictors"], *(name for name in rows if name == reading.target)]
     notes += far_outside(rows, reading.columns, compared)
-    table.attrs.update(scores=scores, notes=notes)
+    table.attrs.update(scores=scores, notes=[*notes, *said])
     return table
 
 
@@ -75,29 +85,47 @@ def _dialect(overrides: Sequence[str]) -> dict[str, Any]:
     return how
 
 
-def _kept(
-    run: Run,
-    data: Source,
-    reading: Reading,
-    rows: pd.DataFrame,
-    keep: Sequence[str],
-    how: dict[str, Any],
-) -> pd.DataFrame:
-    """The identifier and the kept columns, as the table held them, without any typing."""
-    described, identifier = run.manifest["data"], run.settings.dataset.params["id"]
-    typed = [*described["predictors"], run.manifest["target"]]
-    names = [part for name in keep for part in ([name] if name in rows else name.split(","))]
-    wanted = list(dict.fromkeys(filter(None, [identifier, *names])))
-    if isinstance(data, pd.DataFrame):
-        rows = with_index(with_training_names(data, reading))[0].set_axis(data.index)
-    elif located := set(locate_columns(wanted, list(rows), ()).values()) & set(typed):
-        others = [name for name in described["predictors"] if name not in located]
-        rows = read_like(data, reading, others, how, with_target=False)
-        rows.attrs.clear()
-    found = locate_columns(wanted, list(rows), ())
-    if absent := [name for name in names if name not in found]:
-        raise DataError(f'there is no column "{absent[0]}" to keep.', nearest(absent[0], rows))
-    return rows[list(dict.fromkeys(found.values()))]
+def run_facts(run: Run, chosen: Candidate) -> RunFacts:
+    errors, typical = partial(_past_errors, run, chosen), cache(partial(_typical_values, run))
+    return RunFacts(run.manifest, run.settings.seed, errors, typical)
+
+
+def _past_errors(run: Run, chosen: Candidate) -> PastErrors:
+    """A row that several repeats tested counts once, and a row without weight doesn't count."""
+    assert run.truth is not None
+    with run.store() as store:
+        stored = StoredResults(run, store)
+        stored.require_complete(chosen.id)
+        splits, found = store.splits("cv"), store.predictions(chosen.id, "cv")
+        dependence, groups = stored.dependence, store.array("group")
+    rows, first = np.unique(np.concatenate([split.test for split in splits]), return_index=True)
+    caveats = []
+    if (weights := run.truth.weights) is not None:
+        rows, first = rows[weights[rows] > 0], first[weights[rows] > 0]
+        caveats.append("Each row counts once in that share, whatever its weight.")
+    if (group := run.settings.dataset.params["group"]) and groups is not None:
+        caveats.append(
+            f'Rows with the same "{group}" err together, and the errors come from '
+            f"{counted(len(np.unique(groups[rows])), 'group')}. The share holds on average over "
+            "new groups, not within each, and only roughly if groups are few."
+        )
+    if dependence:
+        caveats.append(
+            f"The share is not guaranteed, as {dependence}. It holds only while new rows are as "
+            "hard to predict as those that were tested."
+        )
+    prediction = join_predictions([found[split.key] for split in splits]).take(first)
+    return PastErrors(prediction, run.truth.values[rows], caveats)
+
+
+def _typical_values(run: Run) -> np.ndarray:
+    """A run of format 1 stored none, so its table is read again."""
+    with run.store() as store:
+        stored = store.array("typical_values")
+    if stored is not None:
+        return stored
+    opened = reopen(run)
+    return typical_values(opened.dataset, final_rows(run.settings, opened.dataset, opened.holdout))
 
 
 def _model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
@@ -136,13 +164,7 @@ def _scores(
     target, known, settings = run.manifest["target"], run.truth, run.settings
     if known is None or not run.task.learns_target or target not in rows:
         return {}, []
-    if known.classes:
-        spelled = pd.Index([str(label) for label in run.manifest["classes"]])
-        values = spelled.get_indexer(rows[target].astype(str))
-        usable = values >= 0
-    else:
-        values = rows[target].to_numpy(float)
-        usable = np.isfinite(values)
+    values, usable = known_targets(run.manifest, rows[target])
     notes, weights = [], None
     if (weight := settings.dataset.params["weight"]) in rows:
         weights = pd.to_numeric(rows[weight], errors="coerce").to_numpy(float)

@@ -4,7 +4,7 @@ Neither offers another way to these things. Each has a test, and scikit-learn ha
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,6 +29,54 @@ class SelectsBySupport(SelectorMixin):
 def searches_by_brute_force(neighbours: Any) -> bool:
     """What a fitted nearest-neighbours estimator made of `algorithm=auto`."""
     return neighbours._fit_method == "brute"
+
+
+def histogram_trees(booster: Any) -> tuple[dict[str, Any], list[int], Callable[[Any], np.ndarray]]:
+    """A histogram booster as trees for shap, which would take its categories for numbers.
+
+    Each split of levels becomes a split on a new column, which is 0 for the levels that go left.
+    Also given are the booster's column behind each of the trees', and what makes the trees' matrix.
+    """
+    order = np.argsort(~booster.is_categorical_, kind="stable")  # as the booster holds its columns
+    splits: dict[tuple[int, bytes], int] = {}
+    trees = []
+    for predictors in booster._predictors:
+        for output, predictor in zip(np.eye(len(predictors)), predictors, strict=True):
+            nodes = predictor.nodes
+            features, thresholds = nodes["feature_idx"].astype(int), nodes["num_threshold"].copy()
+            for at in np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)):
+                key = (
+                    features[at],
+                    predictor.raw_left_cat_bitsets[nodes["bitset_idx"][at]].tobytes(),
+                )
+                features[at], thresholds[at] = len(order) + splits.setdefault(key, len(splits)), 0.5
+            left, right = (
+                np.where(nodes["is_leaf"], -1, nodes[s].astype(int)) for s in ("left", "right")
+            )
+            trees.append(
+                {
+                    "children_left": left,
+                    "children_right": right,
+                    "children_default": np.where(nodes["missing_go_to_left"], left, right),
+                    "features": features,
+                    "thresholds": thresholds,
+                    "values": np.outer(nodes["value"], output),
+                    "node_sample_weight": nodes["count"].astype(float),
+                }
+            )
+    columns = np.array([column for column, _ in splits], dtype=int)
+    bits = np.frombuffer(b"".join(bits for _, bits in splits), np.uint8).reshape(-1, 32)
+    goes_right = np.c_[
+        1.0 - np.unpackbits(bits, axis=1, bitorder="little"), np.full(len(bits), np.nan)
+    ]
+
+    def as_numbers(X: Any) -> np.ndarray:
+        X = booster._preprocess_X(X, reset=False)
+        codes = np.nan_to_num(X[:, columns], nan=-1).astype(int)
+        return np.hstack([X, goes_right[np.arange(len(columns)), codes]])
+
+    model = {"trees": trees, "base_offset": np.ravel(booster._baseline_prediction)}
+    return model, [*order, *order[columns]], as_numbers
 
 
 def output_format(transformer: Any) -> str:

@@ -7,13 +7,14 @@ import numpy as np
 
 from runner.config.files import merge
 from runner.engine.nested import validate_search
-from runner.engine.prepare import PreparedSweep
+from runner.engine.prepare import PreparedSweep, final_rows
 from runner.engine.search.base import Search
 from runner.engine.trials import Trials, pooled_split
 from runner.errors import RunnerError
 from runner.files import write_yaml
 from runner.importing import instantiate
 from runner.option import Node
+from runner.predicting.reasons.background import typical_values
 from runner.reports.progress import Progress
 from runner.runs.run import Run
 from runner.runs.store import manifest
@@ -64,6 +65,9 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         pooled = [pooled_split(folds.splits)] if folds.pooled else []
         store.add_splits([folds.holdout, *folds.splits, *pooled])
         arrays = {"file_row": prepared.dataset.rows, "target": rows.target, **rows.roles}
+        if TASKS[rows.task].learns_target:
+            trained = final_rows(prepared.settings, prepared.dataset, folds.holdout)
+            arrays["typical_values"] = typical_values(prepared.dataset, trained)
         store.set_arrays({k: v for k, v in arrays.items() if v is not None and k != "group"})
     if (units := _drawn_together(prepared)) is not None:
         store.set_arrays({"group": units})

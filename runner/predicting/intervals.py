@@ -1,0 +1,128 @@
+"""Conformal prediction from out-of-fold errors: bounds for numbers, and sets of labels.
+
+Each past row gets a score for how badly it was predicted. A new row's interval or set holds every
+answer whose score would be no worse than that of the asked share of past rows.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from runner.errors import DataError
+from runner.predicting.request import PastErrors
+from runner.spec import Prediction
+from runner.wording import listed
+
+_FOLDS = 10
+_WINDOWS = 12
+_ROWS_FOR_A_SIZE = 60
+_ROWS_IN_A_TAIL = 15
+_SHORTFALL_NAMED = 0.1
+
+
+def _limit(scores: np.ndarray, level: float) -> float:
+    return np.sort(scores)[_rank(len(scores), level) - 1]
+
+
+def _rank(rows: int, level: float) -> int:
+    rank = max(1, math.ceil(round((rows + 1) * level, 9)))
+    if rank > rows:
+        most = math.floor(1000 * rows / (rows + 1)) / 1000
+        raise DataError(
+            f"an interval of {level:g} needs {math.ceil(round(level / (1 - level), 6)):,} "
+            f"out-of-fold predictions, but the run has {rows:,}.",
+            f"Ask for {most:g} or less, or train on more rows.",
+        )
+    return rank
+
+
+def bounds(past: PastErrors, predicted: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """An error's score is its share of the reach on its side, as the other rows estimate that."""
+    before, errors = past.prediction.values, past.truth - past.prediction.values
+    _rank(len(errors), level)
+    scores, folds = np.empty(len(errors)), np.arange(len(errors)) % _FOLDS
+    for held in (folds == fold for fold in np.unique(folds)):
+        others = ~held if len(errors) > 1 else held
+        down, up = _reach(before[others], errors[others], before[held], level)
+        scores[held] = np.maximum(-errors[held] / down, errors[held] / up)
+    down, up = _limit(scores, level) * _reach(before, errors, predicted, level)
+    low = predicted - down
+    if past.truth.min() >= 0:
+        low = np.maximum(low, np.minimum(predicted, 0))
+    return low, predicted + up
+
+
+def _reach(before: np.ndarray, errors: np.ndarray, at: np.ndarray, level: float) -> np.ndarray:
+    """How far below and above the predictions `at` the truth lies, at worst but for the tails.
+
+    The errors' size can be told from few rows, so it follows the prediction closely. How lopsided
+    they are takes more rows.
+    """
+    order, tail = np.argsort(before), (1 - level) / 2
+    before, errors = before[order], errors[order]
+    rows = max(_ROWS_FOR_A_SIZE, len(errors) // _WINDOWS)
+    knots, sizes = _windows(before, np.abs(errors), rows, np.mean)
+    sizes = np.maximum(sizes, np.abs(errors).mean() / 1000 or 1.0)
+    scaled, rows = errors / _line(knots, sizes, before), max(_ROWS_IN_A_TAIL / tail, 3 * rows)
+    middles, ends = _windows(before, scaled, int(rows), lambda w: np.quantile(w, [tail, 1 - tail]))
+    sides = [np.interp(at, middles, side) for side in np.maximum(ends * [-1, 1], 0.1).T]
+    return _line(knots, sizes, at) * np.array(sides)
+
+
+def _windows(
+    x: np.ndarray, y: np.ndarray, rows: int, statistic: Callable[[np.ndarray], Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The middles of overlapping windows on the sorted `x`, and a statistic of `y` in each."""
+    rows = min(rows, len(x))
+    starts = np.linspace(0, len(x) - rows, math.ceil(2 * len(x) / rows) - 1).astype(int)
+    ends = x.searchsorted(x[starts]), x.searchsorted(x[starts + rows - 1], "right")  # ties whole
+    windows = [slice(*pair) for pair in np.unique(np.column_stack(ends), axis=0)]
+    return np.array([x[w].mean() for w in windows]), np.array([statistic(y[w]) for w in windows])
+
+
+def _line(knots: np.ndarray, sizes: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Through the knots. Beyond each end it keeps the slope from the middle knot, down to half."""
+    found, middle = np.interp(at, knots, sizes), len(knots) // 2
+    for end, beyond in ((0, at < knots[0]), (-1, at > knots[-1])):
+        if knots[end] != knots[middle]:
+            slope = (sizes[end] - sizes[middle]) / (knots[end] - knots[middle])
+            found[beyond] += np.maximum(slope * (at[beyond] - knots[end]), -sizes[end] / 2)
+    return found
+
+
+def likely_classes(past: PastErrors, prediction: Prediction, level: float) -> np.ndarray:
+    """For each row and class, whether it is in the set. The predicted class always is."""
+    scores = _doubts(past.prediction)[np.arange(len(past.truth)), past.truth]
+    return _doubts(prediction) <= _limit(scores, level)
+
+
+def _doubts(prediction: Prediction) -> np.ndarray:
+    if (scores := prediction.scores) is None:
+        raise DataError("this model gives labels but no scores, so it can't tell which are likely.")
+    doubts = -scores if prediction.probabilities else scores.max(axis=1, keepdims=True) - scores
+    doubts[np.arange(len(doubts)), prediction.values] = -np.inf
+    return doubts
+
+
+def sets_as_text(sets: np.ndarray, prediction: Prediction, classes: Sequence[Any]) -> np.ndarray:
+    """`a|b`: the predicted label, and then the others from the likeliest."""
+    order = np.argsort(_doubts(prediction), axis=1, kind="stable")[:, : sets.sum(axis=1).max()]
+    members = np.where(np.take_along_axis(sets, order, axis=1), order, -1)
+    distinct, which = np.unique(members, axis=0, return_inverse=True)
+    texts = ["|".join(str(classes[at]) for at in row if at >= 0) for row in distinct]
+    return np.array(texts, dtype=object)[which]
+
+
+def classes_left_out(past: PastErrors, level: float, classes: Sequence[Any]) -> list[str]:
+    """The level holds over all rows together, and a rare class can fall far short of it."""
+    held = likely_classes(past, past.prediction, level)[np.arange(len(past.truth)), past.truth]
+    shares = {classes[at]: held[past.truth == at].mean() for at in np.unique(past.truth)}
+    short = [
+        f'"{label}" ({shares[label]:.0%})'
+        for label in sorted(shares, key=shares.__getitem__)
+        if shares[label] < level - _SHORTFALL_NAMED
+    ]
+    said = f"That share is of all rows. The sets hold the truth less often for {listed(short, 3)}."
+    return [said] if short else []

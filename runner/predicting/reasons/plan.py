@@ -1,0 +1,81 @@
+"""Choose how a saved model is explained: exactly where that can be done, and else by sampling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from runner.errors import RunnerError
+from runner.predicting.reasons.effects import ColumnEffects, Explain, NotExact, output_of
+from runner.predicting.reasons.exact import ExactEffects
+from runner.predicting.reasons.sampled import SampledEffects
+from runner.spec import Prediction
+from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.wrappers import TransformedTarget, WithRules, apply_rules, unwrap
+from runner.steps.table import FeatureTable
+
+
+@dataclass(eq=False)
+class ReasonsPlan:
+    """Pipelines here come after the model's first step, which has read `table`, a few rows."""
+
+    table: FeatureTable
+    background: Callable[[int | None], FeatureTable]
+    seed: int
+    refused: dict[int, str] = field(default_factory=dict)
+    """By the `id` of a pipeline, why it is sampled. A failed check adds to it."""
+    parts: list[ExactEffects | SampledEffects] = field(default_factory=list)
+
+    def explainer(self, pipeline: Any) -> Explain:
+        """It raises `NotExact` for rows that fail the check. Then ask for a new one."""
+        if id(pipeline) not in self.refused:
+            try:
+                return self._watched(self._exact(pipeline), pipeline)
+            except NotExact as why:
+                self.refused[id(pipeline)] = str(why)
+        if getattr(getattr(unwrap(pipeline)[-1][1], "estimator_", None), "reads_windows", False):
+            raise RunnerError(
+                "this model reads earlier rows too, so a row has no reasons of its own."
+            )
+        self.parts.append(SampledEffects(pipeline, self.table.shape[1], self.background, self.seed))
+        return self.parts[-1]
+
+    def _watched(self, explain: Explain, pipeline: Any) -> Explain:
+        def watched(table: FeatureTable, wanted: np.ndarray) -> ColumnEffects:
+            try:
+                return explain(table, wanted)
+            except NotExact as why:
+                if why.args:  # Only the innermost pipeline is to blame.
+                    self.refused[id(pipeline)] = str(why)
+                raise NotExact from why
+
+        return watched
+
+    def _exact(self, pipeline: Any) -> Explain:
+        last = pipeline.steps[-1][1]
+        if isinstance(last, Model):
+            self.parts.append(ExactEffects(pipeline, self.table, lambda: self.background(None)))
+            return self.parts[-1]
+        if isinstance(last, TransformedTarget):
+            inner = self._exact(last.pipeline_)
+            return lambda *rows: inner(*rows).then(lambda x: last.scale_.back(Prediction(x)).values)
+        if isinstance(last, WithRules):
+            return self._with_rules(last)
+        raise NotExact("the model is neither linear nor made of trees")
+
+    def _with_rules(self, step: WithRules) -> Explain:
+        """A threshold changes no score."""
+        if not any(rule.calibrates for rule in step.rules_):
+            return self._exact(step.pipeline_)
+        if len(step.classes_) > 2:
+            raise NotExact("the calibration mixes the classes")
+        inner, shares = self._exact(step.pipeline_), step.pipeline_[-1].gives() == "predict_proba"
+
+        def calibrated(wanted: np.ndarray, own: np.ndarray) -> np.ndarray:
+            other = 1 - own if shares else -own
+            scores = np.where(wanted[:, None] == [0, 1], own[:, None], other[:, None])
+            prediction = apply_rules(step.rules_, Prediction(scores.argmax(axis=1), scores, shares))
+            return output_of(prediction, wanted, classifies=True)
+
+        return lambda table, wanted: inner(table, wanted).then(lambda x: calibrated(wanted, x))
