@@ -22,6 +22,8 @@ class ColumnEffects:
     base: np.ndarray
     curve: Curve | None = None
     """From the scale on which they add up to that of the output, unless the two are the same."""
+    carried: bool = False
+    """Whether they have passed through a curve, and so only come near to Shapley values."""
 
     def then(self, curve: Curve) -> "ColumnEffects":
         first = self.curve
@@ -39,7 +41,7 @@ class ColumnEffects:
         )
         gain = (raised - base + both - lowered) / 2 / np.where(rise, rise, 1)
         loss = (lowered - base + both - raised) / 2 / np.where(fall, fall, 1)
-        return ColumnEffects(up * gain[:, None] + down * loss[:, None], base)
+        return ColumnEffects(up * gain[:, None] + down * loss[:, None], base, carried=True)
 
 
 Explain = Callable[[FeatureTable, np.ndarray], ColumnEffects]

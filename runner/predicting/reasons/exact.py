@@ -40,9 +40,11 @@ class ExactEffects:
         values, base = self._checked(table)
         link, model = self.links[0], self.model
         if not self.classes:
-            effects = ColumnEffects(values[:, 0], np.repeat(base, len(table)))
-            straight = link is np.asarray and "target_scale_" not in vars(model)
-            return effects if straight else effects.then(lambda x: model.read(link(x)).values)
+            centre, spread = vars(model).get("target_scale_", (0.0, 1.0))
+            values, base = values[:, 0], np.repeat(base, len(table))
+            if link is np.asarray:
+                return ColumnEffects(values * spread, base * spread + centre)
+            return ColumnEffects(values, base, lambda x: link(x) * spread + centre)
         own = np.argsort(model.fitted_classes_)[wanted]
         if self.classes == 2:
             sign, is_share = 2 * own - 1, link is np.asarray and model.gives() == "predict_proba"

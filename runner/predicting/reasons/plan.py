@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from runner.predicting.reasons.effects import ColumnEffects, Explain, NotExact, 
 from runner.predicting.reasons.exact import ExactEffects
 from runner.predicting.reasons.sampled import SampledEffects
 from runner.spec import Prediction
+from runner.steps.pipeline.blend import Blend
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.wrappers import TransformedTarget, WithRules, apply_rules, unwrap
 from runner.steps.table import FeatureTable
@@ -62,7 +64,21 @@ class ReasonsPlan:
             return lambda *rows: inner(*rows).then(lambda x: last.scale_.back(Prediction(x)).values)
         if isinstance(last, WithRules):
             return self._with_rules(last)
+        if isinstance(last, Blend):
+            return self._blend(last)
         raise NotExact("the model is neither linear nor made of trees")
+
+    def _blend(self, step: Blend) -> Explain:
+        """The effects of a mean are the mean of the effects, once all are on the output's scale."""
+        members = [self.explainer(member) for member in step.members_]
+        mean = partial(np.average, axis=0, weights=step.weights)
+
+        def explain(table: FeatureTable, wanted: np.ndarray) -> ColumnEffects:
+            each = [member(table, wanted).on_output_scale() for member in members]
+            values, base = mean([one.values for one in each]), mean([one.base for one in each])
+            return ColumnEffects(values, base, carried=any(one.carried for one in each))
+
+        return explain
 
     def _with_rules(self, step: WithRules) -> Explain:
         """A threshold changes no score."""

@@ -45,19 +45,17 @@ def reasons_table(
         found = None
         while found is None:
             found = _largest(plan, pipeline, table, wanted, count, on_progress)
-    places, effects, others, base, in_log_odds = found
+    places, effects, others, base, last = found
     names, columns = np.array(table.columns, dtype=object), {}
     for n, (place, effect) in enumerate(zip(places.T, effects.T, strict=True), 1):
         columns[f"reason_{n}"] = names[place]
         columns[f"reason_{n}_value"] = _values(rows, names, place)
         columns[f"reason_{n}_effect"] = effect
-    scale = (
-        "log-odds" if in_log_odds else _SCORES[pipeline[-1].gives()] if classes else "prediction"
-    )
+    scale = "log-odds" if last.curve else _SCORES[pipeline[-1].gives()] if classes else "prediction"
     scales = np.array([f"{scale} of {label}" for label in classes], dtype=object)
     columns |= {"other_effects": others, "base_value": base}
     columns["effect_scale"] = scales[wanted] if classes else scale
-    notes = [_how(plan, scale)]
+    notes = [_how(plan, scale, last.carried)]
     if count > len(names):
         notes.append(f"There are only {counted(len(names), 'predictor')} to give as reasons.")
     return pd.DataFrame(columns, copy=False), notes
@@ -71,7 +69,10 @@ def _largest(
     count: int,
     on_progress: Callable[[int, int], None],
 ) -> tuple[Any, ...] | None:
-    """In batches, so that memory stays small. None if the plan has changed on the way."""
+    """Each row's places, effects, sum of other effects and base; and the last batch whole.
+
+    Batches keep the memory small. None means that the plan has changed on the way.
+    """
     plan.parts.clear()
     explain = plan.explainer(pipeline)
     most, size, done, found = min(part.most_rows for part in plan.parts), _FIRST_ROWS, 0, []
@@ -82,8 +83,7 @@ def _largest(
             effects = explain(table.take(batch), wanted[batch])
         except NotExact:
             return None
-        in_log_odds = effects.curve is expit
-        effects = effects if in_log_odds else effects.on_output_scale()
+        effects = effects if effects.curve is expit else effects.on_output_scale()
         order = np.argsort(-np.abs(effects.values), axis=1, kind="stable")
         values = np.take_along_axis(effects.values, order, axis=1) + 0.0  # which turns -0 into 0
         others = values[:, count:].sum(axis=1)
@@ -91,7 +91,7 @@ def _largest(
         quick = time.monotonic() - start < _SECONDS_PER_BATCH
         done, size = done + len(batch), len(batch) * (4 if quick else 1)
         on_progress(done, len(table))
-    return *map(np.concatenate, zip(*found, strict=True)), in_log_odds
+    return *map(np.concatenate, zip(*found, strict=True)), effects
 
 
 def _values(rows: pd.DataFrame, names: np.ndarray, places: np.ndarray) -> pd.Series:
@@ -110,10 +110,8 @@ def _plain(value: Any) -> Any:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _how(plan: ReasonsPlan, scale: str) -> str:
-    why = listed(dict.fromkeys(plan.refused.values()))
-    sampled = f"sampled{' in part' if len(plan.refused) < len(plan.parts) else ''}, as {why}"
-    return (
-        f"The reasons are {sampled if why else 'exact'}. With other_effects and base_value, "
-        f"their effects add up to the {scale}."
-    )
+def _how(plan: ReasonsPlan, scale: str, carried: bool) -> str:
+    way = "exact on the model's own scale, and carried over from it" if carried else "exact"
+    if why := listed(dict.fromkeys(plan.refused.values())):
+        way = f"sampled{' for some members' if len(plan.parts) > 1 else ''}, as {why}"
+    return f"The reasons are {way}. With other_effects and base_value, they add up to the {scale}."

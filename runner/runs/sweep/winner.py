@@ -11,7 +11,6 @@ from runner.engine.events import Lost
 from runner.engine.refit import COST, RefitJob, run_refits
 from runner.files import write_csv
 from runner.predicting.columns import assignments, beside
-from runner.runs.run import MODEL_FILE
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
 from runner.runs.store.model_file import MODEL_FILE, size_notes, write_model
 from runner.runs.store.tables import ranked_candidates
