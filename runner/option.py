@@ -122,6 +122,7 @@ class Meta(Record):
         "values",
     )
     binary: bool = _key("`metric`, `threshold`", "It needs exactly two classes.", False)
+    rating: bool = _key("`metric`", "It needs a target whose values are steps on a scale.", False)
     better: Literal["higher", "lower"] | None = _key("`metric`", "Which way is better. Required.")
     limits: tuple[Annotated[float, number()], ...] = _key(
         "`metric`",

@@ -818,6 +818,16 @@ class CheapestCut(ClassifierMixin, BaseEstimator):
         return self.model_.predict(X)
 
 
+class TopCut(CheapestCut):
+    """Halfway between the last inner prediction that fits in a fifth of the rows, and the next."""
+
+    def fit(self, X, y):
+        inner = cross_val_predict(self.model, X, y, cv=inner_folds(), method="predict_proba")[:, 1]
+        cut = np.sort(inner)[::-1][len(y) // 5 - 1 :][:2].mean()
+        self.model_ = FixedThresholdClassifier(self.model, threshold=cut, pos_label=1).fit(X, y)
+        return self
+
+
 def decisions(model):
     calibrated = partial(CalibratedClassifierCV, cv=inner_folds(), ensemble=False)
     # scikit-learn would calibrate the logistic model's decision values; a vote of one hides them.
@@ -827,6 +837,7 @@ def decisions(model):
     yield ByHand("calibration=sigmoid", calibrated(usual(svm.SVC())), "model=svm")
     fixed = FixedThresholdClassifier(usual(model), threshold=0.3, pos_label=1)
     yield ByHand("threshold=fixed", fixed, "threshold.value=0.3")
+    yield ByHand("threshold=capacity", TopCut(usual(model), None), "threshold.share=0.2")
     yield ByHand("threshold=tuned", CheapestCut(usual(model), 1), "metric=accuracy")
     prices = "costs.false_positive=1 costs.false_negative=3"
     yield ByHand("threshold=cost", CheapestCut(usual(model), 3), prices)

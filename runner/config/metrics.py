@@ -1,7 +1,11 @@
 """Choose a run's metrics."""
 
+from dataclasses import replace
+
 from runner.config.library import Library
 from runner.config.settings import Settings
+from runner.config.sweep import expand_use
+from runner.errors import ConfigError
 from runner.metrics.applies import Scoring
 from runner.option import Option
 from runner.wording import as_list
@@ -11,7 +15,13 @@ def choose_metrics(settings: Settings, library: Library, scoring: Scoring) -> li
     """The ranking metric, then the others to report."""
 
     def option(item: str | dict[str, object]) -> Option:
-        return Option.parse(item if isinstance(item, dict) else library.option("metric", item))
+        """One that is only named takes the ranking metric's share of the rows."""
+        if isinstance(item, dict):
+            return expand_use(library, "metric", item) if "use" in item else Option.parse(item)
+        found = Option.parse(library.option("metric", item))
+        if "share" in found.params and "share" in settings.metric.params:
+            return replace(found, node=found.node | {"share": settings.metric.params["share"]})
+        return found
 
     ranking, others = settings.metric, [option(item) for item in as_list(settings.metrics)]
     if ranking.target is None:
@@ -24,4 +34,10 @@ def choose_metrics(settings: Settings, library: Library, scoring: Scoring) -> li
         if metric.target is not None and metric.name not in chosen:
             scoring.require(metric.meta, (option(name).meta for name in library.options("metric")))
             chosen[metric.name] = metric
+    for item, metric in zip(as_list(settings.metrics), others, strict=False):
+        if isinstance(item, dict) and "use" in item and chosen[metric.name].params != metric.params:
+            raise ConfigError(
+                f"{metric.name} is asked for twice, with different parameters.",
+                f"Name one of them, as in {{use:{metric.name},_meta_:{{name:other}}}}.",
+            )
     return list(chosen.values())

@@ -9,6 +9,7 @@ import numpy as np
 from runner.config.arguments import Arguments
 from runner.config.metrics import choose_metrics
 from runner.config.options import all_serve, task_hint
+from runner.config.quantiles import with_quantiles
 from runner.config.settings import Settings
 from runner.config.space import Space
 from runner.config.sweep import Sweep, compose_sweeps
@@ -20,7 +21,7 @@ from runner.engine.candidates import Candidates
 from runner.engine.executors.base import Executor
 from runner.engine.search.base import Search
 from runner.engine.used_code import UsedCode
-from runner.engine.workspace import Workspace, make_workspace
+from runner.engine.workspace import Workspace, make_workspace, scale_of
 from runner.errors import ConfigError, require_password
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
@@ -120,8 +121,10 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
             f"a blend averages predictions of a target, and {dataset.task} has none.",
             "Leave blend out.",
         )
-    scoring = Scoring(dataset.task, len(dataset.classes), settings.costs)
+    rating = scale_of(dataset) is not None
+    scoring = Scoring(dataset.task, len(dataset.classes), settings.costs, rating=rating)
     metrics = choose_metrics(settings, sweep.library, scoring)
+    sweep, metrics = with_quantiles(sweep, metrics, dataset.task)
     folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)
     if folds.pooled and settings.search.meta.by_fold:
         raise ConfigError(

@@ -12,6 +12,7 @@ from runner.config.settings import Settings
 from runner.data.dataset import Dataset
 from runner.engine.evaluate import State
 from runner.metrics.applies import can_pool
+from runner.metrics.ratings import rating_scale
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
 from runner.own_code.sources import OwnModule
@@ -76,6 +77,14 @@ class Workspace:
         )
 
 
+def scale_of(dataset: Dataset) -> np.ndarray | None:
+    """The steps of a target that is a rating."""
+    if dataset.target is None:
+        return None
+    rule = dataset.reading.columns[dataset.target].as_dict()
+    return rating_scale(dataset.frame[dataset.target].array, dataset.classes, rule)
+
+
 def make_workspace(
     dataset: Dataset,
     settings: Settings,
@@ -98,9 +107,9 @@ def make_workspace(
         costs=settings.costs,
         copies=copies,
     )
-    weights = rows.roles.get("weight")
-    truth = (
-        None if rows.target is None else Truth(rows.target, weights, len(dataset.classes), positive)
-    )
+    truth = None
+    if rows.target is not None:
+        weights, scale = rows.roles.get("weight"), scale_of(dataset)
+        truth = Truth(rows.target, weights, len(dataset.classes), positive, scale=scale)
     columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles)]))
     return Workspace(dataset.frame[columns], truth, context, metric_options)

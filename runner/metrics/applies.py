@@ -17,6 +17,8 @@ class Scoring:
     costs: Mapping[str, float | None]
     pooled: bool = False
     """Whether each row is predicted by a model of its own, as under leave-one-out."""
+    rating: bool = True
+    """Whether the target's values are steps on a scale."""
 
     def obstacle(self, metric: Meta, others: Iterable[Meta] = ()) -> ConfigError | None:
         """Why the metric can't be computed. Those of `others` that can are offered instead."""
@@ -34,6 +36,8 @@ class Scoring:
             )
         if metric.binary and self.classes != 2:
             return ConfigError(f"{named} needs two classes, but the target has {self.classes}.")
+        if metric.rating and not self.rating:
+            return self._no_rating(named)
         if "costs" in metric.inject and None in self.costs.values():
             return ConfigError(
                 f"{named} needs the price of each error.",
@@ -51,6 +55,17 @@ class Scoring:
                 "Add _meta_: {better: higher} or {better: lower} to its file.",
             )
         return None
+
+    def _no_rating(self, named: str) -> ConfigError:
+        if self.classes:
+            return ConfigError(
+                f"{named} needs the order of the classes, which their names don't give.",
+                "List them in dataset.levels, as in 'dataset.levels={grade:[low,medium,high]}'.",
+            )
+        return ConfigError(
+            f"{named} is for ratings, but the target has too many different values.",
+            "Try metric=rmse.",
+        )
 
     def require(self, metric: Meta, others: Iterable[Meta] = ()) -> None:
         if error := self.obstacle(metric, others):

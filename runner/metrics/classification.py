@@ -11,12 +11,12 @@ def _macro(outcome: Outcome, per_class: np.ndarray) -> np.ndarray:
     return per_class[:, outcome.reported].mean(axis=1)
 
 
-@Traits(0, 1)
+@Traits(0, 1, rests_on="rows")
 def accuracy(outcome: Outcome) -> np.ndarray:
     return outcome.hits.sum(axis=1) / outcome.total
 
 
-@Traits(0, 1)
+@Traits(0, 1, rests_on="rows")
 def error_rate(outcome: Outcome) -> np.ndarray:
     return 1 - accuracy(outcome)
 
@@ -36,7 +36,7 @@ def gmean(outcome: Outcome) -> np.ndarray:
     return (outcome.hits / outcome.actual).prod(axis=1) ** (1 / outcome.classes)
 
 
-@Traits(0, 1, by_class=True)
+@Traits(0, 1, by_class=True, rests_on="calls")
 def precision(outcome: Outcome) -> np.ndarray:
     return _macro(outcome, outcome.hits / outcome.called)
 
@@ -75,7 +75,7 @@ def mcc(outcome: Outcome) -> np.ndarray:
     return (accuracy(outcome) - _agreement(actual, called)) / np.sqrt(spread)
 
 
-@Traits(0)
+@Traits(0, rests_on="rows")
 def cost(outcome: Outcome, costs: Mapping[str, float]) -> np.ndarray:
     false_alarms = _macro(outcome, outcome.called - outcome.hits)
     misses = _macro(outcome, outcome.actual - outcome.hits)
@@ -89,16 +89,18 @@ def _scores(outcome: Outcome) -> np.ndarray:
 
 
 def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of the class's rows, and of the others, at each distinct score from the top."""
-    scores = _scores(outcome)[:, label]
-    order = np.argsort(-scores, kind="stable")
-    weights = outcome.weights[:, order]
-    inside = weights * (outcome.truth[order] == label)
-    outside = weights - inside
-    starts = np.flatnonzero(np.r_[True, np.diff(scores[order]) != 0])
-    if len(starts) == len(order):
-        return inside, outside
-    return np.add.reduceat(inside, starts, axis=1), np.add.reduceat(outside, starts, axis=1)
+    """The weight of the class's rows, and of the others, at each distinct score from the top.
+
+    Neighbouring scores that no row of the class has count as one, so a rare class costs little.
+    """
+    scores, own = _scores(outcome)[:, label], outcome.truth == label
+    order = np.argsort(-scores)
+    ties = np.concatenate([[0], np.cumsum(np.diff(scores[order]) != 0)])
+    held = np.bincount(ties, own[order]) > 0
+    blocks, places = np.concatenate([[0], np.cumsum(held[1:] | held[:-1])]), np.empty_like(order)
+    places[order] = blocks[ties]
+    totals = outcome.totals(2 * places + own, 2 * blocks[-1] + 2)
+    return totals[:, 1::2], totals[:, ::2]
 
 
 @Traits(0, 1, by_class=True)
@@ -128,14 +130,14 @@ def average_precision(outcome: Outcome) -> np.ndarray:
     return np.mean(areas, axis=0)
 
 
-@Traits(0)
+@Traits(0, rests_on="rows")
 def log_loss(outcome: Outcome) -> np.ndarray:
     tiny = np.finfo(float).eps
     of_truth = _scores(outcome)[np.arange(len(outcome.truth)), outcome.truth]
     return outcome.mean(-np.log(np.clip(of_truth, tiny, 1 - tiny)))
 
 
-@Traits(0)
+@Traits(0, rests_on="rows")
 def brier(outcome: Outcome) -> np.ndarray:
     """For two classes, of the positive class's probability; for more, summed over the classes."""
     errors = _scores(outcome) - np.eye(outcome.classes)[outcome.truth]

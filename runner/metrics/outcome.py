@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from runner.spec import Prediction
 
 MetricFunction = TypeVar("MetricFunction", bound=Callable[..., np.ndarray])
+
+_FEW_LABELS = 32
+"""Up to here, a dense product is the faster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,8 @@ class Outcome:
     positive: int | None = None
     pooled: bool = False
     """Whether the predictions come from several folds, each with a model of its own."""
+    scale: np.ndarray | None = None
+    """Of a rating: each class's step, or the sorted values that a number may take."""
 
     @cached_property
     def total(self) -> np.ndarray:
@@ -38,23 +43,35 @@ class Outcome:
         spoiled = self.weights[:, ~finite].any(axis=1)
         return np.where(spoiled, np.nan, self.weights @ np.where(finite, values, 0) / self.total)
 
-    def _per_class(self, labels: np.ndarray, rows: np.ndarray | bool = True) -> np.ndarray:
+    def totals(self, labels: np.ndarray, size: int) -> np.ndarray:
+        """Weightings x `size`: the weight of the rows that have each label."""
         if len(self.weights) == 1:
-            return np.bincount(labels, self.weights[0] * rows, self.classes)[None]
-        return self.weights @ (np.eye(self.classes)[labels] * np.reshape(rows, (-1, 1)))
+            return np.bincount(labels, self.weights[0], size)[None]
+        if size <= _FEW_LABELS:
+            return self.weights @ np.eye(size)[labels]
+        from scipy.sparse import csc_array
+
+        rows = len(labels)
+        members = csc_array((np.ones(rows), labels, np.arange(rows + 1)), (size, rows))
+        return (members @ self._by_row).T
+
+    @cached_property
+    def _by_row(self) -> np.ndarray:
+        return np.ascontiguousarray(self.weights.T)
 
     @cached_property
     def actual(self) -> np.ndarray:
         """Weightings x classes: the weight of each class's rows."""
-        return self._per_class(self.truth)
+        return self.totals(self.truth, self.classes)
 
     @cached_property
     def called(self) -> np.ndarray:
-        return self._per_class(self.prediction.values)
+        return self.totals(self.prediction.values, self.classes)
 
     @cached_property
     def hits(self) -> np.ndarray:
-        return self._per_class(self.truth, self.truth == self.prediction.values)
+        labels = np.where(self.truth == self.prediction.values, self.truth, self.classes)
+        return self.totals(labels, self.classes + 1)[:, :-1]
 
     @property
     def reported(self) -> list[int]:
@@ -74,6 +91,9 @@ class Traits:
     """Whether it divides by the variance of the rows, which a small fold has too few to give."""
     of_constant: float = np.nan
     """The score of no skill, for a correlation, which one answer for all rows leaves undefined."""
+    rests_on: Literal["rows", "classes", "calls"] = "classes"
+    """For classes, what there must be enough of: any rows, rows of each class, or also rows that
+    are predicted to be of each."""
 
     def __call__(self, function: MetricFunction) -> MetricFunction:
         vars(function)["traits"] = self

@@ -1,9 +1,12 @@
 """Metrics of a numeric target."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy.special import xlogy
 
 from runner.metrics.outcome import Outcome, Traits
+from runner.parameters import number
 
 
 def _errors(outcome: Outcome) -> np.ndarray:
@@ -74,6 +77,14 @@ def mape(outcome: Outcome) -> np.ndarray:
 def huber(outcome: Outcome, delta: float = 1.0) -> np.ndarray:
     size = np.abs(_errors(outcome))
     return outcome.mean(np.where(size <= delta, size**2 / 2, delta * (size - delta / 2)))
+
+
+@Traits(0)
+def pinball(
+    outcome: Outcome, quantile: Annotated[float | None, number(above=0, below=1)] = None
+) -> np.ndarray:
+    errors = _errors(outcome)
+    return outcome.mean(errors * ((errors > 0) - (quantile or 0.5)))
 
 
 @Traits(0)

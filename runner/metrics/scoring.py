@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, get_origin
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from runner.importing import instantiate
 from runner.metrics.applies import lacks
 from runner.metrics.outcome import Outcome, Traits
 from runner.option import Meta, Option
+from runner.parameters import require
 from runner.spec import Prediction
 
 _LACKING = {
     "probabilities": "the model gives no probabilities (calibration=sigmoid adds them)",
     "scores": "the model gives no scores to rank rows by",
 }
+_CLASSES_PER_PASS = 4
+"""Ranking the rows for this many of many classes costs about as much as for one of two."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,15 @@ class Metric:
     def sign(self) -> int:
         """The factor that makes higher better."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def quantile(self) -> float | None:
+        """The one that it scores, if it has such a parameter."""
+        return getattr(self.function, "keywords", {}).get("quantile")
+
+    def passes(self, classes: int) -> int:
+        """How many times the work of a plain metric it takes, as each class ranks the rows anew."""
+        return max(1, classes // _CLASSES_PER_PASS) if self.needs == "scores" else 1
 
     def lacks(self, prediction: Prediction) -> str | None:
         """What the model would have to give for this metric, if it doesn't."""
@@ -69,7 +81,15 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
             if meta.needs in ("points", "labels")
             else partial(_each_weighting, function, meta.needs)
         )
+    else:
+        _check_keywords(function)
     return Metric(meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow, traits)
+
+
+def _check_keywords(function: Any) -> None:
+    for name, parameter in inspect.signature(function).parameters.items():
+        if get_origin(parameter.annotation) is Annotated and parameter.default is not None:
+            require(f"metric.{name}", parameter.default, parameter.annotation.__metadata__[0])
 
 
 def _takes_outcome(function: Callable[..., Any]) -> bool:
@@ -114,6 +134,8 @@ class Truth:
     positive: int | None = None
     pooled: bool = False
     """Whether it is set against the predictions of several folds together."""
+    scale: np.ndarray | None = None
+    """Of a rating: each class's step, or the sorted values that a number may take."""
 
     def outcome(
         self, rows: np.ndarray, prediction: Prediction, draws: np.ndarray | None = None
@@ -123,7 +145,9 @@ class Truth:
         if self.weights is not None:
             weights = weights * self.weights[rows]
         values = self.values[rows]
-        return Outcome(values, prediction, weights, self.classes, self.positive, self.pooled)
+        return Outcome(
+            values, prediction, weights, self.classes, self.positive, self.pooled, self.scale
+        )
 
 
 def score(metrics: Sequence[Metric], outcome: Outcome) -> tuple[dict[str, float | None], list[str]]:

@@ -1,4 +1,4 @@
-"""The threshold on a score that is best for a metric."""
+"""The threshold on a score that is best for a metric, or that fills a capacity."""
 
 import numpy as np
 
@@ -9,6 +9,23 @@ from runner.spec import Prediction
 
 _MOST_SLOW_CUTS = 200
 """A user's own metric is called once per cut, so it gets a sample of them."""
+
+
+def _cuts(distinct: np.ndarray) -> np.ndarray:
+    """Below all the sorted scores, halfway between each two, and above all."""
+    halves = np.maximum((distinct[:-1] + distinct[1:]) / 2, np.nextafter(distinct[:-1], np.inf))
+    return np.r_[min(distinct[0], 0), halves, max(np.nextafter(distinct[-1], np.inf), 1)]
+
+
+def capacity_cut(
+    scores: np.ndarray, weights: np.ndarray | None, share: float
+) -> tuple[float, float]:
+    """The lowest cut that at most `share` of the rows reach, and the share that do."""
+    distinct, places = np.unique(scores, return_inverse=True)
+    below = np.r_[0, np.bincount(places, weights).cumsum()]
+    called = 1 - below / below[-1]
+    at = np.argmax(called <= share + 1e-12)
+    return _cuts(distinct)[at], called[at]
 
 
 def best_cut(
@@ -22,8 +39,7 @@ def best_cut(
     )
     if not missed[-1] or not passed[-1]:
         raise DataError("a class is absent from the rows that the inner folds test on.")
-    halves = np.maximum((distinct[:-1] + distinct[1:]) / 2, np.nextafter(distinct[:-1], np.inf))
-    cuts = np.r_[min(distinct[0], 0), halves, max(np.nextafter(distinct[-1], np.inf), 1)]
+    cuts = _cuts(distinct)
     cells = np.column_stack([passed, passed[-1] - passed, missed, missed[-1] - missed])
     if metric.slow:
         some = np.unique(np.linspace(0, len(cuts) - 1, _MOST_SLOW_CUTS).astype(int))

@@ -176,7 +176,7 @@ def _scores(
         return {}, notes
     if not usable.all():
         notes.append(f"Scored on the {counted(int(usable.sum()), 'row')} with a known target.")
-    truth = Truth(values, weights, known.classes, known.positive)
+    truth = Truth(values, weights, known.classes, known.positive, scale=known.scale)
     with run.store() as store:
         metrics = [make_metric(option, settings.costs) for option in store.metrics.values()]
     scores, blanks = score(metrics, truth.outcome(np.flatnonzero(usable), prediction.take(usable)))

@@ -12,6 +12,7 @@ from runner.config.files import anchored, read_saved
 from runner.config.settings import Settings
 from runner.errors import StoreError, nearest
 from runner.formatting import setting_value, settings_text
+from runner.metrics.ratings import rating_scale
 from runner.metrics.scoring import Truth
 from runner.option import Node, Option
 from runner.own_code.imports import kept_imports
@@ -141,8 +142,11 @@ class Run:
         classes, positive = self.manifest["classes"], self.manifest["positive"]
         with self.store() as store:
             target, weights = store.array("target"), store.array("weight")
+        if target is None:
+            return None
         at = None if positive is None else classes.index(positive)
-        return None if target is None else Truth(target, weights, len(classes), at)
+        rule = self.manifest["data"]["reading"]["columns"][self.manifest["target"]]
+        return Truth(target, weights, len(classes), at, scale=rating_scale(target, classes, rule))
 
     @cached_property
     def model(self) -> Any:

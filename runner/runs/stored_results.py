@@ -108,7 +108,8 @@ class StoredResults:
     @property
     def scoring(self) -> Scoring:
         task, classes = self.run.manifest["task"], len(self.run.manifest["classes"])
-        return Scoring(task, classes, self.settings.costs, self.part == "pooled")
+        rating = self.run.truth is not None and self.run.truth.scale is not None
+        return Scoring(task, classes, self.settings.costs, self.part == "pooled", rating)
 
     def metric(self, name: str) -> Metric:
         """This imports a metric of the user's own: ask `is_packaged` first where that matters."""

@@ -9,11 +9,14 @@ import numpy as np
 
 from runner.metrics.classification import balanced_accuracy, cost
 from runner.metrics.scoring import Metric, make_metric
-from runner.metrics.thresholds import best_cut
+from runner.metrics.thresholds import best_cut, capacity_cut
+from runner.metrics.top import TopShare
 from runner.option import Option, upgraded
 from runner.parameters import Share
 from runner.spec import Prediction
 from runner.steps.base import CheckedEstimator
+
+_FULL_ENOUGH = 0.75
 
 
 class _Threshold(CheckedEstimator):
@@ -49,6 +52,23 @@ class FixedThreshold(_Threshold):
 
     def _choose(self, prediction: Any, truth: np.ndarray, weights: Any) -> float:
         return self.value
+
+
+@dataclass(eq=False, repr=False)
+class CapacityThreshold(_Threshold):
+    """A cut that is fixed when it is learnt, so a row's label never depends on the other rows."""
+
+    positive: int
+    share: TopShare = 0.1
+
+    def _choose(self, prediction: Any, truth: np.ndarray, weights: Any) -> float:
+        cut, called = capacity_cut(prediction.scores[:, self.positive], weights, self.share)
+        if called < _FULL_ENOUGH * self.share:
+            warnings.warn(
+                f"calls only {called:.1%} of the rows, as the next score would pass the capacity",
+                stacklevel=1,
+            )
+        return cut
 
 
 @dataclass(eq=False, repr=False)

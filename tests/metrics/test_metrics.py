@@ -71,6 +71,7 @@ REGRESSION = {
     "rmsle": of_labels(sk.root_mean_squared_log_error),
     "mape": of_labels(sk.mean_absolute_percentage_error),
     "huber": lambda y, p, s, w: np.average(special.huber(1, y - p), weights=w),
+    "pinball": of_labels(sk.mean_pinball_loss),
     "deviance": of_labels(sk.mean_poisson_deviance),
 }
 CASES = [(name, 0) for name in REGRESSION] + [
@@ -110,6 +111,17 @@ def test_plain_weighted_and_bootstrapped_values_are_the_libraries(name, classes)
         each = [weights] if counts is None else counts * weights
         expected = [reference(truth, prediction.values, prediction.scores, w) for w in each]
         assert metric(name)(outcome) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("name", ["recall", "kappa", "roc_auc", "average_precision"])
+def test_bootstrapped_values_of_many_classes_are_the_libraries(name):
+    random = np.random.default_rng(0)
+    truth, draws = np.arange(400) % 40, random.uniform(size=(2, 400))
+    scores = random.normal(size=(400, 40)).round(1) + np.eye(40)[truth]
+    prediction = Prediction(scores.argmax(axis=1), scores)
+    outcome = Truth(truth, None, 40).outcome(np.arange(400), prediction, draws)
+    expected = [CLASSIFICATION[name](truth, prediction.values, scores, w) for w in draws]
+    assert metric(name)(outcome) == pytest.approx(expected, rel=1e-10)
 
 
 def test_specificity_is_imbalanced_learns():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.config.quantiles import other_quantiles
 from runner.files import plain, write_csv, write_json
 from runner.metrics.applies import can_pool
 from runner.reports.sweep.conclusions import conclusions
@@ -31,7 +32,11 @@ def write_analysis(stored: StoredResults, trusted: bool) -> Findings:
     found = _analysed(_findings(stored), stored, trusted)
     # Through JSON, so that a page made now is the same as one made later.
     found = replace(found, summary=Summary.parse(plain(found.summary.as_dict())))
-    found = replace(found, summary=found.summary.updated(conclusions=tuple(conclusions(found))))
+    unlike = other_quantiles(
+        stored.metrics.values(), [stored.candidates[c] for c in stored.complete]
+    )
+    told = (*conclusions(found), *(Verdict("warning", "Quantile", text) for text in unlike))
+    found = replace(found, summary=found.summary.updated(conclusions=told))
     write_json(found.summary.as_dict(), stored.run.folder / "summary.json")
     if found.effects is not None:
         write_csv(found.effects, stored.run.folder / "effects.csv")
@@ -43,7 +48,9 @@ def write_analysis_if_quick(run: Run) -> None:
     with run.store() as store:
         stored = StoredResults(run, store)
         cost = 0 if is_packaged(stored.metrics[stored.ranking]) else CALL_COST
-        if len(stored.complete) * sum(len(s.test) + cost for s in stored.splits) <= _QUICK_WORK:
+        passes = 1 if cost else stored.metric(stored.ranking).passes(len(run.manifest["classes"]))
+        work = passes * sum(len(split.test) + cost for split in stored.splits)
+        if len(stored.complete) * work <= _QUICK_WORK:
             write_analysis(stored, trusted=True)
             return
         found = _findings(stored)

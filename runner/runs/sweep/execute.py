@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from runner.config.files import merge
+from runner.config.quantiles import other_quantiles
 from runner.engine.nested import validate_search
 from runner.engine.prepare import PreparedSweep, final_rows
 from runner.engine.search.base import Search
@@ -129,6 +130,8 @@ def _announce(session: Session) -> None:
     for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(prepared)):
         session.say(line)
     if caution := incomparable(prepared.workspace.context.metric.meta, prepared.preview):
+        session.say(f"warning: {caution}")
+    for caution in other_quantiles(prepared.workspace.metric_options, prepared.runnable):
         session.say(f"warning: {caution}")
 
 

@@ -12,10 +12,11 @@ from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.paired import LEVEL
 from runner.stats.comparison.row_level import INFLATION
 from runner.summary import Corrected
+from runner.wording import counted
 
 DRAWS = (100, 1_000)
 MAX_WORK = 3_000_000_000
-"""Draws x candidates x scored rows."""
+"""Draws x candidates x scored rows x the metric's passes over them."""
 
 _USUAL_WORK = 40_000_000
 _CHUNK_CELLS = 2_000_000
@@ -86,14 +87,15 @@ def corrected_score(
     """
     raw = metric.sign * means
     rows = sum(len(split.test) + call_cost for split in data.splits)
+    rows *= metric.passes(data.truth.classes)
     if len(candidates) > 1 and len(candidates) * rows * DRAWS[0] > _USUAL_WORK:
         kept = _contenders(_Bootstrap(data, metric, _PILOT_DRAWS, seed + 1), candidates, raw)
         candidates, raw = [candidates[index] for index in kept], raw[kept]
     draws = int(np.clip(_USUAL_WORK // (len(candidates) * rows), DRAWS[0], most_draws))
     if draws * len(candidates) * rows > MAX_WORK:
         raise NotApplicable(
-            f"{len(candidates):,} candidates could each be the best, too many to bootstrap "
-            "on this many rows"
+            f"{counted(len(candidates), 'candidate')} could be the best, too many to bootstrap "
+            f"on this many rows{' and classes' if data.truth.classes > 2 else ''}"
         )
     bootstrap = _Bootstrap(data, metric, draws, seed)
     drawn = np.array([bootstrap.scores(name, True) for name in candidates])

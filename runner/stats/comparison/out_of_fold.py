@@ -99,14 +99,16 @@ class OutOfFold:
             if not metric.slow:
                 values, weights = np.arange(truth.classes), totals
         else:
-            answers = [Prediction(np.array([value])) for value in _centres(values, weights)]
+            centres = _centres(values, weights, metric.quantile or 0.5)
+            answers = [Prediction(np.array([value])) for value in centres]
         return replace(truth, values=values, weights=weights), answers
 
 
-def _centres(values: np.ndarray, weights: np.ndarray) -> Iterator[float]:
+def _centres(values: np.ndarray, weights: np.ndarray, quantile: float) -> Iterator[float]:
     """What is best for squared, absolute, percentage, logarithmic and lopsided errors."""
     yield np.average(values, weights=weights)
-    yield from np.quantile(values, [0.5, 0.1, 0.25, 0.75, 0.9], weights=weights, method=_LOWER)
+    shares = [quantile, 0.1, 0.25, 0.75, 0.9]
+    yield from np.quantile(values, shares, weights=weights, method=_LOWER)
     if values.all():
         yield np.quantile(values, 0.5, weights=weights / np.abs(values), method=_LOWER)
     if values.min() > -1:

@@ -45,6 +45,7 @@ class Influences:
     def affordable(cls, data: OutOfFold, metric: Metric, candidates: int) -> "Influences | None":
         """None if the rows are too few to tell, or so many that it would take minutes."""
         work = candidates * sum(len(split.test) for split in data.splits)
+        work *= metric.passes(data.truth.classes)
         batches = int(np.clip(_USUAL_WORK // work, *_BATCHES))
         if metric.slow or batches * work > _MOST_WORK or data.units[0] < _FEWEST_UNITS:
             return None
