@@ -8,8 +8,6 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from rich.cells import cell_len
-
 from runner.formatting import format_score
 from runner.standard_streams import print_data
 from runner.wording import counted, printable
@@ -31,6 +29,8 @@ def notice(text: str) -> None:
 
 def table_lines(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> list[str]:
     """A heading, a rule and the rows. On a terminal, a long last column of text wraps."""
+    from rich.cells import cell_len
+
     from runner.reports.formats import aligned  # which imports pandas
 
     header, *body = aligned(frame, lambda value: text(value).replace("\n", " "))

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from runner.errors import ConfigError, nearest
+from runner.metrics.scoring import Truth
+from runner.option import Option
 from runner.parameters import Allowed, Count, check_parameters, number, whole
 from runner.spec import Prediction
 from runner.wording import as_list
@@ -86,14 +88,27 @@ class PastErrors:
 
 
 @dataclass(frozen=True, eq=False)
+class ScoringFacts:
+    """How to score new rows that have the target. They replace the values of `truth`."""
+
+    truth: Truth
+    metrics: Sequence[Option]
+    costs: Mapping[str, float | None]
+    weight: str | None
+
+
+@dataclass(frozen=True, eq=False)
 class RunFacts:
-    """The two functions are called only when their answer is needed."""
+    """All that predicting knows of a run, so an exported model carries it too. The functions are
+    called only when their answer is needed."""
 
     manifest: Mapping[str, Any]
     seed: int
     errors: Callable[[], PastErrors]
     typical_values: Callable[[], np.ndarray]
     """See `reasons.background`."""
+    identifier: str | None = None
+    scoring: ScoringFacts | None = None
 
     def class_meant(self, label: Any) -> int | None:
         """The position of `label`, or else of the positive class if there is one."""

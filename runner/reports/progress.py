@@ -37,7 +37,7 @@ class Progress:
         self._last = self._start = time.monotonic()
         self._first = done
         widgets = "ipykernel" in sys.modules and find_spec("ipywidgets") is not None
-        if self.shown and (SteadyStream(sys.stderr).isatty() or widgets):
+        if self.shown and (SteadyStream(sys.stderr).isatty() or widgets) and find_spec("rich"):
             self._bar = _bar()
             self._bar.add_task("", total=total, completed=done)
             self._bar.start()

@@ -1,14 +1,18 @@
 """Where the tables of predict and export may be written, and writing them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from runner.errors import ConfigError
 from runner.files import changed_cells, replacing, write_csv
-from runner.runs.run import Run
+
+if TYPE_CHECKING:
+    from runner.runs.run import Run
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 _OWN_FILES = (
@@ -21,15 +25,22 @@ def check_output(
     output: str | Path | None, run: Run, suffixes: Sequence[str], inputs: Iterable[Any] = ()
 ) -> Path | None:
     """Refuse an unknown format, and a path that would replace an input or a file of the run."""
+    settings = run.settings
+    read = [option.params.get("path") for option in (settings.dataset, settings.validation)]
+    own = [run.folder / name for name in _OWN_FILES]
+    return output_path(output, suffixes, [*inputs, settings.holdout, *read, *own])
+
+
+def output_path(
+    output: str | Path | None, suffixes: Sequence[str], spared: Iterable[Any]
+) -> Path | None:
+    """Those of `spared` that are paths may not be replaced."""
     if output is None:
         return None
-    path, settings = Path(output).expanduser(), run.settings
+    path = Path(output).expanduser()
     if path.suffix.lower() not in suffixes:
         raise ConfigError(f'can\'t write "{output}".', f"End its name in {' or '.join(suffixes)}.")
-    read = [*inputs, settings.holdout]
-    read += [option.params.get("path") for option in (settings.dataset, settings.validation)]
-    kept = [Path(name).expanduser() for name in read if isinstance(name, str | Path)]
-    for other in (*kept, *(run.folder / name for name in _OWN_FILES)):
+    for other in (Path(name).expanduser() for name in spared if isinstance(name, str | Path)):
         if path.exists() and other.exists() and path.samefile(other):
             raise ConfigError(f'writing "{output}" would replace {other}.', "Choose another name.")
     return path
