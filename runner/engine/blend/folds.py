@@ -5,8 +5,8 @@ whatever the folds keep to: groups, time, a gap, a buffer, or the bag of a boots
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -15,11 +15,12 @@ from threadpoolctl import threadpool_limits
 from runner.engine.blend.weights import WeightChooser
 from runner.engine.evaluate import Trace
 from runner.engine.jobs import scored
-from runner.engine.trials import Trials, pooled_split
+from runner.engine.trials import pooled_split
 from runner.engine.workspace import Workspace
-from runner.spec import Candidate, FoldResult, Prediction, Split, blend_of, join_predictions
+from runner.spec import Candidate, FoldResult, Prediction, blend_of, join_predictions
 from runner.stats.comparison.out_of_fold import OutOfFold
 
+USUAL_MEMBERS = 10
 _BATCHES = 10
 """Leave-one-out's folds share their weights in this many batches."""
 _KEPT_CANDIDATES = 24
@@ -38,27 +39,22 @@ class ScoredBlend:
 
 
 class FoldBlender:
-    """Blends candidates that have predictions on all the splits of `trials`."""
+    """`results` are those of the `candidates` on every split of `data`."""
 
     def __init__(
-        self, trials: Trials, candidates: Sequence[Candidate], groups: np.ndarray | None, most: int
+        self,
+        workspace: Workspace,
+        data: OutOfFold,
+        candidates: Sequence[Candidate],
+        results: Iterable[FoldResult],
+        most: int = USUAL_MEMBERS,
     ) -> None:
-        self.trials, self.splits, self.candidates = trials, trials.splits, candidates
-        self.workspace: Workspace = trials.scheduler.workspace
-        assert self.workspace.truth is not None
-        read = lru_cache(_KEPT_CANDIDATES)(self._read)
-        self.data = OutOfFold(self.workspace.truth, self.splits, read, groups)
-        choices = 1 + (_BATCHES if trials.pooled else len(self.splits))
-        self.chooser = WeightChooser(self.workspace, self.data, candidates, most, choices)
-        self._stored = {(r.candidate, r.split): r for r in trials.records.results(self._part)}
-
-    @property
-    def _part(self) -> str:
-        return self.splits[0].part
-
-    def _read(self, candidate: str) -> list[Prediction]:
-        found = self.trials.records.predictions(candidate, self._part)
-        return [found[split.key] for split in self.splits]
+        self.workspace, self.candidates, self.splits = workspace, candidates, data.splits
+        self.data = replace(data, predictions=lru_cache(_KEPT_CANDIDATES)(data.predictions))
+        self.pooled = workspace.registry.inner.splitter.pooled
+        self._batches = min(_BATCHES, len(self.splits)) if self.pooled else len(self.splits)
+        self.chooser = WeightChooser(workspace, self.data, candidates, most, 1 + self._batches)
+        self._stored = {(result.candidate, result.split): result for result in results}
 
     def run(self, name: str | None = None) -> ScoredBlend:
         """The results go under `name`, or else under the blend's own id."""
@@ -71,7 +67,7 @@ class FoldBlender:
         results = [self._result(name, final, at, pieces[at]) for at in range(len(self.splits))]
         honest = [result.prediction for result in results if result.prediction]
         own = [self._predict(final, at) for at in range(len(self.splits))]
-        if self.trials.pooled:
+        if self.pooled:
             trace = Trace(sum(result.seconds for result in results))
             pool = pooled_split(self.splits)
             results.append(scored(self.workspace, name, pool, join_predictions(honest), trace))
@@ -81,16 +77,15 @@ class FoldBlender:
 
     def _choices(self) -> Iterator[tuple[Candidate | None, int, np.ndarray | slice]]:
         """A blend, the position of the split that it predicts for, and the rows within that."""
-        splits, choose = self.splits, self.chooser.choose
+        splits, count = self.splits, self._batches
         if len(splits) == 1:
             yield from self._within(splits[0].test)
             return
-        count = min(_BATCHES, len(splits)) if self.trials.pooled else len(splits)
         for first in range(count):
             batch, allowed = range(first, len(splits), count), splits[first].train
             for at in batch[1:]:
                 allowed = allowed[np.isin(allowed, splits[at].train)]
-            blend = choose(allowed)
+            blend = self.chooser.choose(allowed)
             yield from ((blend, at, slice(None)) for at in batch)
 
     def _within(self, tested: np.ndarray) -> Iterator[tuple[Candidate | None, int, np.ndarray]]:
@@ -136,38 +131,5 @@ class FoldBlender:
     def _score(self, predictions: Sequence[Prediction]) -> float:
         """Higher is better."""
         data = OutOfFold(self.data.truth, self.splits, lambda _: predictions)
-        data, metric = data.pooled() if self.trials.pooled else data, self.chooser.metric
+        data, metric = data.pooled() if self.pooled else data, self.chooser.metric
         return float(metric.sign * data.scores(metric, data.predictions("")).mean())
-
-
-def blendable(trials: Trials) -> tuple[list[Candidate], list[Candidate]]:
-    """Of the candidates that have a score on every split: those that can be averaged, and those
-    that can't, as they give no probabilities."""
-    scheduler, splits = trials.scheduler, trials.splits
-    alive = [c for c in trials.tried.values() if not c.skipped and c.id not in trials.eliminated]
-    pending = {c.id for split in splits for c in scheduler.missing(alive, split)}
-    done = [c for c in alive if c.id not in pending]
-    blank = np.isnan(trials.evaluate(done, splits)).any(axis=1)
-    found: dict[bool, list[Candidate]] = {True: [], False: []}
-    for candidate in (c for c, unscored in zip(done, blank, strict=True) if not unscored):
-        found[_can_be_averaged(scheduler.workspace, candidate)].append(candidate)
-    return found[True], found[False]
-
-
-def _can_be_averaged(workspace: Workspace, candidate: Candidate) -> bool:
-    if not workspace.context.classes:
-        return True
-    recipe = workspace.registry.recipe(candidate)
-    calibrated = any(rule.estimator.calibrates for rule in recipe.rules)
-    return calibrated or recipe.model.estimator.gives() == "predict_proba"
-
-
-def score_on(trials: Trials, blend: Candidate, name: str, split: Split) -> FoldResult:
-    """On a split that had no part in its weights. Its members are fitted there."""
-    workspace, records = trials.scheduler.workspace, trials.records
-    trials.scheduler.evaluate(blend.members, [split])
-    each = [records.predictions(m.id, split.part).get(split.key) for m in blend.members]
-    if None in each:
-        return FoldResult(name, split.key, error="a member of the blend failed")
-    prediction = workspace.registry.blend(blend).average(filter(None, each))
-    return scored(workspace, name, split, prediction, Trace())
