@@ -82,7 +82,7 @@ def noise_case(learner, seed, rows=150, candidates=20):
     data, metric = OutOfFold(truth, splits, predictions.__getitem__), workspace.metrics[0]
     means = np.array([data.scores(metric, each).mean() for each in predictions.values()])
     names = list(predictions)
-    with_blend = corrected_score(data, metric, names, means, most_draws=100)
+    with_blend = corrected_score(data, metric, names, means, most_draws=100, leaks={"blend": blend.leak})
     without = corrected_score(data, metric, names[:-1], means[:-1], most_draws=100)
     return {
         "learner": learner.__name__,
@@ -91,6 +91,7 @@ def noise_case(learner, seed, rows=150, candidates=20):
         "blend": means[-1] - 0.5,
         "corrected_without": without.estimate - 0.5,
         "corrected": with_blend.estimate - 0.5,
+        "c0": corrected_score(data, metric, names, means, most_draws=100).estimate-.5, "c1": corrected_score(data, metric, names, means, most_draws=100, leaks={"blend": blend.leak/1.5}).estimate-.5,
         "claims_skill": with_blend.low > 0.5,
     }
 
@@ -130,6 +131,7 @@ def real_case(task, table, rows, seed):
         wins, ratio = metric.sign * (own - means[single]) > 0, losses[0] / losses[1]
         yield {
             **{"metric": name, "rows": rows, "members": len(members), "blend_wins": wins},
+            "leak": blend.leak / losses[0],
             **{"blend": ratio, "winner": ratio if wins else 1.0},
         }
 

@@ -15,7 +15,7 @@ from runner.metrics.applies import Scoring
 from runner.metrics.scoring import Metric, make_metric
 from runner.option import Node, Option
 from runner.runs.run import Run
-from runner.runs.store.database import Store
+from runner.runs.store.database import BLEND, Store
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate, Prediction, Split
 from runner.stats.comparison.fold_scores import FoldScores
@@ -61,6 +61,12 @@ class StoredResults:
         """Those that were fitted on every fold, in the sweep's order."""
         done = set(self.results["id"][self.results["status"] == "ok"])
         return [name for name in self.candidates if name in done]
+
+    @property
+    def leaks(self) -> dict[str, float]:
+        """By id: how much too good the blend's ranking score may be."""
+        blends = (name for name, candidate in self.candidates.items() if candidate.members)
+        return {name: self.store.meta(BLEND, {}).get("leak", 0.0) for name in blends}
 
     @cached_property
     def splits(self) -> list[Split]:

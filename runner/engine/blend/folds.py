@@ -23,6 +23,10 @@ from runner.stats.comparison.out_of_fold import OutOfFold
 USUAL_MEMBERS = 10
 _BATCHES = 10
 """Leave-one-out's folds share their weights in this many batches."""
+_LEAK = 1.5
+"""The predictions that choose a fold's weights come from models that were trained on that fold. On
+noise, a chance likeness of two folds then counts in both of their scores, so choosing without a
+fold takes off only 40 to 50% of the luck. What is left is up to this many times what came off."""
 _KEPT_CANDIDATES = 24
 _FIRST_FOLD = "equal weights, as no earlier rows were scored"
 
@@ -36,6 +40,11 @@ class ScoredBlend:
     """These candidates alone would give the same blend, and the same scores."""
     flattery: float
     """How much better it looks under its own weights than under those of the other folds."""
+
+    @property
+    def leak(self) -> float:
+        """How much too good its score may still be."""
+        return _LEAK * self.flattery if self.flattery > 0 else 0.0
 
 
 class FoldBlender:

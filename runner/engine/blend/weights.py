@@ -13,7 +13,7 @@ from runner.engine.workspace import Workspace
 from runner.metrics.classification import log_loss
 from runner.metrics.outcome import Outcome
 from runner.spec import Candidate, Prediction, blend_of
-from runner.stats.comparison.greedy import Loss, greedy_weights, random_halves
+from runner.stats.comparison.greedy import Loss, greedy_weights, random_counts
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.steps.pipeline.blend import averaged_part
 
@@ -52,7 +52,7 @@ class WeightChooser:
         weights = data.truth.weights
         self._weights = inflation if weights is None else inflation * weights[self.rows]
         units = self.rows if data.groups is None else data.groups[self.rows]
-        self._halves = random_halves(units, seed)
+        self._counts = random_counts(units, seed)
         self._whole: Callable[[int], np.ndarray] = cache(self._read)
         self._by_log_loss = bool(data.truth.classes) and (
             self.metric.needs != "probabilities"
@@ -100,9 +100,9 @@ class WeightChooser:
         if self._by_log_loss and self.metric.needs != "probabilities":
             totals = np.bincount(truth, weights)[truth]
             emphases += [weights / totals] if totals.max() > _UNBALANCED * totals.min() else []
-        judged, halves = [each.take(at, axis=0) for each in self._judged], self._halves.take(at, 1)
+        judged, counts = [each.take(at, axis=0) for each in self._judged], self._counts.take(at, 1)
         for emphasis in emphases:
-            found, picked = greedy_weights(judged, loss, halves * emphasis, self.most)
+            found, picked = greedy_weights(judged, loss, counts * emphasis, self.most)
             self.picked.update(self.pool[each].id for each in picked)
             yield found
 

@@ -1,6 +1,8 @@
 """What a run's winner can be expected to score, set against no skill and cheaper candidates."""
 
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,14 +35,14 @@ def estimates(
     """`ties` has the candidates' ids for its index. This runs a user's own metric."""
     metric, data = stored.metric(stored.ranking), stored.data_for(stored.ranking)
     found: dict[str, Any] = dict.fromkeys(ESTIMATES)
-    limits = IntervalLimits(data, metric, np.nan)
+    limits, leaks = IntervalLimits(data, metric, np.nan), stored.leaks
     try:
         with warnings.catch_warnings(action="ignore"):
             no_skill = _no_skill(data, metric, scored, influences)
             found["baseline"] = baseline = no_skill.means[0]
             limits = IntervalLimits(data, metric, baseline)
             if np.isfinite(baseline):
-                found["beats_baseline"] = beats_no_skill(scored, ties, no_skill)
+                found["beats_baseline"] = beats_no_skill(_less(scored, leaks, ties), ties, no_skill)
             if found["beats_baseline"]:
                 seconds = stored.results.set_index("id")["fit_seconds"][ties.index].to_numpy()
                 if (at := cheaper_stand_in(scored, ties, seconds, metric, baseline)) is not None:
@@ -49,7 +51,7 @@ def estimates(
                 raise NotApplicable(obstacle)
             cost, seed = CALL_COST if metric.slow else 0, stored.settings.seed
             corrected = corrected_score(
-                data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost
+                data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost, leaks=leaks
             )
             found["corrected"] = limits.corrected(corrected)
     except NotApplicable as reason:
@@ -59,6 +61,11 @@ def estimates(
             raise
         found["corrected_note"] = f"{metric.name} failed on a sample of the rows ({error})"
     return found, limits
+
+
+def _less(scored: FoldScores, leaks: Mapping[str, float], ties: pd.DataFrame) -> FoldScores:
+    leaked = np.array([[leaks.get(name, 0.0)] for name in ties.index])
+    return replace(scored, scores=scored.scores - scored.sign * leaked)
 
 
 def _no_skill(

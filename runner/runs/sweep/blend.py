@@ -25,7 +25,7 @@ def add_blend(session: Session, trials: Trials) -> Rival | None:
         return None
     store.add_candidates([found.candidate])
     store.add_results(found.results)
-    store.set_meta(**{BLEND: {"picked": sorted(found.picked), "flattery": found.flattery}})
+    store.set_meta(**{BLEND: {"picked": sorted(found.picked), "leak": found.leak}})
     return partial(_in_outer_fold, session, settings, found.candidate)
 
 

@@ -3,7 +3,7 @@
 Each bootstrap sample picks its own winner on the rows that it drew, and scores it on the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -80,10 +80,12 @@ def corrected_score(
     seed: int = 0,
     call_cost: int = 0,
     most_draws: int = DRAWS[1],
+    leaks: Mapping[str, float] | None = None,
 ) -> Corrected:
     """`candidates` come in the sweep's order, which settles a draw's ties as it does the real ones.
 
     `call_cost` is the work, counted in rows, of a metric that is called once per draw and fold.
+    `leaks` has how much too good a candidate's predictions may look on all the rows, drawn or not.
     """
     raw = metric.sign * means
     rows = sum(len(split.test) + call_cost for split in data.splits)
@@ -102,8 +104,9 @@ def corrected_score(
     drawn[_erratic(drawn, raw)] = np.nan
     # In single precision, scores that differ only by rounding are equal.
     picks = np.nan_to_num(drawn, nan=-np.inf).astype(np.float32).argmax(axis=0)
-    scores, shifts = _left_out(bootstrap, candidates, raw, picks, drawn)
-    estimate = min((scores - shifts).mean(), raw.max())
+    leaked = np.array([(leaks or {}).get(name, 0.0) for name in candidates])
+    scores, shifts = _left_out(bootstrap, candidates, raw, picks, drawn, leaked)
+    estimate = min((scores - shifts).mean(), (raw - leaked).max())
     worst, best = np.quantile(scores - shifts, [LEVEL / 2, 1 - LEVEL / 2])
     if not data.truth.classes:
         worst, best = (estimate + _WIDER_FOR_NUMBERS * (end - estimate) for end in (worst, best))
@@ -138,6 +141,7 @@ def _left_out(
     raw: np.ndarray,
     picks: np.ndarray,
     drawn: np.ndarray,
+    leaked: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The score of each draw's pick on the rows that the draw left out, and its shift.
 
@@ -155,7 +159,7 @@ def _left_out(
         raise NotApplicable(
             f"the folds are too small to give {bootstrap.metric.name} on a third of their rows"
         )
-    return found[scored], shifts[scored]
+    return found[scored], (shifts + leaked[picks])[scored]
 
 
 def _shift(scores: np.ndarray, raw: float) -> float:

@@ -1,7 +1,8 @@
 """Weights for an average of predictions, chosen greedily with replacement (Caruana et al. 2004).
 
-Each step judges on a random half of the rows, and the next on the other half. Candidates that the
-rows can't tell apart then share the weight, where the luckiest would take it all.
+Each step counts a random half of the rows twice, and the next step the other half. That shakes each
+comparison by a third of its standard error, so that candidates which the rows can't tell apart
+share the weight. On real tables, a stronger shake let too many poor candidates in.
 """
 
 from collections import Counter
@@ -17,11 +18,11 @@ _SCOUTING_STEPS = 24
 """Only these try every candidate. The weights are then chosen among those that they picked."""
 
 
-def random_halves(units: np.ndarray, seed: int) -> np.ndarray:
-    """For each step, the rows that it judges on. Those of one unit stay together."""
+def random_counts(units: np.ndarray, seed: int) -> np.ndarray:
+    """For each step, how often each row counts. Those of one unit count alike."""
     distinct, places = np.unique(units, return_inverse=True)
     halves = np.random.default_rng(seed).random((STEPS // 2, len(distinct))) < 0.5
-    return np.stack([halves, ~halves], axis=1).reshape(STEPS, -1)[:, places]
+    return 1 + np.stack([halves, ~halves], axis=1).reshape(STEPS, -1)[:, places]
 
 
 def greedy_weights(
