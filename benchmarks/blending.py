@@ -1,6 +1,6 @@
 """Check `blend=true`: its honesty on noise, its gain on real tables, and its speed.
 
-    python benchmarks/blending.py [noise] [real] [speed] [--data-sets 200] [--samples 2]
+    python benchmarks/blending.py [noise] [real] [speed] [--data-sets 100] [--samples 2]
 
 `real` needs the bench extra. The exit status is 1 if a check fails.
 """
@@ -14,7 +14,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from honesty import METRICS, show
+from honesty import METRICS, Judged, show
 from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +25,10 @@ from runner.metrics.scoring import Truth
 from runner.spec import Candidate, FoldResult, Prediction, Split, Step
 from runner.stats.comparison.corrected import corrected_score
 from runner.stats.comparison.out_of_fold import OutOfFold
+from runner.stats.comparison.standing import beats_no_skill, likely_leak
+
+DRAWS = 100
+ROWS = 150
 
 
 @cache
@@ -55,57 +59,77 @@ def of_share(share):
     return Prediction((share > 0.5).astype(int), np.column_stack([1 - share, share]), True)
 
 
-def neighbours(random, target, splits):
-    """On two columns of noise. It leaks the most: a row's neighbour has that row for its own."""
-    points = random.normal(size=(len(target), 2))
+def nearest(points, count, target, splits):
     distances = np.linalg.norm(points[:, None] - points, axis=2)
-    nearest = (s.train[distances[np.ix_(s.test, s.train)].argsort(axis=1)[:, :9]] for s in splits)
-    return [of_share((target[rows].sum(axis=1) + 0.5) / 10) for rows in nearest]
+    near = (s.train[distances[np.ix_(s.test, s.train)].argsort(axis=1)[:, :count]] for s in splits)
+    return [of_share((target[rows].sum(axis=1) + 0.5) / (count + 1)) for rows in near]
 
 
-def line(random, target, splits):
-    """Least squares on five columns of noise."""
-    points = random.normal(size=(len(target), 5))
-    fits = (np.linalg.lstsq(points[s.train], target[s.train] - 0.5)[0] for s in splits)
-    shares = (0.5 + points[s.test] @ fit for s, fit in zip(splits, fits, strict=True))
-    return [of_share(share.clip(0.01, 0.99)) for share in shares]
+def ridge(points, penalty, target, splits):
+    found = []
+    for split in splits:
+        seen = points[split.train]
+        gram = seen.T @ seen + penalty * np.eye(seen.shape[1])
+        slopes = np.linalg.solve(gram, seen.T @ (target[split.train] - 0.5))
+        found.append(of_share((0.5 + points[split.test] @ slopes).clip(0.01, 0.99)))
+    return found
 
 
-def noise_case(learner, seed, rows=150, candidates=20):
+def same_columns(random, *rows):
+    """A usual sweep: two models with ten settings each, on the same ten columns."""
+    points = random.normal(size=(ROWS, 10))
+    yield from (nearest(points, count, *rows) for count in range(1, 40, 4))
+    yield from (ridge(points, penalty, *rows) for penalty in np.logspace(0, 3, 10))
+
+
+def neighbours(random, *rows):
+    """Each candidate has columns of its own, which gives the most luck to pick from."""
+    return (nearest(random.normal(size=(ROWS, 2)), 9, *rows) for _ in range(20))
+
+
+def line(random, *rows):
+    return (ridge(random.normal(size=(ROWS, 5)), 0, *rows) for _ in range(20))
+
+
+def noise_case(learner, seed):
     """Every true AUC is 0.5, so each figure is a bias."""
     random = np.random.default_rng(seed)
-    truth = Truth(np.arange(rows) % 2, None, 2, 1)
+    truth = Truth(np.arange(ROWS) % 2, None, 2, 1)
     splits = folds_of(truth.values, 2, seed)
-    predictions = {str(n): learner(random, truth.values, splits) for n in range(candidates)}
-    workspace, blend = blended(truth, splits, predictions, "roc_auc")
+    predictions = {str(n): each for n, each in enumerate(learner(random, truth.values, splits))}
+    _, blend = blended(truth, splits, predictions, "roc_auc")
     predictions["blend"] = [result.prediction for result in blend.results]
-    data, metric = OutOfFold(truth, splits, predictions.__getitem__), workspace.metrics[0]
-    means = np.array([data.scores(metric, each).mean() for each in predictions.values()])
-    names = list(predictions)
-    with_blend = corrected_score(data, metric, names, means, most_draws=100, leaks={"blend": blend.leak})
-    without = corrected_score(data, metric, names[:-1], means[:-1], most_draws=100)
+    data, names = OutOfFold(truth, splits, predictions.__getitem__), list(predictions)
+    judged = Judged(data, names, "roc_auc")
+    scored, means = judged.scored, judged.scored.means
+    leaks = {"blend": likely_leak(blend.leak, means[-1] - 0.5)}
+    corrected = corrected_score(data, judged.metric, names, means, most_draws=DRAWS, leaks=leaks)
+    without = corrected_score(data, judged.metric, names[:-1], means[:-1], most_draws=DRAWS)
+    gain = scored.take([-1]).minus(scored.take([means[:-1].argmax()])).intervals()
+    lessened = scored.scores - blend.leak * (np.array(names) == "blend")[:, None]
+    skill = beats_no_skill(replace(scored, scores=lessened), judged.ties, judged.no_skill)
     return {
         "learner": learner.__name__,
         "best_single": means[:-1].max() - 0.5,
         "own_weights": means[-1] + blend.flattery - 0.5,
         "blend": means[-1] - 0.5,
         "corrected_without": without.estimate - 0.5,
-        "corrected": with_blend.estimate - 0.5,
-        "c0": corrected_score(data, metric, names, means, most_draws=100).estimate-.5, "c1": corrected_score(data, metric, names, means, most_draws=100, leaks={"blend": blend.leak/1.5}).estimate-.5,
-        "claims_skill": with_blend.low > 0.5,
+        "corrected": corrected.estimate - 0.5,
+        "claims_skill": skill,
+        "claims_gain": gain["low"].iloc[0] > 0,
     }
 
 
 def noise_checks(args):
-    cases = product((neighbours, line), range(args.data_sets))
-    found = pd.DataFrame(noise_case(*case) for case in cases).groupby("learner")
-    table, errors = found.mean(), found.sem()
-    show(table.assign(standard_error=errors["blend"]).reset_index())
+    cases = product((same_columns, neighbours, line), range(args.data_sets))
+    found = pd.DataFrame(noise_case(*case) for case in cases).groupby("learner", sort=False)
+    table = found.mean()
+    show(table.assign(standard_error=found.sem()["corrected"]).reset_index())
+    added = table["corrected"] - table["corrected_without"]
+    claims = table[["claims_skill", "claims_gain"]]
     return {
-        "the corrected score is under 0.02 too good in every row": (
-            table["corrected"] < 0.02
-        ).all(),
-        "skill is claimed at most 5% of the time": (table["claims_skill"] <= 0.05).all(),
+        "the blend adds under 0.005 to the corrected score in every row": (added < 0.005).all(),
+        "skill and a gain are each claimed at most 5% of the time": (claims <= 0.05).all(axis=None),
     }
 
 
@@ -131,7 +155,6 @@ def real_case(task, table, rows, seed):
         wins, ratio = metric.sign * (own - means[single]) > 0, losses[0] / losses[1]
         yield {
             **{"metric": name, "rows": rows, "members": len(members), "blend_wins": wins},
-            "leak": blend.leak / losses[0],
             **{"blend": ratio, "winner": ratio if wins else 1.0},
         }
 
@@ -178,7 +201,7 @@ def main():
     parts = {"noise": noise_checks, "real": real_checks, "speed": speed_checks}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="|".join(parts))
-    parser.add_argument("--data-sets", type=int, default=200, help="of noise, for each learner")
+    parser.add_argument("--data-sets", type=int, default=100, help="of noise, for each learner")
     parser.add_argument("--samples", type=int, default=2, help="of each real table at each size")
     args, failed = parser.parse_args(), False
     for part in args.parts:

@@ -158,8 +158,7 @@ def candidates_config(run_config: Node, pipelines: Sequence[Sequence[Step]]) -> 
     swept = {group: each for group, each in values.items() if len(each) > 1}
     config = {k: v for k, v in candidate_config(run_config, pipelines[0]).items() if k not in swept}
     paired = [[{group: row[group] for group in swept} for row in rows]] if len(swept) > 1 else None
-    blend = run_config["blend"] if swept else None
-    return {**config, "blend": blend, "sweep": swept, "pair": paired}
+    return {**config, "blend": run_config["blend"], "sweep": swept, "pair": paired}
 
 
 def config_changes(old: Node, new: Node) -> dict[str, str]:

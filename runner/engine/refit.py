@@ -1,7 +1,6 @@
 """Fit one candidate's own pipeline, which becomes the saved model."""
 
 import pickle
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,7 +20,7 @@ from runner.steps.pipeline.columns import removals
 from runner.steps.pipeline.wrappers import predict, unwrap
 from runner.validation.layouts import Rows
 
-COST = "cost"
+SECONDS = "predict_seconds"
 """The fact that a measured fit records."""
 _ROWS_TIMED = 1_000
 _WORTH_REPEATING = 0.1
@@ -38,7 +37,7 @@ class RefitJob:
     saved: bool = True
     """False if only the scores are wanted."""
     measured: bool = False
-    """Whether to record what the model costs to predict with, and to store."""
+    """Whether to record the time that the model takes to predict."""
 
     @property
     def parts(self) -> list["RefitJob"]:
@@ -69,7 +68,7 @@ class RefitJob:
             prediction = predict(pipeline, frame.iloc[split.test]) if len(split.test) else None
             model = pickled(pipeline)
             if self.measured:
-                facts[COST], _ = attempt(COST, lambda: model_cost(pipeline, len(model), rows))
+                facts[SECONDS] = seconds_to_predict(pipeline, rows)
             return prediction, model
 
         made, trace = attempt("the refit" if self.saved else "the fit", work)
@@ -123,12 +122,12 @@ def run_refits(
     return list(map(outcome, jobs))
 
 
-def model_cost(pipeline: Any, size: int, rows: pd.DataFrame) -> dict[str, float]:
-    """Its `bytes`, and its `seconds` for 1,000 rows whose columns have been read."""
-    some = rows.iloc[np.arange(_ROWS_TIMED) % len(rows)]
-    table, times = pipeline[0].apply(some), list[float]()
+def seconds_to_predict(pipeline: Any, rows: pd.DataFrame) -> float | None:
+    """For 1,000 of these rows, once their columns are read. None if it fails on them."""
+    table, times = pipeline[0].apply(rows.iloc[np.arange(_ROWS_TIMED) % len(rows)]), list[float]()
     while len(times) < 3 and sum(times) < _WORTH_REPEATING:
-        start = time.perf_counter()
-        predict(pipeline[1:], table)
-        times.append(time.perf_counter() - start)
-    return {"seconds": min(times), "bytes": size}
+        _, trace = attempt("timing", lambda: predict(pipeline[1:], table))
+        if trace.error:
+            return None
+        times.append(trace.seconds)
+    return min(times)

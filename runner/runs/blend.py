@@ -1,13 +1,11 @@
 """A run's blend, as its summary, its table of members and its saved config describe it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import pandas as pd
 
 from runner.config.saved import candidate_config, candidates_config
 from runner.option import Node
 from runner.runs.store.database import BLEND, COSTS, Store
+from runner.runs.store.model_file import MODEL_FILE
 from runner.runs.store.tables import blend_and_single
 from runner.spec import Candidate
 from runner.summary import BlendSummary, ModelCost
@@ -20,23 +18,27 @@ def blend_summary(store: Store) -> BlendSummary | None:
     if (pair := blend_and_single(store)) is None:
         return None
     blend, single = pair
-    costs, params = store.meta(COSTS, {}), blend.model.params
+    params = blend.model.params
     return BlendSummary(
         id=blend.id,
         weights=dict(zip(params["members"], params["weights"], strict=True)),
         threshold=params["threshold"],
         single=single.id,
-        cost=_cost(blend.members, costs),
-        single_cost=_cost([single], costs),
+        cost=_cost(store, blend),
+        single_cost=_cost(store, single),
         given=tuple(BlendSummary.key_names()),
     )
 
 
-def _cost(parts: Sequence[Candidate], costs: Mapping[str, Any]) -> ModelCost | None:
-    found = [costs.get(part.without_threshold.id) for part in parts]
+def _cost(store: Store, candidate: Candidate) -> ModelCost | None:
+    """A blend costs what its members do. The saved model's size is that of its file."""
+    costs, file = store.meta(COSTS, {}), store.folder / MODEL_FILE
+    found = [costs.get(part.without_threshold.id) for part in candidate.members or [candidate]]
     if not all(found):
         return None
-    return ModelCost(**{key: sum(cost[key] for cost in found if cost) for key in found[0] or ()})
+    saved = (store.meta("model") or {}).get("id") == candidate.id and file.is_file()
+    size = file.stat().st_size if saved else sum(cost["bytes"] for cost in found)
+    return ModelCost(sum(cost["seconds"] for cost in found), size)
 
 
 def members_table(blend: BlendSummary, results: pd.DataFrame, metric: str) -> pd.DataFrame:

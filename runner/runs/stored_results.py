@@ -64,8 +64,9 @@ class StoredResults:
 
     @property
     def leaks(self) -> dict[str, float]:
-        """By id: how much too good the blend's ranking score may be."""
-        blends = (name for name, candidate in self.candidates.items() if candidate.members)
+        """By id: how much too good the blend's ranking score would be on pure noise."""
+        ranked = self.results["id"][self.results["rank"].notna()]
+        blends = (name for name in ranked if self.candidates[name].members)
         return {name: self.store.meta(BLEND, {}).get("leak", 0.0) for name in blends}
 
     @cached_property

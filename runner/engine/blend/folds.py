@@ -7,7 +7,7 @@ whatever the folds keep to: groups, time, a gap, a buffer, or the bag of a boots
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,8 +17,9 @@ from runner.engine.evaluate import Trace
 from runner.engine.jobs import scored
 from runner.engine.trials import pooled_split
 from runner.engine.workspace import Workspace
-from runner.spec import Candidate, FoldResult, Prediction, blend_of, join_predictions
+from runner.spec import Candidate, FoldResult, Prediction, Split, blend_of, join_predictions
 from runner.stats.comparison.out_of_fold import OutOfFold
+from runner.steps.pipeline.blend import averaged_part
 
 USUAL_MEMBERS = 10
 _BATCHES = 10
@@ -28,7 +29,11 @@ _LEAK = 1.5
 noise, a chance likeness of two folds then counts in both of their scores, so choosing without a
 fold takes off only 40 to 50% of the luck. What is left is up to this many times what came off."""
 _KEPT_CANDIDATES = 24
-_FIRST_FOLD = "equal weights, as no earlier rows were scored"
+_CELLS = 10_000
+_NO_ROWS = "equal weights where no earlier rows were scored"
+
+_Piece = tuple[np.ndarray, Prediction, Trace]
+"""Positions among a split's test rows, with what one set of weights gave for them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,24 +72,24 @@ class FoldBlender:
 
     def run(self, name: str | None = None) -> ScoredBlend:
         """The results go under `name`, or else under the blend's own id."""
+        pieces = defaultdict(list)
         with threadpool_limits(1):
-            final = self.chooser.choose(self.chooser.rows) or self._equal(0)
-            pieces = defaultdict(list)
-            for blend, at, rows in self._choices():
-                pieces[at].append((blend, rows))
-        name = name or final.id
-        results = [self._result(name, final, at, pieces[at]) for at in range(len(self.splits))]
+            final = self.chooser.choose(self.chooser.rows) or self._agreeing(0)
+            for chosen, at, rows in self._choices():
+                pieces[at].append(self._piece(chosen, at, rows))
+        name, positions = name or final.id, range(len(self.splits))
+        results = [self._result(name, final, self.splits[at], pieces[at]) for at in positions]
         honest = [result.prediction for result in results if result.prediction]
-        own = [self._predict(final, at) for at in range(len(self.splits))]
+        flattery = self._score([self._predict(final, at) for at in positions]) - self._score(honest)
         if self.pooled:
             trace = Trace(sum(result.seconds for result in results))
-            pool = pooled_split(self.splits)
-            results.append(scored(self.workspace, name, pool, join_predictions(honest), trace))
-        return ScoredBlend(
-            final, results, self.chooser.picked, self._score(own) - self._score(honest)
-        )
+            whole = pooled_split(self.splits)
+            results.append(scored(self.workspace, name, whole, join_predictions(honest), trace))
+        picked, pool = self.chooser.picked, self.chooser.pool
+        picked = picked if len(picked) > 1 else picked | {pool[0].id, pool[1].id}
+        return ScoredBlend(final, results, picked, flattery)
 
-    def _choices(self) -> Iterator[tuple[Candidate | None, int, np.ndarray | slice]]:
+    def _choices(self) -> Iterator[tuple[Candidate | None, int, np.ndarray]]:
         """A blend, the position of the split that it predicts for, and the rows within that."""
         splits, count = self.splits, self._batches
         if len(splits) == 1:
@@ -95,7 +100,7 @@ class FoldBlender:
             for at in batch[1:]:
                 allowed = allowed[np.isin(allowed, splits[at].train)]
             blend = self.chooser.choose(allowed)
-            yield from ((blend, at, slice(None)) for at in batch)
+            yield from ((blend, at, np.arange(len(splits[at].test))) for at in batch)
 
     def _within(self, tested: np.ndarray) -> Iterator[tuple[Candidate | None, int, np.ndarray]]:
         """A lone split has no other folds, so its scored rows are cut into folds of their own."""
@@ -107,35 +112,39 @@ class FoldBlender:
         if len(left):
             yield None, 0, left
 
-    def _equal(self, at: int) -> Candidate:
-        """For the first fold in time. Its threshold is the candidates' usual one there."""
+    def _agreeing(self, at: int) -> Candidate:
+        """For the first fold in time, which has no scored rows before it: equal weights for the
+        half of the candidates that lie nearest to their median, and their usual threshold."""
         pool, key = self.chooser.pool, self.splits[at].key
         self.chooser.picked.update(candidate.id for candidate in pool)
-        facts = [self._stored[candidate.id, key].facts for candidate in self.candidates]
+        said = np.array(
+            [averaged_part(self.data.predictions(c.id)[at]).ravel()[:_CELLS].copy() for c in pool]
+        )
+        distances = np.abs(said - np.median(said, axis=0)).mean(axis=1)
+        nearest = np.argsort(distances, kind="stable")[: max(2, len(pool) // 2)]
+        facts = (self._stored[candidate.id, key].facts for candidate in self.candidates)
         thresholds = [each["threshold"] for each in facts if "threshold" in each]
         threshold = float(np.median(thresholds)) if thresholds else None
-        return blend_of(dict.fromkeys(pool, 1 / len(pool)), threshold)
+        return blend_of({pool[each]: 1 / len(nearest) for each in nearest}, threshold)
 
     def _predict(self, blend: Candidate, at: int) -> Prediction:
         each = (self.data.predictions(member.id)[at] for member in blend.members)
         return self.workspace.registry.blend(blend).average(each)
 
-    def _result(
-        self,
-        name: str,
-        final: Candidate,
-        at: int,
-        pieces: Sequence[tuple[Candidate | None, np.ndarray | slice]],
-    ) -> FoldResult:
-        split, blends = self.splits[at], [blend or self._equal(at) for blend, _ in pieces]
-        places = [np.arange(len(split.test))[rows] for _, rows in pieces]
-        parts = [self._predict(b, at).take(rows) for b, rows in zip(blends, places, strict=True)]
-        prediction = join_predictions(parts).take(np.argsort(np.concatenate(places)))
-        seconds = sum(self._stored[member.id, split.key].seconds for member in final.members)
-        notes = (_FIRST_FOLD,) if pieces[0][0] is None else ()
-        threshold = blends[0].model.params["threshold"]
+    def _piece(self, chosen: Candidate | None, at: int, rows: np.ndarray) -> _Piece:
+        blend = chosen or self._agreeing(at)
+        threshold = blend.model.params["threshold"]
         facts = {} if threshold is None else {"threshold": threshold}
-        return scored(self.workspace, name, split, prediction, Trace(seconds, notes, facts))
+        trace = Trace(notes=() if chosen else (_NO_ROWS,), facts=facts)
+        return rows, self._predict(blend, at).take(rows), trace
+
+    def _result(
+        self, name: str, final: Candidate, split: Split, pieces: Sequence[_Piece]
+    ) -> FoldResult:
+        rows, parts, traces = zip(*pieces, strict=True)
+        prediction = join_predictions(parts).take(np.argsort(np.concatenate(rows)))
+        fits = Trace(sum(self._stored[member.id, split.key].seconds for member in final.members))
+        return scored(self.workspace, name, split, prediction, reduce(Trace.then, traces, fits))
 
     def _score(self, predictions: Sequence[Prediction]) -> float:
         """Higher is better."""

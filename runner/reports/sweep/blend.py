@@ -7,19 +7,28 @@ from runner.reports.page import Block, Table
 from runner.reports.sweep.findings import Findings
 from runner.summary import BlendSummary, ModelCost
 from runner.verdict import Verdict
-from runner.wording import counted, listed
+from runner.wording import listed
+
+_MEMBERS_NAMED = 9
 
 
 def blend_verdicts(found: Findings) -> Iterator[Verdict]:
     if (blend := found.summary.blend) is None:
         return
-    shares = (f"{weight:.0%} {name}" for name, weight in blend.weights.items())
-    finding = (
-        f"{_gain(found, blend)} It has {counted(len(blend.weights), 'member')}: "
-        f"{listed(shares, 3)} (see `blend.csv`)."
+    shares = (
+        f"{format_value(100 * weight, 3)}% {found.candidates[name].model.name} ({name})"
+        for name, weight in blend.weights.items()
     )
+    finding = f"{_gain(found, blend)} Its weights are {listed(shares, _MEMBERS_NAMED)}."
+    advice = ""
+    differs = list(blend.weights) != [blend.single]
+    if found.summary.best == blend.single and differs and (blend.high or 0) > 0:
+        advice = (
+            "The best single score includes some luck, so the blend may still do "
+            f"better on new rows. To use it, add `--candidate {blend.id}` to `runner predict`."
+        )
     clear = blend.low is not None and blend.low > 0
-    yield Verdict("ok" if clear else "note", "Blend", finding)
+    yield Verdict("ok" if clear else "note", "Blend", finding, advice)
     if blend.cost and blend.single_cost:
         finding = (
             f"The blend takes {_cost(blend.cost, ' to predict 1,000 rows', ' to store')}; "

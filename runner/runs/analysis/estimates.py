@@ -14,7 +14,12 @@ from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.fold_scores import FoldScores
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.row_level import Influences
-from runner.stats.comparison.standing import IntervalLimits, beats_no_skill, cheaper_stand_in
+from runner.stats.comparison.standing import (
+    IntervalLimits,
+    beats_no_skill,
+    cheaper_stand_in,
+    likely_leak,
+)
 
 ESTIMATES = (
     "corrected",
@@ -42,13 +47,17 @@ def estimates(
             found["baseline"] = baseline = no_skill.means[0]
             limits = IntervalLimits(data, metric, baseline)
             if np.isfinite(baseline):
-                found["beats_baseline"] = beats_no_skill(_less(scored, leaks, ties), ties, no_skill)
+                found["beats_baseline"] = beats_no_skill(
+                    _less_leaks(scored, leaks, ties), ties, no_skill
+                )
             if found["beats_baseline"]:
                 seconds = stored.results.set_index("id")["fit_seconds"][ties.index].to_numpy()
                 if (at := cheaper_stand_in(scored, ties, seconds, metric, baseline)) is not None:
                     found["cheapest"] = found["cheapest_close"] = ties.index[at]
             if obstacle := _obstacle(stored):
                 raise NotApplicable(obstacle)
+            leads = dict(zip(ties.index, scored.sign * (scored.means - baseline), strict=True))
+            leaks = {name: likely_leak(leak, leads[name]) for name, leak in leaks.items()}
             cost, seed = CALL_COST if metric.slow else 0, stored.settings.seed
             corrected = corrected_score(
                 data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost, leaks=leaks
@@ -63,7 +72,7 @@ def estimates(
     return found, limits
 
 
-def _less(scored: FoldScores, leaks: Mapping[str, float], ties: pd.DataFrame) -> FoldScores:
+def _less_leaks(scored: FoldScores, leaks: Mapping[str, float], ties: pd.DataFrame) -> FoldScores:
     leaked = np.array([[leaks.get(name, 0.0)] for name in ties.index])
     return replace(scored, scores=scored.scores - scored.sign * leaked)
 

@@ -8,6 +8,7 @@ from runner.files import replacing
 MODEL_FILE = "model.joblib"
 _LEVEL = 2
 _PIECE = 2**24
+_SAMPLES, _SAMPLE = 32, 2**18
 _LARGE = 100e6
 
 
@@ -19,6 +20,15 @@ def write_model(pickled: bytes, folder: Path) -> None:
         for start in range(0, len(data), _PIECE):
             file.write(packer.compress(data[start : start + _PIECE]))
         file.write(packer.flush())
+
+
+def saved_size(pickled: bytes) -> int:
+    """What `write_model` would make of it. A large one is judged by evenly spaced samples."""
+    from zlib_ng import zlib_ng
+
+    step = max(len(pickled) // _SAMPLES, _SAMPLE)
+    some = b"".join(pickled[start : start + _SAMPLE] for start in range(0, len(pickled), step))
+    return len(zlib_ng.compress(some, _LEVEL)) * len(pickled) // len(some)
 
 
 def read_model(folder: Path) -> Any:

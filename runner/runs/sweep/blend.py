@@ -21,6 +21,11 @@ def add_blend(session: Session, trials: Trials) -> Rival | None:
     """Store it as a candidate. What it gives makes the blend of an outer fold."""
     store = session.store
     settings = Settings.of(store.config or {})  # as the search has settled them
+    for name in settings.blend_without or ():
+        if not any(known.startswith(name) for known in trials.tried):
+            session.say(
+                f'warning: blend_without names "{name}", which is no candidate of this sweep.'
+            )
     if not settings.blend or (found := _blended(session, settings, trials)) is None:
         return None
     store.add_candidates([found.candidate])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner.engine.cluster_summary import ClusterSummaryJob
 from runner.engine.events import Lost
-from runner.engine.refit import COST, RefitJob, run_refits
+from runner.engine.refit import SECONDS, RefitJob, run_refits
 from runner.files import write_csv
 from runner.predicting.columns import assignments, beside
 from runner.runs.store.database import CLUSTER_SUMMARY, Store
@@ -53,8 +53,9 @@ def refit(session: Session) -> None:
     checks = list(filter(None, [later.job(session, winner)]))
     measured = blend_costs.jobs(session, refits)
     jobs = [*refits, *checks, *measured]
-    outcomes = run_refits(session.scheduler, jobs, _seconds(store) if winner.members else {})
-    blend_costs.record(session, measured, outcomes[len(jobs) - len(measured) :])
+    seconds = _seconds(store) if winner.members or measured else {}
+    outcomes = run_refits(session.scheduler, jobs, seconds)
+    blend_costs.record(store, measured, outcomes[len(jobs) - len(measured) :])
     for check in checks:
         later.record(session, check, outcomes[len(refits)])
     if refits:
@@ -78,7 +79,7 @@ def _save_model(
             error = f"the refit {outcome.cause}"
             outcome = FoldResult(job.candidate.id, job.split.key, error=error), None
         result, model = outcome
-        facts = {name: fact for name, fact in result.facts.items() if name != COST}
+        facts = {name: fact for name, fact in result.facts.items() if name != SECONDS}
         store.add_results([replace(result, facts=facts)])
         if result.error:
             session.say(f"warning: {result.error}")

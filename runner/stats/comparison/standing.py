@@ -33,6 +33,14 @@ def beats_no_skill(scored: FoldScores, ties: pd.DataFrame, no_skill: FoldScores)
     return not tied
 
 
+def likely_leak(leak: float, lead: float) -> float:
+    """Of a blend that is `lead` ahead of no skill, and would be `leak` too good on pure noise.
+
+    Where the lead is many times the leak, the weights follow the signal, and little of it is left.
+    """
+    return leak * leak / lead if lead > leak else leak
+
+
 def cheaper_stand_in(
     scored: FoldScores, ties: pd.DataFrame, seconds: np.ndarray, metric: Metric, no_skill: float
 ) -> int | None:
