@@ -9,6 +9,7 @@ from imblearn.under_sampling import RandomUnderSampler
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.impute import SimpleImputer
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -31,6 +32,21 @@ def test_a_selector_follows_its_support():
 def test_the_search_that_auto_chose(metric, brute):
     fitted = KNeighborsRegressor(metric=metric).fit(X, UNEVEN)
     assert internals.searches_by_brute_force(fitted) is brute
+
+
+def test_a_histogram_booster_with_categories_as_plain_trees():
+    import shap
+
+    random = np.random.default_rng(0)
+    rows = np.c_[random.normal(size=600), random.integers(0, 40, 600) * 2.0]
+    target = rows[:, 0] + np.sin(rows[:, 1])
+    rows[::7, 1] = np.nan
+    booster = HistGradientBoostingRegressor(max_iter=5, categorical_features=[1]).fit(rows, target)
+    rows[::5, 1] = 3  # an unseen level
+    trees, columns, as_numbers = internals.histogram_trees(booster)
+    found = shap.TreeExplainer(trees)(as_numbers(rows))
+    np.testing.assert_allclose(found.values.sum(axis=1) + found.base_values, booster.predict(rows))
+    assert columns[:2] == [1, 0] and set(columns[2:]) == {1}
 
 
 def test_the_output_format_survives_a_clone_and_overrides_the_config():

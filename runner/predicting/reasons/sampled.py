@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from runner.errors import RunnerError
+from runner.errors import DataError, RunnerError
 from runner.predicting.reasons.effects import ColumnEffects, output_of
 from runner.steps.pipeline.wrappers import predict
 from runner.steps.table import FeatureTable
@@ -60,7 +60,14 @@ class SampledEffects:
 
     def _output(self, table: FeatureTable, wanted: np.ndarray) -> np.ndarray:
         classifies = self.pipeline.steps[-1][1].task == "classification"
-        return np.array(output_of(predict(self.pipeline, table), wanted, classifies), dtype=float)
+        try:
+            prediction = predict(self.pipeline, table)
+        except Exception as error:  # The steps may be anyone's.
+            raise DataError(
+                f"the model failed on a mix of a row's values and training values: {error}",
+                "Sampled reasons need steps that take any such mix.",
+            ) from error
+        return np.array(output_of(prediction, wanted, classifies), dtype=float)
 
     def _mixed(self, table: FeatureTable, start: int, taken: np.ndarray) -> FeatureTable:
         """For each row and each line of `taken`: the background row `start`, with those columns."""
