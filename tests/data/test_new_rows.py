@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from runner.data import names
 from runner.data.conform import conform
 from runner.data.formats.frames import save_frame
 from runner.data.load import load
@@ -121,3 +122,18 @@ def test_later_changes_to_a_frame_leave_the_data_set_alone():
     dataset = load({"target": "y"}, frame)
     frame.loc[0, "x"] = 99
     assert dataset.frame["x"][0] == 1.5
+
+
+def test_names_are_not_compared_each_with_each(read, tmp_path, monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 300))).add_prefix("x ")
+    reading, calls = read(frame.assign(y=1.5 * frame.index).to_csv(index=False)).reading, []
+    new = frame.rename(columns=lambda name: name.upper().replace(" ", "_"))
+    new.to_csv(tmp_path / "new.csv", index=False)
+    for name, real in {"tidy": names.tidy, "loose": names.loose}.items():
+        monkeypatch.setattr(names, name, lambda text, real=real: calls.append(text) or real(text))
+    for found in (
+        read_like(tmp_path / "new.csv", reading, list(frame)),
+        conform(new, reading, frame),
+    ):
+        np.testing.assert_allclose(found[list(frame)], frame)
+    assert len(calls) < 50 * 300

@@ -88,7 +88,7 @@ def test_a_linear_effect_is_the_slope_times_the_distance_from_the_mean(saved):
     words = "model=linear", "features=dates", "features.parts=[month,weekday]"
     _, effects, _ = explained(saved(frame, *words), frame)
     design = pd.get_dummies(frame[["a", "colour"]], dtype=float)
-    design = design.assign(when_1=frame.when.dt.month, when_2=frame.when.dt.dayofweek)
+    design = design.assign(when_1=frame.when.dt.month, when_2=frame.when.dt.day_of_week)
     terms = (design - design.mean()) * LinearRegression().fit(design, frame.y).coef_
     for name in ("a", "colour", "when"):
         np.testing.assert_allclose(effects[name], terms.filter(regex=f"^{name}").sum(axis=1))

@@ -39,7 +39,7 @@ def test_a_histogram_booster_with_categories_as_plain_trees():
 
     random = np.random.default_rng(0)
     rows = np.c_[random.normal(size=600), random.integers(0, 40, 600) * 2.0]
-    target = rows[:, 0] + np.sin(rows[:, 1])
+    target = rows[:, 0] + 3 * np.sin(rows[:, 1])
     rows[::7, 1] = np.nan
     booster = HistGradientBoostingRegressor(max_iter=5, categorical_features=[1]).fit(rows, target)
     rows[::5, 1] = 3  # an unseen level
