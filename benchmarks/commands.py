@@ -7,6 +7,8 @@ import re
 import shutil
 import sys
 import time
+from functools import partial
+from importlib import import_module
 
 from measure import RUNNER, WORK, measure
 
@@ -59,12 +61,22 @@ def calls(path, target, predictor, by, out):
         ["export", run, "predictions", "-o", out / "e.csv"],
         lambda: runner.export(run, "predictions", out / "e.csv"),
     )
+    yield ["export", run, "model", "-o", out / "m"], lambda: runner.export(run, "model", out / "m")
+    yield (
+        ["predict.py", path, out / "p.csv"],
+        partial(exported_predict, out / "m", path, out / "p.csv"),
+    )
     yield ["resume", run], lambda: runner.resume(run, **quiet)
     again = f"output_dir={out / 'again'}"
     yield ["reproduce", run, again], lambda: runner.reproduce(run, again, **quiet)
     for name, words in studies.items():
         words = [*words, f"output_dir={out / name}"]
         yield [name, *words], lambda name=name, words=words: getattr(runner, name)(words)
+
+
+def exported_predict(folder, path, output):
+    sys.path.append(str(folder / "code"))
+    import_module("tabular_runner_loader").load(folder).predict(path, output)
 
 
 def timed(call) -> float:
@@ -85,8 +97,12 @@ def main():
         for route in ("line", "python", "python")[: 3 if name == "penguins" else 2]:
             shutil.rmtree(out, ignore_errors=True)
             for words, twin in calls(path, *columns, out):
-                seconds = measure([*RUNNER, *words]).seconds if route == "line" else timed(twin)
-                flags = [w.partition("=")[0] for w in map(str, words) if re.match(r"--\w+=", w)]
+                script = [sys.executable, out / "m" / words[0], *words[1:]]
+                command = script if words[0] == "predict.py" else [*RUNNER, *words]
+                seconds = measure(command).seconds if route == "line" else timed(twin)
+                flags = [
+                    w.partition("=")[0] for w in map(str, words) if re.match(r"--\w+=|model$", w)
+                ]
                 found.setdefault(" ".join([words[0], *flags]), {})[route] = seconds / unit
         print(f"\n{name}, {len(frame):,} rows, in imports of {unit:.2f} s: command line, Python")
         for command, ratios in found.items():

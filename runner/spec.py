@@ -31,7 +31,7 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 EXPLANATIONS = ("model", "train_scores", "learning_curve", "importance", "partial_dependence")
 """The analyses that take further fits, and so are made only on request."""
 
-EXPORTS = ("predictions", "data", "folds", "config", "bundle")
+EXPORTS = ("predictions", "data", "folds", "config", "model", "bundle")
 
 YAML_EXPONENT = (
     "tag:yaml.org,2002:float",

@@ -1,9 +1,10 @@
 """summary.json: a finished run's winner, its scores, and what the analysis concluded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from runner.formatting import format_score
 from runner.parameters import Record
 from runner.verdict import Verdict
 
@@ -123,3 +124,19 @@ class Summary(Record):
     def holdout_reuse(self) -> str:
         """Each winner that a resumed run tests on the holdout makes it a little less fresh."""
         return f" (used {self.holdout_looks} times)" if self.holdout_looks > 1 else ""
+
+    def estimates(self) -> Iterator[tuple[str, str]]:
+        """The winner's scores beside that of its folds, each as its name and its text."""
+        if corrected := self.corrected:
+            interval = f"{format_score(corrected.low)} to {format_score(corrected.high)}"
+            yield "corrected", f"{format_score(corrected.estimate)} (95% interval {interval})"
+        if (nested := self.nested) and nested.estimate is not None:
+            how = "pooled" if nested.std is None else f"std {format_score(nested.std)}"
+            spread = f"{how} over {len(nested.scores)} outer folds"
+            yield "nested validation", f"{format_score(nested.estimate)} ({spread})"
+        if self.holdout is not None:
+            yield "holdout", format_score(self.holdout) + self.holdout_reuse
+        if self.later is not None:
+            yield "later rows", format_score(self.later)
+        if self.baseline is not None:
+            yield "no skill", format_score(self.baseline)

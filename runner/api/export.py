@@ -1,4 +1,4 @@
-"""`runner export`: a run's predictions, preprocessed data, folds, config or bundle."""
+"""`runner export`: a run's predictions, preprocessed data, folds, config, model or bundle."""
 
 from pathlib import Path
 from typing import Any
@@ -21,13 +21,14 @@ def export(
     candidate: str | None = None,
     with_data: bool = True,
 ) -> Any:
-    """Gives a DataFrame; for `config` a mapping; and for `bundle` its `folder` and `notes`.
+    """Gives a DataFrame; for `config` a mapping; for `model` or `bundle`, `folder` and `notes`.
 
     Args:
         run: A run, or its folder. A study has the `predictions` or `folds` of all its runs.
-        what: `predictions`, `data`, `folds` or `config`; or `bundle`, for a run or a study.
+        what: `predictions`, `data`, `folds` or `config`; `model`, for a folder that predicts
+            without this package; or `bundle`, for a run or a study.
         output: A file to write it to: .csv or .parquet, or .yaml for `config`. For
-            `bundle`, a new folder.
+            `model` and `bundle`, a new or empty folder.
         candidate: An id, or the start of one, in place of the winner.
         with_data: Whether a bundle holds the tables, or only their hashes.
     """
@@ -45,6 +46,10 @@ def export(
     if isinstance(run, Study) and what in STUDY_EXPORTS:
         return export_study(run, what, output, candidate)
     run = as_run(run, f"export {what}")
+    if what == "model":
+        from runner.runs.exported.write import write_model_folder
+
+        return write_model_folder(run, run.candidate(candidate), output)
     path = check_output(output, run, (".yaml", ".yml") if what == "config" else TABLE_SUFFIXES)
     if what == "folds":
         return write_table(folds_table(run), path)

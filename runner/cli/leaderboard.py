@@ -1,7 +1,6 @@
 """What a run prints at its end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 import pandas as pd
 
@@ -100,25 +99,9 @@ def show_winner(run: Run) -> None:
         return
     say(f"Best: {summary.best} {settings_text(summary.settings)}".rstrip())
     say(f"{summary.heading(summary.metric)}:")
-    lines = {run.task.score_name: format_score(summary.cv), **dict(_estimates(summary))}
+    lines = {run.task.score_name: format_score(summary.cv), **dict(summary.estimates())}
     for name, text in lines.items():
         say(f"  {name:<{max(map(len, lines))}}  {text}")
     if summary.chosen_threshold is not None:
         say(f"Threshold: {format_score(summary.chosen_threshold)}")
     print_verdicts(summary.conclusions)
-
-
-def _estimates(summary: Summary) -> Iterator[tuple[str, str]]:
-    if corrected := summary.corrected:
-        interval = f"{format_score(corrected.low)} to {format_score(corrected.high)}"
-        yield "corrected", f"{format_score(corrected.estimate)} (95% interval {interval})"
-    if (nested := summary.nested) and nested.estimate is not None:
-        how = "pooled" if nested.std is None else f"std {format_score(nested.std)}"
-        spread = f"{how} over {len(nested.scores)} outer folds"
-        yield "nested validation", f"{format_score(nested.estimate)} ({spread})"
-    if summary.holdout is not None:
-        yield "holdout", format_score(summary.holdout) + summary.holdout_reuse
-    if summary.later is not None:
-        yield "later rows", format_score(summary.later)
-    if summary.baseline is not None:
-        yield "no skill", format_score(summary.baseline)

@@ -25,7 +25,7 @@ COMMANDS = {
     "reproduce": "Run a saved config again, and check the scores.",
     "resume": "Finish an interrupted run, or widen it.",
     "predict": "Apply a run's final model to new rows.",
-    "export": "Write a run's predictions, data, folds, config or bundle.",
+    "export": "Write a run's predictions, data, folds, config, model or bundle.",
     "report": "Write the analysis and the report from stored results.",
     "profile": "Describe a data set, and suggest overrides.",
     "diagnose": "Fit an explanatory model, with its inference tables and checks.",

@@ -36,14 +36,14 @@ class OwnModule(NamedTuple):
     def sha256(self) -> str:
         return hashlib.sha256(self.source).hexdigest()
 
-    def imports(self) -> Iterator[str]:
-        """Every name that may be a module that it imports, also inside a function."""
+    def imports(self, only_at_top: bool = False) -> Iterator[str]:
+        """Every name that may be a module that it imports, by default in functions too."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(self.source)
         except (SyntaxError, ValueError):
             return  # importing it will say so
-        for node in ast.walk(tree):
+        for node in tree.body if only_at_top else ast.walk(tree):
             match node:
                 case ast.Import(names=names):
                     yield from (alias.name for alias in names)

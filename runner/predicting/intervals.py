@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from runner.errors import DataError
-from runner.predicting.request import PastErrors
+from runner.predicting.request import IntervalRule, PastErrors
 from runner.spec import Prediction
 from runner.wording import listed
 
@@ -38,24 +38,39 @@ def _rank(rows: int, level: float) -> int:
     return rank
 
 
-def bounds(past: PastErrors, predicted: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+def interval_rule(past: PastErrors, level: float, classes: Sequence[Any]) -> IntervalRule:
+    rows = len(past.truth)
+    if not classes:
+        limit, curves = _limit_and_curves(past, level)
+        return IntervalRule(level, rows, limit, past.caveats, curves, bool(past.truth.min() >= 0))
+    scores = _doubts(past.prediction)[np.arange(rows), past.truth]
+    limit = _limit(scores, level)
+    short = _classes_left_out(scores <= limit, past.truth, level, classes)
+    return IntervalRule(level, rows, limit, [*short, *past.caveats])
+
+
+def _limit_and_curves(past: PastErrors, level: float) -> tuple[float, list[np.ndarray]]:
     """An error's score is its share of the reach on its side, as the other rows estimate that."""
     before, errors = past.prediction.values, past.truth - past.prediction.values
     _rank(len(errors), level)
     scores, folds = np.empty(len(errors)), np.arange(len(errors)) % _FOLDS
     for held in (folds == fold for fold in np.unique(folds)):
         others = ~held if len(errors) > 1 else held
-        down, up = _reach(before[others], errors[others], before[held], level)
+        down, up = _reach(_curves(before[others], errors[others], level), before[held])
         scores[held] = np.maximum(-errors[held] / down, errors[held] / up)
-    down, up = _limit(scores, level) * _reach(before, errors, predicted, level)
+    return _limit(scores, level), _curves(before, errors, level)
+
+
+def bounds(rule: IntervalRule, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    down, up = rule.limit * _reach(rule.curves, predicted)
     low = predicted - down
-    if past.truth.min() >= 0:
+    if rule.never_negative:
         low = np.maximum(low, np.minimum(predicted, 0))
     return low, predicted + up
 
 
-def _reach(before: np.ndarray, errors: np.ndarray, at: np.ndarray, level: float) -> np.ndarray:
-    """How far below and above the predictions `at` the truth lies, at worst but for the tails.
+def _curves(before: np.ndarray, errors: np.ndarray, level: float) -> list[np.ndarray]:
+    """How far below and above a prediction the truth lies, at worst but for the tails.
 
     The errors' size can be told from few rows, so it follows the prediction closely. How lopsided
     they are takes more rows.
@@ -67,8 +82,12 @@ def _reach(before: np.ndarray, errors: np.ndarray, at: np.ndarray, level: float)
     sizes = np.maximum(sizes, np.abs(errors).mean() / 1000 or 1.0)
     scaled, rows = errors / _line(knots, sizes, before), max(_ROWS_IN_A_TAIL / tail, 3 * rows)
     middles, ends = _windows(before, scaled, int(rows), lambda w: np.quantile(w, [tail, 1 - tail]))
-    sides = [np.interp(at, middles, side) for side in np.maximum(ends * [-1, 1], 0.1).T]
-    return _line(knots, sizes, at) * np.array(sides)
+    return [knots, sizes, middles, *np.maximum(ends * [-1, 1], 0.1).T]
+
+
+def _reach(curves: Sequence[Any], at: np.ndarray) -> np.ndarray:
+    knots, sizes, middles, *sides = map(np.asarray, curves)
+    return _line(knots, sizes, at) * np.array([np.interp(at, middles, side) for side in sides])
 
 
 def _windows(
@@ -92,10 +111,9 @@ def _line(knots: np.ndarray, sizes: np.ndarray, at: np.ndarray) -> np.ndarray:
     return found
 
 
-def likely_classes(past: PastErrors, prediction: Prediction, level: float) -> np.ndarray:
+def likely_classes(rule: IntervalRule, prediction: Prediction) -> np.ndarray:
     """For each row and class, whether it is in the set. The predicted class always is."""
-    scores = _doubts(past.prediction)[np.arange(len(past.truth)), past.truth]
-    return _doubts(prediction) <= _limit(scores, level)
+    return _doubts(prediction) <= rule.limit
 
 
 def _doubts(prediction: Prediction) -> np.ndarray:
@@ -115,10 +133,11 @@ def sets_as_text(sets: np.ndarray, prediction: Prediction, classes: Sequence[Any
     return np.array(texts, dtype=object)[which]
 
 
-def classes_left_out(past: PastErrors, level: float, classes: Sequence[Any]) -> list[str]:
+def _classes_left_out(
+    held: np.ndarray, truth: np.ndarray, level: float, classes: Sequence[Any]
+) -> list[str]:
     """The level holds over all rows together, and a rare class can fall far short of it."""
-    held = likely_classes(past, past.prediction, level)[np.arange(len(past.truth)), past.truth]
-    shares = {classes[at]: held[past.truth == at].mean() for at in np.unique(past.truth)}
+    shares = {classes[at]: held[truth == at].mean() for at in np.unique(truth)}
     short = [
         f'"{label}" ({shares[label]:.0%})'
         for label in sorted(shares, key=shares.__getitem__)

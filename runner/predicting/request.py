@@ -88,6 +88,20 @@ class PastErrors:
 
 
 @dataclass(frozen=True, eq=False)
+class IntervalRule:
+    """All that intervals of one level take from the past errors. See `intervals`."""
+
+    level: float
+    rows: int
+    limit: float
+    """The worst score that an answer in an interval or a set may have."""
+    notes: Sequence[str]
+    curves: Sequence[Any] = ()
+    """For numbers: how far the errors reach on each side of a prediction."""
+    never_negative: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class ScoringFacts:
     """How to score new rows that have the target. They replace the values of `truth`."""
 
@@ -104,7 +118,7 @@ class RunFacts:
 
     manifest: Mapping[str, Any]
     seed: int
-    errors: Callable[[], PastErrors]
+    interval_rule: Callable[[float], IntervalRule]
     typical_values: Callable[[], np.ndarray]
     """See `reasons.background`."""
     identifier: str | None = None

@@ -64,22 +64,21 @@ def output_table(
 def _intervals(
     rows: pd.DataFrame, prediction: Prediction, facts: RunFacts, level: float
 ) -> tuple[dict[str, Any], list[str]]:
-    past, manifest = facts.errors(), facts.manifest
+    rule, manifest = facts.interval_rule(level), facts.manifest
     target = rows.get(manifest["target"], pd.Series(np.nan, rows.index))
     truth, known = known_targets(manifest, target)
     if classes := manifest["classes"]:
-        sets = intervals.likely_classes(past, prediction, level)
+        sets = intervals.likely_classes(rule, prediction)
         columns = {"likely_labels": intervals.sets_as_text(sets, prediction, classes)}
         held = sets[np.arange(len(rows)), truth]
-        notes = intervals.classes_left_out(past, level, classes)
     else:
-        low, high = intervals.bounds(past, prediction.values, level)
-        columns, held, notes = {"low": low, "high": high}, (low <= truth) & (truth <= high), []
+        low, high = intervals.bounds(rule, prediction.values)
+        columns, held = {"low": low, "high": high}, (low <= truth) & (truth <= high)
     what = "sets of labels" if classes else "intervals"
-    said = f"The {100 * level:g}% {what} rest on {len(past.truth):,} out-of-fold predictions."
+    said = f"The {100 * level:g}% {what} rest on {rule.rows:,} out-of-fold predictions."
     if known.any():
         said += f" They hold {held[known].mean():.1%} of {counted(known.sum(), 'known target')}."
-    return columns, [said, *notes, *past.caveats]
+    return columns, [said, *rule.notes]
 
 
 def _sorted_by(facts: RunFacts, scores: str | None, prediction: Prediction) -> str:

@@ -14,8 +14,15 @@ from runner.engine.prepare import final_rows
 from runner.engine.refit import RefitJob
 from runner.errors import RunnerError
 from runner.predicting.apply import predict_table
+from runner.predicting.intervals import interval_rule
 from runner.predicting.reasons.background import typical_values
-from runner.predicting.request import PastErrors, PredictRequest, RunFacts, ScoringFacts
+from runner.predicting.request import (
+    IntervalRule,
+    PastErrors,
+    PredictRequest,
+    RunFacts,
+    ScoringFacts,
+)
 from runner.reports.progress import Progress
 from runner.runs.reopen import own_config_dir, reopen
 from runner.runs.run import Run
@@ -42,12 +49,20 @@ def predict_rows(
 
 
 def run_facts(run: Run, chosen: Candidate) -> RunFacts:
-    errors, typical = partial(_past_errors, run, chosen), cache(partial(_typical_values, run))
+    errors, typical = (
+        cache(partial(_past_errors, run, chosen)),
+        cache(partial(_typical_values, run)),
+    )
+
+    def rule(level: float) -> IntervalRule:
+        return interval_rule(errors(), level, run.manifest["classes"])
+
     roles = run.settings.dataset.params
     with run.store() as store:
         metrics = list(store.metrics.values())
-    scoring = run.truth and ScoringFacts(run.truth, metrics, run.settings.costs, roles["weight"])
-    return RunFacts(run.manifest, run.settings.seed, errors, typical, roles["id"], scoring)
+    truth, costs = run.truth, run.settings.costs
+    scoring = None if truth is None else ScoringFacts(truth, metrics, costs, roles["weight"])
+    return RunFacts(run.manifest, run.settings.seed, rule, typical, roles["id"], scoring)
 
 
 def _past_errors(run: Run, chosen: Candidate) -> PastErrors:
@@ -88,11 +103,15 @@ def _typical_values(run: Run) -> np.ndarray:
     return typical_values(opened.dataset, final_rows(run.settings, opened.dataset, opened.holdout))
 
 
-def final_model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
-    """The saved model; or else the candidate, fitted now on the rows that the winner would get."""
+def is_saved(run: Run, chosen: Candidate) -> bool:
     with run.store() as store:
         saved = store.meta("model") or {}
-    if saved.get("id") == chosen.id and (run.folder / MODEL_FILE).is_file():
+    return saved.get("id") == chosen.id and (run.folder / MODEL_FILE).is_file()
+
+
+def final_model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
+    """The saved model; or else the candidate, fitted now on the rows that the winner would get."""
+    if is_saved(run, chosen):
         model, trace = attempt("loading model.joblib", lambda: run.model)
         if trace.error:
             raise RunnerError(trace.error, "Without that file, the model is fitted again.")

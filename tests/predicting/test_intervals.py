@@ -4,7 +4,7 @@ import pytest
 
 import runner
 from runner.errors import DataError
-from runner.predicting.intervals import bounds, likely_classes
+from runner.predicting.intervals import bounds, interval_rule, likely_classes
 from runner.predicting.request import PastErrors
 from runner.spec import Prediction
 
@@ -18,7 +18,7 @@ def skewed(random, rows):
 def test_intervals_follow_the_size_and_the_skew_of_the_errors():
     before, truth = skewed(np.random.default_rng(0), 20_000)
     at = np.array([2.0, 5.0, 9.0, 15.0])
-    low, high = bounds(PastErrors(Prediction(before), truth), at, 0.9)
+    low, high = bounds(interval_rule(PastErrors(Prediction(before), truth), 0.9, ()), at)
     exact = at * (-np.log([[0.95], [0.05]]) - 1) / 4
     np.testing.assert_allclose([low - at, high - at], exact, rtol=0.12)
 
@@ -28,7 +28,7 @@ def test_few_rows_still_give_the_level(rows, level):
     random, held = np.random.default_rng(rows), []
     for _ in range(60):
         (before, truth), (at, new) = skewed(random, rows), skewed(random, 200)
-        low, high = bounds(PastErrors(Prediction(before), truth), at, level)
+        low, high = bounds(interval_rule(PastErrors(Prediction(before), truth), level, ()), at)
         held.append((low <= new) & (new <= high))
     assert level - 0.015 < np.mean(held) < level + 0.015 + 1 / rows
 
@@ -36,7 +36,9 @@ def test_few_rows_still_give_the_level(rows, level):
 @pytest.mark.parametrize("errors", [0.0, 1.0])
 def test_a_constant_prediction(errors):
     truth = 5 + errors * np.linspace(-1, 1, 201)
-    low, high = bounds(PastErrors(Prediction(np.full(201, 5.0)), truth), np.array([5.0]), 0.9)
+    low, high = bounds(
+        interval_rule(PastErrors(Prediction(np.full(201, 5.0)), truth), 0.9, ()), np.array([5.0])
+    )
     assert [*low, *high] == pytest.approx([5 - 0.9 * errors, 5 + 0.9 * errors], abs=0.03)
 
 
@@ -48,7 +50,12 @@ def test_sets_hold_the_true_class_as_often_as_asked(probabilities):
     said = Prediction(
         chances.argmax(1), chances if probabilities else np.log(chances), probabilities
     )
-    sets = likely_classes(PastErrors(said.take(slice(4_000)), truth[:4_000]), said, 0.9)
+    sets = likely_classes(
+        interval_rule(
+            PastErrors(said.take(slice(4_000)), truth[:4_000]), 0.9, range(said.scores.shape[1])
+        ),
+        said,
+    )
     assert sets[np.arange(8_000), truth][4_000:].mean() == pytest.approx(0.9, abs=0.015)
     assert sets[np.arange(8_000), said.values].all()
 

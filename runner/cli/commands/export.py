@@ -1,6 +1,7 @@
 """examples:
 runner export outputs/2027-01-02/10-15-00 predictions -o out-of-fold.csv
 runner export outputs/2027-01-02/10-15-00 config -o second.yaml --candidate c3fa1
+runner export outputs/2027-01-02/10-15-00 model -o churn-model
 runner export study bundle -o supplement
 """
 
@@ -19,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--output",
         "-o",
         metavar="OUT",
-        help=".csv, .parquet or .yaml, else it is printed; for a bundle, a new folder",
+        help=".csv, .parquet or .yaml, else it is printed; for a model or a bundle, a new folder",
     )
     parser.add_argument("--candidate", metavar="ID", help="this one instead of the winner")
     parser.add_argument(
@@ -35,9 +36,14 @@ def execute(args: Namespace) -> int:
     made = export(
         args.run, args.what, args.output, candidate=args.candidate, with_data=not args.without_data
     )
-    if args.what == "bundle":
-        for note in made.notes:
-            notice(note)
+    for note in made.notes if args.what in ("model", "bundle") else ():
+        notice(note)
+    if args.what == "model":
+        script = quote(str(made.folder / "predict.py"))
+        notice(
+            f"Wrote {args.output}, with model_card.md. To use it: python {script} new.csv out.csv"
+        )
+    elif args.what == "bundle":
         data = " --data PATH" if args.without_data else ""
         notice(f"Wrote {args.output}. To check it: runner reproduce {quote(args.output)}{data}")
     elif args.what != "config":

@@ -1,4 +1,4 @@
-"""The installed packages that a bundle's runs need, by name and version."""
+"""The installed packages that a bundle's runs or an exported model need, by name and version."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
@@ -17,10 +17,10 @@ def distributions_of(modules: Iterable[str]) -> set[str]:
 
 
 def pinned(libraries: Iterable[str], recorded: Mapping[str, str]) -> list[str]:
-    """Our own dependencies, `libraries`, and all that those need. A `recorded` version counts
-    before the installed one. This project is left out, as no index has it."""
+    """`libraries`, and all that those need. A `recorded` version counts before the installed
+    one. This project is left out, as no index has it."""
     found: dict[str, str] = {}
-    waiting = [(name, "") for name in (PROJECT, *libraries, *recorded) if name != "python"]
+    waiting = [(name, "") for name in (*libraries, *recorded) if name != "python"]
     seen = set()
     while waiting:
         name, extra = waiting.pop()
@@ -39,6 +39,11 @@ def pinned(libraries: Iterable[str], recorded: Mapping[str, str]) -> list[str]:
         for name, version in sorted(found.items())
         if name not in (PROJECT, "python")
     ]
+
+
+def from_no_index(library: str) -> bool:
+    """Whether it was installed from a path or an address."""
+    return metadata.distribution(library).read_text("direct_url.json") is not None
 
 
 def _needs(installed: metadata.Distribution, extra: str) -> Iterator[tuple[str, str]]:

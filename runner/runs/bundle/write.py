@@ -27,7 +27,7 @@ from runner.runs.bundle.portable import (
     without_passwords,
 )
 from runner.runs.bundle.readme import readme
-from runner.runs.bundle.requirements import distributions_of, pinned
+from runner.runs.bundle.requirements import PROJECT, distributions_of, pinned
 from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run, Study
@@ -134,7 +134,7 @@ class _Writer:
                 f"warning: versions have changed here ({listed(moved)}). requirements.txt has the "
                 "recorded ones, and today's for other packages, so check that it installs."
             )
-        pins = pinned(distributions_of(self.imported), recorded)
+        pins = pinned([PROJECT, *distributions_of(self.imported)], recorded)
         write_text("".join(f"{pin}\n" for pin in pins), self.folder / "requirements.txt")
         index = BundleIndex(is_study, self.runs, self.files, self.left_out)
         write_text(readme(index), self.folder / "README.md")
