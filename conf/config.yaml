@@ -48,4 +48,6 @@ refit: all         # test the winner on the holdout, then train it on all rows; 
 report: true       # write report.html and figures/
 explain: []        # further fits for the report: train_scores, learning_curve, importance, partial_dependence
 figures: [svg]     # the formats under figures/: svg, pdf, png
+name: null         # any text; commands take it in place of the run's folder
+note: null         # any text, which `runner runs` shows
 output_dir: null   # null makes outputs/DATE/TIME

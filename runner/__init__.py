@@ -18,7 +18,7 @@ install_finder()
 # so that `runner --help` loads no heavy library.
 __all__ = [
     *("run", "plan", "list_options", "load", "compare", "reproduce", "resume", "predict", "export"),
-    *("report", "profile", "diagnose", "hypothesis", "RunnerError"),
+    *("report", "profile", "diagnose", "hypothesis", "list_runs", "RunnerError"),
 ]
 
 

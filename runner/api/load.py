@@ -11,6 +11,6 @@ def load(folder: str | Path) -> Run | Study:
     A folder of runs gives a study, with its `runs`, and the `results` and `scores` of them all.
 
     Args:
-        folder: The folder that the run printed at its end.
+        folder: The folder that the run printed at its end, the run's `name`, or `last`.
     """
     return open_folder(folder)

@@ -9,6 +9,7 @@ from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError, StoreError
 from runner.runs.bundle.contents import is_bundle
 from runner.runs.bundle.reproduce import reproduce_bundle
+from runner.runs.locate import locate
 from runner.runs.run import Run, Study, open_folder, saved_command
 from runner.runs.study.reproduce import reproduce_study
 from runner.runs.sweep.reproduce import reproduce_run
@@ -32,7 +33,7 @@ def reproduce(
         data: As for `run`. For a bundle that has only hashes: the files, or a folder with them.
         candidate: An id, or the start of one, to run only that candidate.
     """
-    path = source.folder if isinstance(source, Run | Study) else Path(source).expanduser()
+    path = source.folder if isinstance(source, Run | Study) else locate(source)
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')
     if is_bundle(path):

@@ -6,9 +6,11 @@ from typing import Any
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.runs.kept_code import unchanged_code
+from runner.runs.locate import locate
 from runner.runs.run import Run, Study, open_folder
 from runner.runs.store.starting import finish_starting
 from runner.runs.study.resume import resume_study
+from runner.runs.sweep.labels import relabelled
 from runner.runs.sweep.resume import resume_run
 
 
@@ -31,10 +33,13 @@ def resume(
     """
     warm_up()
     arguments = parse_arguments(overrides, None, keys)
-    folder = source.folder if isinstance(source, Run | Study) else Path(source).expanduser()
+    folder = source.folder if isinstance(source, Run | Study) else locate(source)
     finish_starting(folder)
     opened = open_folder(folder)
-    with unchanged_code(opened.runs if isinstance(opened, Study) else [opened], config_dir):
+    runs = opened.runs if isinstance(opened, Study) else [opened]
+    if relabelled(runs, arguments.overrides):
+        return open_folder(opened.folder)
+    with unchanged_code(runs, config_dir):
         if isinstance(opened, Study):
             return resume_study(opened, arguments, config_dir, progress)
         return resume_run(opened, arguments, config_dir, progress)

@@ -46,6 +46,12 @@ def add_config_dir(parser: ArgumentParser) -> None:
     )
 
 
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=["table", "csv", "json", "markdown", "latex"], default="table"
+    )
+
+
 def add_sweep(parser: ArgumentParser) -> None:
     add_overrides(parser)
     parser.add_argument("--multirun", "-m", action="store_true", help="sweep values such as a,b")

@@ -1,28 +1,30 @@
 """Print a comparison. The formats that programs read hold the main table and nothing else."""
 
-import json
 from typing import Any
 
 import pandas as pd
 
-from runner.cli.terminal import notice, print_table, say, table_room, width_of
-from runner.files import csv_text, plain
+from runner.cli.findings import print_verdicts
+from runner.cli.terminal import (
+    notice,
+    print_formatted,
+    print_markup,
+    print_table,
+    say,
+    table_room,
+    width_of,
+)
 from runner.formatting import format_value, setting_text
-from runner.reports.formats import Cell, to_latex, to_markdown
+from runner.reports.formats import Cell
 from runner.reports.study.table import PivotTable
-from runner.runs.study.compare import Comparison
-from runner.standard_streams import print_data
-from runner.wording import printable
+from runner.runs.study.compare import Comparison, as_note
 
 _PAIRS_AMONG = 10
 
 
 def show_comparison(found: Comparison, form: str = "table") -> None:
-    if form == "csv":
-        print_data(csv_text(found.table))
-    elif form == "json":
-        records = plain(found.table.to_dict("records"))
-        print_data(json.dumps(records, indent=2, ensure_ascii=False) + "\n")
+    if form in ("csv", "json"):
+        print_formatted(found.table, form)
     elif found.pivot:
         _print_pivot(found.pivot, form)
     else:
@@ -34,27 +36,24 @@ def show_comparison(found: Comparison, form: str = "table") -> None:
                 _print(table, form)
     if form == "table" and found.notes:
         say()
+    answers = set(map(as_note, found.conclusions)) if form == "table" else set()
     for note in found.notes:
-        (say if form == "table" else notice)(note)
+        if note not in answers:
+            (say if form == "table" else notice)(note)
+    if answers:
+        print_verdicts(found.conclusions)
 
 
 def _print(table: pd.DataFrame, form: str) -> None:
     keys = [name for name in table if table[name].dtype == object]
     table = table.assign(**{key: table[key].map(setting_text, na_action="ignore") for key in keys})
-    if form == "table":
-        print_table(table)
-    else:
-        _print_markup((to_latex if form == "latex" else to_markdown)(table))
-
-
-def _print_markup(text: str) -> None:
-    print_data(printable(text).rstrip("\n") + "\n")
+    print_formatted(table, form)
 
 
 def _print_pivot(pivot: PivotTable, form: str) -> None:
     """On a terminal, the methods that don't fit go into further tables."""
     if form != "table":
-        _print_markup(pivot.to_latex() if form == "latex" else pivot.to_markdown())
+        print_markup(pivot.to_latex() if form == "latex" else pivot.to_markdown())
         return
     cells, labels = pivot.cells, list(pivot.labels)
     shown: list[str] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import sys
 import textwrap
@@ -27,7 +28,9 @@ def notice(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def table_lines(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> list[str]:
+def table_lines(
+    frame: pd.DataFrame, text: Callable[[Any], str] = format_score, wrap: bool = True
+) -> list[str]:
     """A heading, a rule and the rows. On a terminal, a long last column of text wraps."""
     from rich.cells import cell_len
 
@@ -36,7 +39,7 @@ def table_lines(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) 
     header, *body = aligned(frame, lambda value: text(value).replace("\n", " "))
     rows = [header, ["-" * cell_len(cell) for cell in header], *body]
     indent = sum(cell_len(cell) + 2 for cell in header[:-1])
-    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    room = shutil.get_terminal_size().columns - indent if wrap and sys.stdout.isatty() else 0
     if _NARROWEST_LAST_COLUMN <= room < cell_len(header[-1]):
         rows[1][-1] = "-" * room
         for row in rows:
@@ -46,6 +49,25 @@ def table_lines(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) 
 
 def print_table(frame: pd.DataFrame, text: Callable[[Any], str] = format_score) -> None:
     say("\n".join(table_lines(frame, text)))
+
+
+def print_formatted(frame: pd.DataFrame, form: str) -> None:
+    """As a `table`, or as `csv`, `json`, `markdown` or `latex`."""
+    from runner.files import csv_text, plain
+    from runner.reports.formats import to_latex, to_markdown
+
+    if form == "csv":
+        print_data(csv_text(frame))
+    elif form == "json":
+        print_data(json.dumps(plain(frame.to_dict("records")), indent=2, ensure_ascii=False) + "\n")
+    elif form == "table":
+        print_table(frame)
+    else:
+        print_markup((to_latex if form == "latex" else to_markdown)(frame))
+
+
+def print_markup(text: str) -> None:
+    print_data(printable(text).rstrip("\n") + "\n")
 
 
 def deliver(table: pd.DataFrame, output: str | None) -> None:

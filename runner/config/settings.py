@@ -9,6 +9,9 @@ from runner.parameters import Allowed, Count, Record, list_of, number, one_of, r
 from runner.spec import EXPLANATIONS, FIGURE_FORMATS, PIPELINE_GROUPS
 from runner.wording import as_list
 
+LAST = "last"
+"""In place of a run's folder, the newest run."""
+_NAME = Allowed(f'any text but "{LAST}", which means the newest run', lambda name: name != LAST)
 _HOLDOUT = Allowed(
     "a share below 1, 0, or a file",
     lambda value: not value or isinstance(value, str) or number(0, below=1).holds(value),
@@ -41,6 +44,8 @@ class Settings(Record):
     explain: Any
     figures: Any
     output_dir: Any
+    name: Annotated[Any, _NAME] = None
+    note: Any = None
     blend: bool | Count | None = None
     blend_without: tuple[str, ...] | None = None
 

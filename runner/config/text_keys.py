@@ -11,7 +11,7 @@ TEXT_KEYS = frozenset(
         *("validation.path", "model.group", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
         *(f"features.{name}" for name in ("formula", "where", "separator", "name", "other")),
         *("executor.address", "tracker.uri", "tracker.experiment"),
-        *("run", "candidate", "by", "cluster", "mixed.group"),
+        *("name", "note", "run", "candidate", "by", "cluster", "mixed.group"),
         *("test.value", "test.by", "test.subject"),
     ]
 )

@@ -61,6 +61,10 @@ class Diagnosis(Saved):
             "models.tex": self.to_latex(),
         }
 
+    @property
+    def sections_shown(self) -> int:
+        return 2 + len(self.models)
+
     def __repr__(self) -> str:
         return "\n".join([self.comparison.to_string(index=False), *self.footnotes])
 

@@ -23,7 +23,8 @@ from runner.diagnosis.specification import ALL_COLUMNS, Specification
 from runner.diagnosis.timeline import timeline
 from runner.errors import ConfigError
 from runner.runs import standalone
-from runner.runs.run import Run
+from runner.runs.locate import locate
+from runner.runs.run import Run, as_run
 from runner.stats.regression.formula import Formula
 from runner.stats.regression.matrix import build_design, log_jacobian, response_values
 from runner.verdict import urgency
@@ -37,7 +38,7 @@ def run_folder(argument: Any) -> Path | None:
     if isinstance(argument, Run):
         return argument.folder
     is_override = isinstance(argument, str) and re.match(r"[+~]*[\w.]+=|~[\w.]+$", argument)
-    return Path(argument) if isinstance(argument, str | Path) and not is_override else None
+    return locate(argument) if isinstance(argument, str | Path) and not is_override else None
 
 
 def run_diagnosis(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
@@ -63,7 +64,7 @@ def _of_run(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
 
     if arguments.frame is not None or standalone.data_overrides(arguments):
         raise ConfigError("a run has its own data set.", "Give either the run or dataset keys.")
-    run = Run(config["run"])
+    run = as_run(config["run"], "diagnose")
     config |= {
         "run": str(run.folder.resolve()),
         "candidate": run.candidate(config["candidate"]).id,

@@ -18,6 +18,7 @@ import base64
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ def write_page(page: Page, folder: Path, formats: Sequence[str] = ("svg",)) -> P
             with replacing(folder / "figures" / f"{stem}.{extension}") as draft:
                 draft.write_bytes(files[extension])
     sections = [section for section in page.sections if any(section.blocks)]
-    template = _environment().get_template("page.html")
+    template = environment().get_template("page.html")
     html = template.render(page=page, sections=sections, image=lambda chart: images[id(chart)])
     write_text(html, folder / "report.html")
     return folder / "report.html"
@@ -124,20 +125,21 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+@cache
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("runner.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
+    templates.filters.update(
         prose=_prose,
         value=format_value,
         numeric_columns=numeric_columns,
         number_in=number_in,
         kind=lambda block: type(block).__name__.lower(),
     )
-    environment.globals["full_width"] = FULL_WIDTH
-    return environment
+    templates.globals["full_width"] = FULL_WIDTH
+    return templates

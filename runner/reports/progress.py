@@ -1,10 +1,11 @@
-"""Show a sweep's progress: a bar on a terminal or with notebook widgets, else plain lines."""
+"""Show a sweep's progress: a bar on a terminal or in a notebook, else plain lines."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from html import escape
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,11 +17,15 @@ _BAR_SECONDS = 0.2
 
 
 class Progress:
-    """On standard error. With `shown` false it says nothing."""
+    """On standard error, which a notebook would paint red, so there on standard output.
+
+    With `shown` false it says nothing.
+    """
 
     def __init__(self, shown: bool = True, counts: str = "folds scored") -> None:
         self.shown, self.counts = shown, counts
         self._bar: Any = None
+        self._cell = _CellBar() if _in_kernel() else None
         self._last = self._start = time.monotonic()
         self._first = 0
 
@@ -29,31 +34,34 @@ class Progress:
             return
         text = printable(text)
         if self._bar is None:
-            print(text, file=SteadyStream(sys.stderr), flush=True)
+            print(text, file=SteadyStream(sys.stdout if self._cell else sys.stderr), flush=True)
         else:
             self._bar.console.print(text, markup=False, highlight=False, emoji=False)
 
     def start(self, done: int, total: int) -> None:
         self._last = self._start = time.monotonic()
         self._first = done
-        widgets = "ipykernel" in sys.modules and find_spec("ipywidgets") is not None
-        if self.shown and (SteadyStream(sys.stderr).isatty() or widgets) and find_spec("rich"):
+        on_terminal = not self._cell and SteadyStream(sys.stderr).isatty()
+        if self.shown and on_terminal and find_spec("rich"):
             self._bar = _bar()
             self._bar.add_task("", total=total, completed=done)
             self._bar.start()
 
     def update(self, done: int, total: int, leader: Callable[[], str]) -> None:
         now = time.monotonic()
-        waited = now - self._last >= (_LINE_SECONDS if self._bar is None else _BAR_SECONDS)
+        waited = now - self._last >= (_BAR_SECONDS if self._bar or self._cell else _LINE_SECONDS)
         if not self.shown or not (waited or done == total) or done == self._first:
             return
         self._last = now
         left = (now - self._start) * (total - done) / (done - self._first)
         parts = [f"{timedelta(seconds=round(left))} left" if done < total else "", leader()]
         text = printable(", ".join(filter(None, parts)))
-        if self._bar is None:
-            of = f"/{total:,}" if done <= total else ""
-            self.notice(f"{done:,}{of} {self.counts}{text and ', '}{text}")
+        of = f"/{total:,}" if done <= total else ""
+        line = f"{done:,}{of} {self.counts}{text and ', '}{text}"
+        if self._cell:
+            self._cell.show(done, total, line)
+        elif self._bar is None:
+            self.notice(line)
         else:
             total = max(done, total)
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=text)
@@ -74,9 +82,39 @@ class Progress:
             self.stop()
 
     def stop(self) -> None:
+        if self._cell:
+            self._cell.clear()
         if self._bar is not None:
             self._bar.stop()
             self._bar = None
+
+
+def _in_kernel() -> bool:
+    shell = "ipykernel" in sys.modules and sys.modules["IPython"].get_ipython()
+    return hasattr(shell, "kernel")
+
+
+class _CellBar:
+    """One output of a notebook's cell, which changes in place and is emptied at the end."""
+
+    def __init__(self) -> None:
+        self._handle: Any = None
+
+    def show(self, done: int, total: int, line: str) -> None:
+        bar = f'<progress value="{done}" max="{max(done, total)}"></progress>'
+        html = f'<div class="tex2jax_ignore mathjax_ignore">{bar} {escape(line)}</div>'
+        content = {"text/plain": line, "text/html": html}
+        if self._handle:
+            self._handle.update(content, raw=True)
+        elif done != total:
+            self._handle = sys.modules["IPython"].display.display(
+                content, raw=True, display_id=True
+            )
+
+    def clear(self) -> None:
+        if self._handle:
+            self._handle.update({"text/plain": "", "text/html": ""}, raw=True)
+            self._handle = None
 
 
 def _bar() -> Any:

@@ -7,27 +7,33 @@ from typing import Any
 from runner.config.files import flatten
 from runner.config.labels import has_details
 from runner.formatting import setting_value
-from runner.option import Node, Option
+from runner.option import Node
 from runner.spec import STEP_GROUPS, Candidate
 
 _NO_BEARING = (
     *("format", "sweep", "options", "fixed", "output_dir", "executor", "tracker", "diagnostics"),
     *("tune", "report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
-    *("exclude", "pair", "blend", "blend_without"),
+    *("name", "note", "exclude", "pair", "blend", "blend_without"),
 )
 
 
-def _keys(group: str, node: Mapping[str, Any]) -> Node:
+def option_name(node: Node) -> str:
+    return str(node["_meta_"].get("name", "custom"))
+
+
+def option_keys(group: str, node: Mapping[str, Any]) -> Node:
+    """An option's parameters, under their dotted keys."""
+    params = {k: v for k, v in node.items() if k not in ("_meta_", "_target_", "name")}
     return {
         key.removesuffix("._target_"): setting_value(value)
-        for key, value in flatten(node, f"{group}.")
-        if "._meta_" not in key and key not in (f"{group}._target_", f"{group}.name")
+        for key, value in flatten(params, f"{group}.")
+        if "._meta_" not in key
     }
 
 
-def run_keys(config: Node) -> Node:
-    """The run-wide settings that bear on a score. One that is null is left out, as is one that an
-    earlier release didn't have."""
+def run_keys(config: Node, nulls: bool = False) -> Node:
+    """The run-wide settings that bear on a score. Without `nulls`, one that is null is left out,
+    as is one that an earlier release didn't have."""
     keys: Node = {}
     for key, value in config.items():
         if key in _NO_BEARING:
@@ -36,9 +42,9 @@ def run_keys(config: Node) -> Node:
             keys[key] = setting_value(value)
             continue
         if "_meta_" in value:
-            keys[key] = Option.parse(value).name
-        keys |= _keys(key, value)
-    return {key: value for key, value in keys.items() if value != setting_value(None)}
+            keys[key] = option_name(value)
+        keys |= option_keys(key, value)
+    return {key: value for key, value in keys.items() if nulls or value != setting_value(None)}
 
 
 def pipeline_keys(candidate: Candidate) -> Node:
@@ -53,7 +59,7 @@ def pipeline_keys(candidate: Candidate) -> Node:
         held = defaultdict(list)
         for step in steps:
             narrowed = {} if step.columns is None else {"columns": setting_value(step.columns)}
-            for key, value in _keys(group, {**step.params, **narrowed}).items():
+            for key, value in option_keys(group, {**step.params, **narrowed}).items():
                 held[key].append(value)
         keys |= {
             key: setting_value(values if len(values) > 1 else values[0])

@@ -59,7 +59,7 @@ def _refuse_misread_dates(run: Run, dataset: Dataset, paths: Sequence[str | None
             )
 
 
-def _own_rows(run: Run) -> Dataset:
+def own_rows(run: Run) -> Dataset:
     """The run's table, by the rules that it stored. Its target is checked against the store's."""
     settings, config = run.settings, run.settings.dataset.params
     with run.store() as store:
@@ -83,7 +83,7 @@ def _own_rows(run: Run) -> Dataset:
 def reopen(run: Run) -> Reopened:
     own_config_dir(run)
     settings = run.settings
-    dataset = _own_rows(run)
+    dataset = own_rows(run)
     with run.store() as store:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
         rule = store.meta("copies")

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+import runner
 from runner.config.files import anchored, read_saved
 from runner.config.settings import Settings
 from runner.errors import StoreError, nearest
@@ -17,7 +18,9 @@ from runner.metrics.scoring import Truth
 from runner.option import Node, Option
 from runner.own_code.imports import kept_imports
 from runner.own_code.sources import OwnModule
+from runner.reports.notebook import HasFigures, Pictures, pictures_in
 from runner.runs.differences import differing, run_keys
+from runner.runs.locate import locate
 from runner.runs.store import database, manifest
 from runner.runs.store.code import CODE_FOLDER, beside_its_files, read_code
 from runner.runs.store.database import Store
@@ -31,7 +34,7 @@ from runner.wording import counted
 _CHOICES_SHOWN = 12
 
 
-class Run:
+class Run(HasFigures):
     """A sweep's folder: its `results`, `scores`, `summary`, `manifest`, `config` and `model`."""
 
     def __init__(self, folder: str | Path) -> None:
@@ -42,7 +45,22 @@ class Run:
         return f"Run({str(self.folder)!r})"
 
     def _repr_html_(self) -> str:
-        return self.results.to_html(max_rows=20, index=False)
+        from runner.runs.display import run_view  # which imports matplotlib
+
+        with self.store() as store:
+            return run_view(store, self.manifest, self.read_summary() if self.finished else None)
+
+    def figures(self) -> Pictures:
+        """Those of its report, by name. A run that has no report gets one now."""
+        return _figures(self)
+
+    @property
+    def name(self) -> str | None:
+        return self.manifest.get("name")
+
+    @property
+    def note(self) -> str | None:
+        return self.manifest.get("note")
 
     def store(self) -> Store:
         """For a `with` block."""
@@ -170,7 +188,7 @@ class Run:
         return kept_imports(modules).in_use() if modules else nullcontext()
 
 
-class Study:
+class Study(HasFigures):
     """A folder of runs, such as those of a sweep over `dataset` or `seed`."""
 
     def __init__(self, folder: Path, runs: Sequence[Run]) -> None:
@@ -180,7 +198,13 @@ class Study:
         return f"Study({str(self.folder)!r})"
 
     def _repr_html_(self) -> str:
-        return self.results.to_html(max_rows=20, index=False)
+        from runner.runs.display import study_view
+
+        return study_view(self.folder, self.runs[0].manifest, self.stacked(_winner_row))
+
+    def figures(self) -> Pictures:
+        """Those of its own page, by name. Each of its `runs` has more."""
+        return _figures(self)
 
     def name_of(self, run: Run) -> str:
         return run.folder.relative_to(self.folder).as_posix()
@@ -236,11 +260,27 @@ class Study:
         )
 
 
+def _winner_row(run: Run) -> pd.DataFrame:
+    if not run.finished:
+        return pd.DataFrame([{"best": "not finished"}])
+    summary = run.read_summary()
+    best = f"{summary.best or 'none'} {settings_text(summary.settings)}".rstrip()
+    corrected = summary.corrected and summary.corrected.estimate
+    scores = {"cv": summary.cv, "corrected": corrected, "holdout": summary.holdout}
+    return pd.DataFrame([{"best": best, "metric": summary.metric, **scores}])
+
+
+def _figures(opened: Run | Study) -> Pictures:
+    """The report is asked for as a user would ask: the code that writes it needs this module."""
+    page = opened.folder / "report.html"
+    return pictures_in(page if page.is_file() else runner.report(opened, progress=False))
+
+
 def open_folder(source: str | Path | Run | Study) -> Run | Study:
-    """A study is read again, as runs may have joined it."""
+    """Text may be a name, or `last`. A study is read again, as runs may have joined it."""
     if isinstance(source, Run):
         return source
-    folder = source.folder if isinstance(source, Study) else Path(source).expanduser()
+    folder = source.folder if isinstance(source, Study) else locate(source)
     runs = runs_in(folder)
     return runs[0] if runs[0].folder == folder else Study(folder, runs)
 

@@ -18,6 +18,7 @@ from runner.errors import ConfigError, nearest
 from runner.files import new_folder, write_csv, write_json, write_text, write_yaml
 from runner.parameters import one_of, require
 from runner.passwords import hide_in_command
+from runner.reports.notebook import HasFigures, Pictures, pictures_in, view
 from runner.reports.page import Page, write_page
 from runner.wording import as_list
 
@@ -82,12 +83,31 @@ def data_overrides(arguments: Arguments) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Saved:
+class Saved(HasFigures):
     """The result of profile, diagnose or hypothesis, and the folder that it is saved in."""
 
     folder: Path = Path()
     notes: tuple[str, ...] = ()
     """How the table was read. The first says what it is."""
+    page_of: Callable[[Any], Page] | None = None
+
+    @property
+    def sections_shown(self) -> int:
+        """How many of its page's sections a notebook shows."""
+        return 3
+
+    def _repr_html_(self) -> str | None:
+        if self.page_of is None:
+            return None
+        page = self.page_of(self)
+        blocks = [block for each in page.sections[: self.sections_shown] for block in each.blocks]
+        return view([f"{page.title}. {page.subtitle}", *blocks], figures=True)
+
+    def figures(self) -> Pictures:
+        """Those of its page, by name. With `report=false`, the page is written now."""
+        if self.page_of and not self.report.is_file():
+            write_page(self.page_of(self), self.folder)
+        return pictures_in(self.report)
 
     @property
     def report(self) -> Path:
@@ -123,4 +143,4 @@ def save(
             write_csv(content, folder / name)
     if config["report"]:
         write_page(page_of(result), folder, chosen_figures(config["figures"]))
-    return replace(result, folder=folder)
+    return replace(result, folder=folder, page_of=page_of)

@@ -1,4 +1,5 @@
 """examples:
+runner compare baseline last
 runner compare outputs/2027-01-02/* --top 10
 runner compare run-a run-b --metric brier --by model --format latex
 runner compare study --by model,resampling --pivot dataset --format markdown
@@ -6,10 +7,12 @@ runner compare study --by model,resampling --pivot dataset --format markdown
 
 from argparse import ArgumentParser, Namespace
 
+from runner.cli.arguments import add_format
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "runs", nargs="+", metavar="RUN", help="a run, or a study: a folder of runs"
+        "runs", nargs="+", metavar="RUN", help="a run or a study: its folder, its name, or last"
     )
     parser.add_argument("--metric", help="rank by this, computed from the stored predictions")
     parser.add_argument(
@@ -19,9 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--pivot", choices=["dataset"], help="a row per data set, and a column per method"
     )
     parser.add_argument("--top", type=int, metavar="N", help="keep the best N")
-    parser.add_argument(
-        "--format", choices=["table", "csv", "json", "markdown", "latex"], default="table"
-    )
+    add_format(parser)
 
 
 def execute(args: Namespace) -> int:

@@ -14,7 +14,9 @@ from runner.standard_streams import print_data
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="the folder of a run or a study")
+    parser.add_argument(
+        "run", metavar="RUN", help="a run or a study: its folder, its name, or last"
+    )
     parser.add_argument("what", metavar="WHAT", help=", ".join(EXPORTS))
     parser.add_argument(
         "--output",

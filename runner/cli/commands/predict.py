@@ -12,7 +12,7 @@ from runner.cli.predicting import add_options, options_of, show_predictions
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder")
+    parser.add_argument("run", metavar="RUN", help="a run: its folder, its name, or last")
     parser.add_argument("file", metavar="FILE", help="a table with the predictors' columns")
     parser.add_argument(
         "overrides", nargs="*", metavar="KEY=VALUE", help="how to read it: dataset.sheet=2"

@@ -11,7 +11,9 @@ from runner.spec import EXPLANATIONS, FIGURE_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run, or a study: a folder of runs")
+    parser.add_argument(
+        "run", metavar="RUN", help="a run or a study: its folder, its name, or last"
+    )
     parser.add_argument("--candidate", metavar="ID", help="draw this one instead of the winner")
     parser.add_argument(
         "--explain",

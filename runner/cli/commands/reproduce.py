@@ -28,13 +28,15 @@ def execute(args: Namespace) -> int:
     from runner.api.reproduce import reproduce
     from runner.cli.leaderboard import show
     from runner.cli.main import main
+    from runner.runs.locate import locate
     from runner.runs.run import saved_command
 
-    if saved := saved_command(args.source):
+    source = locate(args.source)
+    if saved := saved_command(source):
         own = ["--config-dir", args.config_dir] if args.config_dir else []
         return main([saved[0], "--config-name", str(saved[1]), *own, *args.overrides])
     found = reproduce(
-        args.source,
+        source,
         args.overrides,
         candidate=args.candidate,
         data=args.data,

@@ -10,7 +10,9 @@ from runner.cli.arguments import add_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run, or a study: a folder of runs")
+    parser.add_argument(
+        "run", metavar="RUN", help="a run or a study: its folder, its name, or last"
+    )
     add_overrides(parser)
     parser.add_argument("--multirun", "-m", action="store_true", help="accepted, and not needed")
 

@@ -50,6 +50,11 @@ def sweep_page(found: Findings) -> Page:
     return Page(title, subtitle, [Section(name, list(held)) for name, held in sections.items()])
 
 
+def overview(found: Findings) -> list[Block | None]:
+    """What a notebook shows."""
+    return [*_conclusions(found), *_leaderboard(found), *_failures(found)]
+
+
 def _conclusions(found: Findings) -> Iterator[Block]:
     summary = found.summary
     yield from (verdict for verdict in summary.conclusions if verdict.title in SPOILERS)

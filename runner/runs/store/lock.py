@@ -39,3 +39,14 @@ def _remove_drafts(folder: Path) -> None:
         remove_drafts(place)
     for old in folder.glob(".[0-9]*.model.joblib"):  # as release 0.1.0 named it
         old.unlink(missing_ok=True)
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether a process is writing to the folder now."""
+    if not (folder / ".lock").exists():
+        return False
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            return False
+    except (OSError, NotImplementedError) as error:
+        return isinstance(error, Timeout)

@@ -4,7 +4,9 @@ import hashlib
 import json
 import platform
 import subprocess
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ import pandas as pd
 
 from runner.data.dataset import Dataset
 from runner.errors import StoreError
+from runner.files import write_json
 from runner.runs.store.code import changed_files
 from runner.runs.store.database import check_format
 from runner.spec import FORMAT, Split
@@ -40,7 +43,7 @@ def make_manifest(
 ) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "created": datetime.now(UTC).isoformat(timespec="microseconds"),
         "command": command,
         "config_dir": config_dir and str(Path(config_dir).expanduser().resolve()),
         "versions": dict(versions),
@@ -57,11 +60,35 @@ def make_manifest(
             "test_sha256": _test_digest(dataset),
             "columns": dict(dataset.kinds),
             "predictors": dataset.predictors,
+            "column_digests": column_digests(dataset),
             "reading": dataset.reading.as_dict(),
             "notes": dataset.notes,
         },
         "folds_sha256": folds_digest(splits),
     }
+
+
+def column_digests(dataset: Dataset) -> dict[str, str]:
+    """For each predictor and the target: a checksum of its values in any order, a dash, and one of
+    them in their own order. They tell an edited column from one whose rows were shuffled."""
+    digests, rows = {}, len(dataset.frame) - dataset.test_rows
+    for name in filter(None, [*dataset.predictors, dataset.target]):
+        column = dataset.frame[name].iloc[:rows]
+        if column.dtype.kind == "f":  # one zero and one missing value, bit for bit
+            numbers = np.asarray(column, float)
+            bits = np.where(np.isnan(numbers), np.nan, numbers + 0.0).view(np.uint64)
+            bits ^= bits >> np.uint64(32)  # or the sums of whole numbers would overflow to nothing
+        else:
+            column = column.dt.as_unit("us") if column.dtype.kind == "M" else column
+            bits = pd.util.hash_pandas_object(column, index=False).to_numpy()
+        digests[name] = f"{zlib.crc32(bits.sum().tobytes()):08x}-{zlib.crc32(bits.data):08x}"
+    return digests
+
+
+def record_failure(folder: Path, error: Exception) -> None:
+    """What stopped a run, which tells it from one that was interrupted."""
+    with suppress(StoreError):
+        write_json(read_manifest(folder) | {"failure": type(error).__name__}, folder / FILE)
 
 
 def _test_digest(dataset: Dataset) -> str | None:

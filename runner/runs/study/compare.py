@@ -2,23 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from runner.errors import ConfigError, StoreError, nearest
+from runner.reports.notebook import HasFigures, Picture, Pictures, view
 from runner.reports.study.table import PivotTable
 from runner.runs.differences import differing
+from runner.runs.locate import locate
 from runner.runs.run import Run, Study, runs_in, saved_command
 from runner.runs.store.starting import never_began
-from runner.runs.study.entries import ComparedRun, read_entries
+from runner.runs.study.changes import changes_table, find_changes
+from runner.runs.study.entries import ComparedRun, mark_columns, read_entries
 from runner.runs.study.methods import SINGLE, MethodScores, how_scored, score_methods
 from runner.spec import STEP_GROUPS
 from runner.stats.clusters import incomparable
 from runner.stats.comparison.fold_scores import FoldScores
+from runner.verdict import Verdict
 from runner.wording import as_list, counted, listed
 
 if TYPE_CHECKING:
@@ -26,23 +29,52 @@ if TYPE_CHECKING:
 
 _RESUME = "To finish them, use runner resume."
 _NOT_A_METHOD = ("dataset", "dataset.path", "seed")
+_CHANGES_TOLD = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(HasFigures):
     """The candidates of one or more runs, side by side."""
 
     table: pd.DataFrame
-    """A row per candidate or method, ranked among those that share its data and folds. In a
+    """A row per candidate or method, ranked among those that share its rows and folds. In a
     pivot, a row per data set."""
     notes: tuple[str, ...]
     ranking: "Ranking | None" = None
     """Over several data sets: `ranks`, `friedman` and `pairs`."""
     pivot: PivotTable | None = None
     """If it was asked for: `tied`, `mean_ranks`, `to_markdown()` and `to_latex()`."""
+    changes: pd.DataFrame = field(default_factory=lambda: changes_table([]))
+    """A row for each run, against the one before it: what changed, and whether that helped."""
+    conclusions: tuple[Verdict, ...] = ()
+    """The latest `changes` in words. The `notes` end with them."""
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.to_string(index=False, max_rows=20), "", *self.notes])
 
     def _repr_html_(self) -> str:
-        return self.table.to_html(max_rows=20, index=False)
+        from runner.reports.page import Table  # which imports matplotlib
+
+        tables = [Table(self.pivot.cells if self.pivot else self.table)]
+        if self.ranking and not self.pivot:
+            tables.append(Table(self.ranking.ranks, "The ranks on each data set."))
+        notes = self.notes[: len(self.notes) - len(self.conclusions)]
+        drawn = bool(self.ranking or self.changes["difference"].notna().any())
+        return view([*self.conclusions, *tables, *notes], drawn)
+
+    def figures(self) -> Pictures:
+        """`changes`, and over several data sets `critical_difference`."""
+        from runner.reports.figures import render
+        from runner.reports.study.changes import changes_chart
+        from runner.reports.study.diagram import critical_difference
+
+        charts = [changes_chart(self.changes), self.ranking and critical_difference(self.ranking)]
+        drawn = (Picture(c.name, c.caption, render(c)["svg"].decode()) for c in charts if c)
+        return Pictures((picture.name, picture) for picture in drawn)
+
+
+def as_note(verdict: Verdict) -> str:
+    return f"{verdict.title}: {verdict.finding} {verdict.next_step}"
 
 
 def compare_runs(
@@ -53,6 +85,7 @@ def compare_runs(
     entries = read_entries(begun, metric)
     if not any(entry.scored for entry in entries):
         return _so_far(begun, entries[0].metric, top)
+    mark_columns(entries)
     keys, blocks = _differing_keys(entries, by), defaultdict(list)
     for entry in entries:
         blocks[entry.folds].append(entry)
@@ -67,17 +100,22 @@ def compare_runs(
             "These scores give no paired test." if by else "A single split gives no paired test."
         )
     ranking, finished = None, _finished(entries)
-    if len({entry.data for entry in entries}) > 1:
+    if len({entry.rows_label for entry in entries}) > 1:
         notes += _unfinished(opened, "the ranks")
     elif len(begun) < len(opened):
         notes += _unfinished([run for run in opened if not run.begun], "the table")
-    if len({entry.data for entry in finished}) > 1:
+    if len({entry.rows_label for entry in finished}) > 1:
         from runner.runs.study.over_data import OverDataSets  # which imports scipy.stats
 
         over = OverDataSets(finished, _method_keys(by) or _pipeline_keys(finished), short=False)
         ranking, parts = over.ranking, [*parts, *over.parts]
         notes += over.notes()
-    return Comparison(table, (*how_scored(parts), *notes), ranking)
+    changes = list(find_changes(finished))
+    told = tuple(change.verdict for change in changes[-_CHANGES_TOLD:])
+    if len(changes) > len(told):
+        notes.append(f"The latest {len(told)} of {len(changes):,} changes follow.")
+    notes = [*how_scored(parts), *notes, *map(as_note, told)]
+    return Comparison(table, tuple(notes), ranking, None, changes_table(changes), told)
 
 
 def pivot_runs(
@@ -147,8 +185,10 @@ def open_runs(sources: Sequence[Any]) -> list[Run]:
             found += open_runs(source)
         elif isinstance(source, Run | Study):
             found += runs_in(source.folder)
-        elif len(sources) == 1 or not (saved_command(source) or never_began(Path(source))):
-            found += runs_in(source)
+        else:
+            folder = locate(source)
+            if len(sources) == 1 or not (saved_command(folder) or never_began(folder)):
+                found += runs_in(folder)
     if not found:
         raise ConfigError("there is nothing to compare.", "Give the folder of at least one run.")
     return list({run.folder.resolve(): run for run in found}.values())
@@ -172,8 +212,9 @@ def _ranked(
 
     A method is shown with the id and keys of its best candidate.
     """
+    keys = [key for key in keys if key != "run"]
     rows = [
-        [str(entry.run.folder), name, *map(row.get, keys)]
+        [row["run"], name, *map(row.get, keys)]
         for entry in block
         for name, row in zip(entry.scores.index, entry.rows, strict=True)
     ]
@@ -188,6 +229,8 @@ def _ranked(
     if len(table) > 1:
         tests = scored.against_best()
         table = table.join(tests[["difference", "low", "high", "p_adjusted", "tied"]])
+    holdouts = [entry.holdout.get(name, np.nan) for entry in block for name in entry.scores.index]
+    table["holdout"] = np.array(holdouts)[shown]
     table["fit_seconds"] = np.concatenate([entry.seconds for entry in block])[shown]
     if methods:
         table["candidates"] = list(map(len, methods.members))
@@ -220,7 +263,7 @@ def _unfinished(runs: Sequence[Run], what: str) -> Iterator[str]:
 def _pairing(
     entries: Sequence[ComparedRun], blocks: Sequence[Sequence[ComparedRun]]
 ) -> Iterator[str]:
-    data_sets = len({entry.data for entry in entries})
+    data_sets = len({entry.rows_label for entry in entries})
     if len(blocks) > 1:
         what = "data" if data_sets > 1 else "folds"
         if data_sets == 1 and len({entry.folds[1] for entry in entries}) == 1:
@@ -231,4 +274,9 @@ def _pairing(
             "their scores are not paired: ranks and tests hold only within the same data and folds."
         )
     elif len(entries) > 1:
-        yield "The runs have the same data and folds, so their candidates are compared in pairs."
+        alike = "data" if len({entry.data for entry in entries}) == 1 else "rows, target"
+        yield (
+            f"The runs have the same {alike} and folds, so their candidates are compared in pairs."
+        )
+    if any(len({entry.scored_rows.tested for entry in block}) > 1 for block in blocks):
+        yield "Their test files differ, so their holdout scores don't compare."

@@ -55,7 +55,10 @@ def execute(
         finish.conclude(run, prepared.settings, prepared.tracker, progress)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"Interrupted. {again}") from None
-    except RunnerError as error:
+    except Exception as error:
+        manifest.record_failure(folder, error)
+        if not isinstance(error, RunnerError):
+            raise
         raise type(error)(str(error), again) from error
     return run
 

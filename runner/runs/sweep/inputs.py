@@ -14,6 +14,7 @@ from runner.option import Node
 from runner.own_code.sources import hashes
 from runner.runs.store import manifest
 from runner.runs.store.code import CODE_FOLDER, write_code
+from runner.runs.sweep.labels import LABELS, as_label
 from runner.validation.copies import copied_rows
 
 _SAVED_TABLES = {"dataset.path": "data.parquet", "holdout": "test.parquet"}
@@ -34,6 +35,7 @@ def describe(prepared: PreparedSweep, command: str) -> dict[str, Any]:
     copies = prepared.folds.copies
     return {
         **found,
+        **{key: as_label(getattr(prepared.settings, key)) for key in LABELS},
         "code": hashes(prepared.code.modules),
         "copied_rows": copied_rows(copies.records) if copies else 0,
         "periods_evened": prepared.folds.evened,

@@ -20,10 +20,11 @@ from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run, Study
 from runner.runs.store import manifest
+from runner.runs.sweep.resume import key_of
 from runner.runs.sweep.start import start
 
 _TOLERANCE = 1e-8
-_NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures")
+_NO_EFFECT = ("executor.", "tracker.", "report", "explain", "figures", "name", "note")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,10 @@ def reproduce_run(
 def run_again(
     source: Path, config: str | Node, arguments: Arguments, config_dir: Any, progress: bool
 ) -> Run:
-    sweeps = compose(arguments, config, config_dir)
+    """The name stays with the first run, unless it is given again."""
+    lines = arguments.overrides
+    unnamed = lines if "name" in map(key_of, lines) else (*lines, "name=null")
+    sweeps = compose(replace(arguments, overrides=unnamed), config, config_dir)
     if len(sweeps) > 1:
         raise ConfigError(f"{next(iter(sweeps[0].varied))} takes one value here.")
     command = ["runner", "reproduce", str(source), *arguments.overrides]

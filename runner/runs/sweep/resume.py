@@ -27,6 +27,7 @@ from runner.runs.store.derived import EXPLANATIONS_FILE
 from runner.runs.store.lock import locked
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, saved_config, write_inputs
+from runner.runs.sweep.labels import LABELS
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
@@ -91,12 +92,13 @@ def check_resumption(run: Run, arguments: Arguments, config_dir: str | Path | No
     now = describe(prepared, command)
     changes = config_changes(saved, saved_config(prepared))
     _refuse_changes(run, now, changes)
+    labels = [key for key in LABELS if key in map(key_of, arguments.overrides)]
     described = {
         **run.manifest,
-        "format": now["format"],
-        "versions": now["versions"],
+        **{key: now[key] for key in ("format", "versions", *labels)},
         "resumed": [*run.manifest.get("resumed", []), command],
     }
+    described.pop("failure", None)
     if "code" in described:  # a run that kept none can't tell what its first scores came from
         described["code"] = described["code"] | now["code"]
     return Resumption(run, prepared, changes, described)

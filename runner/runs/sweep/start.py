@@ -12,6 +12,7 @@ from runner.engine.prepare import prepare
 from runner.files import new_folder
 from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
+from runner.runs.locate import remember
 from runner.runs.run import Run, Study
 from runner.runs.store.lock import locked
 from runner.runs.store.starting import write_manifests
@@ -31,6 +32,7 @@ def start(
         for folder in folders:
             locks.enter_context(locked(folder))
             new_folder(folder)  # still empty, now that no other process can start in it
+            remember(folder)
         configs = list(map(write_inputs, prepared, folders, manifests))
         write_manifests(root, dict(zip(folders, manifests, strict=True)))
         runs = [
