@@ -1,12 +1,15 @@
 """predict.py in an exported model's folder."""
 
 import gc
+import re
 from argparse import ArgumentParser
 from pathlib import Path
 
 from runner.cli.predicting import add_options, options_of, show_predictions
 from runner.cli.status import exit_status
 from runner.errors import ConfigError
+
+_SETTING = re.compile(r"[\w.]+=.*(?<!\.csv)(?<!\.parquet)")
 
 
 def main(folder: Path) -> int:
@@ -26,7 +29,7 @@ def _predict(folder: Path) -> int:
     parser.add_argument("--output", "-o", metavar="OUT", help="another way to name OUT")
     add_options(parser)
     args = parser.parse_intermixed_args()
-    overrides = [word for word in args.more if word.startswith("dataset.") and "=" in word]
+    overrides = [word for word in args.more if _SETTING.fullmatch(word)]
     outputs = [word for word in (*args.more, args.output) if word and word not in overrides]
     if outputs[1:]:
         parser.error(f"there can be only one OUT, not {' and '.join(outputs)}")

@@ -19,6 +19,8 @@ from runner.runs.bundle.requirements import distributions_of
 PACKAGE = Path(names.__file__).parent
 _ALWAYS = ("runner.cli.exported", "runner.runs.store.model_file", "runner.data.formats.files")
 """With the imports in their functions, these are the script and the readers of every format."""
+_UNDECLARED = {"skfuzzy": "packaging"}
+"""What a library imports without saying that it needs it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class ModelNeeds:
         named = {*walk.modules, *_ALWAYS, *(name for each in own for name in each.imports())}
         tops = {name.partition(".")[0] for name in _with_our_imports(named)}
         tops -= {*sys.stdlib_module_names, *(each.name.partition(".")[0] for each in own)}
-        return cls(distributions_of({*tops, "cloudpickle"}), sorted(own), walk.holds_bytecode)
+        tops |= {"cloudpickle", *(_UNDECLARED[top] for top in tops & _UNDECLARED.keys())}
+        return cls(distributions_of(tops), sorted(own), walk.holds_bytecode)
 
 
 class _Nowhere(io.RawIOBase):
@@ -57,7 +60,9 @@ class _Walk(cloudpickle.Pickler):
             self.holds_bytecode = True
             self.modules.update(_imported_by(value))
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", 0)
-        if isinstance(home, str):
+        if isinstance(value, type):
+            self.modules.update(base.__module__ for base in value.__mro__)
+        elif isinstance(home, str):
             self.modules.add(home)
         return super().reducer_override(value)
 
