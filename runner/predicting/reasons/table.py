@@ -18,7 +18,8 @@ from runner.steps.table import FeatureTable
 from runner.wording import counted, listed
 
 _FIRST_ROWS = 8
-_SECONDS_PER_BATCH = 1.0
+_SECONDS_PER_BATCH, _BATCHES = 1.0, 40
+"""Batches grow while they are quicker or more than this. CatBoost pays a price for each."""
 _SCORES = {"predict_proba": "probability", "decision_function": "score", None: "share"}
 
 
@@ -88,8 +89,9 @@ def _largest(
         values = np.take_along_axis(effects.values, order, axis=1) + 0.0  # which turns -0 into 0
         others = values[:, count:].sum(axis=1)
         found.append((order[:, :count].copy(), values[:, :count].copy(), others, effects.base))
-        quick = time.monotonic() - start < _SECONDS_PER_BATCH
-        done, size = done + len(batch), len(batch) * (4 if quick else 1)
+        done += len(batch)
+        if time.monotonic() - start < _SECONDS_PER_BATCH or len(batch) < len(table) / _BATCHES:
+            size = 4 * len(batch)
         on_progress(done, len(table))
     return *map(np.concatenate, zip(*found, strict=True)), effects
 
