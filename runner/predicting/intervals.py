@@ -80,8 +80,8 @@ def _curves(before: np.ndarray, errors: np.ndarray, level: float) -> list[np.nda
     rows = max(_ROWS_FOR_A_SIZE, len(errors) // _WINDOWS)
     knots, sizes = _windows(before, np.abs(errors), rows, np.mean)
     sizes = np.maximum(sizes, np.abs(errors).mean() / 1000 or 1.0)
-    scaled, rows = errors / _line(knots, sizes, before), max(_ROWS_IN_A_TAIL / tail, 3 * rows)
-    middles, ends = _windows(before, scaled, int(rows), lambda w: np.quantile(w, [tail, 1 - tail]))
+    scaled, rows = errors / _line(knots, sizes, before), max(int(_ROWS_IN_A_TAIL / tail), 3 * rows)
+    middles, ends = _windows(before, scaled, rows, lambda w: np.quantile(w, [tail, 1 - tail]))
     return [knots, sizes, middles, *np.maximum(ends * [-1, 1], 0.1).T]
 
 

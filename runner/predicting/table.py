@@ -25,13 +25,15 @@ def output_table(
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """With its notices. `prediction` is the model's for `rows`, and `theirs` the kept columns."""
-    manifest, notes = facts.manifest, []
-    if TASKS[manifest["task"]].finds_clusters and (asked.reasons or asked.interval or asked.sorts):
+    manifest, notes = facts.manifest, list[str]()
+    clusters = TASKS[manifest["task"]].finds_clusters
+    if clusters and (asked.reasons or asked.interval or asked.sorts):
         raise ConfigError(
             "reasons, intervals and sorting need a run that predicts a target, not clusters.",
             "The run's cluster_profiles.csv shows what sets each cluster apart.",
         )
-    meant, ours = facts.class_meant(asked.label), prediction_table(manifest, prediction)
+    meant = None if clusters else facts.class_meant(asked.label)
+    ours = prediction_table(manifest, prediction)
     if_scored = None if meant is None or prediction.scores is None else ours.columns[1 + meant]
     if asked.interval:
         columns, notes = _intervals(rows, prediction, facts, asked.interval)

@@ -90,3 +90,10 @@ def test_several_classes_are_sorted_by_the_one_named(saved, table):
     with pytest.raises(ConfigError, match="--label with 0, 1 or 2"):
         runner.predict(run, frame, sort=True)
     assert runner.predict(run, frame, sort=True, label=1)["probability_1"].is_monotonic_decreasing
+
+
+def test_clusters_can_be_renamed_but_have_no_reasons(saved, table):
+    run = saved(table(), "model=kmeans", "dataset.task=clustering")
+    assert list(runner.predict(run, table(), rename="segment", submission=True)) == ["segment"]
+    with pytest.raises(ConfigError, match="not clusters"):
+        runner.predict(run, table(), reasons=1)

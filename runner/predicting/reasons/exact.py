@@ -30,11 +30,17 @@ class ExactEffects:
         self.classes = len(model.classes_) if model.task == "classification" else 0
         if self.classes and (len(model.fitted_classes_) < self.classes or not model.gives()):
             raise NotExact("the model has no score for some class")
-        self.terms, width = terms_of(model, owners, lambda: preprocess(pipeline, background()))
+        self.terms, width = terms_of(model, owners, lambda: self._prepared(background()))
         self.most_rows = max(1, _MOST_CELLS // (max(width, table.shape[1]) * max(1, self.classes)))
         self.links: list[Curve] = [np.asarray]
         """The ways in which the sum may become the model's output, as far as the rows agree."""
         self.links.append(_SOFTMAX if self.classes > 2 else expit if self.classes else np.exp)
+
+    def _prepared(self, background: FeatureTable) -> FeatureTable:
+        try:
+            return preprocess(self.pipeline, background)
+        except Exception as error:  # A user's step may not take the empty text, say.
+            raise NotExact("a step fails on the training values") from error
 
     def __call__(self, table: FeatureTable, wanted: np.ndarray) -> ColumnEffects:
         values, base = self._checked(table)

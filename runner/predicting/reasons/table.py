@@ -19,7 +19,7 @@ from runner.wording import counted, listed
 
 _FIRST_ROWS = 8
 _SECONDS_PER_BATCH, _BATCHES = 1.0, 40
-"""Batches grow while they are quicker or more than this. CatBoost pays a price for each."""
+"""Batches grow until they are this slow and this few, as CatBoost pays a price for each."""
 _SCORES = {"predict_proba": "probability", "decision_function": "score", None: "share"}
 
 
