@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from runner.config.nesting import check_depth, check_yaml
 from runner.config.text_keys import holds_text
 from runner.errors import ConfigError, nearest
 from runner.names import with_names
@@ -28,6 +29,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 def read_yaml(path: Path, package: str = "") -> Node:
     """The mapping in a config file, whose keys will lie under `package`."""
     try:
+        check_file(path)
         loader = _Loader(path.read_text(encoding="utf-8-sig"))
         root = loader.get_single_node()
         content = {} if root is None else _construct(loader, root, package)
@@ -36,6 +38,11 @@ def read_yaml(path: Path, package: str = "") -> Node:
     if not isinstance(content, dict):
         raise ConfigError(f"{path} is not a config: it must hold keys and values.")
     return with_names(content)
+
+
+def check_file(path: Path) -> None:
+    if not path.is_relative_to(PACKAGED):
+        check_yaml(yaml.parse(path.read_text(encoding="utf-8-sig"), _Loader), f"the config {path}")
 
 
 def read_saved(path: Path) -> Node:
@@ -95,6 +102,7 @@ def merge(base: Any, over: Any) -> Any:
 
 def nest(key: str, value: Any) -> Any:
     """`a.b`, 1 as {a: {b: 1}}."""
+    check_depth(key.count("."), f"the key {key[:60]}")
     for part in reversed(key.split(".") if key else []):
         value = {part: value}
     return value

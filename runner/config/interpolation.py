@@ -1,5 +1,6 @@
 """Resolve `${...}` with OmegaConf. In the user's own text, what doesn't resolve stays as typed."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -7,11 +8,15 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import InterpolationToMissingValueError, OmegaConfBaseException
 
+from runner.config.files import select
+from runner.config.nesting import check_depth, check_override
 from runner.config.text_keys import holds_text
 from runner.errors import ConfigError
 
 PENDING = "???"
 """In a context, the value of a swept key. What refers to it is resolved per candidate."""
+_REFERENCE = re.compile(r"\$\{\s*(?:oc\.select:\s*)?(\.*)([\w.]+)")
+_MOST_REFERENCES = 2_000
 
 
 def interpolations(value: Any) -> Iterator[str]:
@@ -46,6 +51,7 @@ def resolve(value: Any, key: str, context: Mapping[str, Any], waits: bool = True
     root = OmegaConf.create(_map_texts(context, "", _parsable))
 
     def look_up(text: str, at: str) -> Any:
+        _check_references(text, at, context)
         # A sibling of the key, so that a relative ${.name} finds its neighbours.
         probe = ".".join([*at.split(".")[:-1], "_probe_"])
         parent = OmegaConf.select(root, probe.rpartition(".")[0], default=None)
@@ -62,7 +68,7 @@ def resolve(value: Any, key: str, context: Mapping[str, Any], waits: bool = True
             raise ConfigError(
                 f"{at}={text} refers to a key that is {PENDING}.", "Give that key a value."
             ) from error
-        except OmegaConfBaseException as error:
+        except (OmegaConfBaseException, RecursionError) as error:
             if holds_text(at):
                 return text
             raise ConfigError(f"can't resolve {at}={text}: {str(error).splitlines()[0]}") from error
@@ -70,7 +76,23 @@ def resolve(value: Any, key: str, context: Mapping[str, Any], waits: bool = True
     return _map_texts(value, key, look_up)
 
 
-def _parsable(text: str, _: str) -> str:
+def _check_references(text: str, key: str, context: Mapping[str, Any]) -> None:
+    """OmegaConf follows a reference each time that it meets it. It stops at a circle by itself."""
+    pending, count = [(text, (key,))], 0
+    while pending:
+        text, path = pending.pop()
+        for dots, name in _REFERENCE.findall(text):
+            name = ".".join([*(path[-1].split(".")[: -len(dots)] if dots else ()), name])
+            if (count := count + 1) > _MOST_REFERENCES:
+                raise ConfigError(f"{key} needs more than {_MOST_REFERENCES:,} interpolations.")
+            if name not in path:
+                check_depth(len(path), f"the interpolation in {key}")
+                inner = interpolations(select(context, name))
+                pending += [(each, (*path, name)) for each in inner]
+
+
+def _parsable(text: str, key: str) -> str:
+    check_override(key, text.replace("'", "").replace('"', ""))
     try:
         OmegaConf.create([text])
     except OmegaConfBaseException:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 # The compose API would merge an experiment's values into one option, where a sweep needs them
 # apart, and it sets global state in a program that may use Hydra itself. Its loader does neither.
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
@@ -17,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from runner.config.files import Folders, merge, nest, read_yaml
+from runner.config.files import Folders, check_file, merge, nest, read_yaml
 from runner.errors import ConfigError, nearest
 from runner.option import Node
 
@@ -32,6 +33,17 @@ class Layer(NamedTuple):
     content: Node
     parent: str | None = None
     """The file whose defaults list names it."""
+
+
+class _CheckedFiles(ConfigRepository):
+    """Hydra reads a defaults list's files before we do, and would expand any alias."""
+
+    folders: Folders
+
+    def load_config(self, config_path: str) -> Any:
+        if file := self.folders.find(config_path):
+            check_file(file)
+        return super().load_config(config_path)
 
 
 class Library:
@@ -78,6 +90,8 @@ class Library:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # Hydra's notes on its own earlier versions
                 found = self._loader.compute_defaults_list(config_name, list(choices), RunMode.RUN)
+        except RecursionError:
+            raise ConfigError("a config is nested too deeply, or its defaults hold itself.") from None
         except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
             cause = str(error).split("Config search path")[0].strip()
             raise ConfigError(f"can't compose the config: {cause}") from error
@@ -95,7 +109,9 @@ class Library:
         for folder in self.folders.paths:
             path.append("runner", f"file://{folder}")
         path.append("schema", "structured://")
-        return ConfigLoaderImpl(path)
+        loader, files = ConfigLoaderImpl(path), _CheckedFiles(path)
+        loader.repository, files.folders = files, self.folders
+        return loader
 
 
 def _layer(entry: Any, file: Path) -> Layer:

@@ -102,7 +102,10 @@ def make_step(group: str, option: Option, task: Task, library: Library) -> Step 
                 f"{group}={option.name} has no _target_.", "Name its class in its file."
             )
         return None
-    params, defaults = _arguments(option, task, library), _defaults(option, task) or {}
+    try:
+        params, defaults = _arguments(option, task, library), _defaults(option, task) or {}
+    except RecursionError:
+        raise ConfigError(f"{group}={option.name} has a model that is a part of itself.") from None
     require_values(params, group)
     repeated = (k for k, v in params.items() if k in defaults and _same(v, defaults[k]))
     defaulted = frozenset(repeated) - set(option.meta.auto)

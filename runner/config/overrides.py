@@ -12,6 +12,7 @@ from hydra.core.override_parser import types
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from runner.config.nesting import check_depth, check_override
 from runner.config.text_keys import TEXT_KEYS, holds_text
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError
@@ -51,6 +52,7 @@ def parse_overrides(
 
 
 def parse_values(key: str, text: str, options_of: Callable[[str], list[str]]) -> Values:
+    check_override(key, "" if key in TEXT_KEYS and not _CALL.match(text) else text)
     if _CALL.match(text) and "sort(" in text and not holds_text(key):
         # Hydra's own reversal of a range is off unless the step divides its length.
         text = _RANGE.sub(lambda found: _listed(parse_values(key, found[0], options_of)), text)
@@ -170,14 +172,17 @@ def _interval(key: str, sweep: types.IntervalSweep) -> Interval:
     return interval
 
 
-def render(value: Any) -> str:
+def render(value: Any, depth: int = 0) -> str:
     """A Python value in the override grammar."""
+    check_depth(depth, "a value")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{render(item)}" for key, item in value.items()) + "}"
+        return (
+            "{" + ",".join(f"{key}:{render(item, depth + 1)}" for key, item in value.items()) + "}"
+        )
     if isinstance(value, list | tuple):
-        return "[" + ",".join(render(item) for item in value) + "]"
+        return "[" + ",".join(render(item, depth + 1) for item in value) + "]"
     if isinstance(value, bool | None):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int | float):

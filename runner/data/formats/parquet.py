@@ -22,7 +22,7 @@ from runner.data.table import RawTable
 from runner.errors import DataError
 from runner.wording import counted, listed
 
-_FAULTS = (pa.ArrowException, ValueError, KeyError, TypeError)
+_FAULTS = (pa.ArrowException, ValueError, KeyError, TypeError, RecursionError)
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _FEW_ROWS = 64
 # Where a column's metadata contradicts the schema, `RowGroupMetaData.column` aborts the process.
