@@ -1,11 +1,11 @@
 """`GROUP.columns`: narrow a step by names, a pattern or a kind."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from runner.data import patterns
 from runner.errors import ConfigError, nearest
 from runner.spec import Step
 from runner.steps.table import KINDS, NUMBER_KINDS
@@ -26,10 +26,12 @@ class Selection:
     """Whether the pattern may match nothing, as in a recipe meant for many tables."""
 
     def holds(self, name: str, source: str, kind: str) -> bool:
+        return bool(self.among([(name, source, kind)]))
+
+    def _allows(self, name: str, source: str, kind: str) -> bool:
         """A category's name also selects the columns that it was encoded into."""
         return (
             (self.names is None or name in self._places or source in self._places)
-            and (self.matches is None or re.search(self.matches, name) is not None)
             and (self.kinds is None or kind in self.kinds)
             and name not in self.exclude
             and source not in self.exclude
@@ -37,7 +39,10 @@ class Selection:
 
     def among(self, described: Iterable[tuple[str, str, str]]) -> list[str]:
         """Of names with their sources and kinds, those that hold; in the order of `names`."""
-        held = [column for column in described if self.holds(*column)]
+        held = [column for column in described if self._allows(*column)]
+        if self.matches is not None:
+            matched = patterns.names_matching(self.matches, tuple(name for name, _, _ in held))
+            held = [column for column in held if column[0] in matched]
         if place := self._places:
             held.sort(key=lambda column: place.get(column[0], place.get(column[1], 0)))
         return [name for name, _, _ in held]
@@ -61,9 +66,9 @@ def parse_selection(columns: Any, key: str) -> Selection:
     if not isinstance(pattern, str | None):
         raise ConfigError(f"{key}: matches takes one regular expression.", 'Join several as "a|b".')
     try:
-        re.compile(pattern or "")
-    except re.error as error:
-        raise ConfigError(f'{key}: "{pattern}" is not a regular expression: {error}.') from error
+        patterns.compiled(pattern or "")
+    except ConfigError as error:
+        raise ConfigError(f"{key}: {error}") from error
     kinds = None if kinds is None else KINDS if kinds == "all" else _texts(kinds)
     if unknown := [kind for kind in kinds or () if kind not in KINDS]:
         raise ConfigError(f'{key} has no kind "{unknown[0]}".', nearest(unknown[0], KINDS))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from runner import wording
 from runner.data.query import Query
-from runner.errors import ConfigError, RunnerError
+from runner.errors import ConfigError
 from runner.parameters import Allowed
 from runner.steps.preprocessing.base import ColumnRewriter, FrameTransformer, Text, beside
 from runner.wording import as_list
@@ -35,6 +35,15 @@ def relabelled(column: pd.Series, change: Callable[[str], str | None]) -> pd.Cat
     labels = pd.Series([change(wording.label_text(v)) for v in found.categories], dtype="str")
     codes, levels = labels.factorize(sort=not found.ordered)
     return pd.Categorical.from_codes(np.append(codes, -1)[found.codes], levels, found.ordered)
+
+
+def parts_as_numbers(parts: pd.Categorical, name: str) -> np.ndarray:
+    """Of the parts cut from the column `name`."""
+    numbers = pd.to_numeric(parts.categories, errors="coerce").to_numpy(float)
+    if not (read := np.isfinite(numbers)).all():
+        word = parts.categories[~read][0]
+        warnings.warn(f'parts of "{name}" such as "{word}" became missing', stacklevel=1)
+    return np.append(np.where(read, numbers, np.nan), np.nan)[parts.codes]
 
 
 @dataclass(eq=False, repr=False)
@@ -116,13 +125,7 @@ class SplitText(ColumnRewriter):
 
     def _rewrite(self, column: pd.Series) -> Any:
         parts = relabelled(column, self._part).as_unordered()
-        if not self.number:
-            return parts
-        numbers = pd.to_numeric(parts.categories, errors="coerce").to_numpy(float)
-        if not (read := np.isfinite(numbers)).all():
-            word = parts.categories[~read][0]
-            warnings.warn(f'parts of "{column.name}" such as "{word}" became missing', stacklevel=1)
-        return np.append(np.where(read, numbers, np.nan), np.nan)[parts.codes]
+        return parts_as_numbers(parts, str(column.name)) if self.number else parts
 
     def _part(self, text: str) -> str | None:
         parts = text.split(None if self.separator is None else str(self.separator))
@@ -144,7 +147,7 @@ class JoinColumns(FrameTransformer):
     keep: bool = True
 
     def needs(self, available: Sequence[str]) -> Sequence[str]:
-        return () if self.where is None else self._asked(available, lambda query: query.columns)
+        return () if self.where is None else Query(self.where, available, "where").columns
 
     def makes(self, kinds: Mapping[str, str], chosen: Sequence[str]) -> dict[str, str]:
         kind = "text" if any(kinds[name] == "text" for name in chosen) else "categorical"
@@ -159,19 +162,13 @@ class JoinColumns(FrameTransformer):
             )
         return "_".join(chosen) if self.name is None else str(self.name)
 
-    def _asked(self, columns: Sequence[str], ask: Callable[[Query], Any]) -> Any:
-        try:
-            return ask(Query(str(self.where), columns))
-        except RunnerError as error:
-            raise ConfigError(str(error).replace("dataset.query", "where")) from error
-
     def _meets(self, X: pd.DataFrame) -> np.ndarray:
         if self.where is None:
             return np.ones(len(X), dtype=bool)
         # As text, since a query refuses to look for a level that these few rows may lack.
         plain = [name for name in X if X[name].dtype == "category" and not X[name].cat.ordered]
         rows = X.astype(dict.fromkeys(plain, "str"))
-        return self._asked(list(X.columns), lambda query: query.rows(rows))
+        return Query(self.where, list(X.columns), "where").rows(rows)
 
     def _fit(self, X: pd.DataFrame) -> None:
         if not self._meets(X).any():
