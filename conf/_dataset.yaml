@@ -7,8 +7,8 @@ dataset:
   task: null         # classification, regression or clustering; null decides from the target
   positive: null     # the positive class of two
   class_order: null  # sorted numbers the classes by their spelling, which then affects the scores
-  columns: null      # the predictors; null takes all that are usable
-  drop: null         # columns to leave out
+  columns: null      # the predictors; null takes all that are usable; a list of lists compares sets
+  drop: null         # columns to leave out, or a list of such lists
   query: null        # the rows to keep
   deduplicate: null  # true keeps only the first of equal rows
   types: null        # column kinds, where the reader's are not what you want

@@ -48,6 +48,10 @@ WRAPPER_GROUPS = ("target_transform", "calibration", "threshold")
 STEP_GROUPS = PIPELINE_GROUPS + WRAPPER_GROUPS
 """The groups that tell candidates apart. Every other key belongs to the run as a whole."""
 
+COLUMN_SET = "dataset"
+"""The group of a candidate's first step, if `dataset.columns` or `dataset.drop` lists sets."""
+SET_KEYS = ("dataset.columns", "dataset.drop")
+
 GROUP_TASKS: Mapping[str, tuple[Task, ...]] = {
     "resampling": ("classification",),
     "calibration": ("classification",),
@@ -55,6 +59,14 @@ GROUP_TASKS: Mapping[str, tuple[Task, ...]] = {
     "target_transform": ("regression",),
 }
 """The groups whose options serve only one task."""
+
+
+def column_sets(value: Any) -> list[Any] | None:
+    """The sets in a value of one of `SET_KEYS`; None for one name, or a plain list of them."""
+    if isinstance(value, Mapping):
+        return list(value.values()) or None
+    listed = isinstance(value, list | tuple) and any(isinstance(v, list | tuple) for v in value)
+    return list(value) if listed else None
 
 
 def digest(*parts: Any) -> str:

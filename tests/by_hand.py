@@ -312,6 +312,16 @@ def features(model):
         "aggregate", Learnt(means_by_colour), "features.by=colour features.stats=[mean,count]"
     )
     yield first("dates", date_parts, columns=(*USUAL, "day"), is_default=True)
+    yield first(
+        "derive",
+        lambda X: X.assign(ratio=X["size"] / X["count"].replace(0, np.nan)),
+        "features.expressions.ratio=size/count",
+    )
+    yield first(
+        "extract",
+        lambda X: X.assign(letter=X["shop"].str.extract(r" (\w)")[0]),
+        r"features.column=shop features.pattern=\s(\w)",
+    )
     yield first("join", joined, "features.where=share>0.2")
     yield first(
         "map",

@@ -8,6 +8,8 @@ from runner.spec import STEP_GROUPS
 
 NEEDS = {
     "features=aggregate": ["features.by=colour", "features.stats=[mean,count]"],
+    "features=derive": ["features.expressions={ratio: size / count, old: age > 9}"],
+    "features=extract": ["features.column=remark", "features.pattern=(quick|slow)"],
     "features=formula": ["features.formula=~ log(size) + share*colour + shop + bs(age, df=4)"],
     "features=join": ["features.columns=[colour,shop]", "features.where=share > 0.2"],
     "features=map": ["features.columns=[shop]", "features.groups={ab: [a x, b x], c: [c y]}"],

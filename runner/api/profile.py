@@ -1,9 +1,11 @@
 """`runner.profile`: describe a data set."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from runner.config.arguments import parse_arguments
+from runner.profiling.comparison import compare_tables
 from runner.profiling.findings import with_findings
 from runner.profiling.page import profile_page
 from runner.profiling.table import Profile, ProfileSource, profile_table
@@ -13,6 +15,7 @@ from runner.runs import standalone
 def profile(
     *overrides: Any,
     data: Any = None,
+    against: Any = None,
     config_dir: str | Path | None = None,
     config_name: str | Path | None = None,
     **keys: Any,
@@ -22,6 +25,7 @@ def profile(
     Args:
         overrides: As on the command line, or a DataFrame, or a mapping of keys.
         data: A DataFrame, or a file's path.
+        against: A second DataFrame or path, to compare with the first. See `Profile.drift`.
         config_dir: A folder of your own options.
         config_name: A saved config.yaml to start from.
         keys: Overrides as keywords, with `__` for a dot. docs/profile.md lists them.
@@ -39,5 +43,9 @@ def profile(
         dataset.codes,
         dataset.codes_override,
     )
-    described = with_findings(profile_table(source), arguments)
-    return standalone.save(described, profile_page, config, with_rows)
+    against = config["against"] if against is None else against
+    comparison = compare_tables(dataset, config, against)
+    notes = (*dataset.notes, *(comparison.sides.notes if comparison else ()))
+    described = replace(profile_table(source), comparison=comparison, notes=notes)
+    config["against"] = against
+    return standalone.save(with_findings(described, arguments), profile_page, config, with_rows)

@@ -28,7 +28,10 @@ class Combinations:
     """A combination maps each group to its label, and each parameter that applies to its value."""
 
     def __init__(
-        self, sweep: Sweep, groups: Sequence[str], axes: Mapping[Choice, Mapping[str, Values]]
+        self,
+        sweep: Sweep,
+        groups: Mapping[str, Sequence[Choice]],
+        axes: Mapping[Choice, Mapping[str, Values]],
     ) -> None:
         self._sweep, self._groups, self._axes = sweep, groups, axes
         rules = sweep.rules
@@ -136,7 +139,7 @@ class Combinations:
 
     def _shares(self, group: str) -> Iterator[tuple[list[int], Node, int]]:
         """A group's picks, in a draw's order; their values; and how many variants have them."""
-        choices = self._sweep.choices[group]
+        choices = self._groups[group]
         for at, choice in enumerate(choices):
             axes = {k: v for k, v in self._axes[choice].items() if not isinstance(v, Interval)}
             named = sorted(axes.keys() & self._keys)

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from runner.config.column_sets import swept_sets
 from runner.config.draft import Draft
 from runner.config.files import flatten, select
 from runner.config.overrides import DELETED, render
 from runner.errors import ConfigError, nearest
 from runner.formatting import setting_value
 from runner.option import Node
-from runner.spec import STEP_GROUPS, Interval, Values
+from runner.spec import SET_KEYS, STEP_GROUPS, Interval, Values, column_sets
 from runner.wording import as_list
 
 _EXAMPLES = {
@@ -229,6 +230,7 @@ def pair_rows(table: list[Any], values: Mapping[str, Values]) -> list[Node]:
         if key not in values or values[key] == [DELETED]:
             raise ConfigError(f'pair names "{key}", which is not swept.', nearest(key, values))
     columns = {key: _listed(key, values[key]) for key in table}
+    columns |= {key: column_sets(columns[key][0]) or columns[key] for key in {*table} & {*SET_KEYS}}
     if len({len(column) for column in columns.values()}) > 1:
         counts = ", ".join(f"{key} has {len(column)}" for key, column in columns.items())
         raise ConfigError(
@@ -249,6 +251,8 @@ def paired_by_name(given: Mapping[str, Values]) -> str:
 def _sweep_paired_values(draft: Draft, rows: list[Node]) -> None:
     """A key that only the rows name takes their values. None is kept twice."""
     for key in rows[0]:
+        if key in SET_KEYS and key not in draft.values and column_sets(select(draft.tree, key)):
+            continue
         values = draft.values.get(key, [row[key] for row in rows])
         draft.values[key] = distinct(_listed(key, values))
 
@@ -256,6 +260,7 @@ def _sweep_paired_values(draft: Draft, rows: list[Node]) -> None:
 def run_values(rules: Rules, settings: Node, varied: Node) -> Node:
     """The values that a run has for the run-wide keys that the rules name."""
     keys = {key for _, rule, _ in rules.named() for key in rule if not is_step_key(key)}
+    keys -= swept_sets(settings).keys()
     named = {key: select(settings, f"{key}._meta_.name") or select(settings, key) for key in keys}
     return named | varied
 
@@ -266,7 +271,7 @@ def check_run_keys(rules: Rules, draft: Draft, runs: Sequence[Node]) -> None:
     known = list(dict.fromkeys([*draft.values, *STEP_GROUPS, *held]))
     for name, rule, checked in rules.named():
         for key, wanted in rule.items():
-            if is_step_key(key):
+            if is_step_key(key) or any(key in swept_sets(run) for run in runs):
                 continue
             if key not in known and not any(select(run, key) for run in runs):
                 raise ConfigError(f'{name} names "{key}", which is not a key.', nearest(key, known))

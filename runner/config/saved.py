@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from runner.config.column_sets import set_labels, without_other_sets
 from runner.config.compose import group_of, without_meta
 from runner.config.files import FILE_KEYS, flatten
 from runner.config.library import Library
@@ -148,16 +149,19 @@ def candidate_config(run_config: Node, steps: Sequence[Step]) -> Node:
     settings = {key: value for key, value in run_config.items() if key not in left_out}
     grid = {"_target_": "runner.search.Grid", "_meta_": {"name": "grid"}}
     alone = {"tune": False, "search": grid, "blend": None, "blend_without": None}
+    settings |= without_other_sets(run_config, [steps])
     return {**settings, "format": FORMAT, **alone, **step_nodes(steps)}
 
 
 def candidates_config(run_config: Node, pipelines: Sequence[Sequence[Step]]) -> Node:
     """A sweep of just these candidates, blended as the run blended them."""
-    rows = [step_nodes(steps) for steps in pipelines]
-    values = {group: distinct([row[group] for row in rows]) for group in STEP_GROUPS}
+    rows = [step_nodes(steps) | set_labels(run_config, steps) for steps in pipelines]
+    values = {group: distinct([row[group] for row in rows]) for group in rows[0]}
     swept = {group: each for group, each in values.items() if len(each) > 1}
     config = {k: v for k, v in candidate_config(run_config, pipelines[0]).items() if k not in swept}
     paired = [[{group: row[group] for group in swept} for row in rows]] if len(swept) > 1 else None
+    config |= {"exclude": None} | without_other_sets(run_config, pipelines)
+    swept = {group: each for group, each in swept.items() if group in STEP_GROUPS}
     return {**config, "blend": run_config["blend"], "sweep": swept, "pair": paired}
 
 

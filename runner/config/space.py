@@ -10,6 +10,7 @@ from itertools import product
 from math import inf, prod
 from typing import Any
 
+from runner.config.column_sets import set_step, swept_sets
 from runner.config.combinations import Combinations
 from runner.config.compose import group_of
 from runner.config.interpolation import interpolations
@@ -19,10 +20,11 @@ from runner.config.sweep import AS_DEFINED, Choice, Sweep, resolved_options, set
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
 from runner.option import Node, Option, in_deviations
-from runner.spec import WRAPPER_GROUPS, Candidate, Interval, Step, Values
+from runner.spec import COLUMN_SET, WRAPPER_GROUPS, Candidate, Interval, Step, Values
 from runner.tasks import Task
 
 _LOG_SCALE_RATIO = 50
+_SETS = Choice("sets", (Option.parse({}),), (frozenset(),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,13 @@ class Space:
         self._add_further_names()
         self._check_parameters()
         self._axes = {c: self._axes_of(g, c) for g in self.groups for c in sweep.choices[g]}
-        self.combinations = Combinations(sweep, self.groups, self._axes)
+        self._choices = {group: sweep.choices[group] for group in self.groups}
+        if sets := swept_sets(sweep.root):
+            # They are walked as the parameters of a first group with one option.
+            self._axes[_SETS] = {key: list(each) for key, each in sets.items()}
+            self._choices = {COLUMN_SET: [_SETS], **self._choices}
+        self._sets = sets
+        self.combinations = Combinations(sweep, self._choices, self._axes)
 
     @property
     def keys(self) -> list[str]:
@@ -68,8 +76,8 @@ class Space:
     def size(self) -> float:
         """How many combinations there are; infinite with an interval."""
         return prod(
-            sum(prod(map(_count, self._axes[c].values())) for c in self.sweep.choices[group])
-            for group in self.groups
+            sum(prod(map(_count, self._axes[c].values())) for c in choices)
+            for choices in self._choices.values()
         )
 
     def grid(self) -> list[Candidate]:
@@ -81,7 +89,7 @@ class Space:
                         "List the values, or use search=random or search=optuna.",
                     )
         check_candidates(int(self.size))
-        variants = [list(self._variants(group)) for group in self.groups]
+        variants = [list(self._variants(group)) for group in self._choices]
         distinct: dict[str, Candidate] = {}
         for parts in product(*variants):
             if self.combinations.allows(*(part.combination for part in parts)):
@@ -92,8 +100,7 @@ class Space:
     def draw(self, pick: Callable[[str, Values], Any]) -> Candidate:
         """One candidate. `pick(name, values)` is asked for each choice that leads to it."""
         parts, pick = [], self.combinations.narrowed(pick)
-        for group in self.groups:
-            choices = self.sweep.choices[group]
+        for group, choices in self._choices.items():
             choice = pick(group, choices) if len(choices) > 1 else choices[0]
             chosen = {
                 key: _picked(pick, f"{choice.name}/{key}", values)
@@ -173,12 +180,15 @@ class Space:
         return space
 
     def _variants(self, group: str) -> Iterable[_Variant]:
-        for choice in self.sweep.choices[group]:
+        for choice in self._choices[group]:
             axes: dict[str, Any] = self._axes[choice]
             for values in product(*axes.values()):
                 yield self._variant(group, choice, dict(zip(axes, values, strict=True)))
 
     def _variant(self, group: str, choice: Choice, chosen: Node) -> _Variant:
+        if choice is _SETS:
+            shown = {key: label for key, label in chosen.items() if len(self._sets[key]) > 1}
+            return _Variant(group, [], shown, None, set_step(self._sets, chosen), chosen)
         nodes = choice.nodes
         for key, value in chosen.items():
             name, hits = key.partition(".")[2], self.applies(key, choice)
@@ -207,7 +217,7 @@ class Space:
         steps: list[Step] = []
         for part in parts:
             if part.steps is None:
-                context = self.sweep.root | {p.group: p.options[0].node for p in parts}
+                context = self.sweep.root | {p.group: p.options[0].node for p in parts if p.options}
                 steps += self._steps(
                     part.group, resolved_options(part.options, part.group, context, waits=False)
                 )

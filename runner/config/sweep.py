@@ -1,12 +1,13 @@
 """A sweep: the run-wide settings, each step group's options, and the parameters' values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from math import prod
 from pathlib import Path
 from typing import Any
 
+from runner.config.column_sets import swept_sets
 from runner.config.compose import each_settings, group_of, run_axes, run_choices
 from runner.config.draft import Draft, gather
 from runner.config.files import merge, nest, select
@@ -82,6 +83,14 @@ class Sweep:
         """By key, those that may hold a password."""
         return {key: url for key in URL_KEYS if isinstance(url := select(self.root, key), str)}
 
+    def each_node(self, group: str) -> Iterator[Node]:
+        """Each step of a group as it was chosen, and with each value that is laid over it."""
+        for node in (node for choice in self.choices[group] for node in choice.nodes):
+            yield node
+            for key, values in self.params.items():
+                if group_of(key) == group and not isinstance(values, Interval):
+                    yield from (set_parameter(node, key.partition(".")[2], v) for v in values)
+
     def without_password(self) -> "Sweep":
         """With *** for the passwords in its URLs, so that it can be shown or saved."""
         hidden, root = {key: hide_passwords(url) for key, url in self.urls.items()}, self.root
@@ -131,7 +140,11 @@ def sweeps_of(draft: Draft, has_frame: bool = False) -> list[Sweep]:
         sweep = Sweep(
             Settings.of(root), root, chosen, values, optional, order, varied, draft.library
         )
-        own_rules = own_rules.with_values(params, values)
+        sets = swept_sets(root)
+        own_rules = own_rules.with_values(
+            params | {key: list(each.values()) for key, each in sets.items()},
+            values | {key: list(each) for key, each in sets.items()},
+        )
         sweeps.append(replace(sweep, rules=own_rules, runs_left_out=left_out))
     return sweeps
 

@@ -10,8 +10,9 @@ TEXT_KEYS = frozenset(
         *(f"dataset.{name}" for name in ("encoding", "separator", "decimal", "date_format")),
         *("validation.path", "model.group", "output_dir", "hydra.run.dir", "hydra.sweep.dir"),
         *(f"features.{name}" for name in ("formula", "where", "separator", "name", "other")),
+        "features.pattern",
         *("executor.address", "tracker.uri", "tracker.experiment"),
-        *("name", "note", "run", "candidate", "by", "cluster", "mixed.group"),
+        *("name", "note", "run", "candidate", "by", "against", "cluster", "mixed.group"),
         *("test.value", "test.by", "test.subject"),
     ]
 )
@@ -22,6 +23,7 @@ TEXT_LIST_KEYS = frozenset(
         *(f"dataset.{name}" for name in ("drop", "missing", "coordinates", "types", "levels")),
         *(f"dataset.{name}" for name in ("names", "not_missing")),
         *(f"features.{name}" for name in ("by", "groups", "labels", "replace", "stop_words")),
+        "features.expressions",
         *("formula", "reference", "mixed.slopes", "model.slopes", "test.levels"),
     ]
 )

@@ -31,6 +31,15 @@ def copy_groups(
     return result
 
 
+def row_hashes(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """A number for each row, the same in any table whose typed `columns` hold the same values."""
+    chosen = {name: frame[name].array for name in columns}
+    for name, values in chosen.items():
+        if values.dtype.kind == "f":  # one zero and one missing value, bit for bit
+            chosen[name] = np.where(pd.isna(values), np.inf, np.asarray(values) + 0.0)
+    return pd.util.hash_pandas_object(pd.DataFrame(chosen, copy=False), index=False).to_numpy()
+
+
 def _agree(values: np.ndarray, groups: np.ndarray) -> bool:
     """Whether each group has one value. Among true copies this saves hashing most columns."""
     any_one = np.empty(groups.max() + 1)

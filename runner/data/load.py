@@ -185,6 +185,7 @@ def load(
     test: Source | None = None,
     mentions: str | None = None,
     models_target: bool = False,
+    derived_from: Sequence[str] = (),
 ) -> Dataset:
     """Read and type the table that `config`, the `dataset` node, describes, or else `frame`.
 
@@ -192,6 +193,7 @@ def load(
     table whose rows are read with the same decisions, and appended. Given `mentions`, a text such
     as a formula, only the predictors that it names have to be free of doubt. `models_target`:
     a target is not needed, but if there is one, it is fitted or tested, not only described.
+    The columns that `derived_from` names are read with a predictor's care, without being one.
     """
     table, sha256, settings = open_table(config, frame, parse_settings(config))
     _check_header_keys(table, settings)
@@ -201,6 +203,7 @@ def load(
     _check_table(table, settings, need_target and supervised)
     query = Query(settings.query, table.columns) if settings.query else None
     queried = query.columns if query else []
+    queried += [found for name in derived_from for found in names.matches(name, table.columns)]
     typed = type_columns(table, settings, queried, mentions)
     rules = {name: column.rule for name, column in typed.columns.items()}
     reading = Reading.parse(table.how).updated(

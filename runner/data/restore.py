@@ -4,7 +4,7 @@ Nothing is decided anew, so the table is the run's own even if its file would no
 differently, or refused.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -55,16 +55,25 @@ def _typed(table: RawTable, reading: Reading) -> dict[str, Any]:
 
 
 def restore(
-    config: Mapping[str, Any], manifest: Mapping[str, Any], file_rows: np.ndarray, test: str | None
+    config: Mapping[str, Any],
+    manifest: Mapping[str, Any],
+    file_rows: np.ndarray,
+    test: str | None,
+    raw: Collection[str] = (),
 ) -> Dataset:
-    """`file_rows` holds the position of each of the run's rows in its file, or in `test`."""
+    """`file_rows` holds the position of each of the run's rows in its file, or in `test`.
+
+    `raw` names the columns that others are derived from.
+    """
     described = manifest["data"]
     reading, own = Reading.parse(described["reading"]), described["rows"]
     table, settings = _own_table(config, described, reading)
     positions = np.concatenate([file_rows[:own], file_rows[own:] + len(table)])
     rows = KeptRows(_typed(table, reading), table)
     if test and reading.test:
-        used = [name for name, rule in reading.columns.items() if rule.kind != "ignored"]
+        used = [
+            name for name, rule in reading.columns.items() if rule.kind != "ignored" or name in raw
+        ]
         if append_test(rows, test, reading, used)["sha256"] != reading.test["sha256"]:
             raise DataError(f"the test file has changed since the run was made: {test}")
     rows.keep(np.isin(rows.positions, positions), "stored", "that the run left out")

@@ -11,7 +11,7 @@ from runner.data import names
 from runner.data.cells import spell
 from runner.errors import ConfigError
 from runner.parameters import check_parameters, one_of, require
-from runner.spec import Kind, Roles
+from runner.spec import Kind, Roles, column_sets
 from runner.tasks import Task
 from runner.wording import as_list
 
@@ -62,6 +62,17 @@ def _texts(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(spell, as_list(value))))
 
 
+def _in_any_set(given: Any) -> tuple[str, ...] | None:
+    """A sweep over column sets reads each column that some set keeps."""
+    sets = column_sets(given) or [given]
+    return None if None in sets else _texts([name for each in sets for name in as_list(each)])
+
+
+def _in_every_set(given: Any) -> tuple[str, ...]:
+    first, *others = map(_texts, column_sets(given) or [given])
+    return tuple(name for name in first if all(names.matches(name, each) for each in others))
+
+
 def _by_column(key: str, given: Any, entry: str) -> dict[str, Any]:
     """A mapping, or a list of `{column: ..., entry: ...}`, as a mapping."""
     if isinstance(given, Mapping):
@@ -79,7 +90,7 @@ def _levels(given: Any) -> dict[str, list[str]]:
     if isinstance(given, str | Path):
         try:
             given = json.loads(Path(given).expanduser().read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise ConfigError(f"dataset.levels: can't read {given} as JSON: {error}") from error
     orders = {}
     for column, order in _by_column("levels", given or {}, "order").items():
@@ -156,8 +167,8 @@ def parse_settings(config: Mapping[str, Any]) -> DatasetSettings:
         task=config.get("task") or None,
         positive=text("positive"),
         class_order=config.get("class_order"),
-        columns=None if config.get("columns") is None else _texts(config["columns"]),
-        drop=_texts(config.get("drop")),
+        columns=_in_any_set(config.get("columns")),
+        drop=_in_every_set(config.get("drop")),
         query=text("query"),
         deduplicate=config.get("deduplicate") or False,
         types=types,

@@ -30,6 +30,12 @@ def spelled(value: float, is_date: bool) -> str:
     return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00")
 
 
+def shown(value: float, kind: str) -> str:
+    """For a sentence: a fraction is cut to seven digits."""
+    exact = kind == "date" or float(value).is_integer()
+    return spelled(value if exact else float(f"{value:.7g}"), kind == "date")
+
+
 def spans_of(columns: Mapping[str, Any], names: Sequence[str]) -> dict[str, tuple[float, float]]:
     """The least and greatest value of each column that holds numbers or dates."""
     spans = {}
@@ -42,19 +48,26 @@ def spans_of(columns: Mapping[str, Any], names: Sequence[str]) -> dict[str, tupl
 
 
 def far_outside(
-    columns: Mapping[str, Any] | pd.DataFrame, rules: Mapping[str, ColumnRule], names: Sequence[str]
+    columns: Mapping[str, Any] | pd.DataFrame,
+    rules: Mapping[str, ColumnRule],
+    names: Sequence[str],
+    tails: Mapping[str, Sequence[float]] | None = None,
 ) -> Iterator[str]:
-    """A notice for each column with values that nothing in training came near."""
+    """A notice for each column with values that nothing in training came near.
+
+    `tails` stretches what counts as near, below and above, for a column with long ones.
+    """
     for name in names:
         if not (rule := rules[name]).span or rule.labels:
             continue
         (low, high), is_date = rule.span, rule.type == "date"
         width = max(high - low, _YEAR if is_date else 0)
         values = as_numbers(columns[name])
-        far = values[(values < low - _FAR * width) | (values > high + _FAR * width)]
+        down, up = (_FAR * width * tail for tail in (tails or {}).get(name, (1, 1)))
+        far = values[(values < low - down) | (values > high + up)]
         if width and len(far):
             yield (
-                f"{quoted(name)} is far outside the training rows ({spelled(low, is_date)} to "
-                f"{spelled(high, is_date)}) in {counted(len(far), 'row')}, such as "
-                f"{spelled(far[0], is_date)}. If that stands for a missing value, empty the cell."
+                f"{quoted(name)} is far outside the training rows ({shown(low, rule.type)} to "
+                f"{shown(high, rule.type)}) in {counted(len(far), 'row')}, such as "
+                f"{shown(far[0], rule.type)}. If that stands for a missing value, empty the cell."
             )

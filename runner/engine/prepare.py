@@ -28,6 +28,7 @@ from runner.metrics.applies import Scoring
 from runner.option import Node
 from runner.spec import Candidate, Split
 from runner.steps.pipeline.checks import Compatibility
+from runner.steps.pipeline.inputs import names_read, raw_columns
 from runner.tasks import learns_target
 from runner.validation.folds import Folds, RareClassError, make_folds, rows_of
 from runner.validation.nested import with_outer_folds
@@ -76,7 +77,8 @@ def compose(
     )
 
 
-def read_dataset(settings: Settings, arguments: Arguments, hint: Any = None) -> Dataset:
+def read_dataset(sweep: Sweep, arguments: Arguments, hint: Any = None) -> Dataset:
+    settings = sweep.settings
     config = settings.dataset.params
     test = settings.holdout if isinstance(settings.holdout, str) else None
     return load(
@@ -85,6 +87,7 @@ def read_dataset(settings: Settings, arguments: Arguments, hint: Any = None) -> 
         task_hint=hint,
         need_target=learns_target(config["task"]) and learns_target(hint),
         test=test if arguments.test_frame is None else arguments.test_frame,
+        derived_from=names_read(sweep.each_node("features")),
     )
 
 
@@ -96,7 +99,7 @@ def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> 
     try:
         make_folds(dataset, settings.validation, settings.holdout, settings.seed)
     except RareClassError:
-        dataset = read_dataset(settings, arguments, "regression")
+        dataset = read_dataset(sweep, arguments, "regression")
         why = "It is a rating with a value too rare to be a class; dataset.task changes that."
         note = f"{dataset.task_note} {why}"
         reading = dataset.reading.updated(notes=(*dataset.reading_notes, note))
@@ -113,7 +116,7 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     rows = with_queried_rows(given.dataset.params, arguments.frame)
     sweep, arguments = sweep.without_password(), replace(arguments, frame=rows)
     settings = sweep.settings
-    dataset = read_dataset(settings, arguments, task_hint(sweep))
+    dataset = read_dataset(sweep, arguments, task_hint(sweep))
     dataset = _with_fitting_task(dataset, sweep, arguments)
     assert dataset.task is not None
     if settings.blend and not learns_target(dataset.task):
@@ -133,7 +136,8 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     replace(scoring, pooled=folds.pooled).require(metrics[0].meta)
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
     space = Space(sweep, dataset.task, min(len(split.train) for split in folds.all_splits))
-    workspace = make_workspace(dataset, settings, metrics, folds.copy_rule)
+    raw = raw_columns(sweep.each_node("features"), dataset.reading)
+    workspace = make_workspace(dataset, settings, metrics, folds.copy_rule, raw)
     assert workspace.metrics  # a metric that can't be built is named now
     compatibility = Compatibility(
         workspace.context, rows_of(dataset, folds.copies), folds.all_splits, dataset.frame

@@ -49,8 +49,7 @@ class RefitJob:
         """The result, and the pickled pipeline."""
         frame, split = workspace.frame, self.split
         facts: dict[str, Any] = {}
-        usable = Rows(len(split.train), workspace.context.task, None, workspace.roles(split.train))
-        split = replace(split, train=split.train[workspace.registry.inner.splitter.final(usable)])
+        split = replace(split, train=usable_rows(workspace, split.train))
 
         def work() -> tuple[Prediction | None, bytes | None]:
             np.random.seed(workspace.context.seed)
@@ -89,7 +88,7 @@ class RefitJob:
 
         def assemble() -> bytes:
             fitted = [pickle.loads(model) for _, model in parts if model]
-            pipeline.steps[0] = fitted[0].steps[0]
+            pipeline[0].fit(workspace.frame.head(1))  # It learns only the columns' levels.
             blend.adopt([member[1:] for member in fitted])
             return pickled(pipeline)
 
@@ -97,6 +96,12 @@ class RefitJob:
         trace = trace.then(replace(saving, facts=recorded_facts([blend])))
         prediction = blend.average(each) if each else None
         return scored(workspace, self.candidate.id, self.split, prediction, trace), model
+
+
+def usable_rows(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
+    """Those that a refit is given: with a sliding window, only the latest."""
+    usable = Rows(len(rows), workspace.context.task, None, workspace.roles(rows))
+    return rows[workspace.registry.inner.splitter.final(usable)]
 
 
 def run_refits(

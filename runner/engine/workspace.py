@@ -29,7 +29,7 @@ from runner.validation.folds import role_columns, rows_of
 @dataclass(eq=False)
 class Workspace:
     frame: pd.DataFrame
-    """The predictors and the roles."""
+    """The predictors, the roles, and the columns that others are derived from."""
     truth: Truth | None
     context: Context
     metric_options: Sequence[Option]
@@ -90,6 +90,7 @@ def make_workspace(
     settings: Settings,
     metric_options: Sequence[Option],
     copies: CopyRule | None = None,
+    raw: tuple[str, ...] = (),
 ) -> Workspace:
     rows = rows_of(dataset)
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
@@ -106,10 +107,11 @@ def make_workspace(
         metric=metric_options[0],
         costs=settings.costs,
         copies=copies,
+        raw=raw,
     )
     truth = None
     if rows.target is not None:
         weights, scale = rows.roles.get("weight"), scale_of(dataset)
         truth = Truth(rows.target, weights, len(dataset.classes), positive, scale=scale)
-    columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles)]))
+    columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles), *raw]))
     return Workspace(dataset.frame[columns], truth, context, metric_options)

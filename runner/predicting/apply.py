@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from runner.config.known_as import likely_key
 from runner.data.reading import Reading
 from runner.data.reread import Source, read_like
-from runner.data.spans import far_outside
 from runner.engine.evaluate import attempt
 from runner.errors import ConfigError, DataError, nearest
 from runner.metrics.scoring import make_metric, score
 from runner.predicting.columns import kept_columns, known_targets
+from runner.predicting.drift import drift_from
 from runner.predicting.request import PredictRequest, RunFacts
 from runner.predicting.table import output_table
 from runner.spec import Prediction
@@ -43,7 +43,7 @@ def predict_table(
     `load_model` gives the model and its notices. It may be slow, so the rows are checked first.
     """
     how, described = _dialect(overrides), facts.manifest["data"]
-    reading, predictors = Reading.parse(described["reading"]), described["predictors"]
+    reading, predictors = Reading.parse(described["reading"]), facts.columns
     rows = read_like(data, reading, predictors, how)
     read = rows.attrs.pop("notes")
     theirs = kept_columns(data, rows, reading, predictors, facts.identifier, keep, how)
@@ -55,9 +55,8 @@ def predict_table(
     table, said = output_table(model, rows, prediction, theirs, facts, asked, on_progress)
     scores, remarks = _scores(facts, rows, prediction)
     notes += [*read, *trace.notes, *_unseen(predictors, reading, rows), *remarks]
-    compared = [*predictors, *(name for name in rows if name == reading.target)]
-    notes += far_outside(rows, reading.columns, compared)
-    table.attrs.update(scores=scores, notes=[*notes, *said])
+    drift, moved = drift_from(facts.training_rows(), rows, reading, predictors)
+    table.attrs.update(scores=scores, notes=[*notes, *moved, *said], drift=drift)
     return table
 
 

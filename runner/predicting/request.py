@@ -123,6 +123,10 @@ class RunFacts:
     """See `reasons.background`."""
     identifier: str | None = None
     scoring: ScoringFacts | None = None
+    columns: Sequence[str] = ()
+    """Those that the model reads."""
+    training_rows: Callable[[], Mapping[str, Any] | None] = lambda: None
+    """See `drift.describe_training`."""
 
     def class_meant(self, label: Any) -> int | None:
         """The position of `label`, or else of the positive class if there is one."""

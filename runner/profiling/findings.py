@@ -35,6 +35,8 @@ def with_findings(profile: Profile, arguments: Arguments) -> Profile:
         *_shapes(profile, predictors),
         *_kinds(predictors),
     ]
+    if profile.comparison:
+        found[:0] = [(verdict, "") for verdict in profile.comparison.verdicts]
     found.sort(key=lambda finding: urgency(finding[0]))
     overrides = _merged(" ".join(suggested for _, suggested in found).split())
     data = data_overrides(arguments)

@@ -7,6 +7,7 @@ import pandas as pd
 from runner.formatting import format_value
 from runner.profiling import distribution_charts as distributions
 from runner.profiling import relation_charts as relations
+from runner.profiling.comparison_page import comparison_blocks
 from runner.profiling.relations import strongest_pairs
 from runner.profiling.table import Profile
 from runner.reports.figures import FULL_WIDTH
@@ -27,6 +28,7 @@ def profile_page(profile: Profile) -> Page:
     lead = "These overrides follow from the findings. They are guesses for a sweep to test."
     sections = [
         Section("Overview", [Facts(_overview(profile)), *profile.verdicts, *notes[1:]]),
+        Section("Drift", comparison_blocks(profile.comparison, profile.source.drawn)),
         Section("Numbers", _numbers(profile)),
         Section("Categories", _categories(profile)),
         Section("Frequencies", _frequencies(profile)),

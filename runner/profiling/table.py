@@ -9,6 +9,7 @@ import pandas as pd
 from runner.data.codes import MissingCodes
 from runner.parameters import one_of, require, whole
 from runner.profiling import columns, numbers, relations
+from runner.profiling.comparison import TableComparison
 from runner.profiling.numbers import Shape
 from runner.profiling.transforms import Transform
 from runner.runs.standalone import Saved, require_column
@@ -79,6 +80,12 @@ class Profile(Saved):
     overrides: tuple[str, ...] = ()
     """What the verdicts suggest, ready for `runner.run`."""
     command: str = ""
+    comparison: TableComparison | None = None
+
+    @property
+    def drift(self) -> pd.DataFrame:
+        """With `against` or `late`: a row per column, those that moved first."""
+        return pd.DataFrame() if self.comparison is None else self.comparison.table
 
     def ranked(self, *kinds: str) -> list[str]:
         return _ranked(self.columns, kinds)
@@ -87,7 +94,10 @@ class Profile(Saved):
         return int((self.pca["cumulative_share"] < share).sum()) + 1
 
     def files(self) -> dict[str, pd.DataFrame]:
-        tables = {name: getattr(self, name) for name in ("columns", "frequencies", "groups", "pca")}
+        tables = {
+            name: getattr(self, name)
+            for name in ("columns", "frequencies", "groups", "pca", "drift")
+        }
         for name in ("correlations", "covariance", "loadings"):
             tables[name] = getattr(self, name).reset_index(names="column", allow_duplicates=True)
         kept = [name for name, table in tables.items() if len(table) or name == "correlations"]

@@ -28,6 +28,7 @@ from runner.runs.reopen import own_config_dir, reopen
 from runner.runs.run import Run
 from runner.runs.store.model_file import MODEL_FILE
 from runner.runs.stored_results import StoredResults
+from runner.runs.training_rows import model_columns, training_rows
 from runner.spec import Candidate, Split, join_predictions
 from runner.wording import counted
 
@@ -62,7 +63,8 @@ def run_facts(run: Run, chosen: Candidate) -> RunFacts:
         metrics = list(store.metrics.values())
     truth, costs = run.truth, run.settings.costs
     scoring = None if truth is None else ScoringFacts(truth, metrics, costs, roles["weight"])
-    return RunFacts(run.manifest, run.settings.seed, rule, typical, roles["id"], scoring)
+    inputs = model_columns(run, chosen), partial(training_rows, run, chosen)
+    return RunFacts(run.manifest, run.settings.seed, rule, typical, roles["id"], scoring, *inputs)
 
 
 def _past_errors(run: Run, chosen: Candidate) -> PastErrors:

@@ -8,6 +8,7 @@ import numpy as np
 
 from runner.data.dataset import Dataset
 from runner.data.formats.parquet import once_misread
+from runner.data.reading import Reading
 from runner.data.restore import restore
 from runner.engine.designs import design_states
 from runner.engine.evaluate import State
@@ -16,6 +17,7 @@ from runner.errors import DataError, RunnerError
 from runner.importing import allow_imports_from
 from runner.runs.run import Run
 from runner.spec import Candidate, Split
+from runner.steps.pipeline.inputs import raw_columns
 from runner.validation.copies import CopyRule
 from runner.validation.folds import rows_of
 
@@ -59,13 +61,13 @@ def _refuse_misread_dates(run: Run, dataset: Dataset, paths: Sequence[str | None
             )
 
 
-def own_rows(run: Run) -> Dataset:
+def own_rows(run: Run, raw: Sequence[str] = ()) -> Dataset:
     """The run's table, by the rules that it stored. Its target is checked against the store's."""
     settings, config = run.settings, run.settings.dataset.params
     with run.store() as store:
         file_rows = np.asarray(store.array("file_row"))
     test = settings.holdout if isinstance(settings.holdout, str) else None
-    dataset = restore(config, run.manifest, file_rows, test)
+    dataset = restore(config, run.manifest, file_rows, test, raw)
     _refuse_misread_dates(run, dataset, [config["path"], test])
     target = rows_of(dataset).target
     if (
@@ -83,9 +85,11 @@ def own_rows(run: Run) -> Dataset:
 def reopen(run: Run) -> Reopened:
     own_config_dir(run)
     settings = run.settings
-    dataset = own_rows(run)
     with run.store() as store:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
         rule = store.meta("copies")
+        steps = {step.key: step.node for each in store.candidates() for step in each.of("features")}
+    raw = raw_columns(steps.values(), Reading.parse(run.manifest["data"]["reading"]))
+    dataset = own_rows(run, raw)
     copies = None if rule is None else CopyRule.parse(rule)
-    return Reopened(dataset, make_workspace(dataset, settings, metrics, copies), holdout)
+    return Reopened(dataset, make_workspace(dataset, settings, metrics, copies, raw), holdout)

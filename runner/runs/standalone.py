@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from runner.config.arguments import Arguments
+from runner.config.column_sets import swept_sets
 from runner.config.compose import compose_single
 from runner.config.settings import chosen_figures
 from runner.data.database import query_of, with_queried_rows
@@ -35,6 +36,8 @@ def configure(
         has_frame=arguments.frame is not None,
         saved=saved,
     )
+    if sets := swept_sets(config):
+        raise ConfigError(f"{min(sets)} takes one list of columns here: only a run compares sets.")
     require("report", config["report"], one_of(True, False))
     chosen_figures(config["figures"])
     return {**config, "_meta_": {"command": command}}
@@ -133,6 +136,10 @@ def save(
     path = source and str(Path(source).expanduser().resolve())
     dataset = {**config["dataset"], **(query or {}), "path": path}
     saved = {**config, "dataset": dataset, "output_dir": None}
+    if (second := config.get("against")) is not None:
+        if not isinstance(second, str | Path):
+            save_frame(second, second := folder / "against.parquet", None)
+        saved["against"] = str(Path(second).expanduser().resolve())
     write_yaml(saved, folder / "config.yaml")
     for name, content in result.files().items():
         if isinstance(content, str):

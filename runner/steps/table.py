@@ -66,6 +66,8 @@ class FeatureTable:
     roles: Mapping[str, np.ndarray] = field(default_factory=dict)
     known: frozenset[str] = frozenset()
     """Every name that a column has had so far, those of removed columns included."""
+    raw: pd.DataFrame | None = None
+    """Not predictors: the table's own columns that derived columns are made from."""
 
     def __len__(self) -> int:
         return self.rows
@@ -85,6 +87,11 @@ class FeatureTable:
         return [name for _, block in self.predictors() for name in block.names]
 
     @property
+    def inputs(self) -> list[str]:
+        """The predictors, and then the `raw` columns that are none."""
+        return list(dict.fromkeys([*self.columns, *(() if self.raw is None else self.raw)]))
+
+    @property
     def sources(self) -> list[str]:
         return [source for _, block in self.predictors() for source in block.sources]
 
@@ -99,7 +106,8 @@ class FeatureTable:
     def take(self, rows: np.ndarray) -> "FeatureTable":
         blocks = {kind: replace(b, values=b.values[rows]) for kind, b in self.blocks.items()}
         roles = {name: values[rows] for name, values in self.roles.items()}
-        return FeatureTable(len(rows), blocks, roles, self.known)
+        raw = None if self.raw is None else self.raw.iloc[rows]
+        return FeatureTable(len(rows), blocks, roles, self.known, raw)
 
     def only(self, kinds: Collection[str]) -> "FeatureTable":
         return replace(self, blocks={k: b for k, b in self.blocks.items() if k in kinds})

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
-from runner.data.equal_rows import copy_groups
+from runner.data.equal_rows import copy_groups, row_hashes
 from runner.parameters import Record
 from runner.tasks import learns_target
 from runner.validation.chance import beyond_chance
@@ -42,7 +42,7 @@ class CopyRule(Record):
             groups = groups.copy()
             twinned = np.flatnonzero(groups >= 0)
             common = np.array(self.common, np.uint64)
-            groups[twinned[np.isin(_hashes(frame, predictors, twinned), common)]] = -1
+            groups[twinned[np.isin(row_hashes(frame.iloc[twinned], predictors), common)]] = -1
         if self.same_target and target is not None:
             groups = _with_same_target(groups, pd.Series(target).array)
         return pd.factorize(np.where(groups < 0, -1 - pd.factorize(frame.index)[0], groups))[0]
@@ -133,16 +133,9 @@ def _whole_rows_are_copied(dataset: Dataset, equal: _Repeats) -> bool:
 
 
 def _hashed(frame: pd.DataFrame, columns: Sequence[str], rows: np.ndarray) -> tuple[int, ...]:
-    return tuple(_hashes(frame, columns, rows).tolist())
+    return tuple(row_hashes(frame.iloc[rows], columns).tolist())
 
 
 def _with_same_target(groups: np.ndarray, target: Any) -> np.ndarray:
     both = pd.DataFrame({"group": groups, "target": target})
     return copy_groups(both, ["group", "target"], np.flatnonzero(groups >= 0))
-
-
-def _hashes(frame: pd.DataFrame, columns: Sequence[str], rows: np.ndarray) -> np.ndarray:
-    chosen = frame[list(columns)].iloc[rows]
-    for name in chosen.select_dtypes(float):  # one zero and one missing value, bit for bit
-        chosen[name] = (chosen[name] + 0.0).fillna(np.inf)
-    return pd.util.hash_pandas_object(chosen, index=False).to_numpy()

@@ -113,5 +113,5 @@ def test_predict_names_a_value_far_outside_the_training_rows(sweep, write, colum
     run = sweep(frame.assign(y=WARM[::-1]), "model=ridge", refit=True)
     near = {"ends": "2024-06-01", "x": "35"}
     new = write(pd.DataFrame([near, {**near, column: far}]).to_csv(index=False))
-    (notice,) = runner.predict(run, new).attrs["notes"]
+    (notice,) = (note for note in runner.predict(run, new).attrs["notes"] if "far out" in note)
     assert notice.startswith(f'"{column}" is far outside') and f"1 row, such as {far}." in notice

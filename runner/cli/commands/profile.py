@@ -1,6 +1,8 @@
 """examples:
 runner profile dataset=iris
 runner profile dataset.path=cars.csv dataset.target=price_usd by=transmission
+runner profile dataset.path=train.csv against=new.csv
+runner profile dataset.path=sales.csv dataset.time=day late=0.2
 """
 
 import shlex
@@ -27,6 +29,11 @@ def execute(args: Namespace) -> int:
         shown = others[["column", "kind", "missing", "distinct", "mode"]]
         modes = shown["mode"].map(lambda mode: shorten(mode, 20), na_action="ignore")
         findings.print_excerpt(shown.assign(mode=modes), _ROWS, "columns.csv")
+    if len(done.drift) and len(moved := done.drift[done.drift["moved"]]):
+        moved = moved.round(2).rename(columns=lambda name: name.removeprefix("share_"))
+        shown = moved[["column", "shift", "values", "before", "after"]]
+        shown = shown.assign(values=[shorten(text, 30) for text in shown["values"]])
+        findings.print_excerpt(shown.rename(columns={"column": "moved"}), _ROWS, "drift.csv")
     findings.print_verdicts(done.verdicts)
     findings.print_folder(done)
     if done.command:

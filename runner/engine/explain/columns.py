@@ -60,7 +60,7 @@ class Probe:
     @cached_property
     def importance(self) -> dict[str, list[Any]]:
         """The loss in score when a column is shuffled, largest first."""
-        workspace, names = self.workspace, list(self.workspace.context.kinds)
+        workspace, names = self.workspace, list(self._fits[0][0][0].feature_names_in_)
         random, losses = np.random.default_rng(workspace.context.seed), []
         for pipeline, rows in self._fits:
             intact = ranking_score(workspace, rows, predict(pipeline, workspace.frame.iloc[rows]))
@@ -79,7 +79,7 @@ class Probe:
 
     def partial_dependence(self) -> dict[str, Any]:
         """For the most important numbers and categories."""
-        kinds, columns = self.workspace.context.kinds, []
+        kinds, columns = {n: r.type for n, r in self.workspace.context.reading.columns.items()}, []
         usable = [n for n in self.importance["column"] if kinds[n] in ("numeric", "categorical")]
         if not usable:
             raise RunnerError("there is no number or category column.")

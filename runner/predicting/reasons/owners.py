@@ -10,7 +10,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer, SplineTransformer
 
 from runner.predicting.reasons.effects import NotExact
+from runner.steps.pipeline.added_columns import AddColumns
 from runner.steps.pipeline.columns import ColumnStep
+from runner.steps.pipeline.inputs import KeepColumns
 from runner.steps.preprocessing.base import ColumnRewriter
 from runner.steps.preprocessing.dates import DateParts
 from runner.steps.preprocessing.encoders import Encoder
@@ -21,10 +23,16 @@ from runner.steps.table import FeatureTable
 
 def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> sparse.csr_array:
     """The columns after the `steps` x those of `table`, with a 1 where one is from the other."""
-    width, owners = table.shape[1], {name: at for at, name in enumerate(table.columns)}
+    width, owners = len(table.inputs), {name: at for at, name in enumerate(table.columns)}
     for label, step in steps:
         if not hasattr(step, "transform"):  # It changes only training rows.
             continue
+        if isinstance(step, KeepColumns):
+            table = step.apply(table)
+            owners = {name: owners[name] for name in table.columns}
+            continue
+        if isinstance(step, AddColumns):
+            raise NotExact(f"the step {label} derives columns from others")
         if not isinstance(step, ColumnStep):
             raise NotExact(f"nothing is known of the step {label}")
         taken, rest = table.split(set(step.columns_))

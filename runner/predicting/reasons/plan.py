@@ -40,7 +40,9 @@ class ReasonsPlan:
             raise RunnerError(
                 "this model reads earlier rows too, so a row has no reasons of its own."
             )
-        self.parts.append(SampledEffects(pipeline, self.table.shape[1], self.background, self.seed))
+        self.parts.append(
+            SampledEffects(pipeline, len(self.table.inputs), self.background, self.seed)
+        )
         return self.parts[-1]
 
     def _watched(self, explain: Explain, pipeline: Any) -> Explain:

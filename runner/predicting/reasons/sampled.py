@@ -46,7 +46,7 @@ class SampledEffects:
             return self._walk(table, wanted)
 
     def _walk(self, table: FeatureTable, wanted: np.ndarray) -> ColumnEffects:
-        rows, columns = table.shape
+        rows, columns = len(table), len(table.inputs)
         values, base, own = np.zeros((rows, columns)), np.zeros(rows), self._output(table, wanted)
         for at, turns in enumerate(self.turns):
             taken = turns < np.arange(columns)[:, None]
@@ -75,6 +75,16 @@ class SampledEffects:
         blocks, kinds = {}, np.array(table.kinds)
         for kind, block in table.predictors():
             usual = self.background.blocks[kind].values[start]
-            values = np.where(taken[:, kinds == kind], block.values[:, None, :], usual)
+            values = np.where(
+                taken[:, np.flatnonzero(kinds == kind)], block.values[:, None, :], usual
+            )
             blocks[kind] = replace(block, values=values.reshape(len(copies), -1))
-        return replace(table.only(()).take(copies), blocks=blocks)
+        mixed = replace(table.only(()).take(copies), blocks=blocks)
+        if mixed.raw is None or self.background.raw is None:
+            return mixed
+        own, usual = np.tile(taken, (len(table), 1)), self.background.raw.iloc[start]
+        raw = {
+            name: column.where(own[:, table.inputs.index(name)], usual[name])
+            for name, column in mixed.raw.items()
+        }
+        return replace(mixed, raw=mixed.raw.assign(**raw))

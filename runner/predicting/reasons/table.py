@@ -37,7 +37,8 @@ def reasons_table(
 
     def background(count: int | None) -> FeatureTable:
         values = facts.typical_values()
-        return reader.apply(background_rows(values, count, predictors, reader.reading, facts.seed))
+        usual = background_rows(values, count, predictors, reader.reading, facts.seed)
+        return reader.apply(usual.reindex(columns=table.inputs))  # What no model got is missing.
 
     table = reader.apply(rows)
     plan = ReasonsPlan(table[:1], background, facts.seed)
@@ -47,7 +48,7 @@ def reasons_table(
         while found is None:
             found = _largest(plan, pipeline, table, wanted, count, on_progress)
     places, effects, others, base, last = found
-    names, columns = np.array(table.columns, dtype=object), {}
+    names, columns = np.array(table.inputs, dtype=object), {}
     for n, (place, effect) in enumerate(zip(places.T, effects.T, strict=True), 1):
         columns[f"reason_{n}"] = names[place]
         columns[f"reason_{n}_value"] = _values(rows, names, place)

@@ -41,6 +41,7 @@ def write_facts(facts: RunFacts, folder: Path) -> tuple[dict[str, Any], list[str
             np.save(folder / _TYPICAL_FILE, facts.typical_values(), allow_pickle=False)
         except RunnerError as error:
             notes.append(f"predict.py can give no --reasons: {str(error).splitlines()[0]}")
+    trained = facts.training_rows()
     about = {
         **{key: manifest[key] for key in ("task", "target", "classes", "positive")},
         "data": data,
@@ -48,6 +49,9 @@ def write_facts(facts: RunFacts, folder: Path) -> tuple[dict[str, Any], list[str
         "identifier": facts.identifier,
         "scoring": facts.scoring and _plain_scoring(facts.scoring),
         "intervals": rules,
+        "columns": facts.columns,
+        # The rows' hashes would tell anyone whether a given person was among them.
+        "training_rows": trained and {key: trained[key] for key in trained if key != "hashes"},
     }
     return about, notes
 
@@ -80,5 +84,7 @@ def read_facts(about: Mapping[str, Any], folder: Path) -> RunFacts:
         return np.load(folder / _TYPICAL_FILE, allow_pickle=False)
 
     scoring = about["scoring"] and _scoring(about["scoring"])
-    identifier = about["identifier"]
-    return RunFacts(about, about["seed"], interval_rule, typical_values, identifier, scoring)
+    identifier, inputs = about["identifier"], (about["columns"], lambda: about["training_rows"])
+    return RunFacts(
+        about, about["seed"], interval_rule, typical_values, identifier, scoring, *inputs
+    )

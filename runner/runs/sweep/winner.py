@@ -16,6 +16,7 @@ from runner.runs.store.model_file import MODEL_FILE, size_notes, write_model
 from runner.runs.store.tables import ranked_candidates
 from runner.runs.sweep import blend_costs, later
 from runner.runs.sweep.session import Session
+from runner.runs.training_rows import record_of
 from runner.spec import Candidate, FoldResult
 
 
@@ -85,7 +86,9 @@ def _save_model(
             session.say(f"warning: {result.error}")
     if model is not None:
         write_model(model, store.folder)
-        store.set_meta(model=meta)
+        prepared, last = session.prepared, refits[-1]
+        trained = record_of(prepared.dataset, prepared.workspace, last.candidate, last.split.train)
+        store.set_meta(model=meta, training_rows=trained)
         for note in size_notes(store.folder):
             session.say(note)
         _compare_balance(session, result)
@@ -116,7 +119,7 @@ def _was_resampled(fit: FoldResult) -> bool:
 
 def _forget_model(store: Store) -> None:
     """With the record of its fit on all rows, which would be taken for the next model's."""
-    store.set_meta(model=None)
+    store.set_meta(model=None, training_rows=None)
     store.forget_part("all")
     (store.folder / MODEL_FILE).unlink(missing_ok=True)
 

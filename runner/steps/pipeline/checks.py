@@ -11,7 +11,7 @@ import sklearn
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from runner.spec import Split, Step
+from runner.spec import COLUMN_SET, Split, Step
 from runner.steps.base import CheckedEstimator
 from runner.steps.clustering import checks as clustering
 from runner.steps.networks import checks as networks
@@ -47,7 +47,7 @@ class Compatibility:
         yield from self._step_reasons(candidate.steps)
         yield from model_checks.reasons(recipe, self.context, self.rows)
         may_fill = any(candidate.of(group) for group in ("imputer", "filter", "features"))
-        if not may_fill and (column := self._incomplete_column):
+        if not may_fill and (column := self._incomplete_column(recipe)):
             for stage in filter(_refuses_missing, (*recipe.stages, model)):
                 yield (
                     f'{stage.step} takes no missing values, but "{column}" has some. '
@@ -93,11 +93,16 @@ class Compatibility:
             if reason := too_few_rows(sampler.meta, sampler.params, label, count, found):
                 yield f"{sampler} {reason}"
 
+    def _incomplete_column(self, recipe: Recipe) -> str | None:
+        """The candidate's first numeric predictor that has missing values."""
+        sets = (stage.estimator.kinds for stage in recipe.stages if stage.step.group == COLUMN_SET)
+        own = next(sets, self.context.kinds)
+        return next((name for name in self._incomplete_columns if name in own), None)
+
     @cached_property
-    def _incomplete_column(self) -> str | None:
-        """The first numeric predictor that has missing values."""
+    def _incomplete_columns(self) -> list[str]:
         numeric = (name for name, kind in self.context.kinds.items() if kind == "numeric")
-        return next((name for name in numeric if self.frame[name].hasnans), None)
+        return [name for name in numeric if self.frame[name].hasnans]
 
     @cached_property
     def _rarest(self) -> tuple[int, Any, int]:

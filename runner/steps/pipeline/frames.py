@@ -75,6 +75,10 @@ class ReadColumns(TableTransformer):
     reading: Reading
     copies: CopyRule | None = None
     """How to find copies among the training rows, which inner folds then keep together."""
+    raw: tuple[str, ...] = ()
+    """The columns that derived ones are made from, whether they are predictors or not."""
+    all_predictors: tuple[str, ...] = ()
+    """Those of the sweep, if `kinds` is one of its column sets. Copies are equal in all of them."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A model saved in format 1 holds the reading rules as a plain mapping."""
@@ -83,14 +87,15 @@ class ReadColumns(TableTransformer):
         super().__setstate__(state)
 
     def fit_apply(self, X: pd.DataFrame, y: Any = None) -> FeatureTable:
-        frame = self._typed(X, role_columns(self.roles))
+        compared = [name for name in self.all_predictors if name in X] if self.copies else []
+        frame = self._typed(X, [*role_columns(self.roles), *compared])
         self.vocabulary_ = Vocabulary(frame, self.kinds)
-        self.feature_names_in_ = np.array(list(self.kinds), dtype=object)
-        self.n_features_in_ = len(self.kinds)
+        self.feature_names_in_ = np.array(list(dict.fromkeys([*self.kinds, *self.raw])), object)
+        self.n_features_in_ = len(self.feature_names_in_)
         table = self._table(frame)
         if self.copies is None:
             return table
-        records = self.copies.records(frame, list(self.kinds), y)
+        records = self.copies.records(frame, compared or list(self.kinds), y)
         return replace(table, roles={**table.roles, RECORD: records})
 
     def apply(self, X: pd.DataFrame) -> FeatureTable:
@@ -104,13 +109,13 @@ class ReadColumns(TableTransformer):
         no_rows = pd.DataFrame(columns=list(self.kinds))
         return column_names(FeatureTable(0, self.vocabulary_.blocks(no_rows)))
 
-    def _typed(self, X: pd.DataFrame, roles: Sequence[str]) -> pd.DataFrame:
+    def _typed(self, X: pd.DataFrame, others: Sequence[str]) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             raise DataError("The model takes a DataFrame, as it finds its columns by name.")
-        return conform(X, self.reading, list(dict.fromkeys([*self.kinds, *roles])))
+        return conform(X, self.reading, list(dict.fromkeys([*self.kinds, *self.raw, *others])))
 
     def _table(self, frame: pd.DataFrame) -> FeatureTable:
         roles = {**role_arrays(frame, self.roles), ORIGIN: pd.factorize(frame.index)[0]}
-        return FeatureTable(
-            len(frame), self.vocabulary_.blocks(frame), roles, frozenset(self.kinds)
-        )
+        known = frozenset([*self.kinds, *self.all_predictors])
+        raw = frame[list(self.raw)] if self.raw else None
+        return FeatureTable(len(frame), self.vocabulary_.blocks(frame), roles, known, raw)

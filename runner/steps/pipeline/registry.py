@@ -18,17 +18,20 @@ from runner.data.reading import Reading
 from runner.errors import ConfigError, RunnerError
 from runner.importing import instantiate
 from runner.option import Meta, Option
-from runner.spec import Candidate, Roles, Step, digest
+from runner.spec import COLUMN_SET, Candidate, Roles, Step, digest
 from runner.steps.base import check_with_parts, nodes_in
 from runner.steps.models.defaults import with_our_defaults
+from runner.steps.pipeline.added_columns import AddColumns
 from runner.steps.pipeline.blend import Blend
 from runner.steps.pipeline.clusterer import Clusterer
 from runner.steps.pipeline.columns import ColumnStep, DropRows
 from runner.steps.pipeline.default_steps import with_default_steps
 from runner.steps.pipeline.frames import ReadColumns
+from runner.steps.pipeline.inputs import KeepColumns, inputs_of, own_predictors
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.selection import parse_selection, usual_kinds
 from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
+from runner.steps.preprocessing.derived import RowWise
 from runner.steps.preprocessing.fill import FillCategories, with_quick_median
 from runner.steps.protocol import TableSampler
 from runner.steps.table import ENCODED_FROM, KINDS
@@ -63,6 +66,8 @@ class Context:
     seed: int = 0
     costs: Mapping[str, float | None] = field(default_factory=dict)
     copies: CopyRule | None = None
+    raw: tuple[str, ...] = ()
+    """The columns that any candidate derives others from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +106,15 @@ class Registry:
         splitter = make_splitter(context.validation)
         return InnerFolds(splitter, context.task, context.seed, context.class_order)
 
-    def reader(self) -> ReadColumns:
+    def reader(self, candidate: Candidate | None = None) -> ReadColumns:
+        """Of every column that any candidate reads; or of those that one does."""
         context = self.context
-        return ReadColumns(context.kinds, context.roles, context.reading, context.copies)
+        kinds, raw, everything = context.kinds, context.raw, tuple[str, ...]()
+        if candidate is not None:
+            own, raw = inputs_of(candidate, kinds, context.reading)
+            if len(own) < len(kinds):
+                kinds, everything = {name: kinds[name] for name in own}, tuple(kinds)
+        return ReadColumns(kinds, context.roles, context.reading, context.copies, raw, everything)
 
     def recipe(self, candidate: Candidate) -> Recipe:
         if candidate.members:
@@ -111,9 +122,9 @@ class Registry:
                 f"{candidate.id} is a blend, whose members each have steps of their own.",
                 f"Choose one of them, as in --candidate {candidate.main.id}.",
             )
-        stages: list[PipelineStage] = []
-        encoded = False
-        for step in with_default_steps(candidate.steps, self._kinds):
+        stages = [self._set_stage(step) for step in candidate.of(COLUMN_SET)]
+        steps, encoded = candidate.steps[len(stages) :], False
+        for step in with_default_steps(steps, self._kinds_for(candidate)):
             if (step.key, encoded) not in self._built:
                 self._built[step.key, encoded] = self._stages(step, encoded)
             stages += self._built[step.key, encoded]
@@ -130,7 +141,7 @@ class Registry:
         if candidate.members:
             members = [self.pipeline(member.without_threshold)[1:] for member in candidate.members]
             blend = replace(self.blend(candidate), members=members)
-            return Pipeline([("columns", self.reader()), ("model", blend)])
+            return Pipeline([("columns", self.reader(candidate)), ("model", blend)])
         recipe = self.recipe(candidate)
         seen: Counter[str] = Counter()
         steps = []
@@ -146,7 +157,7 @@ class Registry:
         if recipe.rules:
             rules = [clone(stage.estimator) for stage in recipe.rules]
             steps = [("model", WithRules(Pipeline(steps), rules, self.inner, self.context.classes))]
-        return Pipeline([("columns", self.reader()), *steps])
+        return Pipeline([("columns", self.reader(candidate)), *steps])
 
     def blend(self, candidate: Candidate) -> Blend:
         """A blend's last step without its members, which can average their predictions."""
@@ -157,6 +168,24 @@ class Registry:
     @cached_property
     def _kinds(self) -> set[str]:
         return set(self.context.kinds.values())
+
+    def _kinds_for(self, candidate: Candidate) -> set[str]:
+        """The kinds of its predictors. What is derived from a date may be one too."""
+        if not (self.context.raw or candidate.of(COLUMN_SET)):
+            return self._kinds
+        reader = self.reader(candidate)
+        dates = {reader.reading.columns[name].type for name in reader.raw} & {"date"}
+        return dates | set(reader.kinds.values())
+
+    def _set_stage(self, step: Step) -> PipelineStage:
+        if (step.key, False) not in self._built:
+            context, parts = self.context, frozenset(KINDS)
+            own = own_predictors(step, context.kinds, context.reading)
+            keep = KeepColumns({name: context.kinds[name] for name in own})
+            self._built[step.key, False] = [
+                PipelineStage(step, "column_set", keep, step.key, parts, parts)
+            ]
+        return self._built[step.key, False][0]
 
     def _make(self, step: Step, **changed: Any) -> Any:
         given = {name: getattr(self.context, name) for name in step.meta.inject}
@@ -226,6 +255,10 @@ class Registry:
     def _column_stages(self, step: Step, kinds: tuple[str, ...]) -> list[PipelineStage]:
         """Rows are dropped in a stage of their own, which a pipeline runs only while fitting."""
         transformer = self._make(step)
+        if isinstance(transformer, RowWise):
+            parts = frozenset(KINDS)
+            adder = AddColumns(transformer, kinds)
+            return [PipelineStage(step, step.group, adder, step.key, parts, parts)]
         stage = self._column_stage(step, step.group, transformer, kinds)
         if not getattr(transformer, "drops_rows", not hasattr(transformer, "transform")):
             return [stage]

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from runner.data.reading import ColumnRule
 from runner.errors import ConfigError, RunnerError, nearest
+from runner.steps.pipeline.added_columns import AddColumns
 from runner.steps.pipeline.columns import ColumnStep, ColumnWrapper
 from runner.steps.pipeline.outputs import foreseen
 from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
@@ -20,10 +21,14 @@ def check_columns(recipe: Recipe, context: Context) -> None:
     stages = [stage for stage in recipe.stages if isinstance(stage.estimator, ColumnWrapper)]
     while stages and not _depends_on_names(stages[-1]):
         stages.pop()
-    kinds = dict(context.kinds)
+    kinds, rewritten = dict(context.kinds), False
     for stage in stages:
         step = stage.estimator
         try:
+            if isinstance(step, AddColumns):
+                kinds |= step.foreseen(stage.step, kinds, context.reading, rewritten)
+                continue
+            rewritten |= stage.step.group != "filter"
             taken = {
                 name: kinds.get(name, step.kinds[0]) for name in _chosen(stage, kinds, context)
             }

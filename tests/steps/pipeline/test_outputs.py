@@ -2,6 +2,7 @@
 
 import pytest
 
+from runner.steps.pipeline.added_columns import AddColumns
 from runner.steps.pipeline.columns import ColumnStep
 from runner.steps.pipeline.outputs import foreseen
 from tests.examples import every_kind, example, step_options
@@ -26,7 +27,11 @@ def test_foreseen_columns(entry):
         table = step.fit_transform(table, frame["y"])
         usable = ((name, name, kind) for name, kind in before.items() if kind in step.kinds)
         taken = {name: before[name] for name in step.selection.among(usable)}
-        expected = foreseen(step.transformer, before, taken, step.into)
+        if isinstance(step, AddColumns):
+            (own,) = setup.candidates.grid[0].of("features")
+            expected = before | step.foreseen(own, before, reader.reading, rewritten=False)
+        else:
+            expected = foreseen(step.transformer, before, taken, step.into)
         assert "*" not in expected or entry.option == "formula"
         starts = tuple(name[:-1] for name in expected if name.endswith("*"))
         for name, kind in zip(table.columns, table.kinds, strict=True):

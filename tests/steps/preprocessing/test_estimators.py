@@ -14,6 +14,8 @@ SETTINGS = {
     "MapLevels": {"groups": {"low": [0, 1]}},
     "GroupAggregates": {"by": "x0", "stats": ["mean", "count"]},
     "FormulaTerms": {"formula": "~ ."},
+    "Derive": {"expressions": {"twice": "2 * x0"}},
+    "Extract": {"column": "x0", "pattern": r"(\d)", "number": True},
     "BaggedTrees": {"n_estimators": 2},
     "Isolation": {"n_estimators": 5},
     "TreeImportance": {"n_estimators": 3},
