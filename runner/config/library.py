@@ -91,7 +91,7 @@ class Library:
                 warnings.simplefilter("ignore")  # Hydra's notes on its own earlier versions
                 found = self._loader.compute_defaults_list(config_name, list(choices), RunMode.RUN)
         except RecursionError:
-            raise ConfigError("a config is nested too deeply, or its defaults hold itself.") from None
+            raise ConfigError("a config is too deep, or its defaults hold itself.") from None
         except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
             cause = str(error).split("Config search path")[0].strip()
             raise ConfigError(f"can't compose the config: {cause}") from error
