@@ -108,6 +108,7 @@ def _check(old: Run, new: Run, config: Node, candidate: str | None) -> Reproduct
     if candidate is not None:
         its_own = expected.folds["id"] == old.candidate(candidate).id
         expected = replace(expected, folds=expected.folds[its_own], nested=None)
+        config = {**config, "pair": new.config.get("pair")}  # a run saves a blend's rows by label
     return check_scores(expected, config, new, partial(_fixes, old, new))
 
 

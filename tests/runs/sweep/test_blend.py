@@ -91,7 +91,10 @@ def test_best_yaml_gives_the_same_blend(run, curved, tmp_path):
     ).run
     assert (again.summary["best"], again.summary["cv"]) == (run.summary["best"], run.summary["cv"])
     assert (again.model.predict(curved) == run.model.predict(curved)).all()
-    assert runner.reproduce(run, output_dir=tmp_path / "b", progress=False).matches
+    alone = runner.reproduce(
+        run, candidate=run.summary["best"], output_dir=tmp_path / "b", progress=False
+    )
+    assert (alone.matches, alone.compared, alone.changes) == (True, 5, ())
 
 
 def test_other_commands_take_it(run):
