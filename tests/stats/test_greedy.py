@@ -43,7 +43,25 @@ def test_the_picked_candidates_alone_give_the_same_weights(seed, most):
     assert {kept[at]: weight for at, weight in again.items()} == weights
     assert len(weights) <= most
     assert list(weights.values()) == sorted(weights.values(), reverse=True)
-    assert min(weights.values()) >= 0.05
+
+
+@pytest.mark.parametrize(("misses", "members"), [(0, 1), (4, 2)])
+def test_a_tiny_weight_stays_only_if_it_matters(misses, members):
+    """Both are probabilities of the true class. The first is sure, and sometimes wrong."""
+    sure, timid = np.where(np.arange(ROWS) < misses, 1e-15, 1), np.full(ROWS, 0.6)
+    counts = random_counts(np.arange(ROWS), 0)
+    weights, _ = greedy_weights([sure, timid], lambda p, w: -np.log(p) @ w, counts, 10)
+    assert len(weights) == members and weights[0] >= 0.975
+
+
+def test_a_member_that_is_picked_once_for_little_gain_is_dropped():
+    for seed in range(5):
+        truth, predictions, counts = problem(seed, 6)
+        weights, picked = greedy_weights(predictions, squared(truth), counts, 10)
+        if len(weights) < len(picked):
+            assert min(weights.values()) >= 0.05
+            return
+    pytest.fail("no member was dropped")
 
 
 def test_a_candidate_that_has_no_loss_is_never_picked():

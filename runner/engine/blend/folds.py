@@ -18,7 +18,7 @@ from runner.engine.jobs import scored
 from runner.engine.trials import pooled_split
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split, blend_of, join_predictions
-from runner.stats.comparison.out_of_fold import OutOfFold
+from runner.stats.comparison.out_of_fold import OutOfFold, needs_pooling
 from runner.steps.pipeline.blend import averaged_part
 
 USUAL_MEMBERS = 10
@@ -149,5 +149,6 @@ class FoldBlender:
     def _score(self, predictions: Sequence[Prediction]) -> float:
         """Higher is better."""
         data = OutOfFold(self.data.truth, self.splits, lambda _: predictions)
-        data, metric = data.pooled() if self.pooled else data, self.chooser.metric
+        metric = self.chooser.metric
+        data = data.pooled() if self.pooled or needs_pooling(metric, self.splits) else data
         return float(metric.sign * data.scores(metric, data.predictions("")).mean())

@@ -16,6 +16,8 @@ Loss = Callable[[np.ndarray, np.ndarray], float]
 STEPS = 40
 _SCOUTING_STEPS = 24
 """Only these try every candidate. The weights are then chosen among those that they picked."""
+_SPARED = 0.1
+"""The share of the gain over one candidate that fewer members may cost."""
 
 
 def random_counts(units: np.ndarray, seed: int) -> np.ndarray:
@@ -30,14 +32,30 @@ def greedy_weights(
 ) -> tuple[dict[int, float], set[int]]:
     """At most `most` positions with their weights, heaviest first; and all that a step picked.
 
-    The latter alone would give the same weights. One that is picked only once isn't worth its fit.
+    The latter alone would give the same weights.
     """
     scouted = _picks(predictions, range(len(predictions)), loss, weightings[:_SCOUTING_STEPS])
     counts = _picks(predictions, sorted(scouted), loss, weightings)
     if len(counts) > most:
         counts = _picks(predictions, sorted(dict(counts.most_common(most))), loss, weightings)
-    kept = {at: count for at, count in counts.most_common() if count > 1} or counts
-    return {at: count / sum(kept.values()) for at, count in kept.items()}, set(scouted)
+    kept = _without_tiny(predictions, counts, loss, weightings[0] + weightings[1])
+    return {at: count / kept.total() for at, count in kept.most_common()}, set(scouted)
+
+
+def _without_tiny(
+    predictions: Sequence[np.ndarray], counts: Counter[int], loss: Loss, weights: np.ndarray
+) -> Counter[int]:
+    """Those that were picked only once are seldom worth their fits. But under log loss, one may be
+    all that keeps a probability from zero."""
+
+    def loss_of(mix: Counter[int]) -> float:
+        return loss(
+            np.sum([n * predictions[at] for at, n in mix.items()], 0) / mix.total(), weights
+        )
+
+    fewer = Counter({at: count for at, count in counts.items() if count > 1}) or counts
+    whole, single = loss_of(counts), min(loss_of(Counter([at])) for at in counts)
+    return fewer if loss_of(fewer) - whole <= _SPARED * abs(single - whole) else counts
 
 
 def _picks(
