@@ -26,7 +26,7 @@ from runner.predicting.request import (
 from runner.reports.progress import Progress
 from runner.runs.reopen import own_config_dir, reopen
 from runner.runs.run import Run
-from runner.runs.store.model_file import MODEL_FILE
+from runner.runs.store.model_file import MODEL_FILE, read_model
 from runner.runs.stored_results import StoredResults
 from runner.runs.training_rows import model_columns, training_rows
 from runner.spec import Candidate, Split, join_predictions
@@ -105,16 +105,13 @@ def _typical_values(run: Run) -> np.ndarray:
     return typical_values(opened.dataset, final_rows(run.settings, opened.dataset, opened.holdout))
 
 
-def is_saved(run: Run, chosen: Candidate) -> bool:
+def final_model(run: Run, chosen: Candidate, own_copy: bool = False) -> tuple[Any, list[str]]:
+    """The saved model; or else the candidate, fitted now on the rows that the winner would get."""
     with run.store() as store:
         saved = store.meta("model") or {}
-    return saved.get("id") == chosen.id and (run.folder / MODEL_FILE).is_file()
-
-
-def final_model(run: Run, chosen: Candidate) -> tuple[Any, list[str]]:
-    """The saved model; or else the candidate, fitted now on the rows that the winner would get."""
-    if is_saved(run, chosen):
-        model, trace = attempt("loading model.joblib", lambda: run.model)
+    if saved.get("id") == chosen.id and (run.folder / MODEL_FILE).is_file():
+        load = partial(read_model, run.folder) if own_copy else lambda: run.model
+        model, trace = attempt("loading model.joblib", load)
         if trace.error:
             raise RunnerError(trace.error, "Without that file, the model is fitted again.")
         return model, list(trace.notes)

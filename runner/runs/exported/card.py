@@ -125,7 +125,7 @@ def _inputs(reading: Reading, names: Sequence[str]) -> str:
 
 def _seen(rule: ColumnRule) -> str:
     if rule.type == "date":
-        span = " to ".join(spelled(end, True) for end in rule.span)
+        span = " to ".join(spelled(end, True).partition("T")[0] for end in rule.span)
         return "; ".join(filter(None, [span, rule.format and f"written as {rule.format}"]))
     span = " to ".join(format_value(end) for end in rule.span)
     return _quoted(rule.levels, 4) if rule.levels else f"{span} {rule.unit}".strip()
@@ -141,6 +141,10 @@ def _training(run: Run, chosen: Candidate, reading: Reading) -> Iterator[str]:
     source = f'"{name}"' if is_file or not dataset.params.get("path") else "a table"
     yield f"It was fitted on {counted(len(holdout.train) + held, 'row')} of {source}"
     yield f"(SHA-256 {described['sha256'][:12]}), in a run of {run.manifest['created'][:10]}."
+    if group := dataset.params["group"]:
+        yield f'Rows with the same "{group}" were kept together when it was scored.'
+    if time := dataset.params["time"]:
+        yield f'Rows were ordered in time by "{time}": {_seen(reading.columns[time])}.'
     if weight := dataset.params["weight"]:
         yield f'Rows were weighted by "{weight}".'
     if chosen.members:
@@ -163,6 +167,7 @@ def _scores(run: Run, chosen: Candidate) -> str:
     with run.store() as store:
         metrics, folds = store.metrics, len(store.splits("cv"))
     own, held = results.loc[chosen.id], summary.holdout_scores if won else {}
+    metrics = {n: m for n, m in metrics.items() if n == summary.metric or pd.notna(own[n])}
     table = pd.DataFrame({"Metric": list(map(summary.heading, metrics))})
     table["Better"] = ["higher" if each.meta.sign > 0 else "lower" for each in metrics.values()]
     table[run.task.score_name.capitalize()] = [_score(own[name]) for name in metrics]
@@ -200,7 +205,7 @@ def _limits(run: Run, chosen: Candidate) -> Iterator[str]:
         yield f"An earlier release made these scores. They might differ today, as {fix}."
     parts = chosen.members or [chosen]
     if any(part.of("resampling") and not part.of("calibration") for part in parts):
-        yield "The classes were balanced in training, so a rare class's probabilities are too high."
+        yield "The classes were balanced in training, so it overstates a rare class's chances."
     yield (
         "The scores hold for rows like the training rows. The script warns of new levels and of "
         "values that are unlike those; score it again when new outcomes are known."

@@ -22,17 +22,11 @@ from runner.wording import listed
 FACTS_FILE = "model.json"
 _TYPICAL_FILE = "typical_values.npy"
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
-_OF_THE_TRAINING_FILE = ("notes", "test", "dropped_rows")
 
 
 def write_facts(facts: RunFacts, folder: Path) -> tuple[dict[str, Any], list[str]]:
     """Gives the content of model.json, and notices."""
     manifest, notes, rules = facts.manifest, [], []
-    reading = manifest["data"]["reading"].items()
-    data = {
-        "predictors": manifest["data"]["predictors"],
-        "reading": {key: value for key, value in reading if key not in _OF_THE_TRAINING_FILE},
-    }
     if learns_target(manifest["task"]):
         with suppress(RunnerError):  # too few errors for this level, and so for the higher ones
             for level in _LEVELS:
@@ -44,7 +38,7 @@ def write_facts(facts: RunFacts, folder: Path) -> tuple[dict[str, Any], list[str
     trained = facts.training_rows()
     about = {
         **{key: manifest[key] for key in ("task", "target", "classes", "positive")},
-        "data": data,
+        "data": manifest["data"],
         "seed": facts.seed,
         "identifier": facts.identifier,
         "scoring": facts.scoring and _plain_scoring(facts.scoring),

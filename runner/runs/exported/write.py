@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,11 @@ from runner.runs.exported.card import CARD_FILE, model_card
 from runner.runs.exported.facts import FACTS_FILE, write_facts
 from runner.runs.exported.mlmodel import LOADER, signature_inputs, write_mlmodel
 from runner.runs.exported.needs import PACKAGE, ModelNeeds, our_files
-from runner.runs.predict import final_model, is_saved, run_facts
+from runner.runs.predict import final_model, run_facts
 from runner.runs.reopen import own_config_dir
 from runner.runs.run import Run
 from runner.runs.store.code import write_code
-from runner.runs.store.model_file import MODEL_FILE, size_notes, write_model
+from runner.runs.store.model_file import size_notes, write_model
 from runner.runs.stored_results import StoredResults, is_packaged
 from runner.spec import Candidate
 from runner.steps.pipeline.clusterer import cannot_place
@@ -72,14 +73,29 @@ def _some_answers(run: Run, chosen: Candidate) -> pd.DataFrame:
 
 def _add_model(run: Run, chosen: Candidate, folder: Path) -> tuple[Any, list[str]]:
     with threadpool_limits(1):
-        model, notes = final_model(run, chosen)
+        model, notes = final_model(run, chosen, own_copy=True)
     if not getattr(model[-1], "places_new_rows", True):
         raise cannot_place(chosen.model.name)
-    if is_saved(run, chosen):
-        shutil.copyfile(run.folder / MODEL_FILE, folder / MODEL_FILE)
-    else:
-        write_model(pickled(model), folder)
+    reader = model[0]
+    used = [*_columns_of(model), reader.roles.group, reader.roles.time]
+    reader.reading = _only_for(reader.reading, used)
+    write_model(pickled(model), folder)
     return model, [*notes, *size_notes(folder)]
+
+
+def _columns_of(model: Any) -> list[str]:
+    return list(model[0].feature_names_in_)
+
+
+def _only_for(reading: Reading, used: Collection[str | None]) -> Reading:
+    """Without what it says of the training file, and the values of columns that were left out."""
+    kept = {*used, reading.target}
+    bare = {"levels": (), "span": (), "blank": None, "lost_by_pandas": None}
+    columns = {
+        name: rule if name in kept else rule.updated(**bare)
+        for name, rule in reading.columns.items()
+    }
+    return reading.updated(columns=columns, notes=(), test=None, dropped_rows={})
 
 
 def _add_code(run: Run, needs: ModelNeeds, folder: Path) -> list[str]:
@@ -108,7 +124,11 @@ def _add_descriptions(
     run: Run, chosen: Candidate, model: Any, needs: ModelNeeds, answers: pd.DataFrame, folder: Path
 ) -> list[str]:
     """For the script, for MLflow and for people."""
-    facts = run_facts(run, chosen)
+    predictors, roles = run.manifest["data"]["predictors"], run.settings.dataset.params
+    reading = Reading.parse(run.manifest["data"]["reading"])
+    shown = _only_for(reading, [*predictors, *_columns_of(model)]).as_dict()
+    manifest = run.manifest | {"data": {"predictors": predictors, "reading": shown}}
+    facts = replace(run_facts(run, chosen), manifest=manifest)
     if scoring := facts.scoring:  # a metric of the user's own is no part of the model
         ours = list(filter(is_packaged, scoring.metrics))
         facts = replace(facts, scoring=replace(scoring, metrics=ours))
@@ -121,8 +141,7 @@ def _add_descriptions(
             f"warning: versions have changed since the run ({listed(moved)}). requirements.txt has "
             "today's, under which runner predict runs the model too."
         )
-    reading, roles = Reading.parse(run.manifest["data"]["reading"]), run.settings.dataset.params
-    inputs = list(dict.fromkeys(reading.columns[n].source or n for n in model[0].feature_names_in_))
+    inputs = list(dict.fromkeys(reading.columns[n].source or n for n in _columns_of(model)))
     optional = [roles[role] for role in ("group", "time") if roles[role]]
     write_mlmodel(folder, signature_inputs(reading, inputs, optional), answers)
     write_text(model_card(run, chosen, model, inputs, list(answers)), folder / CARD_FILE)

@@ -26,6 +26,7 @@ def churn(tmp_path_factory):
     frame["code"] = random.choice(["7", "007", "12"], 330)
     frame["member"] = random.random(330) > 0.5
     frame["customer"] = [f"secret-{number:04}" for number in range(330)]
+    frame["illness"] = random.choice(["secret-01", "secret-02"], 330)
     frame[:300].to_csv(root / "train.csv", index=False)
     frame[300:].to_csv(root / "new.csv", index=False)
     types = (
@@ -35,6 +36,7 @@ def churn(tmp_path_factory):
         root / "run",
         f"dataset.path={root / 'train.csv'} dataset.target=y dataset.id=customer".split(),
         f"dataset.types={types} model=logistic,lightgbm model.n_estimators=20 blend=true".split(),
+        "dataset.drop=[illness]",
         validation__folds=3,
         executor__workers=1,
     )

@@ -1,5 +1,6 @@
 """`export RUN model`: the folder gives the numbers of `predict`, without this package."""
 
+import gzip
 import shutil
 import sys
 
@@ -53,7 +54,9 @@ def test_the_card_tells_the_truth_and_the_folder_nothing_private(churn):
     assert all(part in card for part in (f"{score:.4f}", '300 rows of "train.csv"', "a blend"))
     assert r"\<b\>shop\</b\> \| \*x\*" in card and len(card.splitlines()) < 80
     for file in filter(lambda path: path.is_file(), churn.folder.rglob("*")):
-        assert b"private-place" not in file.read_bytes() and b"secret-0" not in file.read_bytes()
+        content = file.read_bytes()
+        content = gzip.decompress(content) if file.suffix == ".joblib" else content
+        assert b"private-place" not in content and b"secret-0" not in content
 
 
 def test_mistakes_get_a_message(churn, bare_script, tmp_path):
@@ -121,6 +124,7 @@ def test_own_modules_and_a_notebooks_class_go_along(tmp_path, monkeypatch, bare_
     expected = runner.predict(run, tmp_path / "new.csv", interval=0.8)
     (work / "my_maths.py").write_text("edited = since")
     folder = runner.export(run, "model", tmp_path / "model").folder
+    assert b"private-place" not in gzip.decompress((folder / "model.joblib").read_bytes())
     done = bare_script(folder, "new.csv", "out.parquet", "--interval", "0.8")
     assert done.returncode == 0, done.stderr
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), expected)
