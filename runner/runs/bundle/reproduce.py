@@ -45,6 +45,8 @@ def reproduce_bundle(
         return Reproduction(None, differences=tuple(faults))
     root = _output_folder(bundle, next(iter(given.get("output_dir", [])), None))
     others = [line for line in arguments.overrides if line not in own]
+    for run in index.runs if index.is_study else ():  # so that resume sees which are missing
+        new_folder(root / run.name)
     found = {}
     for run in index.runs:
         folder = root / run.name if index.is_study else root

@@ -35,6 +35,8 @@ def reproduce_study(
     moved = _moved(study, given.get("dataset.path", []))
     (output_dir, *_) = given.get("output_dir", [None])  # type: ignore[misc]
     root, found = new_folder(output_dir), {}
+    for run in study.runs:  # so that, after a kill, resume sees which are missing
+        new_folder(root / study.name_of(run))
     for run in study.runs:
         name = study.name_of(run)
         lines = [line for line in arguments.overrides if line not in own]
