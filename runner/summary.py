@@ -104,6 +104,7 @@ class Summary(Record):
     edges: tuple[Mapping[str, Any], ...] = ()
     balancing: tuple[Mapping[str, Any], ...] | None = None
     conclusions: tuple[Verdict, ...] = ()
+    subgroups: tuple[Verdict, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         return {**super().as_dict(), "later": self.later}

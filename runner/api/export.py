@@ -1,5 +1,6 @@
 """`runner export`: a run's predictions, preprocessed data, folds, config, model or bundle."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ def export(
     output: str | Path | None = None,
     *,
     candidate: str | None = None,
+    keep: str | Sequence[str] = (),
     with_data: bool = True,
 ) -> Any:
     """Gives a DataFrame; for `config` a mapping; for `model` or `bundle`, `folder` and `notes`.
@@ -30,10 +32,13 @@ def export(
         output: A file to write it to: .csv or .parquet, or .yaml for `config`. For
             `model` and `bundle`, a new or empty folder.
         candidate: An id, or the start of one, in place of the winner.
+        keep: Columns of the run's table to copy beside the `predictions`.
         with_data: Whether a bundle holds the tables, or only their hashes.
     """
     if what not in EXPORTS:
         raise ConfigError(f'there is no export "{what}".', nearest(what, EXPORTS))
+    if keep and what != "predictions":
+        raise ConfigError(f"--keep is for predictions, not for {what}.")
     run = open_folder(run)
     if what == "bundle":
         from runner.runs.bundle.write import write_bundle
@@ -44,7 +49,7 @@ def export(
     if not with_data:
         raise ConfigError(f"--without-data is for a bundle, not for {what}.")
     if isinstance(run, Study) and what in STUDY_EXPORTS:
-        return export_study(run, what, output, candidate)
+        return export_study(run, what, output, candidate, keep)
     run = as_run(run, f"export {what}")
     if what == "model":
         from runner.runs.exported.write import write_model_folder
@@ -55,7 +60,7 @@ def export(
         return write_table(folds_table(run), path)
     chosen = run.candidate(candidate)
     if what == "predictions":
-        return write_table(predictions_table(run, chosen), path)
+        return write_table(predictions_table(run, chosen, keep), path)
     if what == "data":
         with run.kept_code():
             return write_table(data_table(run, chosen), path)

@@ -104,4 +104,14 @@ def show_winner(run: Run) -> None:
         say(f"  {name:<{max(map(len, lines))}}  {text}")
     if summary.chosen_threshold is not None:
         say(f"Threshold: {format_score(summary.chosen_threshold)}")
+    if run.settings.validation.params.get("horizon"):
+        _periods(run.periods, summary.metric)
     print_verdicts(summary.conclusions)
+
+
+def _periods(table: pd.DataFrame | None, metric: str) -> None:
+    if table is not None:
+        say()
+        print_table(table[["fold", "from", "to", "rows", metric]].tail(_ROWS))
+        if len(table) > _ROWS:
+            say(f"... and {len(table) - _ROWS:,} earlier ones in periods.csv")

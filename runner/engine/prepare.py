@@ -165,8 +165,8 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
 
 def final_rows(settings: Settings, dataset: Dataset, holdout: Split) -> np.ndarray:
     """Those that the saved model is trained on. A test file stays unseen, to be predicted later."""
-    own = holdout.test[holdout.test < len(dataset.frame) - dataset.test_rows]
-    return np.union1d(holdout.train, own) if settings.refit == "all" else holdout.train
+    own = np.arange(len(dataset.frame) - dataset.test_rows)  # with those in a gap or a buffer
+    return own if settings.refit == "all" and (holdout.test < len(own)).any() else holdout.train
 
 
 def _check_size(preview: list[Candidate], folds: Folds, classes: int) -> None:

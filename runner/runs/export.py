@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from runner.data.target import as_labels, label_type
 from runner.errors import DataError
 from runner.predicting.columns import beside, labels_of, prediction_table
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults
 from runner.spec import Candidate, Split, join_predictions
+from runner.wording import as_list
 
 
 def _file_rows(run: Run) -> np.ndarray:
@@ -17,7 +19,9 @@ def _file_rows(run: Run) -> np.ndarray:
         return np.asarray(store.array("file_row"))
 
 
-def predictions_table(run: Run, candidate: Candidate) -> pd.DataFrame:
+def predictions_table(
+    run: Run, candidate: Candidate, keep: str | Sequence[str] = ()
+) -> pd.DataFrame:
     """Only a candidate that was refitted as the winner has holdout predictions."""
     with run.store() as store:
         splits = [*store.splits("cv"), *store.splits("holdout")]
@@ -36,18 +40,32 @@ def predictions_table(run: Run, candidate: Candidate) -> pd.DataFrame:
         table["actual"] = labels_of(run.manifest, run.truth.values[rows])
     prediction = join_predictions([found[split.key] for split in splits])
     table = table.join(prediction_table(run.manifest, prediction))
-    theirs, notes = pd.DataFrame(index=table.index), []
-    if run.settings.dataset.params["id"]:
-        from runner.runs.reopen import reopen
-
-        try:
-            dataset = reopen(run).dataset
-            theirs = dataset.frame[[dataset.roles.id]].iloc[rows].reset_index(drop=True)
-        except DataError as error:
-            notes.append(f"dataset.id is left out: {error}")
+    theirs, notes = _kept(run, keep, rows)
     table = beside(theirs, table, first=["row"])
     table.attrs["notes"] = notes
     return table
+
+
+def _kept(run: Run, keep: str | Sequence[str], rows: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
+    """The id and the columns that were asked for, and what the user should know of them."""
+    named, none = [*as_list(run.settings.dataset.params["id"]), *as_list(keep)], range(len(rows))
+    if not named:
+        return pd.DataFrame(index=none), []
+    from runner.runs.columns import named_columns, own_columns
+
+    try:
+        frame = own_columns(run, named_columns(run, named, "--keep"))
+    except DataError as error:
+        if keep:
+            raise
+        return pd.DataFrame(index=none), [f"dataset.id is left out: {error}"]
+    return frame.iloc[rows].reset_index(drop=True).apply(_as_written), frame.attrs["notes"]
+
+
+def _as_written(column: pd.Series) -> pd.Series:
+    """Whole numbers without the decimal point that reading them added."""
+    whole = column.dtype == float and label_type(column) == "integer"
+    return as_labels(column, "integer") if whole else column
 
 
 def data_table(run: Run, candidate: Candidate) -> pd.DataFrame:

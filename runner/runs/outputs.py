@@ -18,6 +18,7 @@ TABLE_SUFFIXES = (".csv", ".parquet")
 _OWN_FILES = (
     *("results.csv", "scores.csv", "effects.csv", "clusters.csv", "cluster_profiles.csv"),
     *("blend.csv", "config.yaml", "best.yaml", "data.parquet", "test.parquet"),
+    *("periods.csv", "subgroups.csv"),
 )
 
 

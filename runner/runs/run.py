@@ -25,6 +25,7 @@ from runner.runs.store import database, manifest
 from runner.runs.store.code import CODE_FOLDER, beside_its_files, read_code
 from runner.runs.store.database import Store
 from runner.runs.store.model_file import MODEL_FILE, read_model
+from runner.runs.store.periods import period_scores
 from runner.runs.store.tables import results_table, scores_table
 from runner.spec import Candidate
 from runner.summary import Summary
@@ -82,6 +83,12 @@ class Run(HasFigures):
         """A row per candidate and fold."""
         with self.store() as store:
             return scores_table(store)
+
+    @property
+    def periods(self) -> pd.DataFrame | None:
+        """The winner's scores period by period, if the folds follow time."""
+        with self.store() as store:
+            return period_scores(store, self.manifest["classes"], self.read_summary().best)
 
     @property
     def summary(self) -> dict[str, Any]:

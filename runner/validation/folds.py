@@ -14,6 +14,7 @@ from runner.option import Option
 from runner.parameters import one_of, require
 from runner.spec import Roles, Split
 from runner.tasks import TASKS, Task
+from runner.validation.backtest import Backtest
 from runner.validation.copies import Copies, CopyRule, find_copies
 from runner.validation.layouts import RECORD, Layout, Rows
 from runner.validation.notes import (
@@ -165,7 +166,8 @@ def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) ->
         splits = cut(splitter, dataset, rows, held.train, seed)
     if dataset.test_rows:
         held = replace(held, test=np.arange(len(own), rows.count))
-    check_classes(dataset, rows, splits, tested=not splitter.pooled)
+    larger = "a longer validation.horizon" if validation.params.get("horizon") else "fewer folds"
+    check_classes(dataset, rows, splits, not splitter.pooled, larger)
     folds = Folds(held, splits, splitter.pooled, copies=copies)
     return _with_notes(folds, splitter, dataset, rows)
 
@@ -178,6 +180,8 @@ def _with_notes(folds: Folds, splitter: Splitter, dataset: Dataset, rows: Rows) 
     layout = splitter.layout(rows.take(held.train))
     own = rows.take(np.arange(rows.count - dataset.test_rows))
     notes = [*describe(layout, roles), *describe_copies(own)]
+    if isinstance(layout, Backtest):
+        notes += layout.describe(held_out=bool(len(held.test) and not dataset.test_rows))
     asked = getattr(splitter, "folds", None)
     evened = bool(layout.time is not None and asked and layout.evens_periods(asked))
     if layout.time is not None:
@@ -231,7 +235,9 @@ def _check_class_sizes(
         )
 
 
-def check_classes(dataset: Dataset, rows: Rows, splits: Sequence[Split], tested: bool) -> None:
+def check_classes(
+    dataset: Dataset, rows: Rows, splits: Sequence[Split], tested: bool, larger: str = "fewer folds"
+) -> None:
     """A fold that lacks a class would flatter a useless model."""
     if rows.task != "classification" or rows.target is None:
         return
@@ -244,7 +250,7 @@ def check_classes(dataset: Dataset, rows: Rows, splits: Sequence[Split], tested:
                 total = int((rows.target == counts.argmin()).sum())
                 label = dataset.classes[counts.argmin()]
                 usual = (
-                    "Use fewer folds, merge the class with another, or drop it with dataset.query."
+                    f"Use {larger}, merge the class with another, or drop it with dataset.query."
                 )
                 raise RareClassError(
                     f'class "{label}" ({total} rows in all) is absent '

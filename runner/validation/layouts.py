@@ -142,7 +142,7 @@ class Layout:
             raise self._too_few(count)
         if self.time is not None:
             for start, end in pairwise(period_bounds(np.bincount(self.steps), count, self.gap)):
-                yield self.cut((self.steps >= start) & (self.steps < end), self.window)
+                yield self.cut((self.steps >= start) & (self.steps < end), windowed=True)
             return
         strata = self.rows.strata(count) if stratify else None
         if self.units is None:
@@ -193,12 +193,24 @@ class Layout:
         )
         return np.sort(train), np.sort(test)
 
-    def cut(self, tested: np.ndarray, window: int | None = None) -> Cut:
+    def earlier(self, start: int, windowed: bool = False) -> tuple[int, int]:
+        """The first step to train on and the one after the last, for a test from step `start`."""
+        end = start - self.gap
+        return end - self.window if windowed and self.window else 0, end
+
+    def latest(self) -> np.ndarray:
+        """The rows of the last window."""
+        return np.flatnonzero(self.steps > self.steps.max() - (self.window or np.inf))
+
+    def for_inner_folds(self) -> "Layout":
+        return self
+
+    def cut(self, tested: np.ndarray, windowed: bool = False) -> Cut:
         """Given the mask of the test rows, train on all those that can't give them away."""
         train = ~tested
         if self.time is not None:
-            end = self.steps[tested].min() - self.gap
-            train &= (self.steps < end) & (self.steps >= (end - window if window else 0))
+            first, end = self.earlier(self.steps[tested].min(), windowed)
+            train &= (self.steps >= first) & (self.steps < end)
             if self.units is not None:
                 train = self._of_other_units(train, tested)
         if self.buffer and train.any():

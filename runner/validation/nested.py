@@ -23,7 +23,7 @@ def with_outer_folds(dataset: Dataset, validation: Option, folds: Folds, seed: i
     rows = rows_of(dataset, folds.copies)
     nested = []
     # Another seed, or the outer folds would be the leaderboard's own.
-    for outer in splitter.inner(rows.take(usable), count, (seed + 1) % 2**32):
+    for outer in splitter.outer(rows.take(usable), count, (seed + 1) % 2**32):
         outer = _within(usable, replace(outer, part=f"outer{count}"))
         if isinstance(splitter, Predefined):
             inner = [_restricted(split, outer.train) for split in folds.splits]

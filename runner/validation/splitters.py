@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from runner.errors import ConfigError, DataError
 from runner.parameters import Count, NotNegative, Positive, check_parameters, number, whole
 from runner.spec import Roles, Split
+from runner.validation.backtest import Backtest, CalendarBacktest
+from runner.validation.durations import Duration, DurationText
 from runner.validation.layouts import ORIGIN, Cut, Layout, Rows, usual_block_size
 
 MAX_POSITIONS = 10**8
@@ -51,13 +53,17 @@ class Splitter:
         """Those of the sweep's rows that the winner is refitted on."""
         return np.arange(rows.count)
 
+    def outer(self, rows: Rows, folds: int, seed: int) -> list[Split]:
+        """Those of nested validation."""
+        return self.inner(rows, folds, seed)
+
     def inner(self, rows: Rows, folds: int, seed: int) -> list[Split]:
         """Folds within a fold's training rows, for the steps that need predictions of their own.
 
         There are fewer where a class or the groups are few. Synthetic rows take no part.
         """
         real = np.flatnonzero(rows.roles.get(ORIGIN, np.zeros(rows.count)) >= 0)
-        layout = self.layout(rows.take(real))
+        layout = self.layout(rows.take(real)).for_inner_folds()
         if layout.time is not None and layout.steps.max() == 0:  # a first period of one time
             layout = replace(layout, time=None, gap=0, window=None)
         strata = layout.rows.strata(folds)
@@ -145,19 +151,59 @@ class ByGroup(KFold):
 
 @dataclass
 class ByTime(KFold):
-    gap: Annotated[int, whole(0)] = 0
-    window: Count | None = None
+    gap: Annotated[int, whole(0)] | DurationText = 0
+    window: Count | DurationText | None = None
+    horizon: Count | DurationText | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        on_calendar = isinstance(self.horizon, str)
+        lengths = {"gap": self.gap, "window": self.window}
+        odd = [
+            key for key, value in lengths.items() if value and isinstance(value, str) != on_calendar
+        ]
+        if odd and (horizon := Duration.parse(self.horizon)):
+            raise ConfigError(
+                f"validation.{odd[0]} needs a unit, as the horizon has one.",
+                f"Try validation.{odd[0]}={lengths[odd[0]]}{horizon.unit}s.",
+            )
+        if odd:
+            raise ConfigError(
+                f"validation.{odd[0]}={lengths[odd[0]]} needs a horizon on the calendar too.",
+                "Try validation.horizon=month.",
+            )
 
     def follows_time(self, roles: Roles) -> bool:
         return True
 
     def layout(self, rows: Rows) -> Layout:
         in_file = rows.roles.get(ORIGIN, np.arange(rows.count))
-        return Layout(rows, time=rows.roles.get("time", in_file), gap=self.gap, window=self.window)
+        time = rows.roles.get("time", in_file)
+        if not isinstance(self.horizon, str):
+            counts: dict[str, Any] = {"time": time, "gap": self.gap, "window": self.window}
+            return (
+                Backtest(rows, **counts, horizon=self.horizon)
+                if self.horizon
+                else Layout(rows, **counts)
+            )
+        if time.dtype.kind != "M":
+            raise ConfigError(
+                f"validation.horizon={self.horizon} needs dates in dataset.time.",
+                "Set dataset.time to a column of dates. For other times, validation.horizon=1 "
+                "tests on one distinct time in each fold.",
+            )
+        horizon, gap, window = map(Duration.parse, (self.horizon, self.gap, self.window))
+        return CalendarBacktest(
+            rows, time=time, horizon=horizon, calendar_gap=gap, calendar_window=window
+        )
 
     def final(self, rows: Rows) -> np.ndarray:
-        steps = self.layout(rows).steps
-        return np.flatnonzero(steps > steps.max() - (self.window or np.inf))
+        return self.layout(rows).latest()
+
+    def outer(self, rows: Rows, folds: int, seed: int) -> list[Split]:
+        if self.horizon is None:
+            return super().outer(rows, folds, seed)
+        return replace(self, folds=folds).splits(rows, seed)
 
 
 @dataclass

@@ -26,6 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--candidate", metavar="ID", help="this one instead of the winner")
     parser.add_argument(
+        "--keep", metavar="COLS", action="append", default=[], help="columns to copy to predictions"
+    )
+    parser.add_argument(
         "--without-data", action="store_true", help="put only the tables' hashes in a bundle"
     )
 
@@ -36,7 +39,12 @@ def execute(args: Namespace) -> int:
     from runner.files import yaml_text
 
     made = export(
-        args.run, args.what, args.output, candidate=args.candidate, with_data=not args.without_data
+        args.run,
+        args.what,
+        args.output,
+        candidate=args.candidate,
+        keep=args.keep,
+        with_data=not args.without_data,
     )
     for note in made.notes if args.what in ("model", "bundle") else ():
         notice(note)

@@ -1,6 +1,7 @@
 """examples:
 runner report outputs/2027-01-02/10-15-00 --figures pdf,png
 runner report outputs/2027-01-02/10-15-00 --candidate c3fa1 --explain learning_curve,importance
+runner report outputs/2027-01-02/10-15-00 --by region,age
 runner report study --by model,resampling
 """
 
@@ -22,15 +23,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"fit again for: {', '.join(EXPLANATIONS)}, or all. This runs the run's classes",
     )
     parser.add_argument("--figures", metavar="A,B", help=f"formats: {', '.join(FIGURE_FORMATS)}")
+    parser.add_argument(
+        "--by",
+        metavar="A,B",
+        action="append",
+        help="score the subgroups of these columns; for a study, the keys that make a method",
+    )
+    parser.add_argument("--metric", help="judge subgroups, or rank a study, by this")
     study = parser.add_argument_group("for a study")
-    study.add_argument("--by", metavar="A,B", action="append", help="the keys that make a method")
-    study.add_argument("--metric", help="rank by this, computed from the stored predictions")
     study.add_argument("--each-run", action="store_true", help="write each run's own report too")
 
 
 def execute(args: Namespace) -> int:
     from runner.api.report import report
     from runner.cli.leaderboard import show_winner
+    from runner.cli.subgroups import show_subgroups
     from runner.runs.run import Run, open_folder
 
     opened = open_folder(args.run)
@@ -38,6 +45,8 @@ def execute(args: Namespace) -> int:
     page = report(opened, **{key: getattr(args, key) for key in keys})
     if isinstance(opened, Run):
         show_winner(opened)
+        if args.by:
+            show_subgroups(opened)
         say()
     say(f"Report: {page}")
     return 0

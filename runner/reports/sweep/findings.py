@@ -17,6 +17,17 @@ from runner.tasks import TASKS, TaskNeeds
 
 
 @dataclass(frozen=True, eq=False)
+class Subgroups:
+    table: pd.DataFrame
+    """That of subgroups.csv."""
+    metric: str
+    """The one that judges them."""
+    overall: Mapping[str, float]
+    """The scores of all rows, that of `metric` first."""
+    dependence: str | None
+
+
+@dataclass(frozen=True, eq=False)
 class Findings:
     folder: str
     manifest: Mapping[str, Any]
@@ -31,7 +42,8 @@ class Findings:
     scored_rows: int = 0
     holdout_rows: int = 0
     periods: pd.DataFrame | None = None
-    """The sizes and class shares of folds that follow time."""
+    """The times, sizes and scores of folds that follow time."""
+    subgroups: Subgroups | None = None
     members: pd.DataFrame | None = None
     """Those of the blend, with their weights."""
     board: pd.DataFrame | None = None

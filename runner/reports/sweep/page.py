@@ -13,8 +13,10 @@ from runner.reports.sweep.cluster_sections import cluster_sections, cluster_verd
 from runner.reports.sweep.conclusions import SPOILERS
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.model import on_request, own_view
+from runner.reports.sweep.periods import periods_section
 from runner.reports.sweep.predictions import prediction_charts
 from runner.reports.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
+from runner.reports.sweep.subgroups import subgroups_section
 from runner.verdict import Verdict
 from runner.wording import counted, listed
 
@@ -37,6 +39,8 @@ def sweep_page(found: Findings) -> Page:
         **cluster_sections(found),
         "Leaderboard": _leaderboard(found),
         "Blend": blend_section(found),
+        "Periods": periods_section(found),
+        "Subgroups": subgroups_section(found),
         "What mattered": _effects(found),
         "Balancing": _balancing(found),
         "Predictions": _predictions(found),
@@ -83,6 +87,8 @@ def _conclusions(found: Findings) -> Iterator[Block]:
         if found.clusterings
         else (v for v in summary.conclusions if v.title not in SPOILERS)
     )
+    if found.subgroups and found.focus == summary.best:
+        yield from (verdict for verdict in summary.subgroups if verdict.status == "warning")
     if failed := summary.candidates.get("failed"):
         yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
 
@@ -120,8 +126,6 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
         yield Table(
             both.rename(columns=found.summary.heading), "The best candidate's other metrics."
         )
-    if found.periods is not None:
-        yield Table(found.periods, "The folds in time. Each counts the same in a score.")
     if nested := found.summary.nested:
         winners = [w and f"{w['id']} {settings_text(w['settings'])}" for w in nested.winners]
         folds = pd.DataFrame({found.metric: nested.scores, "winner": winners})

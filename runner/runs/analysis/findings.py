@@ -20,7 +20,6 @@ from runner.stats.comparison import balance
 from runner.stats.comparison.effects import KeyStanding, edges, effects
 from runner.stats.comparison.fold_scores import FoldScores
 from runner.summary import BlendSummary, Summary
-from runner.validation.periods import period_table
 from runner.verdict import Verdict
 
 _QUICK_WORK = 1_000_000
@@ -81,17 +80,8 @@ def _findings(stored: StoredResults) -> Findings:
         store.meta("leaks") or (),
         scored_rows=len(np.unique(np.concatenate([split.test for split in stored.splits]))),
         holdout_rows=len(store.splits("holdout")[0].test),
-        periods=_periods(stored),
         members=summary.blend and members_table(summary.blend, results, summary.metric),
     )
-
-
-def _periods(stored: StoredResults) -> pd.DataFrame | None:
-    scheme, has_time = stored.settings.validation.name, stored.store.array("time") is not None
-    if scheme != "time_series" and not (has_time and scheme in ("kfold", "split")):
-        return None
-    target, classes = stored.store.array("target"), stored.run.manifest["classes"]
-    return period_table(stored.splits, target, classes) if stored.run.task.has_folds else None
 
 
 def _analysed(found: Findings, stored: StoredResults, trusted: bool) -> Findings:

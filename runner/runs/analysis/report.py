@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from runner.errors import DataError
-from runner.files import write_json
+from runner.files import write_csv, write_json
 from runner.reports.page import write_page
 from runner.reports.progress import Progress
-from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.findings import Findings, Subgroups
 from runner.reports.sweep.page import sweep_page
+from runner.reports.sweep.subgroups import subgroup_verdicts
 from runner.runs.analysis.findings import write_analysis
 from runner.runs.run import Run
 from runner.runs.store.database import CLUSTER_SUMMARY
-from runner.runs.store.derived import EXPLANATIONS_FILE, clear_page
+from runner.runs.store.derived import EXPLANATIONS_FILE, SUBGROUPS_FILE, clear_page
 from runner.runs.store.manifest import read_json
+from runner.runs.store.periods import period_scores
 from runner.runs.stored_results import StoredResults
 from runner.stats.comparison.curves import describe_fit
 
@@ -30,13 +32,18 @@ def build_report(
     formats: Sequence[str],
     progress: Progress,
     trusted: bool,
+    by: Sequence[str] = (),
+    metric: str | None = None,
 ) -> Path:
-    """The caller holds the folder's lock."""
+    """The caller holds the folder's lock. `metric` judges the subgroups of the columns in `by`."""
     focus = run.candidate(candidate).id if candidate else run.read_summary().best
     with run.store() as store:
         stored = StoredResults(run, store)
         _check(stored, focus)
-        found = replace(write_analysis(stored, trusted), focus=focus)
+        subgroups = _subgroups(stored, focus, by, metric) if by else None
+        periods = period_scores(store, run.manifest["classes"], focus)
+        found = write_analysis(stored, trusted)
+        found = replace(found, focus=focus, periods=periods, subgroups=subgroups)
         if run.task.finds_clusters:
             found = replace(found, clusterings=_clusterings(stored, focus, wanted, progress))
         elif focus:
@@ -53,6 +60,19 @@ def _check(stored: StoredResults, focus: str | None) -> None:
         raise run.unfinished()
     if focus is not None:
         stored.require_complete(focus)
+
+
+def _subgroups(
+    stored: StoredResults, focus: str | None, by: Sequence[str], metric: str | None
+) -> Subgroups:
+    """Write subgroups.csv, and the findings in summary.json."""
+    from runner.runs.analysis.subgroups import find_subgroups  # which imports the readers
+
+    run, found = stored.run, find_subgroups(stored, focus, by, metric)
+    write_csv(found.table, run.folder / SUBGROUPS_FILE)
+    summary = run.read_summary().updated(subgroups=tuple(subgroup_verdicts(found, run.manifest)))
+    write_json(summary.as_dict(), run.folder / "summary.json")
+    return found
 
 
 def _clusterings(

@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 EXPLANATIONS_FILE = "explanations.json"
+SUBGROUPS_FILE = "subgroups.csv"
 
 _FIGURES = re.compile(
     r"(leaderboard|effects|score_by_\w+|roc|precision_recall|lift|calibration|confusion|residuals"
     r"|predicted_actual|coefficients|discriminant_functions|path|learning_curve|importance"
-    r"|partial_dependence|train_scores|loss|elbow|\w+_by_k|clusters|dendrogram|cluster_profiles)"
+    r"|partial_dependence|train_scores|loss|elbow|\w+_by_k|clusters|dendrogram|cluster_profiles"
+    r"|periods|subgroups\w*)"
     r"\.(svg|pdf|png)"
 )
 
@@ -22,4 +24,5 @@ def clear_page(folder: Path) -> None:
 
 def clear_report(folder: Path) -> None:
     clear_page(folder)
-    (folder / "effects.csv").unlink(missing_ok=True)
+    for name in ("effects.csv", SUBGROUPS_FILE):
+        (folder / name).unlink(missing_ok=True)

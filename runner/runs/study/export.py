@@ -1,5 +1,6 @@
 """The predictions or the folds of all of a study's runs, in one table."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,11 @@ STUDY_EXPORTS = ("predictions", "folds")
 
 
 def export_study(
-    study: Study, what: str, output: str | Path | None, candidate: str | None
+    study: Study,
+    what: str,
+    output: str | Path | None,
+    candidate: str | None,
+    keep: str | Sequence[str],
 ) -> pd.DataFrame:
     """Predictions are those of each run's own winner, unless a `candidate` is named."""
     notes: list[str] = []
@@ -20,7 +25,7 @@ def export_study(
     def table_of(run: Run) -> pd.DataFrame:
         if what == "folds":
             return folds_table(run)
-        table = predictions_table(run, run.candidate(candidate))
+        table = predictions_table(run, run.candidate(candidate), keep)
         notes.extend(table.attrs["notes"])
         return table
 

@@ -13,6 +13,8 @@ from runner.runs.blend import MEMBERS_FILE, blend_summary, config_of, members_ta
 from runner.runs.run import Run
 from runner.runs.store.database import Store
 from runner.runs.store.derived import clear_report
+from runner.runs.store.manifest import read_manifest
+from runner.runs.store.periods import PERIODS_FILE, period_scores
 from runner.runs.store.tables import results_table, scores_table
 from runner.summary import LaterCheck, Nested, Summary
 from runner.validation import later
@@ -44,6 +46,9 @@ def write_outputs(store: Store) -> None:
         summary = summary.updated(blend=blend)
         members = members_table(blend, summary.as_shown(results), metric)
         write_csv(members, store.folder / MEMBERS_FILE)
+    periods = period_scores(store, read_manifest(store.folder)["classes"], summary.best)
+    if periods is not None:
+        write_csv(periods, store.folder / PERIODS_FILE)
     if (nested := store.meta("nested")) is not None:
         summary = summary.updated(nested=Nested(**nested))
     summary = summary.updated(candidates=results["status"].value_counts().to_dict())
