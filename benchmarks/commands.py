@@ -47,7 +47,7 @@ def calls(path, target, predictor, by, out):
     )
     yield ["report", run], lambda: runner.report(run)
     columns = f"{by},{predictor}"
-    yield ["report", run, "--by", columns], lambda: runner.report(run, by=columns)
+    yield ["report", run, f"--by={columns}"], lambda: runner.report(run, by=columns)
     yield ["compare", run, "--metric", "mse"], lambda: runner.compare(run, metric="mse")
     yield (
         ["predict", run, path, "-o", out / "p.csv"],

@@ -18,8 +18,8 @@ from runner.metrics.scoring import Truth, make_metric
 from runner.runs.stored_results import packaged_metric
 from runner.spec import Prediction, Split
 from runner.stats.comparison.out_of_fold import OutOfFold
-from runner.stats.subgroups.compare import Grouping, compare_subgroups
-from runner.stats.subgroups.scored_rows import ScoredRows
+from runner.stats.subgroups.compare import ColumnLevels, compare_subgroups
+from runner.stats.subgroups.pooled_rows import PooledRows
 
 OF_CLASSES = [
     *("roc_auc", "accuracy", "f1", "precision", "recall", "average_precision", "log_loss"),
@@ -74,9 +74,9 @@ def simulated(case, numeric, planted, random):
         made = [Prediction(each.argmax(axis=1), each, True) for each in chances]
         truth = Truth(labels, weights, classes, 1 if classes == 2 else None)
     splits = [Split(groups[:0], np.arange(case.rows), n + 1) for n in range(case.repeats)]
-    scored = ScoredRows.of(OutOfFold(truth, splits, lambda name: made, groups), "only")
+    scored = PooledRows.of(OutOfFold(truth, splits, lambda name: made, groups), "only")
     codes, names = as_levels(pd.Series(levels).astype(str))
-    return Grouping(scored, codes[scored.rows], names)
+    return ColumnLevels(scored, codes[scored.rows], names)
 
 
 def compared(case, judges, planted, random):

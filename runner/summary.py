@@ -95,6 +95,7 @@ class Summary(Record):
     candidates: Mapping[str, int] = field(default_factory=dict)
     pooled: tuple[str, ...] = ()
     by_class: tuple[str, ...] = ()
+    taken_at: Mapping[str, str] = field(default_factory=dict)
     corrected_note: str | None = None
     baseline: float | None = None
     beats_baseline: bool | None = None
@@ -112,6 +113,7 @@ class Summary(Record):
     def heading(self, metric: str) -> str:
         """A metric's name, and how it was taken if that is not plain."""
         how = "pooled" if metric in self.pooled else "class mean" if metric in self.by_class else ""
+        how = ", ".join(filter(None, [self.taken_at.get(metric), how]))
         return f"{metric} ({how})" if how else metric
 
     def as_shown(self, results: "pd.DataFrame") -> "pd.DataFrame":

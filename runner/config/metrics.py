@@ -1,12 +1,11 @@
 """Choose a run's metrics."""
 
-from dataclasses import replace
-
 from runner.config.library import Library
 from runner.config.settings import Settings
 from runner.config.sweep import expand_use
 from runner.errors import ConfigError
 from runner.metrics.applies import Scoring
+from runner.metrics.top import with_share_of
 from runner.option import Option
 from runner.wording import as_list
 
@@ -15,13 +14,9 @@ def choose_metrics(settings: Settings, library: Library, scoring: Scoring) -> li
     """The ranking metric, then the others to report."""
 
     def option(item: str | dict[str, object]) -> Option:
-        """One that is only named takes the ranking metric's share of the rows."""
         if isinstance(item, dict):
             return expand_use(library, "metric", item) if "use" in item else Option.parse(item)
-        found = Option.parse(library.option("metric", item))
-        if "share" in found.params and "share" in settings.metric.params:
-            return replace(found, node=found.node | {"share": settings.metric.params["share"]})
-        return found
+        return with_share_of(settings.metric, Option.parse(library.option("metric", item)))
 
     ranking, others = settings.metric, [option(item) for item in as_list(settings.metrics)]
     if ranking.target is None:

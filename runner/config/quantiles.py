@@ -107,7 +107,9 @@ def _common_quantile(space: Space) -> float:
 
 def other_quantiles(metrics: Iterable[Option], candidates: Iterable[Candidate]) -> Iterator[str]:
     """A sentence for each model that could fit the quantile that is scored, and doesn't."""
-    wanted = next((m.params["quantile"] for m in metrics if m.target == PINBALL), None)
+    wanted = next(
+        (m.params.get("quantile") or _MEDIAN for m in metrics if m.target == PINBALL), None
+    )
     if wanted is None:
         return
     models = {(c.model.name, str(_fitted_quantile(c.model))): c.model for c in candidates}

@@ -42,6 +42,6 @@ def _steps(outcome: Outcome, values: np.ndarray) -> np.ndarray:
 @Traits(-1, 1)
 def quadratic_kappa(outcome: Outcome) -> np.ndarray:
     truth, called = _steps(outcome, outcome.truth), _steps(outcome, outcome.prediction.values)
-    truth, called = truth - truth[0], called - truth[0]  # so that one rating for all gives 0 / 0
-    by_chance = outcome.mean(truth**2 + called**2) - 2 * outcome.mean(truth) * outcome.mean(called)
-    return 1 - outcome.mean((truth - called) ** 2) / by_chance
+    shifted = called - called[0]  # so that one answer for all rows scores exactly 0
+    covariance = outcome.mean(truth * shifted) - outcome.mean(truth) * outcome.mean(shifted)
+    return 2 * covariance / (2 * covariance + outcome.mean((truth - called) ** 2))

@@ -1,14 +1,23 @@
 """Metrics of the top of a list: the share of the rows that score highest."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
 from runner.metrics.classification import counts_by_score
 from runner.metrics.outcome import Outcome, Traits
+from runner.option import Option
 from runner.parameters import number
 
 TopShare = Annotated[float, number(above=0, most=1)]
+
+
+def with_share_of(ranking: Option, metric: Option) -> Option:
+    """A further metric that is only named looks at the same top as the ranking metric."""
+    if "share" in metric.params and "share" in ranking.params:
+        return replace(metric, node=metric.node | {"share": ranking.params["share"]})
+    return metric
 
 
 def _found(outcome: Outcome, share: float) -> np.ndarray:

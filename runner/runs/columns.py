@@ -14,7 +14,7 @@ from runner.runs.run import Run
 from runner.wording import as_list
 
 
-def named_columns(run: Run, typed: str | Sequence[str], key: str) -> list[str]:
+def named_columns(run: Run, typed: str | Sequence[str] | None, key: str) -> list[str]:
     """Those that `key` means by a name, a list, or names with commas between them."""
     known = run.manifest["data"]["columns"]
     parts = (

@@ -13,6 +13,7 @@ from runner.config.settings import Settings
 from runner.errors import ConfigError, StoreError
 from runner.metrics.applies import Scoring
 from runner.metrics.scoring import Metric, make_metric
+from runner.metrics.top import with_share_of
 from runner.option import Node, Option
 from runner.runs.run import Run
 from runner.runs.store.database import BLEND, Store
@@ -102,7 +103,7 @@ class StoredResults:
         """One of the run's own metrics, or else a packaged one that suits the run."""
         if name in self.metrics:
             return self.metrics[name]
-        metric = packaged_metric(name)
+        metric = with_share_of(self.metrics[self.ranking], packaged_metric(name))
         if metric.target is None or not self.run.task.has_folds:
             raise ConfigError(
                 f"{name} can't be computed for {self.run.folder}.",
@@ -110,7 +111,18 @@ class StoredResults:
             )
         if error := self.scoring.obstacle(metric.meta, (m.meta for m in self.metrics.values())):
             raise ConfigError(f"in {self.run.folder}, {error}")
+        if "quantile" in metric.params:
+            self._require_medians(metric)
         return metric
+
+    def _require_medians(self, metric: Option) -> None:
+        from runner.config.quantiles import other_quantiles  # which imports Hydra
+
+        if any(other_quantiles([metric], self.candidates.values())):
+            raise ConfigError(
+                f"{metric.name} would score the median, which {self.run.folder} does not fit.",
+                f"Run it with metric={metric.name}.",
+            )
 
     @property
     def scoring(self) -> Scoring:

@@ -34,7 +34,7 @@ class Backtest(Layout):
     def bounds(self) -> np.ndarray:
         """The step at which each period with a past starts, and then the end of the last."""
         starts = np.flatnonzero(np.diff(self._periods)) + 1
-        first = next((at for at, step in enumerate(starts) if self.earlier(step)[1] > 0), None)
+        first = next((at for at, step in enumerate(starts) if self.earlier(int(step))[1] > 0), None)
         usable = starts[:0] if first is None else starts[first:]
         return usable if len(usable) > 1 and self._ends_early else np.r_[usable, len(self._sizes)]
 
@@ -113,11 +113,16 @@ class CalendarBacktest(Backtest):
 
     @cached_property
     def _periods(self) -> np.ndarray:
-        return (self._units.asi8 - self._units.asi8[-1] - 1) // self.horizon.count
+        return (self._units.asi8 - self._end.ordinal) // self.horizon.count
+
+    @cached_property
+    def _end(self) -> pd.Period:
+        """The unit after the last period."""
+        return self._units[-1] + (0 if self._ends_early else 1)
 
     def _start(self, period: int) -> pd.Timestamp:
         """The last period is -1."""
-        return (self._units[-1] + 1 + int(period) * self.horizon.count).start_time
+        return (self._end + int(period) * self.horizon.count).start_time
 
     def earlier(self, start: int, windowed: bool = False) -> tuple[int, int]:
         end = self._start(self._periods[start])
@@ -132,11 +137,11 @@ class CalendarBacktest(Backtest):
             )
         return int(first), int(last)
 
-    @property
+    @cached_property
     def _ends_early(self) -> bool:
-        """Whether the last period has under half of its time, and of the usual rows."""
-        start, rows = self._start(-1), pd.Series(self._sizes).groupby(self._periods).sum()
-        begun = self._times[-1] - start < (self._start(0) - start) / 2
+        """Whether the last unit has under half of its time, and of the usual rows."""
+        last, rows = self._units[-1], pd.Series(self._sizes).groupby(self._units.asi8).sum()
+        begun = self._times[-1] - last.start_time < last.end_time - self._times[-1]
         return bool(begun and 2 * rows.iloc[-1] < rows.iloc[-4:-1].median())
 
     @property
@@ -148,7 +153,7 @@ class CalendarBacktest(Backtest):
 
     def latest(self) -> np.ndarray:
         if self.calendar_window is None:
-            return np.arange(self.rows.count)
+            return super().latest()
         first = self._times.searchsorted(self.calendar_window.up_to(self._times[-1]))
         return np.flatnonzero(self.steps >= first)
 

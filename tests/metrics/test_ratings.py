@@ -45,6 +45,14 @@ def test_a_regression_is_rounded_to_the_nearest_rating(sweep, table):
     assert run.summary["cv"] == pytest.approx(mean_kappa(rows, [1, 2, 3, 4]))
 
 
+def test_a_blend_is_scored(sweep, table):
+    keys = {"model": "logistic,lda", "blend": True, "dataset__task": "classification"}
+    run = sweep(rated(table, [1, 2, 3, 4]), metric="quadratic_kappa", **keys)
+    blend = run.results.set_index("model").loc["blend"]
+    rows = runner.export(run, "predictions", candidate=blend.id)
+    assert blend.quadratic_kappa == pytest.approx(mean_kappa(rows, [1, 2, 3, 4]))
+
+
 def test_a_target_that_is_no_rating_is_refused(prepared, table):
     with pytest.raises(ConfigError, match="dataset.levels"):
         prepared(rated(table, WORDS), metric="quadratic_kappa")

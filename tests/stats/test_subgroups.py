@@ -6,8 +6,8 @@ from scipy.stats import binomtest
 from runner.metrics.scoring import Truth
 from runner.spec import Prediction, Split
 from runner.stats.comparison.out_of_fold import OutOfFold
-from runner.stats.subgroups.compare import Grouping, compare_subgroups
-from runner.stats.subgroups.scored_rows import ScoredRows
+from runner.stats.subgroups.compare import ColumnLevels, compare_subgroups
+from runner.stats.subgroups.pooled_rows import PooledRows
 from tests.metrics.test_metrics import metric
 
 METRICS = {name: metric(name) for name in ("roc_auc", "accuracy", "rmse")}
@@ -16,9 +16,9 @@ METRICS = {name: metric(name) for name in ("roc_auc", "accuracy", "rmse")}
 def compared(name, truth, prediction, levels, groups=None, repeats=1):
     rows = np.arange(len(levels))
     splits = [Split(rows[:0], rows, repeat) for repeat in range(repeats)]
-    scored = ScoredRows.of(OutOfFold(truth, splits, lambda _: [prediction] * repeats, groups), "")
+    scored = PooledRows.of(OutOfFold(truth, splits, lambda _: [prediction] * repeats, groups), "")
     names, codes = np.unique(levels, return_inverse=True)
-    grouping = Grouping(scored, codes[scored.rows], list(names))
+    grouping = ColumnLevels(scored, codes[scored.rows], list(names))
     return compare_subgroups({"column": grouping}, [METRICS[name]], [METRICS[name]])
 
 

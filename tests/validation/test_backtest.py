@@ -47,6 +47,13 @@ def test_the_last_fold(prepared, overrides, trained, tested):
     assert (ends(frame, last.train), ends(frame, last.test)) == (trained, tested)
 
 
+def test_a_month_that_has_barely_begun_is_no_period(prepared):
+    frame, keys = daily("2024-12-04"), ("validation.horizon=2months", "validation.folds=2")
+    folds = prepared(frame, *keys, holdout=0, **KEYS).folds
+    assert ends(frame, folds.splits[-1].test) == ["10-01", "11-30"]
+    assert "No fold tests the last 8 rows" in " ".join(folds.notes)
+
+
 @pytest.mark.parametrize("every", ["MS", "ME"])
 def test_monthly_rows_give_whole_months_whatever_their_day(every):
     time = daily(every=every).day.to_numpy()

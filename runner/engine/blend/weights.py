@@ -134,7 +134,9 @@ class WeightChooser:
 
     def _loss(self, truth: np.ndarray, prediction: Prediction, weights: np.ndarray) -> float:
         known = self.data.truth
-        outcome = Outcome(truth, prediction, weights[None], known.classes, known.positive)
+        outcome = Outcome(
+            truth, prediction, weights[None], known.classes, known.positive, scale=known.scale
+        )
         return -self.metric.sign * self.metric(outcome)[0]
 
 

@@ -13,8 +13,9 @@ from runner.reports.sweep.findings import Subgroups
 from runner.runs.columns import named_columns, own_columns
 from runner.runs.stored_results import StoredResults, is_packaged
 from runner.spec import Prediction
-from runner.stats.subgroups.compare import Grouping, compare_subgroups, target_facts
-from runner.stats.subgroups.scored_rows import ScoredRows
+from runner.stats.subgroups.compare import ColumnLevels, compare_subgroups, target_facts
+from runner.stats.subgroups.pooled_rows import PooledRows
+from runner.wording import label_text
 
 
 def find_subgroups(
@@ -28,16 +29,16 @@ def find_subgroups(
             f"For its rows beside their columns: runner export {run.folder} predictions --keep A,B",
         )
     names = named_columns(run, by, "--by")
-    scored = ScoredRows.of(stored.out_of_fold, candidate)
+    scored = PooledRows.of(stored.out_of_fold, candidate)
     metrics, judges = _metrics(stored, scored.outcome.prediction, metric)
     rows, places = np.unique(scored.rows, return_inverse=True)
-    groupings = {}
+    groupings, group = {}, named_columns(run, stored.settings.dataset.params["group"], "--by")
     for name, column in own_columns(run, names).iloc[rows].items():
+        own = scored
+        if name in group:  # whether one group is served worse is a question about its own rows
+            own, column = replace(scored, units=scored.rows), column.map(label_text)
         codes, levels = as_levels(column)
-        # Whether one group is served worse is a question about its own rows.
-        is_group = name == stored.settings.dataset.params["group"]
-        own = replace(scored, units=scored.rows) if is_group else scored
-        groupings[str(name)] = Grouping(own, codes[places], levels)
+        groupings[str(name)] = ColumnLevels(own, codes[places], levels)
     overall = {each.name: each(scored.outcome)[0] for each in metrics} | target_facts(scored)
     table = compare_subgroups(groupings, metrics, judges)
     return Subgroups(table, metrics[0].name, overall, stored.dependence)

@@ -22,8 +22,10 @@ def period_scores(
     in_time = validation.name == "time_series" or (
         time is not None and validation.name in ("kfold", "split")
     )
+    if not in_time:
+        return None
     splits, (holdout,) = store.splits("cv"), store.splits("holdout")
-    if not in_time or np.array_equal(splits[0].train, splits[0].test):  # clustering has no folds
+    if np.array_equal(splits[0].train, splits[0].test):  # clustering has no folds
         return None
     results = (*store.results("cv"), *store.results("holdout"))
     scores = {r.split: r.scores for r in results if r.candidate == candidate and r.scores}

@@ -1,13 +1,14 @@
 """The files that end a run: its tables and summary, then its report, and its entry in a tracker."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from runner.config.settings import Settings, chosen_explanations, chosen_figures
 from runner.engine.evaluate import attempt
 from runner.files import write_csv, write_json, write_yaml
+from runner.formatting import is_number
 from runner.reports.progress import Progress
 from runner.runs.blend import MEMBERS_FILE, blend_summary, config_of, members_table
 from runner.runs.run import Run
@@ -33,6 +34,8 @@ def write_outputs(store: Store) -> None:
     summary = summary.updated(
         pooled=tuple(store.meta("pooled_scores", ())), by_class=tuple(store.meta("by_class"))
     )
+    if taken_at := dict(_taken_at(store)):
+        summary = summary.updated(taken_at=taken_at)
     if results["rank"].notna().any():
         top = summary.as_shown(results).iloc[0]
         winner = next(c for c in store.candidates() if c.id == top["id"])
@@ -53,6 +56,15 @@ def write_outputs(store: Store) -> None:
         summary = summary.updated(nested=Nested(**nested))
     summary = summary.updated(candidates=results["status"].value_counts().to_dict())
     write_json(summary.as_dict(), store.folder / "summary.json")
+
+
+def _taken_at(store: Store) -> Iterator[tuple[str, str]]:
+    """A metric's quantile or top share, without which its name says too little."""
+    for name, metric in store.metrics.items():
+        if is_number(quantile := metric.params.get("quantile")):
+            yield name, f"quantile {quantile:g}"
+        elif metric.meta.needs == "scores" and is_number(metric.params.get("share")):
+            yield name, f"{100 * metric.params['share']:g}%"
 
 
 def _with_refit(summary: Summary, store: Store) -> Summary:

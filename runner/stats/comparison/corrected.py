@@ -28,7 +28,7 @@ _ERRATIC = 2.0
 _WIDER_FOR_NUMBERS = np.sqrt(INFLATION / (np.e - 1))
 """Scores on left-out rows vary e - 1 times as much as a mean over all rows. For classes that covers
 the truth often enough, but errors in numbers have long tails, and need the whole inflation."""
-_SKEW_ALLOWANCE = 4.0
+SKEW_ALLOWANCE = 4.0
 """A sample that lacks the rare large errors looks both better and steadier than it is. For losses
 with a skewness near 5, that moves the worse end by about this share, over the root of the rows."""
 
@@ -110,7 +110,7 @@ def corrected_score(
     worst, best = np.quantile(scores - shifts, [LEVEL / 2, 1 - LEVEL / 2])
     if not data.truth.classes:
         worst, best = (estimate + _WIDER_FOR_NUMBERS * (end - estimate) for end in (worst, best))
-        worst -= (estimate - worst) * _SKEW_ALLOWANCE / np.sqrt(data.units[0])
+        worst -= (estimate - worst) * SKEW_ALLOWANCE / np.sqrt(data.units[0])
     if best > scores.max() or (scores == scores.max()).mean() > LEVEL / 2:
         best = scores.max()  # a perfect score is neither passed nor shifted
     low, high = sorted(metric.sign * end for end in (min(worst, estimate), max(best, estimate)))

@@ -15,7 +15,7 @@ from scipy.special import stdtr
 
 from runner.metrics.scoring import Metric
 from runner.stats.comparison.paired import LEVEL
-from runner.stats.subgroups.scored_rows import ScoredRows, freedom, interval
+from runner.stats.subgroups.pooled_rows import PooledRows, freedom, interval
 
 _FEWEST_ROWS = 10
 _FEWEST_OF_A_CLASS = 5
@@ -29,20 +29,20 @@ _SAMPLE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class ColumnLevels:
     """The levels of one column."""
 
-    scored: ScoredRows
+    scored: PooledRows
     codes: np.ndarray
     """Each prediction's level."""
     names: Sequence[str]
 
     @cached_property
-    def levels(self) -> list[ScoredRows]:
+    def levels(self) -> list[PooledRows]:
         order, ends = np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum()
         return [self.scored.take(positions) for positions in np.split(order, ends[:-1])]
 
-    def others(self, level: int, most: int | None = None) -> ScoredRows:
+    def others(self, level: int, most: int | None = None) -> PooledRows:
         """All of them, or a sample of about `most`."""
         count = len(self.codes)
         some = np.arange(count) if not most or count <= most else self._sample
@@ -54,7 +54,7 @@ class Grouping:
 
 
 def compare_subgroups(
-    groupings: Mapping[str, Grouping], metrics: Sequence[Metric], judges: Sequence[Metric]
+    groupings: Mapping[str, ColumnLevels], metrics: Sequence[Metric], judges: Sequence[Metric]
 ) -> pd.DataFrame:
     """A row for each level of each column. It is tested by the first of the `judges`, which are
     among the `metrics`, that it has enough rows for."""
@@ -74,7 +74,7 @@ def compare_subgroups(
 
 
 def _levels(
-    grouping: Grouping, metrics: Sequence[Metric], judges: Sequence[Metric]
+    grouping: ColumnLevels, metrics: Sequence[Metric], judges: Sequence[Metric]
 ) -> pd.DataFrame:
     levels = grouping.levels
     values, errors = np.transpose([level.scores(metrics) for level in levels], (1, 2, 0))
@@ -94,7 +94,7 @@ def _levels(
     return table.join(tests).assign(matters=lambda rows: rows["matters"].eq(True))
 
 
-def target_facts(scored: ScoredRows) -> dict[str, float]:
+def target_facts(scored: PooledRows) -> dict[str, float]:
     """What the rows are, beside what they are predicted to be."""
     outcome = scored.outcome
     sides = {"predicted": outcome.prediction.values, "actual": outcome.truth}
@@ -106,14 +106,14 @@ def target_facts(scored: ScoredRows) -> dict[str, float]:
         return {f"{side}_positive": outcome.mean(v == positive)[0] for side, v in sides.items()}
 
 
-def _has_enough(scored: ScoredRows, metric: Metric) -> bool:
+def _has_enough(scored: PooledRows, metric: Metric) -> bool:
     return (
         round(scored.size) >= _FEWEST_ROWS and round(scored.evidence(metric)) >= _FEWEST_OF_A_CLASS
     )
 
 
 def _tests(
-    grouping: Grouping,
+    grouping: ColumnLevels,
     metric: Metric,
     wanted: np.ndarray,
     values: np.ndarray,
@@ -131,7 +131,7 @@ def _tests(
         weighed = np.where(usable, weights * values, 0), weights * usable
         with np.errstate(all="ignore"):
             peers = (weighed[0].sum() - weighed[0]) / (weighed[1].sum() - weighed[1])
-        for at in np.flatnonzero(wanted & usable):
+        for at in np.flatnonzero(wanted & usable).tolist():
             rest, other, error = whole, overall, spread
             if weights[at] >= _SMALL_SHARE * weights.sum():
                 rest = grouping.others(at)
@@ -154,7 +154,7 @@ def _tests(
 
 
 def _explained(
-    grouping: Grouping, place: int, metric: Metric, row: Mapping[str, Any]
+    grouping: ColumnLevels, place: int, metric: Metric, row: Mapping[str, Any]
 ) -> tuple[float, bool]:
     """What the other rows would score with the level's class shares or scale, and whether that
     accounts for the difference."""
@@ -175,7 +175,7 @@ def _explained(
     return expected, bool(left <= np.clip(2 * row["error"], _UNEXPLAINED * behind, behind / 2))
 
 
-def _scales(scored: ScoredRows) -> np.ndarray:
+def _scales(scored: PooledRows) -> np.ndarray:
     """How widely the target varies, and how large a positive one is known to be."""
     outcome = scored.outcome
     spread = np.sqrt(outcome.mean((outcome.truth - outcome.mean(outcome.truth)) ** 2))

@@ -11,15 +11,16 @@ from scipy.special import stdtrit
 from runner.metrics.outcome import Outcome
 from runner.metrics.scoring import Metric
 from runner.spec import join_predictions
+from runner.stats.comparison.corrected import SKEW_ALLOWANCE
 from runner.stats.comparison.out_of_fold import OutOfFold
 from runner.stats.comparison.paired import LEVEL
 
-BATCHES = 50
+_BATCHES = 50
 _CHUNK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ScoredRows:
+class PooledRows:
     """The folds are taken together, and a row's repeats share its weight."""
 
     outcome: Outcome
@@ -82,7 +83,7 @@ class ScoredRows:
     def scores(self, metrics: Sequence[Metric]) -> tuple[np.ndarray, np.ndarray]:
         """Each metric's value and standard error, by a jackknife over random batches of units."""
         count = self._unit_codes.max() + 1
-        batches = min(count, BATCHES)
+        batches = min(count, _BATCHES)
         batch_of = (np.random.default_rng(0).permutation(count) % batches)[self._unit_codes]
         left_out, step = np.arange(-1, batches)[:, None], _CHUNK_CELLS // len(batch_of) + 1
         outcomes = (
@@ -96,7 +97,7 @@ class ScoredRows:
 
 def freedom(evidence: np.ndarray) -> np.ndarray:
     """NaN where there is too little to give a spread."""
-    return np.where(evidence > 1.5, np.minimum(evidence, BATCHES) - 1, np.nan)
+    return np.where(evidence > 1.5, np.minimum(evidence, _BATCHES) - 1, np.nan)
 
 
 def interval(
@@ -116,7 +117,8 @@ def interval(
             return np.clip(low, least, values), np.clip(high, values, most)
         if np.isfinite(least) or np.isfinite(most):
             end = least if np.isfinite(least) else most
-            factor = np.exp(t * errors / np.abs(values - end))
-            ends = end + (values - end) / factor, end + (values - end) * factor
-            return np.minimum(*ends), np.maximum(*ends)
+            reach = t * errors / np.abs(values - end)
+            further = reach * (1 + SKEW_ALLOWANCE / np.sqrt(evidence))
+            near, far = (end + (values - end) * np.exp(power) for power in (-reach, further))
+            return np.minimum(near, far), np.maximum(near, far)
     return values - t * errors, values + t * errors
