@@ -12,7 +12,8 @@ from runner.runs.store.derived import SUBGROUPS_FILE
 _MOST_LEVELS = 15
 
 
-def show_subgroups(run: Run) -> None:
+def show_subgroups(run: Run, candidate: str | None) -> None:
+    say(f"\nOut-of-fold predictions of {run.candidate(candidate).id}, by subgroup:")
     path, texts = run.folder / SUBGROUPS_FILE, {"column": str, "level": str}
     table = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
     table[list(texts)] = table[list(texts)].replace("^'(?=[-+=@])", "", regex=True)  # as they were

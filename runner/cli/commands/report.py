@@ -46,7 +46,7 @@ def execute(args: Namespace) -> int:
     if isinstance(opened, Run):
         show_winner(opened)
         if args.by:
-            show_subgroups(opened)
+            show_subgroups(opened, args.candidate)
         say()
     say(f"Report: {page}")
     return 0

@@ -75,7 +75,7 @@ def _tested(subgroups: Subgroups, worse: int) -> Verdict:
             f"{instead.iloc[0]} was tested."
         )
     if untested := len(table) - len(tested):
-        finding += f" {untested:,} more had too few independent rows to be tested."
+        finding += f" {untested:,} more could not be tested, for want of independent rows."
     if subgroups.dependence:
         finding += f" The intervals may be too narrow, as {subgroups.dependence}."
     more = "`subgroups.csv` names them all." if worse > _MOST_NAMED else ""

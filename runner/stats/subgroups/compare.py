@@ -161,10 +161,10 @@ def _explained(
     level, others = grouping.levels[place], grouping.others(place, _SAMPLE)
     ours, theirs = level.outcome, others.outcome
     with np.errstate(all="ignore"):
-        if ours.classes:
+        if ours.classes and not ours.actual[theirs.actual == 0].any():
             factors = np.nan_to_num(ours.actual[0] / theirs.actual[0])
             alike = replace(theirs, weights=theirs.weights * factors[theirs.truth])
-        elif metric.limits == (0, np.inf):
+        elif not ours.classes and metric.limits == (0, np.inf):
             ratio = np.nanmax(_scales(level) / _scales(others))
             prediction = replace(theirs.prediction, values=theirs.prediction.values * ratio)
             alike = replace(theirs, truth=theirs.truth * ratio, prediction=prediction)

@@ -118,7 +118,8 @@ def interval(
         if np.isfinite(least) or np.isfinite(most):
             end = least if np.isfinite(least) else most
             reach = t * errors / np.abs(values - end)
-            further = reach * (1 + SKEW_ALLOWANCE / np.sqrt(evidence))
+            is_loss = end == metric.limits[metric.higher_is_better]
+            further = reach * (1 + SKEW_ALLOWANCE / np.sqrt(evidence)) if is_loss else reach
             near, far = (end + (values - end) * np.exp(power) for power in (-reach, further))
             return np.minimum(near, far), np.maximum(near, far)
     return values - t * errors, values + t * errors
