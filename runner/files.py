@@ -121,7 +121,7 @@ def write_json(value: Any, path: Path) -> None:
     write_text(json.dumps(plain(value), indent=2, ensure_ascii=False) + "\n", path)
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -166,7 +166,7 @@ def _with_known_meta(value: Any, key: Any = None) -> Any:
     if not isinstance(value, dict):
         return value
     if key == "_meta_":
-        return {name: item for name, item in value.items() if _parses({name: item})}
+        return value if _parses(value) else {k: v for k, v in value.items() if _parses({k: v})}
     return {name: _with_known_meta(item, name) for name, item in value.items()}
 
 

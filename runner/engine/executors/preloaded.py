@@ -1,0 +1,19 @@
+"""What the fork server does once, so that the workers of each run don't. Only it imports this.
+
+Left to them, it would take longer than all the fits of a small sweep.
+"""
+
+import gc
+
+import imblearn.pipeline  # noqa: F401
+import numpy as np
+import pandas as pd
+import sklearn.ensemble  # noqa: F401
+from sklearn.preprocessing import StandardScaler
+
+import runner.engine.executors.worker
+import runner.engine.refit  # noqa: F401
+
+StandardScaler().fit(np.eye(2))  # the first check of an input looks through every package
+pd.Series(["text"])  # and the first text imports more of pyarrow
+gc.freeze()
