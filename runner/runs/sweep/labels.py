@@ -23,7 +23,8 @@ def as_label(value: Any) -> str | None:
 def relabelled(runs: Sequence[Run], overrides: Sequence[str]) -> bool:
     """Change them, if that is all that there is to do. It needs neither the data nor the code."""
     only_labels = all(line.lstrip("+~").partition("=")[0] in LABELS for line in overrides)
-    if not overrides or not only_labels or not all(run.finished for run in runs):
+    interpolated = any("${" in line for line in overrides)  # which takes the whole config
+    if not overrides or not only_labels or interpolated or not all(run.finished for run in runs):
         return False
     given = parse_overrides(overrides, lambda group: [])
     labels = {key: as_label(values[0]) for key, values in given.items()}  # type: ignore[index]
