@@ -1,6 +1,6 @@
 """How often `predict` warns of drift without cause, how often it finds a shift, and its cost.
 
-    python benchmarks/drift.py [--trials 40] [quiet] [power] [real] [time]
+    python benchmarks/drift.py [--trials 120] [quiet] [power] [real] [time]
 
 Columns are normal, log-normal, counts, dates, five levels and 300 rare levels, in turn, and every
 other one has missing values. A warning is any notice of `drift_from`.
@@ -52,7 +52,9 @@ def checker(train):
     """What `predict` would say of new rows, for a model trained on these."""
     spans, types = spans_of(train, list(train)), {"f": "numeric", "M": "date"}
     rules = {
-        name: ColumnRule(type=types.get(train[name].dtype.kind, "categorical"), span=spans.get(name, ()))
+        name: ColumnRule(
+            type=types.get(train[name].dtype.kind, "categorical"), span=spans.get(name, ())
+        )
         for name in train
     }
     reading, names = Reading(columns=rules), list(train)
@@ -120,7 +122,7 @@ def main() -> int:
     parts = {"quiet": quiet, "power": power, "real": real, "time": cost}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--trials", type=int, default=120)
     args = parser.parse_args()
     for name in args.parts:
         parts[name](np.random.default_rng(0), args.trials)

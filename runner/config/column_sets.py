@@ -11,7 +11,7 @@ from runner.config.files import select
 from runner.errors import ConfigError
 from runner.formatting import setting_value
 from runner.option import Meta, Node
-from runner.spec import COLUMN_SET, SET_KEYS, Step, column_sets
+from runner.spec import COLUMN_SET, SET_KEYS, Interval, Step, Values, column_sets
 from runner.wording import as_list
 
 ColumnSets = dict[str, dict[str, list[str] | None]]
@@ -85,3 +85,12 @@ def without_other_sets(config: Node, pipelines: Sequence[Sequence[Step]]) -> Nod
         if (others := [label for label in sets if (key, label) not in used])
     ]
     return {"exclude": rules} if rules else {}
+
+
+def more_sets(held: Any, values: Values) -> list[Any] | None:
+    """A saved key's sets, and after them those of an override. None unless both list sets without
+    names. A key that was never set has the one set of all columns."""
+    given = None if isinstance(values, Interval) or len(values) > 1 else values[0]
+    if column_sets(given) != given or not given or column_sets(held) != held:
+        return None
+    return [*(held or [None]), *(each for each in given if each not in (held or [None]))]

@@ -84,12 +84,15 @@ class Sweep:
         return {key: url for key in URL_KEYS if isinstance(url := select(self.root, key), str)}
 
     def each_node(self, group: str) -> Iterator[Node]:
-        """Each step of a group as it was chosen, and with each value that is laid over it."""
+        """The steps of a group, as often as it takes to show each value that is laid over them."""
+        own = {k: v for k, v in self.params.items() if group_of(k) == group}
+        listed = {k.partition(".")[2]: v for k, v in own.items() if not isinstance(v, Interval)}
         for node in (node for choice in self.choices[group] for node in choice.nodes):
-            yield node
-            for key, values in self.params.items():
-                if group_of(key) == group and not isinstance(values, Interval):
-                    yield from (set_parameter(node, key.partition(".")[2], v) for v in values)
+            for at in range(max(map(len, listed.values()), default=1)):
+                laid = node
+                for name, values in listed.items():
+                    laid = set_parameter(laid, name, values[at % len(values)])
+                yield laid
 
     def without_password(self) -> "Sweep":
         """With *** for the passwords in its URLs, so that it can be shown or saved."""

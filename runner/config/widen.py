@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from runner.config.column_sets import more_sets
 from runner.config.compose import group_of
-from runner.config.files import select
+from runner.config.files import merge, nest, select
 from runner.config.options import default_of
 from runner.config.overrides import DELETED, parse_overrides
 from runner.config.rules import paired_by_name
@@ -12,7 +13,7 @@ from runner.config.space import Space
 from runner.config.sweep import AS_DEFINED
 from runner.errors import ConfigError
 from runner.option import Node
-from runner.spec import STEP_GROUPS, Interval
+from runner.spec import SET_KEYS, STEP_GROUPS, Interval
 
 
 def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, list[str]]:
@@ -25,6 +26,8 @@ def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, li
     for line, (key, values) in zip(overrides, given.items(), strict=True):
         if key == "pair":
             left.append(paired_by_name(given))
+        elif key in SET_KEYS and (sets := more_sets(select(saved, key), values)):
+            saved = merge(saved, nest(key, sets))
         elif group_of(key) not in STEP_GROUPS:
             left.append(line)
         elif isinstance(values, Interval):

@@ -51,7 +51,7 @@ def far_outside(
     columns: Mapping[str, Any] | pd.DataFrame,
     rules: Mapping[str, ColumnRule],
     names: Sequence[str],
-    tails: Mapping[str, Sequence[float]] | None = None,
+    tails: Mapping[str, Any] | None = None,
 ) -> Iterator[str]:
     """A notice for each column with values that nothing in training came near.
 

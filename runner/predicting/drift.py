@@ -49,7 +49,11 @@ def drift_from(
     notes += _moved(found)
     if outside := drift.outside_text(summary, rows, found):
         notes.append(f"warning: outside the training range are {outside}.")
-    tails = {name: held["tails"] for name, held in training["columns"].items() if "tails" in held}
+    # The more rows there are, the further a long tail reaches.
+    power = 1 + np.log10(max(len(rows) / training["rows"], 1)) / 2
+    tails = {
+        n: np.power(held.get("tails", (1, 1)), power) for n, held in training["columns"].items()
+    }
     notes += far_outside(rows, reading.columns, compared, tails)
     return [each._asdict() for each in found if each.moved or each.below or each.above], notes
 

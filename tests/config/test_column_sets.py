@@ -54,6 +54,16 @@ def test_the_winner_needs_only_its_columns_and_reproduces(sweep, table, tmp_path
     assert again.matches and again.results["id"].tolist() == [loser]
 
 
+def test_resume_adds_sets_within_the_columns_that_were_read(sweep, table):
+    frame = table("regression", rows=40)
+    run = runner.resume(sweep(frame, "model=linear"), "dataset.drop=[[a]]", progress=False)
+    assert run.results["dataset.drop"].tolist() == ["[]", "[a]"]
+    narrow = sweep(frame, "model=linear", "dataset.columns=[[a],[b]]")
+    assert len(runner.resume(narrow, "dataset.columns=[[a,b]]", progress=False).results) == 3
+    with pytest.raises(RunnerError, match="would change"):
+        runner.resume(narrow, "dataset.columns=[[a,c]]", progress=False)
+
+
 def test_a_blend_of_sets_reads_the_columns_of_all_its_members(sweep, table, tmp_path):
     frame = table("regression", rows=80, signal=2).assign(y=lambda rows: rows.a + rows.b)
     run = sweep(frame, "dataset.columns=[[a],[b]]", "model=linear", "blend=true", refit=True)

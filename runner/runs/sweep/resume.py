@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from runner.config.arguments import Arguments
-from runner.config.files import anchored, read_saved
+from runner.config.column_sets import more_sets
+from runner.config.files import anchored, read_saved, select
 from runner.config.overrides import render
 from runner.config.saved import config_changes
 from runner.config.space import Space
@@ -28,6 +29,7 @@ from runner.runs.store.lock import locked
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, saved_config, write_inputs
 from runner.runs.sweep.labels import LABELS
+from runner.spec import SET_KEYS
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
@@ -91,7 +93,8 @@ def check_resumption(run: Run, arguments: Arguments, config_dir: str | Path | No
     command = resume_command(run.folder, arguments)
     now = describe(prepared, command)
     changes = config_changes(saved, saved_config(prepared))
-    _refuse_changes(run, now, changes)
+    added = _added_sets(saved, prepared.sweep.root, run.manifest["data"], now["data"])
+    _refuse_changes(run, now, {key: text for key, text in changes.items() if key not in added})
     labels = [key for key in LABELS if key in map(key_of, arguments.overrides)]
     described = {
         **run.manifest,
@@ -153,6 +156,14 @@ def _as_a_study(run: Run) -> str:
         "A run has one seed and one data set. To add more, make it a study: "
         f"mkdir study && mv {shlex.quote(str(run.folder))} study/0 && runner resume study seed=N"
     )
+
+
+def _added_sets(saved: Node, config: Node, before: Node, after: Node) -> list[str]:
+    """The keys that have only gained column sets, within the columns that the run has read."""
+    if list(before["predictors"]) != list(after["predictors"]):
+        return []
+    sets = {key: select(config, key) for key in SET_KEYS}
+    return [key for key, now in sets.items() if now and more_sets(select(saved, key), [now]) == now]
 
 
 def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> None:

@@ -105,6 +105,12 @@ def test_later_steps_use_earlier_ones_and_dropped_columns(people):
     assert train["lady"].tolist() == expected.astype(float).tolist()
 
 
+def test_swept_parameters_may_each_read_another_column(prepared, people):
+    lines = "features=extract", "features.column=Name,Sex", "features.pattern=(M|f)"
+    setup = prepared(people, *lines, "model=linear", "validation.folds=2", "dataset.drop=[Sex]")
+    assert [r.error for each in engine_results(setup).values() for r in each] == [None] * 4
+
+
 def test_a_sweep_against_none_and_its_saved_model(sweep, prepared, people, tmp_path):
     (test := tmp_path / "test.csv").write_text(people.tail(10).to_csv(index=False), "utf-8")
     keys = {"model": "linear", "holdout": str(test), "dataset__drop": ["SibSp"]}
