@@ -7,6 +7,8 @@ from datetime import datetime
 from numbers import Integral, Real
 from typing import Any
 
+from runner.object_nodes import is_object, object_text
+
 _GROUPED_FROM = 10_000  # so that a year is never written 2,010
 
 
@@ -41,6 +43,8 @@ def setting_value(value: Any) -> Any:
     """A swept value as tables hold it. `null` is text, so that it is not taken for missing."""
     if value is None:
         return "null"
+    if is_object(value):
+        return object_text(value)
     if isinstance(value, list):
         return f"[{','.join(str(setting_value(item)) for item in value)}]"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value

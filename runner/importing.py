@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.errors import ConfigError, install_hint
+from runner.object_nodes import MARK
 from runner.own_code.imports import active_imports
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
@@ -74,6 +75,8 @@ def instantiate(node: Mapping[str, Any], *, seed: int | None = None, **more: Any
     `seed` becomes every `random_state` left unset. `_partial_: true` gives the function itself.
     """
     maker = locate(node["_target_"], node.get("_meta_", {}).get("extra"))
+    if node.get(MARK) == "itself":
+        return maker
     known = parameters(maker)
     arguments = {k: _value(v, seed) for k, v in node.items() if not k.startswith("_")} | more
     for name, value in arguments.items():
@@ -81,14 +84,22 @@ def instantiate(node: Mapping[str, Any], *, seed: int | None = None, **more: Any
             arguments[name] = tuple(value)
         elif isinstance(value, str) and type(known.get(name)) is bool:
             arguments[name] = _SWITCHES.get(value.lower(), value)
-    if seed is not None and "random_state" in known and arguments.get("random_state") is None:
+    unseeded = arguments.get("random_state") is None and arguments.get("random_seed") is None
+    if seed is not None and "random_state" in known and unseeded:
         arguments["random_state"] = seed
-    return partial(maker, **arguments) if node.get("_partial_") else maker(**arguments)
+    if node.get("_partial_"):
+        return partial(maker, **arguments)
+    made = maker(**arguments)
+    if "_output_" in node:
+        made.set_output(transform=node["_output_"])
+    return made
 
 
 def _value(value: Any, seed: int | None) -> Any:
     if isinstance(value, Mapping):
         if "_target_" in value:
             return instantiate(value, seed=seed)
+        if MARK in value:
+            return {"tuple": tuple, "dict": dict}[value[MARK]](_value(value["items"], seed))
         return {key: _value(item, seed) for key, item in value.items()}
     return [_value(item, seed) for item in value] if isinstance(value, list) else value

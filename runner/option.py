@@ -50,10 +50,16 @@ class Meta(Record):
     inner_folds: bool = _key(
         "steps", "Replace its `cv` count with folds that respect groups, time and space.", False
     )
-    input: Literal["frame", "array", "labels", "table"] | None = _key(
+    as_given: bool = _key(
+        "steps, `metric`",
+        "It is an object from Python: it keeps its library's defaults and order of classes.",
+        False,
+    )
+    input: Literal["frame", "array", "labels", "table", "raw"] | None = _key(
         "steps",
         "What it is given. `array` is a float matrix with categories as codes, which is faster "
-        "than the DataFrame. `labels` is for a sampler that reads no column.",
+        "than the DataFrame. `labels` is for a sampler that reads no column. `raw` is for a "
+        "model, such as a Pipeline, that takes the table's own columns and no other steps.",
     )
     max_rows: Count | None = _key("steps", "With more training rows, the candidate is skipped.")
     takes_missing: bool | None = _key(

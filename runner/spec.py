@@ -141,6 +141,8 @@ class Step:
             with_names(params, first_name),
             self.columns,
             [self.meta.kinds, self.meta.categories],
+            *(["as given"] if self.meta.as_given else []),
+            *(["raw"] if self.meta.input == "raw" else []),
         ]
         return digest(self.group, first_name(self.target), _sorted(parts))
 
@@ -171,6 +173,11 @@ class Candidate:
     @property
     def model(self) -> Step:
         return self.of("model")[0]
+
+    @property
+    def takes_raw(self) -> bool:
+        """Whether its model, or that of a member, gets the table's own columns."""
+        return any(c.model.meta.input == "raw" for c in self.members or [self])
 
     @property
     def preprocessing(self) -> tuple[str, ...]:

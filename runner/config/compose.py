@@ -109,6 +109,8 @@ def _option(draft: Draft, group: str, chosen: Node, has_frame: bool) -> tuple[No
     """The chosen option of a run-wide group, and what the files lay over it."""
     overlay = draft.tree.get(group) or {}
     name = chosen.get(group, draft.choices[group])
+    if isinstance(name, dict) and "_target_" in name:
+        return merge({"_meta_": {"name": "custom"}}, name), {}
     if isinstance(overlay, str):
         name, overlay = chosen.get(group, overlay), {}
     if not isinstance(overlay, dict) or isinstance(name, list | dict) or name is DELETED:

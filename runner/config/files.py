@@ -11,6 +11,7 @@ from runner.config.nesting import check_depth, check_yaml
 from runner.config.text_keys import holds_text
 from runner.errors import ConfigError, nearest
 from runner.names import with_names
+from runner.object_nodes import MARK
 from runner.option import Node, upgraded
 from runner.spec import YAML_EXPONENT
 
@@ -81,6 +82,8 @@ def _construct(loader: _Loader, node: yaml.Node, key: str) -> Any:
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise yaml.YAMLError(f'the key "{twice}" is given twice.')
+        if MARK in names:  # whose values have their types, under any key
+            return loader.construct_object(node, deep=True)
         loader.flatten_mapping(node)
         return {
             _construct(loader, name, key): _construct(

@@ -1,5 +1,7 @@
 """Choose a run's metrics."""
 
+from collections.abc import Callable
+
 from runner.config.library import Library
 from runner.config.settings import Settings
 from runner.config.sweep import expand_use
@@ -10,8 +12,13 @@ from runner.option import Option
 from runner.wording import as_list
 
 
-def choose_metrics(settings: Settings, library: Library, scoring: Scoring) -> list[Option]:
-    """The ranking metric, then the others to report."""
+def choose_metrics(
+    settings: Settings,
+    library: Library,
+    scoring: Scoring,
+    settled: Callable[[Option], Option] = lambda metric: metric,
+) -> list[Option]:
+    """The ranking metric, then the others to report. `settled` fits each to the run's target."""
 
     def option(item: str | dict[str, object]) -> Option:
         if isinstance(item, dict):
@@ -25,7 +32,7 @@ def choose_metrics(settings: Settings, library: Library, scoring: Scoring) -> li
         usual = map(option, option("auto").meta.usual[scoring.task])
         others = [metric for metric in usual if not scoring.obstacle(metric.meta)]
     chosen: dict[str, Option] = {}
-    for metric in (ranking, *others):
+    for metric in map(settled, (ranking, *others)):
         if metric.target is not None and metric.name not in chosen:
             scoring.require(metric.meta, (option(name).meta for name in library.options("metric")))
             chosen[metric.name] = metric

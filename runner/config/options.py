@@ -5,10 +5,12 @@ from typing import Any
 from runner.boosters import own_names
 from runner.config.interpolation import require_values
 from runner.config.library import Library
-from runner.config.sweep import Sweep, expand_use
+from runner.config.object_parameters import deep_names, with_parameters_in_place
+from runner.config.sweep import AS_DEFINED, Sweep, expand_use
 from runner.errors import ConfigError, install_hint
 from runner.importing import locate, parameters
 from runner.names import public_name
+from runner.object_nodes import is_object
 from runner.option import Node, Option
 from runner.spec import GROUP_TASKS, PIPELINE_GROUPS, Step
 from runner.tasks import TASKS, Task, learns_target
@@ -69,6 +71,7 @@ def parameter_names(group: str, option: Option, task: Task) -> set[str]:
         return set()
     defaults = _defaults(option, task)
     known = {*option.params, *option.meta.space} if defaults is None else defaults
+    known = [*deep_names(option.node)] if is_object(option.node) else known
     names = {name for name in known if not name.startswith("_")} - set(option.meta.inject)
     narrowable = group in PIPELINE_GROUPS and group not in ("model", "resampling")
     return names | {"columns"} if narrowable else names
@@ -81,6 +84,8 @@ def further_names(option: Option, task: Task) -> set[str]:
 
 def default_of(option: Option, name: str, task: Task) -> Any:
     """What a parameter is when the option's file doesn't set it."""
+    if is_object(option.node) and name not in _defaults(option, task):
+        return AS_DEFINED
     default = {**(_defaults(option, task) or {}), **option.meta.params.get(task, {})}.get(name)
     return list(default) if isinstance(default, tuple) else default
 
@@ -102,6 +107,8 @@ def make_step(group: str, option: Option, task: Task, library: Library) -> Step 
                 f"{group}={option.name} has no _target_.", "Name its class in its file."
             )
         return None
+    if is_object(option.node):
+        option = Option(with_parameters_in_place(option.node), option.meta)
     try:
         params, defaults = _arguments(option, task, library), _defaults(option, task) or {}
     except RecursionError:
@@ -109,7 +116,9 @@ def make_step(group: str, option: Option, task: Task, library: Library) -> Step 
     require_values(params, group)
     repeated = (k for k, v in params.items() if k in defaults and _same(v, defaults[k]))
     defaulted = frozenset(repeated) - set(option.meta.auto)
-    columns = params.pop("columns", None)
+    columns = (
+        None if option.meta.as_given and "columns" in defaults else params.pop("columns", None)
+    )
     return Step(group, option.name, target, params, columns, option.meta, defaulted)
 
 

@@ -32,6 +32,10 @@ class _Deleted:
 DELETED = _Deleted()
 
 
+class Alternatives(list[Any]):
+    """Python values that are a sweep, even for a key that takes a list as one value."""
+
+
 def parse_overrides(
     lines: Iterable[str], options_of: Callable[[str], list[str]]
 ) -> dict[str, Values]:
@@ -172,6 +176,16 @@ def _interval(key: str, sweep: types.IntervalSweep) -> Interval:
     return interval
 
 
+def is_renderable(value: Any, depth: int = 0) -> bool:
+    check_depth(depth, "a value")
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        value = value.tolist()
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return all(is_renderable(item, depth + 1) for item in items)
+    return isinstance(value, int | float | str | Path | range | None)
+
+
 def render(value: Any, depth: int = 0) -> str:
     """A Python value in the override grammar."""
     check_depth(depth, "a value")
@@ -181,7 +195,7 @@ def render(value: Any, depth: int = 0) -> str:
         return (
             "{" + ",".join(f"{key}:{render(item, depth + 1)}" for key, item in value.items()) + "}"
         )
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return "[" + ",".join(render(item, depth + 1) for item in value) + "]"
     if isinstance(value, bool | None):
         return {None: "null", True: "true", False: "false"}[value]
@@ -191,5 +205,5 @@ def render(value: Any, depth: int = 0) -> str:
         return quote(str(value))
     raise ConfigError(
         f"a config can't hold the {type(value).__name__} {value!r}.",
-        "Use text, numbers, lists and dicts; name a class with _target_.",
+        "Objects go in the steps, the model and their parameters, metric and validation.",
     )

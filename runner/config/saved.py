@@ -10,7 +10,7 @@ from runner.config.library import Library
 from runner.config.overrides import DELETED
 from runner.config.rules import distinct
 from runner.config.space import Space
-from runner.config.sweep import Sweep, set_parameter
+from runner.config.sweep import Choice, Sweep, set_parameter
 from runner.option import Node
 from runner.spec import FORMAT, STEP_GROUPS, Interval, Step
 
@@ -36,7 +36,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
                 continue
             if isinstance(values, Interval):
                 swept[key] = str(values)
-            elif len(values) == 1 and (alone or values[0] is DELETED):
+            elif len(values) == 1 and (_has_a_place(key, choices, alone) or values[0] is DELETED):
                 fixed += [] if values[0] is DELETED else [key]
                 nodes = [
                     _with(held, space.applies(key, choice), key, values[0])
@@ -64,6 +64,11 @@ def sweep_config(space: Space, settings: Node) -> Node:
         "fixed": list(dict.fromkeys(fixed)),
         "sweep": {key: swept[key] for key in [*order, *swept]},
     }
+
+
+def _has_a_place(key: str, choices: Sequence[Choice], alone: bool) -> bool:
+    """Whether its one value can be read back from the option. An object's parts lie in lists."""
+    return alone and not (choices[0].options[0].meta.as_given and key.count(".") > 1)
 
 
 def composed(sweep: Sweep) -> Node:

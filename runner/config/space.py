@@ -19,11 +19,21 @@ from runner.config.overrides import DELETED
 from runner.config.sweep import AS_DEFINED, Choice, Sweep, resolved_options, set_parameter
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
+from runner.object_nodes import is_object
 from runner.option import Node, Option, in_deviations
-from runner.spec import COLUMN_SET, WRAPPER_GROUPS, Candidate, Interval, Step, Values
+from runner.spec import (
+    COLUMN_SET,
+    PIPELINE_GROUPS,
+    WRAPPER_GROUPS,
+    Candidate,
+    Interval,
+    Step,
+    Values,
+)
 from runner.tasks import Task
 
 _LOG_SCALE_RATIO = 50
+_BEFORE_MODEL = frozenset(PIPELINE_GROUPS) - {"model"}
 _SETS = Choice("sets", (Option.parse({}),), (frozenset(),))
 
 
@@ -56,6 +66,7 @@ class Space:
         }
         self._add_further_names()
         self._check_parameters()
+        self._check_raw_models()
         self._axes = {c: self._axes_of(g, c) for g in self.groups for c in sweep.choices[g]}
         self._choices = {group: sweep.choices[group] for group in self.groups}
         if sets := swept_sets(sweep.root):
@@ -115,7 +126,15 @@ class Space:
 
     def applies(self, key: str, choice: Choice) -> list[bool]:
         """For each step of the choice, whether it has the parameter."""
-        return [key.split(".")[1] in names for names in self._names[choice]]
+        if not any(is_object(node) for node in choice.nodes):
+            return [key.split(".")[1] in names for names in self._names[choice]]
+        key = key.replace("__", ".")
+        name, head = key.partition(".")[2], key.split(".")[1]
+        replaced = any(key.startswith(f"{k.replace('__', '.')}.") for k in self.sweep.params)
+        return [
+            (name if is_object(node) and head != "columns" and not replaced else head) in names
+            for node, names in zip(choice.nodes, self._names[choice], strict=True)
+        ]
 
     def _order(self) -> list[str]:
         order = [group for group in self.sweep.settings.steps if group != "model"]
@@ -155,6 +174,17 @@ class Space:
                     known = names | further_names(option, self.task)
                     if unknown := added - known - {"_meta_", "_target_"}:
                         raise _unknown(f"{group}.{min(unknown)}", option.name, known)
+
+    def _check_raw_models(self) -> None:
+        """Other steps are for the other models, so with none of those they would do nothing."""
+        choices = self.sweep.choices
+        if all(choice.options[0].meta.input == "raw" for choice in choices["model"]):
+            given = [group_of(key) for key in self.sweep.order if group_of(key) in _BEFORE_MODEL]
+            if used := [g for g in given if any(o.target for c in choices[g] for o in c.options)]:
+                raise ConfigError(
+                    f"a Pipeline gets the raw columns, so {used[0]} would have no effect.",
+                    "Make it a step of the Pipeline, or give only the estimator as the model.",
+                )
 
     def _axes_of(self, group: str, choice: Choice) -> dict[str, Values]:
         given = {key: values for key, values in self.sweep.params.items() if group_of(key) == group}
@@ -215,6 +245,8 @@ class Space:
 
     def _combine(self, parts: Sequence[_Variant]) -> Candidate:
         steps: list[Step] = []
+        if any(part.options[0].meta.input == "raw" for part in parts if part.group == "model"):
+            parts = [part for part in parts if part.group not in _BEFORE_MODEL]
         for part in parts:
             if part.steps is None:
                 context = self.sweep.root | {p.group: p.options[0].node for p in parts if p.options}
@@ -231,6 +263,7 @@ class Space:
 
 def _unknown(key: str, options: str, known: set[str]) -> ConfigError:
     group, name = key.split(".")[:2]
+    name = key.partition(".")[2] if any("." in each for each in known) else name
     remedy = nearest(name, sorted(known)) if known else f"Choose another {group} first."
     return ConfigError(f'no chosen {group} ({options}) has the parameter "{key}".', remedy)
 

@@ -20,6 +20,7 @@ from runner.config.overrides import DELETED
 from runner.config.rules import Rules, check_run_keys, run_values, take_rules
 from runner.config.settings import Settings
 from runner.errors import ConfigError
+from runner.object_nodes import is_object
 from runner.option import Node, Option
 from runner.passwords import URL_KEYS, hide_passwords
 from runner.spec import STEP_GROUPS, Interval, Values
@@ -249,12 +250,17 @@ def expand_use(library: Library, group: str, item: Any) -> Option:
 def set_parameter(node: Node, name: str, value: Any) -> Node:
     if value == AS_DEFINED:
         return node
+    if is_object(node):
+        name = name.replace(".", "__")
     if value is DELETED:
         return {key: item for key, item in node.items() if key != name}
     head = name.partition(".")[0]
     if "." in name and isinstance(node.get(head), str):
         node = {**node, head: {"use": node[head]}}
-    return {**node, name: value} if name == "columns" else merge(node, nest(name, value))
+    if name == "columns" or is_object(node):
+        return {**node, name: value}
+    cleared = merge(node, nest(name, None)) if is_object(value) else node
+    return merge(cleared, nest(name, value))
 
 
 def resolved_options(

@@ -6,6 +6,7 @@ plain `pandas.read_csv`, and ones that hold only text.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ import pandas as pd
 from runner.data import cells, names
 from runner.data.cells import Place
 from runner.data.formats.frames import with_index
+from runner.data.formats.in_memory import FORM, as_frame, numbered_names
 from runner.data.kinds import tick_boxes
 from runner.data.kinds.convert import convert, mask_missing
 from runner.data.reading import ColumnRule, Reading
@@ -78,13 +80,39 @@ def _retyped(series: pd.Series, name: str, reading: Reading) -> Any:
     return tick_boxes.fill(typed, rule)
 
 
-def with_training_names(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+def _by_position(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Columns without names stand for those that had none in training, and for no others."""
+    count, unnamed = len(reading.columns), frame.columns.tolist()
+    if not reading.header and frame.attrs.get(FORM) in ("array", "sparse"):
+        return frame.set_axis(range(len(unnamed)), axis="columns")
+    is_array = frame.attrs.get(FORM) in ("array", "sparse", "column")
+    is_array = is_array and unnamed == numbered_names(len(unnamed))
+    if not reading.header or not (is_array or unnamed == list(range(len(unnamed)))):
+        return frame
+    for known in (numbered_names(count), list(map(str, range(count))))[: 1 + is_array]:
+        own = list(takewhile(reading.columns.__contains__, known))
+        for layout in (own, [name for name in own if name != reading.target]):
+            if len(layout) == len(unnamed):
+                return frame.set_axis(layout, axis="columns")
+        if own and is_array:
+            raise DataError(f"X has {len(unnamed):,} columns, but in training it had {len(own):,}.")
+    used = [n for n, r in reading.columns.items() if r.kind != "ignored" and n != reading.target]
+    if is_array and len(used) == len(unnamed) == 1:
+        return frame.set_axis(used, axis="columns")
+    if is_array:
+        raise DataError(
+            "The model finds its columns by name, and an array has none.",
+            f"Give a DataFrame with the columns {listed(map(names.quoted, used))}.",
+        )
+    return frame
+
+
+def with_training_names(table: Any, reading: Reading) -> pd.DataFrame:
     """The frame with the names that the training table gave its columns, and their copies.
 
     pandas numbers the columns of a file without a header from 0, so those go by position.
     """
-    if not isinstance(frame, pd.DataFrame):
-        return frame
+    frame = _by_position(as_frame(table), reading)
     if not reading.header and frame.columns.dtype.kind == "i":
         own, numbers = reading.layouts[0], frame.columns.tolist()
         without_target = [at for at, name in enumerate(own) if name != reading.target]
@@ -104,18 +132,23 @@ def with_training_names(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     return frame
 
 
+def chosen_columns(frame: pd.DataFrame, reading: Reading, wanted: list[str]) -> pd.DataFrame:
+    """Under their training names, and otherwise as they are."""
+    frame = with_training_names(frame, reading)
+    if frame.columns.is_unique and set(wanted) <= set(frame):
+        return frame[wanted]
+    plain, _ = with_index(frame)
+    present = dict.fromkeys(names.distinct(list(plain.columns)))
+    found = locate_columns(wanted, present, reading.columns)
+    require_columns(wanted, found, present, "the table")
+    chosen = plain.set_axis(list(present), axis="columns")[[found[name] for name in wanted]]
+    return chosen.set_axis(wanted, axis="columns").set_axis(frame.index)
+
+
 def conform(frame: pd.DataFrame, reading: Reading, columns: Sequence[str]) -> pd.DataFrame:
     """Those columns of `frame`, typed by the recorded decisions. `frame` is left as it is."""
-    wanted, frame = list(columns), with_training_names(frame, reading)
-    if isinstance(frame, pd.DataFrame) and frame.columns.is_unique and set(wanted) <= set(frame):
-        chosen = frame[wanted]
-    else:
-        plain, _ = with_index(frame)
-        present = dict.fromkeys(names.distinct(list(plain.columns)))
-        found = locate_columns(wanted, present, reading.columns)
-        require_columns(wanted, found, present, "the table")
-        chosen = plain.set_axis(list(present), axis="columns")[[found[name] for name in wanted]]
-        chosen = chosen.set_axis(wanted, axis="columns").set_axis(frame.index)
+    wanted = list(columns)
+    chosen = chosen_columns(frame, reading, wanted)
     changed = {}
     for name, series in chosen.items():
         if (values := _retyped(series, str(name), reading)) is not None:

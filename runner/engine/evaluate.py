@@ -18,6 +18,7 @@ from runner.passwords import hide_passwords
 from runner.spec import FoldResult, Prediction, Split
 from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.objects import RawStep, as_floats
 from runner.steps.pipeline.registry import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
 from runner.steps.shortcuts.sizes import sizes_for
@@ -188,16 +189,15 @@ class Walk:
         """None if it can't be used on these rows: the separate fits then say why, if they fail."""
         shortcut = family.shortcut
         assert shortcut is not None
-        groups = sorted(
-            family.members.values(), key=lambda g: g[0].model.step.params[shortcut.parameter]
-        )
-        settings = [group[0].model.step.params[shortcut.parameter] for group in groups]
+        groups = sorted(family.members.values(), key=lambda g: shortcut.setting(g[0].model.step))
+        settings = [shortcut.setting(group[0].model.step) for group in groups]
         largest = groups[-1][0].model
 
         def work() -> list[_Finished]:
             model: Model = clone(largest.estimator)
             fit = model.prepare(state.train, state.target)
-            answers = shortcut.run(model, fit, model.matrix(state.test), settings)
+            fit, test = replace(fit, X=as_floats(fit.X)), as_floats(model.matrix(state.test))
+            answers = shortcut.run(model, fit, test, settings)
             return [_finish(model.read(*answer), state) for answer in answers]
 
         predictions, trace = self._attempt(largest, family.recipes, work, divisible=True)
@@ -225,6 +225,9 @@ def _fit(
         return lambda before: replace(before, train=rows, target=target), getattr(
             estimator, "facts_", {}
         )
+    if isinstance(estimator, RawStep):
+        made = estimator.fit_apply(state.train, state.target), estimator.apply(state.test)
+        return lambda before: replace(before, train=made[0], test=made[1]), {}
     given = state.train.only(stage.reads)
     train = estimator.adopt(given, learnt or estimator.learn(given, state.target))
     test = estimator.apply(state.test.only(stage.reads))

@@ -1,6 +1,7 @@
 """Everything that comes before the first fit: read the data, cut the folds, and check the sweep."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from runner.config.space import Space
 from runner.config.sweep import Sweep, compose_sweeps
 from runner.data.database import with_queried_rows
 from runner.data.dataset import Dataset
+from runner.data.given import GivenColumns, given_columns
 from runner.data.limits import check_predictions
 from runner.data.load import load
 from runner.engine.candidates import Candidates
@@ -25,6 +27,7 @@ from runner.engine.workspace import Workspace, make_workspace, scale_of
 from runner.errors import ConfigError, require_password
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
+from runner.metrics.given import settled
 from runner.option import Node
 from runner.spec import Candidate, Split
 from runner.steps.pipeline.checks import Compatibility
@@ -91,6 +94,15 @@ def read_dataset(sweep: Sweep, arguments: Arguments, hint: Any = None) -> Datase
     )
 
 
+def read_given(dataset: Dataset, settings: Settings, arguments: Arguments) -> GivenColumns:
+    """The rows of `read_dataset`, as a Pipeline gets them."""
+    train = settings.dataset.params["path"] if arguments.frame is None else arguments.frame
+    test = settings.holdout if isinstance(settings.holdout, str) else None
+    return given_columns(
+        dataset, train, test if arguments.test_frame is None else arguments.test_frame
+    )
+
+
 def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> Dataset:
     """A rating whose rarest value can't be in every fold is taken as a quantity."""
     settings = sweep.settings
@@ -126,7 +138,9 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
         )
     rating = scale_of(dataset) is not None
     scoring = Scoring(dataset.task, len(dataset.classes), settings.costs, rating=rating)
-    metrics = choose_metrics(settings, sweep.library, scoring)
+    truth = rows_of(dataset).target if learns_target(dataset.task) else None
+    settle = partial(settled, truth=truth, classes=dataset.classes)
+    metrics = choose_metrics(settings, sweep.library, scoring, settle)
     sweep, metrics = with_quantiles(sweep, metrics, dataset.task)
     folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)
     if folds.pooled and settings.search.meta.by_fold:
@@ -137,7 +151,9 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
     space = Space(sweep, dataset.task, min(len(split.train) for split in folds.all_splits))
     raw = raw_columns(sweep.each_node("features"), dataset.reading)
-    workspace = make_workspace(dataset, settings, metrics, folds.copy_rule, raw)
+    takes_raw = any(choice.options[0].meta.input == "raw" for choice in sweep.choices["model"])
+    as_given = read_given(dataset, settings, arguments) if takes_raw else None
+    workspace = make_workspace(dataset, settings, metrics, folds.copy_rule, raw, as_given)
     assert workspace.metrics  # a metric that can't be built is named now
     compatibility = Compatibility(
         workspace.context, rows_of(dataset, folds.copies), folds.all_splits, dataset.frame

@@ -47,7 +47,7 @@ class RefitJob:
 
     def run(self, workspace: Workspace, emit: Emit) -> Refitted:
         """The result, and the pickled pipeline."""
-        frame, split = workspace.frame, self.split
+        frame, split = workspace.frame_for(self.candidate), self.split
         facts: dict[str, Any] = {}
         split = replace(split, train=usable_rows(workspace, split.train))
 

@@ -1,7 +1,7 @@
 """What every worker holds: the data, sent once, and the means to build and score pipelines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,13 +10,14 @@ import pandas as pd
 
 from runner.config.settings import Settings
 from runner.data.dataset import Dataset
+from runner.data.given import GivenColumns
 from runner.engine.evaluate import State
 from runner.metrics.applies import can_pool
 from runner.metrics.ratings import rating_scale
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
 from runner.own_code.sources import OwnModule
-from runner.spec import Split
+from runner.spec import Candidate, Split
 from runner.steps.labels import label_array
 from runner.steps.pipeline.clusterer import numbered
 from runner.steps.pipeline.registry import Context, Registry
@@ -35,10 +36,16 @@ class Workspace:
     metric_options: Sequence[Option]
     modules: tuple[OwnModule, ...] = ()
     """The user's own, which a worker imports from here and never from their files."""
+    given: GivenColumns | None = None
+    """If some model takes the columns as they were given."""
 
     def __reduce__(self) -> Any:
         """What is derived is cheaper to make again than to send."""
-        return Workspace, (self.frame, self.truth, self.context, self.metric_options, self.modules)
+        return Workspace, tuple(getattr(self, field.name) for field in fields(self))
+
+    def frame_for(self, candidate: Candidate) -> pd.DataFrame:
+        """What its plain pipeline is fitted on."""
+        return self.given.whole if self.given and candidate.takes_raw else self.frame
 
     @cached_property
     def registry(self) -> Registry:
@@ -59,6 +66,7 @@ class Workspace:
     def table(self) -> FeatureTable:
         """Every row, coded once. Codes tell the steps nothing but the levels' order."""
         table = self.registry.reader().fit_apply(self.frame, self.truth and self.truth.values)
+        table = replace(table, given=self.given)
         return numbered(table) if TASKS[self.context.task].finds_clusters else table
 
     def target(self, rows: np.ndarray) -> np.ndarray | None:
@@ -91,6 +99,7 @@ def make_workspace(
     metric_options: Sequence[Option],
     copies: CopyRule | None = None,
     raw: tuple[str, ...] = (),
+    given: GivenColumns | None = None,
 ) -> Workspace:
     rows = rows_of(dataset)
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
@@ -108,10 +117,11 @@ def make_workspace(
         costs=settings.costs,
         copies=copies,
         raw=raw,
+        layout=given.layout if given else None,
     )
     truth = None
     if rows.target is not None:
         weights, scale = rows.roles.get("weight"), scale_of(dataset)
         truth = Truth(rows.target, weights, len(dataset.classes), positive, scale=scale)
     columns = list(dict.fromkeys([*dataset.predictors, *role_columns(dataset.roles), *raw]))
-    return Workspace(dataset.frame[columns], truth, context, metric_options)
+    return Workspace(dataset.frame[columns], truth, context, metric_options, given=given)

@@ -10,6 +10,7 @@ import numpy as np
 
 from runner.importing import instantiate
 from runner.metrics.applies import lacks
+from runner.metrics.given import Scorer, scorer_of
 from runner.metrics.outcome import Outcome, Traits
 from runner.option import Meta, Option
 from runner.parameters import require
@@ -73,7 +74,9 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
     given: dict[str, Any] = {"costs": costs} if "costs" in meta.inject else {}
     function = instantiate({**option.node, "_partial_": True}, **given)
     traits = getattr(function.func, "traits", Traits(*meta.limits[:2]))  # type: ignore[arg-type]
-    if slow := not _takes_outcome(function):
+    if slow := meta.as_given and meta.needs not in ("points", "labels"):
+        function = partial(_of_object, *scorer_of(option))
+    elif slow := not _takes_outcome(function):
         from runner.metrics.clustering import of_function  # which imports scikit-learn
 
         function = (
@@ -109,7 +112,20 @@ def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome
         predicted = (
             (predicted == positive).astype(int) if needs == "values" else predicted[:, positive]
         )
-    values, weighs = [], "sample_weight" in inspect.signature(function).parameters
+    weighs = "sample_weight" in inspect.signature(function).parameters
+    return _over_weights(lambda at, **w: function(truth[at], predicted[at], **w), weighs, outcome)
+
+
+def _of_object(scorer: Scorer, weighs: bool, outcome: Outcome) -> np.ndarray:
+    truth, prediction = outcome.truth, outcome.prediction
+    return _over_weights(
+        lambda at, **w: scorer(truth[at], prediction.take(at), **w), weighs, outcome
+    )
+
+
+def _over_weights(of_rows: Callable[..., float], weighs: bool, outcome: Outcome) -> np.ndarray:
+    """`weighs` is whether it takes `sample_weight`. Small whole weights repeat their rows."""
+    values = []
     for weights in outcome.weights:
         if not weights.any():  # a draw may hold all of a small fold, or none of it
             values.append(np.nan)
@@ -117,9 +133,9 @@ def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome
             not weighs or weights.sum() <= 2 * len(weights)
         ):
             rows = np.repeat(np.arange(len(weights)), weights.astype(int))
-            values.append(function(truth[rows], predicted[rows]))
+            values.append(of_rows(rows))
         else:
-            values.append(function(truth, predicted, sample_weight=weights))
+            values.append(of_rows(slice(None), sample_weight=weights))
     return np.array(values, dtype=float)
 
 

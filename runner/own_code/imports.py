@@ -19,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from runner.own_code.sources import OwnModule, read_module, with_parents
+from runner.own_code.sources import PICKLED, OwnModule, read_module, with_parents
 
 _ACTIVE: ContextVar["OwnImports | None"] = ContextVar("own_imports", default=None)
 
@@ -67,7 +67,8 @@ class OwnImports:
 
     def read(self, name: str) -> OwnModule | None:
         finders = [finder for finder in sys.meta_path if not isinstance(finder, OwnImports)]
-        return self._served.get(name) or read_module(name, finders) or self._spare.get(name)
+        found = self._served.get(name) or read_module(name, finders)
+        return found or self._spare.get(name) or PICKLED.get(name)
 
     def _follow(self, start: str) -> Iterator[OwnModule]:
         waiting, seen = with_parents(start), set()

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import site
+import sys
 import sysconfig
 import warnings
 from collections.abc import Iterable, Iterator
@@ -64,6 +65,10 @@ class OwnModule(NamedTuple):
                     yield from (f"{self.name}.{name!s}" for name in named)
 
 
+PICKLED: dict[str, OwnModule] = {}
+"""The modules that this process has written for values that had none. Their names never repeat."""
+
+
 def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
@@ -101,6 +106,10 @@ def read_module(name: str, finders: Iterable[object]) -> OwnModule | None:
         return OwnModule(path, file.read_bytes(), str(file.absolute()))
     except OSError as error:
         raise ConfigError(f"can't read {file}: {error.strerror}.") from error
+
+
+def can_be_found(name: str) -> bool:
+    return _top_level(name.partition(".")[0], sys.meta_path) is not None
 
 
 def _top_level(name: str, finders: Iterable[object]) -> ModuleSpec | None:

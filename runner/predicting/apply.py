@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from runner.config.known_as import likely_key
+from runner.data.conform import with_training_names
 from runner.data.reading import Reading
 from runner.data.reread import Source, read_like
 from runner.engine.evaluate import attempt
@@ -44,15 +46,17 @@ def predict_table(
     """
     how, described = _dialect(overrides), facts.manifest["data"]
     reading, predictors = Reading.parse(described["reading"]), facts.columns
+    data = data if isinstance(data, str | Path) else with_training_names(data, reading)
     rows = read_like(data, reading, predictors, how)
     read = rows.attrs.pop("notes")
     theirs = kept_columns(data, rows, reading, predictors, facts.identifier, keep, how)
     with threadpool_limits(1):
         model, notes = load_model()
-        prediction, trace = attempt("the prediction", lambda: apply(model, rows))
+        given = model[0].layout.new_rows(data, rows, how) if model[0].layout else rows
+        prediction, trace = attempt("the prediction", lambda: apply(model, given))
     if trace.error:
         raise DataError(trace.error)
-    table, said = output_table(model, rows, prediction, theirs, facts, asked, on_progress)
+    table, said = output_table(model, given, prediction, theirs, facts, asked, on_progress)
     scores, remarks = _scores(facts, rows, prediction)
     notes += [*read, *trace.notes, *_unseen(predictors, reading, rows), *remarks]
     drift, moved = drift_from(facts.training_rows(), rows, reading, predictors)

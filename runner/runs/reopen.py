@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from runner.config.arguments import Arguments
 from runner.data.dataset import Dataset
 from runner.data.formats.parquet import once_misread
 from runner.data.reading import Reading
 from runner.data.restore import restore
 from runner.engine.designs import design_states
 from runner.engine.evaluate import State
+from runner.engine.prepare import read_given
 from runner.engine.workspace import Workspace, make_workspace
 from runner.errors import DataError, RunnerError
 from runner.importing import allow_imports_from
@@ -89,7 +91,10 @@ def reopen(run: Run) -> Reopened:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
         rule = store.meta("copies")
         steps = {step.key: step.node for each in store.candidates() for step in each.of("features")}
+        takes_raw = any(each.takes_raw for each in store.candidates())
     raw = raw_columns(steps.values(), Reading.parse(run.manifest["data"]["reading"]))
     dataset = own_rows(run, raw)
     copies = None if rule is None else CopyRule.parse(rule)
-    return Reopened(dataset, make_workspace(dataset, settings, metrics, copies, raw), holdout)
+    given = read_given(dataset, settings, Arguments(())) if takes_raw else None
+    workspace = make_workspace(dataset, settings, metrics, copies, raw, given)
+    return Reopened(dataset, workspace, holdout)

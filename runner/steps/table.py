@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from runner.data.given import GivenColumns
 from runner.errors import DataError
 
 NUMBER_KINDS = ("numeric", "encoded")
@@ -68,6 +69,8 @@ class FeatureTable:
     """Every name that a column has had so far, those of removed columns included."""
     raw: pd.DataFrame | None = None
     """Not predictors: the table's own columns that derived columns are made from."""
+    given: GivenColumns | None = None
+    """The same rows as the user gave them, if the model is a Pipeline of theirs."""
 
     def __len__(self) -> int:
         return self.rows
@@ -107,7 +110,9 @@ class FeatureTable:
         blocks = {kind: replace(b, values=b.values[rows]) for kind, b in self.blocks.items()}
         roles = {name: values[rows] for name, values in self.roles.items()}
         raw = None if self.raw is None else self.raw.iloc[rows]
-        return FeatureTable(len(rows), blocks, roles, self.known, raw)
+        return FeatureTable(
+            len(rows), blocks, roles, self.known, raw, self.given and self.given.take(rows)
+        )
 
     def only(self, kinds: Collection[str]) -> "FeatureTable":
         return replace(self, blocks={k: b for k, b in self.blocks.items() if k in kinds})

@@ -16,6 +16,7 @@ from runner.spec import Roles, Split
 from runner.tasks import TASKS, Task
 from runner.validation.backtest import Backtest
 from runner.validation.copies import Copies, CopyRule, find_copies
+from runner.validation.given import GivenFolds
 from runner.validation.layouts import RECORD, Layout, Rows
 from runner.validation.notes import (
     breaches,
@@ -174,8 +175,9 @@ def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) ->
 
 def _with_notes(folds: Folds, splitter: Splitter, dataset: Dataset, rows: Rows) -> Folds:
     held, roles, whole = folds.holdout, dataset.roles, splitter.layout(rows)
-    if isinstance(splitter, Predefined):
-        notes = [*breaches(whole, roles, [held, *folds.splits], str(splitter.path))]
+    if isinstance(splitter, Predefined | GivenFolds):
+        source = str(getattr(splitter, "path", "the given validation"))
+        notes = [*breaches(whole, roles, [held, *folds.splits], source)]
         return replace(folds, notes=tuple(notes))
     layout = splitter.layout(rows.take(held.train))
     own = rows.take(np.arange(rows.count - dataset.test_rows))
@@ -207,6 +209,8 @@ def cut(
     splitter: Splitter, dataset: Dataset, rows: Rows, usable: np.ndarray, seed: int
 ) -> list[Split]:
     """Folds of the `usable` rows, as positions in the whole data set."""
+    if isinstance(splitter, GivenFolds):
+        return splitter.cut(dataset, usable, seed)
     folds = getattr(splitter, "folds", None)
     if type(folds) is int and splitter.layout(rows).time is None:
         after = " to train on" if len(usable) < rows.count else ""

@@ -12,6 +12,7 @@ from runner.option import Option
 from runner.spec import Split
 from runner.tasks import learns_target
 from runner.validation.folds import Folds, copies_in, make_splitter, splits_copies
+from runner.validation.given import GivenFolds
 from runner.validation.predefined import Predefined
 from runner.wording import counted, listed
 
@@ -118,7 +119,7 @@ def _parted_copies(dataset: Dataset, folds: Folds, validation: Option) -> Iterat
     own = splits if dataset.test_rows else [*splits, held]
     if count := _tested_with_a_copy(copies.records, own):
         remedy = "If the copies are one record, set dataset.deduplicate=true."
-        if isinstance(make_splitter(validation), Predefined):
+        if isinstance(make_splitter(validation), Predefined | GivenFolds):
             remedy = "Give a row and its copies one fold, or use validation=kfold."
         elif allowed:
             remedy = "Unset validation.split_copies to keep them on one side."

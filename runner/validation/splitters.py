@@ -77,10 +77,10 @@ class Splitter:
             classes = strata.max() + 1
             least = [int(np.bincount(strata[train], None, classes).min()) for train, _ in cuts]
             cuts = [c for c, n in zip(cuts, least, strict=True) if n >= min(_FEW_ROWS, least[-1])]
-        return _numbered([((real[train], real[test]) for train, test in cuts)])
+        return numbered_splits([((real[train], real[test]) for train, test in cuts)])
 
 
-def _numbered(repeats: Iterable[Iterable[Cut]]) -> list[Split]:
+def numbered_splits(repeats: Iterable[Iterable[Cut]]) -> list[Split]:
     return [
         Split(*cut, repeat, fold)
         for repeat, cuts in enumerate(repeats, 1)
@@ -88,10 +88,10 @@ def _numbered(repeats: Iterable[Iterable[Cut]]) -> list[Split]:
     ]
 
 
-def _check_size(count: int, rows: Rows) -> None:
-    if count * rows.count > MAX_POSITIONS:
+def check_size(count: int, rows: int) -> None:
+    if count * rows > MAX_POSITIONS:
         raise ConfigError(
-            f"{count:,} folds of {rows.count:,} rows are too many: "
+            f"{count:,} folds of {rows:,} rows are too many: "
             f"folds x rows may come to {MAX_POSITIONS:,}.",
             "Use validation=kfold, with fewer folds or repeats.",
         )
@@ -133,9 +133,9 @@ class KFold(Splitter):
         _check_repeats(self.repeats, layout)
         if self.repeats > 1 and not self.shuffle:
             raise ConfigError("validation.repeats needs validation.shuffle=true.")
-        _check_size(min(self.folds, rows.count) * self.repeats, rows)
+        check_size(min(self.folds, rows.count) * self.repeats, rows.count)
         random = np.random.RandomState(seed) if self.shuffle else None
-        return _numbered(
+        return numbered_splits(
             layout.folds(self.folds, random, self.stratify) for _ in range(self.repeats)
         )
 
@@ -232,9 +232,9 @@ class TrainTest(Splitter):
     def splits(self, rows: Rows, seed: int) -> list[Split]:
         key, share, layout = "validation.test_size", self.test_size, self.layout(rows)
         _check_repeats(self.repeats, layout)
-        _check_size(self.repeats, rows)
+        check_size(self.repeats, rows.count)
         random = np.random.RandomState(seed)
-        return _numbered(
+        return numbered_splits(
             [layout.set_aside(share, random, key, self.stratify)] for _ in range(self.repeats)
         )
 
@@ -247,9 +247,9 @@ class Bootstrap(Splitter):
         layout = self.layout(rows)
         _refuse_time(layout, "validation=bootstrap")
         _check_repeats(self.repeats, layout)
-        _check_size(self.repeats, rows)
+        check_size(self.repeats, rows.count)
         random = np.random.RandomState(seed)
-        return _numbered([self._draw(layout, random)] for _ in range(self.repeats))
+        return numbered_splits([self._draw(layout, random)] for _ in range(self.repeats))
 
     def _draw(self, layout: Layout, random: np.random.RandomState) -> Cut:
         """A sample that leaves a class out of the bag, or in it, is drawn again."""
@@ -279,10 +279,10 @@ class LeaveOneOut(Splitter):
     def splits(self, rows: Rows, seed: int) -> list[Split]:
         layout = self.layout(rows)
         _refuse_time(layout, "validation=loo")
-        _check_size(layout.size, rows)
+        check_size(layout.size, rows.count)
         if layout.size < 2:
             raise DataError(f"validation=loo needs at least 2 {layout.unit} to train on.")
-        return _numbered([self._each(layout)])
+        return numbered_splits([self._each(layout)])
 
     def _each(self, layout: Layout) -> Iterator[Cut]:
         units = np.arange(layout.rows.count) if layout.units is None else layout.units

@@ -3,6 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +15,15 @@ import pyarrow as pa
 
 from runner.data import cells, limits, names
 from runner.data.cells import Text
+from runner.data.formats.in_memory import FORM, PLAIN_TARGET
 from runner.data.table import RawTable, numbered
 from runner.errors import DataError
 
 SAVED_FRAME = b"runner.frame"
 SAVED_QUERY = b"runner.query"
+_AS_GIVEN = b"runner.as_given"
+_INDEX = "__index_level_0__"
+"""As pandas saves an index without a name. The reader passes it over."""
 
 
 def with_index(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -93,12 +100,69 @@ def save_frame(
     """
     import pyarrow.parquet as pq
 
-    table = read_frame(frame)
-    arrays = {
-        name: pa.array(column.strings() if isinstance(column, Text) else column, from_pandas=True)
-        for name, column in table.columns.items()
+    pq.write_table(_as_saved(frame, query), path)
+
+
+def _as_saved(frame: pd.DataFrame, query: Mapping[str, str] | None = None) -> pa.Table:
+    """The cells as the reader takes them, and what it takes to make the user's frame of them."""
+    table, arrays, dtypes = read_frame(frame), {}, {}
+    for (name, column), (_, own) in zip(
+        table.columns.items(), with_index(frame)[0].items(), strict=True
+    ):
+        values = column.strings() if isinstance(column, Text) else column
+        arrays[name], dtypes[name] = pa.array(values, from_pandas=True), _type_name(own)
+        if isinstance(column, Text) and pd.api.types.infer_dtype(own) == "string":
+            with suppress(UnicodeError):
+                arrays[name] = pa.array(own.astype("str"), cells.STRING, from_pandas=True)
+    if not table.index and not frame.index.equals(pd.RangeIndex(len(frame))):
+        with suppress(pa.ArrowException, TypeError):
+            arrays[_INDEX] = pa.array(frame.index.to_series(), from_pandas=True)
+    labels = [label if type(label) in (str, int) else None for label in frame.columns.tolist()]
+    given = {
+        "dtypes": dtypes,
+        "labels": {n: n if own is None else own for n, own in zip_longest(table.columns, labels)},
+        "index": list(table.index),
+        "form": frame.attrs.get(FORM, "frame"),
+        "plain_target": frame.attrs.get(PLAIN_TARGET, False),
     }
-    about = {SAVED_FRAME: json.dumps(_facts(table))}
-    if query:
-        about[SAVED_QUERY] = json.dumps(query)
-    pq.write_table(pa.table(arrays, metadata=about), path)
+    about = {SAVED_FRAME: json.dumps(_facts(table)), _AS_GIVEN: json.dumps(given)}
+    return pa.table(arrays, metadata=about | ({SAVED_QUERY: json.dumps(query)} if query else {}))
+
+
+def _type_name(column: pd.Series | pd.Index) -> Any:
+    if isinstance(dtype := column.dtype, pd.CategoricalDtype):
+        levels = list(map(cells.spell, dtype.categories))
+        return {"levels": levels, "type": _type_name(dtype.categories), "ordered": dtype.ordered}
+    is_truth = dtype == np.dtype(object) and pd.api.types.infer_dtype(column) == "boolean"
+    return "truth" if is_truth else str(dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedFrame:
+    """A DataFrame as a run saves it. The mappings go by our names for its columns."""
+
+    cells: pd.DataFrame
+    dtypes: Mapping[str, Any]
+    labels: Mapping[str, Any]
+    index: list[str]
+    form: str
+    plain_target: bool
+
+
+def saved_frame(source: pd.DataFrame | str | Path) -> SavedFrame | None:
+    """None for a file that `save_frame` didn't write."""
+    import pyarrow.parquet as pq
+
+    if isinstance(source, pd.DataFrame):
+        table = _as_saved(source)
+    else:
+        try:
+            about = pq.read_schema(path := Path(source).expanduser()).metadata
+        except (OSError, pa.ArrowException):
+            return None
+        if _AS_GIVEN not in (about or {}):
+            return None
+        table = pq.read_table(path)
+    frame = table.to_pandas()
+    frame = frame.set_index(_INDEX).rename_axis(None) if _INDEX in frame else frame
+    return SavedFrame(frame, **json.loads(table.schema.metadata[_AS_GIVEN]))

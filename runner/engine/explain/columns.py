@@ -36,6 +36,10 @@ class Probe:
     candidate: Candidate
     splits: Sequence[Split]
 
+    @property
+    def _frame(self) -> pd.DataFrame:
+        return self.workspace.frame_for(self.candidate)
+
     @cached_property
     def _fits(self) -> list[tuple[Pipeline, np.ndarray]]:
         workspace, seed = self.workspace, self.workspace.context.seed
@@ -48,13 +52,15 @@ class Probe:
         for split in self.splits:
             np.random.seed(seed)
             pipeline = workspace.registry.pipeline(self.candidate)
-            pipeline.fit(workspace.frame.iloc[split.train], workspace.target(split.train))
+            pipeline.fit(self._frame.iloc[split.train], workspace.target(split.train))
             fits.append((pipeline, sample(split.test, _ROWS_SHUFFLED, seed)))
         return fits
 
     def _with(self, pipeline: Pipeline, rows: np.ndarray, name: str, values: Any) -> Prediction:
-        frame = self.workspace.frame.iloc[rows].reset_index(drop=True)
-        frame[name] = pd.Series(values, dtype=frame[name].dtype)
+        frame = self._frame.iloc[rows]
+        same_type = frame[name].dtype if frame[name].dtype == "category" else None
+        frame[name] = pd.Series(values, dtype=same_type).array
+        frame = frame if self.candidate.takes_raw else frame.reset_index(drop=True)
         return predict(pipeline, frame)
 
     @cached_property
@@ -63,11 +69,11 @@ class Probe:
         workspace, names = self.workspace, list(self._fits[0][0][0].feature_names_in_)
         random, losses = np.random.default_rng(workspace.context.seed), []
         for pipeline, rows in self._fits:
-            intact = ranking_score(workspace, rows, predict(pipeline, workspace.frame.iloc[rows]))
+            intact = ranking_score(workspace, rows, predict(pipeline, self._frame.iloc[rows]))
             copies = np.tile(rows, _SHUFFLES)
             shuffled = np.concatenate([random.permutation(rows) for _ in range(_SHUFFLES)])
             spoiled = (
-                self._with(pipeline, copies, n, workspace.frame[n].array[shuffled]) for n in names
+                self._with(pipeline, copies, n, self._frame[n].array[shuffled]) for n in names
             )
             losses.append([intact - ranking_score(workspace, copies, p) for p in spoiled])
         found = mean_interval(
@@ -99,8 +105,8 @@ class Probe:
         return {"of": what, "outputs": labels, "columns": columns}
 
     def _grid(self, name: str) -> np.ndarray:
-        column = self.workspace.frame[name].iloc[self.splits[-1].train].dropna()
-        if column.dtype == "category":
+        column = self._frame[name].iloc[self.splits[-1].train].dropna()
+        if self.workspace.context.kinds[name] == "categorical" or column.dtype.kind == "O":
             return np.array(column.value_counts().head(_LEVELS).sort_index().index, dtype=object)
         if column.nunique() <= _GRID:
             return np.unique(column)

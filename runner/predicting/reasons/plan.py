@@ -58,6 +58,8 @@ class ReasonsPlan:
 
     def _exact(self, pipeline: Any) -> Explain:
         last = pipeline.steps[-1][1]
+        if isinstance(last, Model) and last.meta.input == "raw":
+            raise NotExact("a Pipeline may mix its columns in any way")
         if isinstance(last, Model):
             self.parts.append(ExactEffects(pipeline, self.table, lambda: self.background(None)))
             return self.parts[-1]

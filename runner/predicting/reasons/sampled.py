@@ -80,6 +80,10 @@ class SampledEffects:
             )
             blocks[kind] = replace(block, values=values.reshape(len(copies), -1))
         mixed = replace(table.only(()).take(copies), blocks=blocks)
+        if mixed.given and self.background.given:
+            kept = np.tile(taken, (len(table), 1))
+            given = mixed.given.mixed(self.background.given.take([start]), table.inputs, kept)
+            mixed = replace(mixed, given=given)
         if mixed.raw is None or self.background.raw is None:
             return mixed
         own, usual = np.tile(taken, (len(table), 1)), self.background.raw.iloc[start]

@@ -36,7 +36,7 @@ def _measure_saved(session: Session, single: Candidate) -> None:
     """A run that is blended later may have its best single candidate's model already."""
     store = session.store
     if (store.meta("model") or {}).get("id") == single.id:
-        rows = session.prepared.workspace.frame.iloc[session.refits[-1].train]
+        rows = session.prepared.workspace.frame_for(single).iloc[session.refits[-1].train]
         with threadpool_limits(1):
             seconds, _ = attempt(
                 "timing", lambda: seconds_to_predict(Run(store.folder).model, rows)

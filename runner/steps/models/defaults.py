@@ -58,7 +58,9 @@ _RULES: Mapping[str, _Rule] = {
 REPLACED = {"imblearn.ensemble.RUSBoostClassifier": "runner.models.RusBoost"}
 
 
-def with_our_defaults(node: Mapping[str, Any], parts: Sequence[str]) -> dict[str, Any]:
+def with_our_defaults(
+    node: Mapping[str, Any], parts: Sequence[str], as_given: bool = False
+) -> dict[str, Any]:
     """A step's node as it is to be instantiated. The parameters in `parts` hold other models."""
     node, target = dict(node), node["_target_"]
     for name in node.keys() & parts:
@@ -67,12 +69,12 @@ def with_our_defaults(node: Mapping[str, Any], parts: Sequence[str]) -> dict[str
         elif isinstance(value, Mapping):
             node[name] = with_our_defaults(value, PARTS)
     node = without_aliases(target, node)
-    if target in WHEN_UNSET:
+    if target in WHEN_UNSET and not as_given:
         node.setdefault(WHEN_UNSET[target][0], AUTO)
     if node.get("decision_function_shape") == "ovo":
         # The fit is the same, and every metric needs a score for each class, not for each pair.
         node["decision_function_shape"] = "ovr"
-    return node | {"_target_": REPLACED.get(target, target)}
+    return node if as_given else node | {"_target_": REPLACED.get(target, target)}
 
 
 def settle_auto(estimator: Any, rows: int, spread: float) -> None:

@@ -104,6 +104,8 @@ def adapt(estimator: Any, size: TargetSize, meta: Meta | None = None) -> Scale |
 
 
 def _scale(estimator: Any, size: TargetSize, meta: Meta) -> Scale | None:
+    if meta.as_given:
+        return None
     if any(isinstance(getattr(estimator, name, None), Real) for name in meta.target_units):
         return None
     if meta.scale_target:

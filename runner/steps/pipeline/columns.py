@@ -53,6 +53,8 @@ class ColumnWrapper(BaseEstimator):
     supervised: bool = False
     inner: InnerFolds | None = None
     order: tuple[Any, ...] = ()
+    first: tuple[str, ...] = ()
+    """The columns that a frame begins with, as far as it has them. The others go by kind."""
 
     def _choose(self, X: FeatureTable) -> list[str]:
         """Set `columns_`, which adds those that the transformer's own parameters name."""
@@ -74,6 +76,9 @@ class ColumnWrapper(BaseEstimator):
         return chosen
 
     def _given(self, taken: FeatureTable) -> Any:
+        if self.input == "frame" and self.first:
+            present = dict.fromkeys(taken.columns)
+            return taken.to_frame()[list({n: None for n in self.first if n in present} | present)]
         if self.input != "array":
             return taken if self.input == "table" else taken.to_frame()
         if "text" in self.kinds and hasattr(self.transformer, "get_support"):

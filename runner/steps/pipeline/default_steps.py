@@ -30,7 +30,8 @@ def with_default_steps(chosen: Sequence[Step], kinds: Collection[str]) -> list[S
     if encoders and not any(step.meta.native for step in encoders):
         last = max(at for at, step in enumerate(steps) if step.group in ("encoder", "features"))
         # A model would take the codes of a category that is still there for amounts.
-        if steps[last].group == "features" or steps[last].columns is not None:
+        partial = steps[last].columns is not None or steps[last].meta.as_given
+        if steps[last].group == "features" or partial:
             steps.insert(last + 1, _ONE_HOT)
     return steps
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from runner.data.conform import conform, locate_columns, with_training_names
+from runner.data.given import GivenColumns, GivenLayout
 from runner.data.reading import Reading
-from runner.errors import DataError
 from runner.spec import Roles
 from runner.steps.protocol import TableTransformer, column_names
 from runner.steps.table import ColumnBlock, FeatureTable
@@ -79,6 +79,8 @@ class ReadColumns(TableTransformer):
     """The columns that derived ones are made from, whether they are predictors or not."""
     all_predictors: tuple[str, ...] = ()
     """Those of the sweep, if `kinds` is one of its column sets. Copies are equal in all of them."""
+    layout: GivenLayout | None = None
+    """For a Pipeline of the user's, which gets the columns as they come."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A model saved in format 1 holds the reading rules as a plain mapping."""
@@ -87,12 +89,13 @@ class ReadColumns(TableTransformer):
         super().__setstate__(state)
 
     def fit_apply(self, X: pd.DataFrame, y: Any = None) -> FeatureTable:
+        X = with_training_names(X, self.reading)
         compared = [name for name in self.all_predictors if name in X] if self.copies else []
         frame = self._typed(X, [*role_columns(self.roles), *compared])
         self.vocabulary_ = Vocabulary(frame, self.kinds)
         self.feature_names_in_ = np.array(list(dict.fromkeys([*self.kinds, *self.raw])), object)
         self.n_features_in_ = len(self.feature_names_in_)
-        table = self._table(frame)
+        table = self._table(frame, X)
         if self.copies is None:
             return table
         records = self.copies.records(frame, compared or list(self.kinds), y)
@@ -103,19 +106,18 @@ class ReadColumns(TableTransformer):
         X = with_training_names(X, self.reading)
         wanted = [name for name in (self.roles.group, self.roles.time) if name]
         present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
-        return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))))
+        return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         no_rows = pd.DataFrame(columns=list(self.kinds))
         return column_names(FeatureTable(0, self.vocabulary_.blocks(no_rows)))
 
     def _typed(self, X: pd.DataFrame, others: Sequence[str]) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
-            raise DataError("The model takes a DataFrame, as it finds its columns by name.")
         return conform(X, self.reading, list(dict.fromkeys([*self.kinds, *self.raw, *others])))
 
-    def _table(self, frame: pd.DataFrame) -> FeatureTable:
+    def _table(self, frame: pd.DataFrame, X: pd.DataFrame) -> FeatureTable:
         roles = {**role_arrays(frame, self.roles), ORIGIN: pd.factorize(frame.index)[0]}
         known = frozenset([*self.kinds, *self.all_predictors])
         raw = frame[list(self.raw)] if self.raw else None
-        return FeatureTable(len(frame), self.vocabulary_.blocks(frame), roles, known, raw)
+        given = GivenColumns(X, self.layout) if self.layout else None
+        return FeatureTable(len(frame), self.vocabulary_.blocks(frame), roles, known, raw, given)

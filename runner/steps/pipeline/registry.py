@@ -14,9 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.base import clone
 
+from runner.boosters import own_names
+from runner.data.given import GivenLayout
 from runner.data.reading import Reading
 from runner.errors import ConfigError, RunnerError
 from runner.importing import instantiate
+from runner.metrics.given import wants_decisions
 from runner.option import Meta, Option
 from runner.spec import COLUMN_SET, Candidate, Roles, Step, digest
 from runner.steps.base import check_with_parts, nodes_in
@@ -29,6 +32,8 @@ from runner.steps.pipeline.default_steps import with_default_steps
 from runner.steps.pipeline.frames import ReadColumns
 from runner.steps.pipeline.inputs import KeepColumns, inputs_of, own_predictors
 from runner.steps.pipeline.model import Model
+from runner.steps.pipeline.object_stages import taken_apart
+from runner.steps.pipeline.objects import ObjectModel, RawStep
 from runner.steps.pipeline.selection import parse_selection, usual_kinds
 from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
 from runner.steps.preprocessing.derived import RowWise
@@ -68,6 +73,8 @@ class Context:
     copies: CopyRule | None = None
     raw: tuple[str, ...] = ()
     """The columns that any candidate derives others from."""
+    layout: GivenLayout | None = None
+    """Of the columns as they were given, if some model takes those."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +121,19 @@ class Registry:
             own, raw = inputs_of(candidate, kinds, context.reading)
             if len(own) < len(kinds):
                 kinds, everything = {name: kinds[name] for name in own}, tuple(kinds)
-        return ReadColumns(kinds, context.roles, context.reading, context.copies, raw, everything)
+        reader = ReadColumns(kinds, context.roles, context.reading, context.copies, raw, everything)
+        if candidate is not None and candidate.takes_raw and context.layout:
+            each = (self._given_to(c) for c in candidate.members or [candidate] if c.takes_raw)
+            reader.layout = context.layout.only({name: None for own in each for name in own})
+        return reader
+
+    def _given_to(self, candidate: Candidate) -> tuple[str, ...]:
+        """The columns that its Pipeline gets. A set that only drops some leaves the unused ones."""
+        context = self.context
+        given = tuple(context.layout.labels if context.layout else ())
+        for step in candidate.of(COLUMN_SET):
+            given = tuple(own_predictors(step, given, context.reading))
+        return given
 
     def recipe(self, candidate: Candidate) -> Recipe:
         if candidate.members:
@@ -124,12 +143,17 @@ class Registry:
             )
         stages = [self._set_stage(step) for step in candidate.of(COLUMN_SET)]
         steps, encoded = candidate.steps[len(stages) :], False
-        for step in with_default_steps(steps, self._kinds_for(candidate)):
+        if candidate.takes_raw:
+            given = self._given_to(candidate)
+            stages = [PipelineStage(candidate.model, "input", RawStep(None, given), digest(given))]
+        for step in (
+            steps if candidate.takes_raw else with_default_steps(steps, self._kinds_for(candidate))
+        ):
             if (step.key, encoded) not in self._built:
                 self._built[step.key, encoded] = self._stages(step, encoded)
             stages += self._built[step.key, encoded]
             encoded |= step.group == "encoder"
-        at = next(index for index, stage in enumerate(stages) if stage.step.group == "model")
+        at = max(index for index, stage in enumerate(stages) if stage.step.group == "model")
         scales = [stage for stage in stages[at:] if stage.step.group == "target_transform"]
         rules = [stage for stage in stages[at + 1 :] if stage not in scales]
         return Recipe(candidate, (*scales, *stages[:at]), stages[at], tuple(rules))
@@ -191,7 +215,7 @@ class Registry:
         given = {name: getattr(self.context, name) for name in step.meta.inject}
         if "metric" in given:
             given["metric"] = self.context.metric.node
-        node = with_our_defaults({**step.node, **changed}, step.meta.models)
+        node = with_our_defaults({**step.node, **changed}, step.meta.models, step.meta.as_given)
         made = instantiate(node, seed=self.context.seed, **given)
         try:
             check_with_parts(made)
@@ -202,6 +226,8 @@ class Registry:
     def _order_for(self, step: Step) -> tuple[Any, ...]:
         """Under any order, a booster weighs the class that comes last as the positive one."""
         context, order = self.context, self.context.class_order
+        if step.meta.as_given:
+            return tuple(context.classes[position] for position in sorted(order))
         if any("scale_pos_weight" in node for node in nodes_in(step.node)):
             order = tuple(sorted(order, key=lambda position: position == context.positive))
         return tuple(context.classes[position] for position in order)
@@ -213,6 +239,8 @@ class Registry:
         context = self.context
         if step.group == "imputer" and step.meta.categories:
             return self._imputer(step, encoded)
+        if step.group == "model" and (step.meta.as_given or step.meta.input == "raw"):
+            return self._object_stages(step)
         if step.group == "model":
             last = Clusterer if TASKS[context.task].finds_clusters else Model
             made, inner, order = self._make(step), self._inner_for(step), self._order_for(step)
@@ -230,6 +258,20 @@ class Registry:
         else:
             return self._column_stages(step, usual_kinds(step, encoded))
         return [PipelineStage(step, step.group, estimator, step.key)]
+
+    def _object_stages(self, step: Step) -> list[PipelineStage]:
+        context = self.context
+        front, own, made = taken_apart(step, self._make(step))
+        given = made, context.task, context.classes, step.meta, None, self._order_for(step)
+        model: Model = Clusterer(*given)
+        if not TASKS[context.task].finds_clusters:
+            model = ObjectModel(
+                *given, bool(own_names(own.target)), wants_decisions(context.metric)
+            )
+        return [
+            *(PipelineStage(step, f"model.{name}", each, key) for name, key, each in front),
+            PipelineStage(own, "model", model, step.key),
+        ]
 
     def _imputer(self, step: Step, encoded: bool) -> list[PipelineStage]:
         """Categories and numbers are filled apart, so that each chain is shared on its own."""
@@ -285,6 +327,7 @@ class Registry:
             supervised,
             self._inner_for(step),
             self._order_for(step),
+            tuple(self.context.kinds) if meta.as_given else (),
         )
         names_columns = getattr(transformer, "names_columns", False)
         reads = frozenset(KINDS if names_columns else kinds)

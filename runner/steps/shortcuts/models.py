@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from runner.importing import locate, parameters
 from runner.spec import Step
 from runner.steps.pipeline.model import Fit, Model
 from runner.steps.shortcuts import ensembles, neighbours, ridge
@@ -34,6 +35,12 @@ class Shortcut:
     takes: Callable[[Any], bool] = _count
     proportional: bool = True
     """Whether a separate fit's cost grows with the setting."""
+
+    def setting(self, step: Step) -> Any:
+        """An object's node leaves out what is its class's default."""
+        if step.meta.as_given and self.parameter not in step.params:
+            return parameters(locate(step.target))[self.parameter]
+        return step.params.get(self.parameter)
 
 
 _FOREST = Shortcut("n_estimators", ensembles.forest)
@@ -76,6 +83,6 @@ SHORTCUTS: Mapping[str, Shortcut] = {
 
 def shortcut_for(step: Step) -> Shortcut | None:
     shortcut = SHORTCUTS.get(step.target)
-    if shortcut is None or not shortcut.takes(step.params.get(shortcut.parameter)):
+    if shortcut is None or not shortcut.takes(shortcut.setting(step)):
         return None
     return shortcut if shortcut.exact_for(step.params) else None

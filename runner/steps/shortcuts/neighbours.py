@@ -21,10 +21,11 @@ def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterato
     estimator = fit.run()
     distances, rows = estimator.kneighbors(test, counts[-1] + 1)
     assert fit.y is not None
-    targets = fit.y[rows]
+    is_class = model.task == "classification"
+    targets = (np.unique_inverse(fit.y).inverse_indices if is_class else fit.y)[rows]
     for k in counts:
         weights = _weights(distances[:, :k]) if estimator.weights == "distance" else None
-        if model.task == "classification":
+        if is_class:
             output = _shares(targets[:, :k], weights, len(estimator.classes_))
         else:
             output = np.average(targets[:, :k], axis=1, weights=weights)
