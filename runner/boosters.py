@@ -1,4 +1,4 @@
-"""The parameters that LightGBM and XGBoost take beyond those of their constructors."""
+"""The parameters that the boosters take beyond those of their constructors, and their aliases."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -6,7 +6,16 @@ from typing import Any
 
 _LIGHTGBM = ("lightgbm.LGBMClassifier", "lightgbm.LGBMRegressor")
 _XGBOOST = ("xgboost.XGBClassifier", "xgboost.XGBRegressor")
+_CATBOOST = ("catboost.CatBoostClassifier", "catboost.CatBoostRegressor")
 
+_CATBOOST_ALIASES = {
+    **dict.fromkeys(("iterations", "num_boost_round", "num_trees"), "n_estimators"),
+    "eta": "learning_rate",
+    "depth": "max_depth",
+    "border_count": "max_bin",
+    "random_seed": "random_state",
+}
+"""Those of the parameters that we set: it refuses one that comes under two names."""
 _XGBOOST_ALIASES = {
     "eta": "learning_rate",
     "min_split_loss": "gamma",
@@ -26,6 +35,8 @@ _XGBOOST_OWN = (
 
 def own_names(target: str | None) -> Mapping[str, str]:
     """Each name that the class's library knows, with the one name that we pass it by."""
+    if target in _CATBOOST:
+        return _CATBOOST_ALIASES
     if target in _XGBOOST:
         return {name: name for name in _XGBOOST_OWN} | _XGBOOST_ALIASES
     return _lightgbm_names() if target in _LIGHTGBM else {}

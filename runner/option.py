@@ -90,6 +90,7 @@ class Meta(Record):
     auto: tuple[str, ...] = _key(
         "`model`", "Parameters that follow the training rows while they are unset.", ()
     )
+    rounds: str | None = _key("`model`", "The parameter that counts its rounds, and takes `auto`.")
     shares_names: bool = _key(
         "`model`",
         "A key for another booster also sets its library's parameter of that name.",

@@ -7,6 +7,7 @@ from importlib import metadata
 
 _CORE = "tabular-runner numpy scipy pandas scikit-learn imbalanced-learn statsmodels".split()  # noqa: SIM905
 _BY_PACKAGE = {
+    "catboost": ("catboost",),
     "lightgbm": ("lightgbm",),
     "xgboost": ("xgboost", "xgboost-cpu"),
     "skorch": ("torch", "skorch"),

@@ -9,6 +9,7 @@ _meta_:
   argmax: true
   takes_categories: categorical_features
   inner_validation: early_stopping
+  rounds: max_iter
   auto: [min_samples_leaf]  # 20, or an eighth of fewer than 160 rows
   space:
     max_iter: [50, 100, 200, 400]

@@ -15,6 +15,7 @@ _meta_:
   argmax: true
   shares_names: true
   takes_categories: categorical_feature
+  rounds: n_estimators
   auto: [min_child_samples]  # 20, or an eighth of fewer than 160 rows
   space:
     n_estimators: [50, 100, 200, 400]

@@ -12,6 +12,7 @@ _meta_:
   argmax: true
   dense: true  # it would take a sparse matrix's zeros for missing values
   takes_categories: feature_types
+  rounds: n_estimators
   space:
     n_estimators: [50, 100, 200, 400]
     learning_rate: [0.03, 0.1, 0.3]

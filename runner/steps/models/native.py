@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from runner.errors import ConfigError, nearest
 from runner.steps.base import with_parts
@@ -11,6 +12,7 @@ from runner.steps.table import FeatureTable
 
 MAX_LEVELS = 255
 """What scikit-learn's histograms hold. Rarer levels than these count as missing."""
+_CATBOOST = "cat_features"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +22,12 @@ class NativeLevels:
     levels: list[list[str]]
 
     @classmethod
-    def of(cls, X: FeatureTable) -> "NativeLevels":
+    def of(cls, X: FeatureTable, way: str) -> "NativeLevels":
+        most = None if way == _CATBOOST else MAX_LEVELS
         block, levels = X.blocks["categorical"], []
         for column, dtype in zip(block.values.T, block.levels, strict=True):
             codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-            commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+            commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:most]])
             levels.append(dtype.categories[commonest.astype(int)].tolist())
         return cls(levels)
 
@@ -43,10 +46,10 @@ def declare(estimator: Any, way: str, X: FeatureTable) -> dict[str, Any]:
     """Tell the estimator which columns are categories. Returns what its `fit` has to be given.
 
     `way` is the option's `_meta_.takes_categories`: the name of a constructor parameter that takes
-    their positions, or else one of LightGBM's and XGBoost's own.
+    their positions, or else one of the boosters' own.
     """
     positions = [index for index, kind in enumerate(X.kinds) if kind == "categorical"]
-    if way == "categorical_feature":
+    if way in ("categorical_feature", _CATBOOST):
         return {way: positions}
     if way == "feature_types":
         types = ["c" if kind == "categorical" else "q" for kind in X.kinds]
@@ -54,6 +57,16 @@ def declare(estimator: Any, way: str, X: FeatureTable) -> dict[str, Any]:
     else:
         estimator.set_params(**{way: positions})
     return {}
+
+
+def as_taken(matrix: np.ndarray, way: str | None, X: FeatureTable) -> Any:
+    """CatBoost takes categories only as whole numbers, so a missing one is a level of its own."""
+    if way != _CATBOOST:
+        return matrix
+    frame = pd.DataFrame(matrix)
+    for at in np.flatnonzero(np.array(X.kinds) == "categorical"):
+        frame[at] = np.nan_to_num(matrix[:, at], nan=-1).astype(int)
+    return frame
 
 
 def number_constraints(estimator: Any, columns: list[str]) -> None:

@@ -47,6 +47,7 @@ AS_PARTS: Mapping[str, Meta] = {
     "LinearSVR": Meta(scale_target=True, target_units=("epsilon",)),
     "SGDRegressor": Meta(scale_target=True, target_units=("epsilon",)),
     "HuberRegressor": Meta(scale_target=True),
+    "MlpEnsembleRegressor": Meta(scale_target=True),
     "MLPRegressor": Meta(scale_target=True),
 }
 """A part's node has no `_meta_` of its own."""

@@ -139,7 +139,7 @@ class Model(Predictor):
         target = self._adapt(X, target)
         native.number_constraints(self.estimator_, X.columns)
         if self.meta.takes_categories and "categorical" in X.blocks:
-            self.levels_ = native.NativeLevels.of(X)
+            self.levels_ = native.NativeLevels.of(X, self.meta.takes_categories)
             params |= native.declare(self.estimator_, self.meta.takes_categories, X)
         matrix = self.matrix(X)
         if sparse.issparse(matrix) and self.meta.sparse:
@@ -162,9 +162,11 @@ class Model(Predictor):
     def matrix(self, X: FeatureTable) -> Any:
         if self.meta.input == "table":
             return X
-        if "levels_" in vars(self):
-            X = self.levels_.renumbered(X)
-        return X.matrix(not self.meta.dense and takes_sparse(self.estimator))
+        may_be_sparse = not self.meta.dense and takes_sparse(self.estimator)
+        if "levels_" not in vars(self):
+            return X.matrix(may_be_sparse)
+        X = self.levels_.renumbered(X)
+        return native.as_taken(X.matrix(may_be_sparse), self.meta.takes_categories, X)
 
     def _target(self, y: Any) -> np.ndarray | None:
         if self.task != "classification":

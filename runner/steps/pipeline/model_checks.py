@@ -40,7 +40,7 @@ def _column_reasons(recipe: Recipe, context: Context) -> Iterator[str]:
     if native and not model.meta.takes_categories:
         yield (
             f"{native[0]} leaves categories as they are, which {model} can't take. "
-            "Try encoder=onehot, or gradient_boosting, lightgbm or xgboost."
+            "Try encoder=onehot, or gradient_boosting, lightgbm, xgboost or catboost."
         )
     parameter = model.meta.grouped
     named = model.params.get(parameter or "")

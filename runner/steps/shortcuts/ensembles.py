@@ -11,6 +11,11 @@ from runner.boosters import without_aliases
 from runner.steps.pipeline.model import Fit, Model
 
 _OTHER_WAYS = ("rate_drop", "one_drop", "callbacks")
+_CHOSEN_BY_ROUNDS = {"learning_rate", "leaf_estimation_iterations", "max_ctr_complexity"}
+_CHANGE_EARLIER_TREES = {
+    *("n_estimators", "model_shrink_rate", "monotone_constraints", "langevin"),
+    *("posterior_sampling", "diffusion_temperature", "early_stopping_rounds", "eval_fraction"),
+}
 
 
 def forest(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
@@ -51,6 +56,23 @@ def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator
     return (answer(model, predict(test, iteration_range=(0, size))) for size in sizes)
 
 
+def catboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    predict = getattr(fit.run(), model.gives() or "predict")
+    return (answer(model, predict(test, ntree_end=size, thread_count=1)) for size in sizes)
+
+
+def by_steps(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    stages = fit.estimator.fit_by_steps(fit.X, fit.y, **fit.params)
+    return (model.ask(stage, test) for stage in at_sizes(stages, sizes))
+
+
+def ignores_rounds(params: Mapping[str, Any]) -> bool:
+    """CatBoost chooses some defaults by the number of rounds, and can shrink its earlier trees."""
+    others = {k: v for k, v in params.items() if k != "n_estimators" and v is not None}
+    others = without_aliases("catboost.CatBoostRegressor", others)
+    return others.keys() >= _CHOSEN_BY_ROUNDS and not others.keys() & _CHANGE_EARLIER_TREES
+
+
 def adds_trees(target: str, params: Mapping[str, Any]) -> bool:
     """DART rescales earlier trees, a linear booster changes its one model, and an alias of
     `n_estimators` overrides it."""
@@ -65,7 +87,7 @@ def answer(model: Model, output: np.ndarray) -> Any:
     return (None, output) if model.task == "classification" else (output, None)
 
 
-def at_sizes(stages: Iterable[np.ndarray], sizes: Sequence[int]) -> Iterator[np.ndarray]:
+def at_sizes(stages: Iterable[Any], sizes: Sequence[int]) -> Iterator[Any]:
     """An ensemble that stopped early answers for every larger size with its last stage."""
     pending = list(sizes)
     for size, stage in enumerate(stages, 1):

@@ -52,6 +52,8 @@ _LIGHTGBM = Shortcut(
 _XGBOOST = Shortcut(
     "n_estimators", ensembles.xgboost, partial(ensembles.adds_trees, "xgboost.XGBRegressor")
 )
+_CATBOOST = Shortcut("n_estimators", ensembles.catboost, ensembles.ignores_rounds)
+_BY_STEPS = Shortcut("steps", ensembles.by_steps)
 _NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
 
 SHORTCUTS: Mapping[str, Shortcut] = {
@@ -71,6 +73,10 @@ SHORTCUTS: Mapping[str, Shortcut] = {
     "lightgbm.LGBMRegressor": _LIGHTGBM,
     "xgboost.XGBClassifier": _XGBOOST,
     "xgboost.XGBRegressor": _XGBOOST,
+    "catboost.CatBoostClassifier": _CATBOOST,
+    "catboost.CatBoostRegressor": _CATBOOST,
+    "runner.models.MlpEnsembleClassifier": _BY_STEPS,
+    "runner.models.MlpEnsembleRegressor": _BY_STEPS,
     "sklearn.ensemble.HistGradientBoostingClassifier": _STAGED,
     "sklearn.ensemble.HistGradientBoostingRegressor": _STAGED,
     "sklearn.neighbors.KNeighborsClassifier": _NEIGHBOURS,
