@@ -140,6 +140,7 @@ class Meta(Record):
     usual: Mapping[str, Any] = _key("`metric`", "In `auto`: each task's metrics.", {})
     samples: bool = _key("`search`", "It draws candidates, so it takes intervals.", False)
     adaptive: bool = _key("`search`", "It picks candidates by the scores so far.", False)
+    lists: bool = _key("`search`", "It has its own list of candidates, with their steps.", False)
     by_fold: bool = _key("`search`", "It compares the scores of single folds.", False)
     command: str | None = _key("saved configs", "The command that saved it, if not a sweep.")
 

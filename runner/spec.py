@@ -47,6 +47,8 @@ PIPELINE_GROUPS = (
 WRAPPER_GROUPS = ("target_transform", "calibration", "threshold")
 STEP_GROUPS = PIPELINE_GROUPS + WRAPPER_GROUPS
 """The groups that tell candidates apart. Every other key belongs to the run as a whole."""
+VARIANT = "variant"
+"""The column that tells a model's candidates apart, where a search takes them from its own list."""
 
 COLUMN_SET = "dataset"
 """The group of a candidate's first step, if `dataset.columns` or `dataset.drop` lists sets."""

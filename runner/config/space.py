@@ -16,6 +16,7 @@ from runner.config.compose import group_of
 from runner.config.interpolation import interpolations
 from runner.config.options import further_names, make_step, parameter_names, why_skipped
 from runner.config.overrides import DELETED
+from runner.config.rounds import with_checkpoints
 from runner.config.sweep import AS_DEFINED, Choice, Sweep, resolved_options, set_parameter
 from runner.data.limits import check_candidates
 from runner.errors import ConfigError, nearest
@@ -24,6 +25,7 @@ from runner.option import Node, Option, in_deviations
 from runner.spec import (
     COLUMN_SET,
     PIPELINE_GROUPS,
+    VARIANT,
     WRAPPER_GROUPS,
     Candidate,
     Interval,
@@ -81,7 +83,9 @@ class Space:
         """The swept keys: those that were typed, in their order, then those that `tune` adds."""
         swept = [group for group in self.groups if len(self.sweep.choices[group]) > 1]
         swept += [key for axes in self._axes.values() for key in axes if _count(axes[key]) > 1]
-        return [key for key in dict.fromkeys([*self.sweep.order, *swept]) if key in swept]
+        keys = [key for key in (*self.sweep.order, *swept) if key in swept]
+        listed = ["model", VARIANT] if self.sweep.settings.search.meta.lists else []
+        return list(dict.fromkeys([*listed, *keys]))
 
     @property
     def size(self) -> float:
@@ -197,7 +201,7 @@ class Space:
                 key = f"model.{name}"
                 if any(self.applies(key, choice)) and name not in choice.added[0]:
                     axes.setdefault(key, _widened(values) if samples else values)
-        return axes
+        return with_checkpoints(choice.options[0], axes)
 
     def _own_space(self, option: Option) -> dict[str, list[Any]]:
         space = {}
