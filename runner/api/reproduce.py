@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from runner import clock
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError, StoreError
@@ -33,6 +34,7 @@ def reproduce(
         data: As for `run`. For a bundle that has only hashes: the files, or a folder with them.
         candidate: An id, or the start of one, to run only that candidate.
     """
+    clock.begin_call()
     path = source.folder if isinstance(source, Run | Study) else locate(source)
     if not path.exists():
         raise StoreError(f'there is no run or config "{path}".')

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from runner import clock
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.runs.kept_code import unchanged_code
@@ -31,6 +32,7 @@ def resume(
         config_dir: Your folder of options, if it has moved.
         progress: Whether to show notices and a progress bar.
     """
+    clock.begin_call()
     warm_up()
     arguments = parse_arguments(overrides, None, keys)
     folder = source.folder if isinstance(source, Run | Study) else locate(source)

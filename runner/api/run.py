@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runner import clock
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
 from runner.own_code.imports import OwnImports
@@ -33,6 +34,7 @@ def run(
         keys: Overrides as keywords: `model__alpha=[1, 10]` is `model.alpha=1,10`. `target`, `task`
             and `path` stand for the keys of `dataset`, and `holdout` may be a DataFrame.
     """
+    clock.begin_call()
     arguments = parse_arguments(overrides, data, keys)
     warm_up()
     # Imported only now, side by side with the workers' own imports.

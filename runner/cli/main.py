@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import NoReturn
 
+from runner import clock
 from runner.cli.arguments import refuse_hydra_flags
 from runner.cli.status import exit_status
 from runner.engine.executors.processes import allow_fork
@@ -59,6 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _own_the_process() -> None:
     """What a program may do and a library may not."""
     allow_fork()
+    clock.begin_process()
     # Collecting garbage among the libraries' objects costs a fifth of a short run: as they are
     # imported, and again at exit.
     gc.set_threshold(50_000, 20, 100)

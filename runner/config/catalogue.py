@@ -56,6 +56,8 @@ def _entry(group: str, name: str, default: str | None, node: Node) -> Entry:
 def _typed(value: object) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_typed, value))}]"
+    if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
+        return "{...}"
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
     if isinstance(value, str):

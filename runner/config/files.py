@@ -85,6 +85,8 @@ def _construct(loader: _Loader, node: yaml.Node, key: str) -> Any:
         if MARK in names:  # whose values have their types, under any key
             return loader.construct_object(node, deep=True)
         loader.flatten_mapping(node)
+        # An alias may bring this node here again, when a key that overrode a merged one is no twin.
+        node.value = list({str(pair[0].value): pair for pair in node.value}.values())
         return {
             _construct(loader, name, key): _construct(
                 loader, item, f"{key}.{name.value}".strip(".")

@@ -66,6 +66,13 @@ def _fitted_quantile(model: Step) -> Any:
     return loss and loss.quantile(without_aliases(model.target, model.params))
 
 
+def quantile_settings(metric: Option, model: Option) -> Node:
+    """What would make a model fit the quantile that `metric` scores, if it scores one."""
+    target = model.target.get("regression") if isinstance(model.target, dict) else model.target
+    loss = _LOSSES.get(str(target).rpartition(".")[2]) if metric.target == PINBALL else None
+    return loss.settings(metric.params["quantile"]) if loss else {}
+
+
 def with_quantiles(
     sweep: Sweep, metrics: Sequence[Option], task: Task
 ) -> tuple[Sweep, list[Option]]:

@@ -26,11 +26,13 @@ def sweep_config(space: Space, settings: Node) -> Node:
     sweep = space.sweep
     config: Node = {"format": FORMAT, **settings}
     swept: Node = {}
-    fixed = []
+    fixed, lists = [], sweep.settings.search.meta.lists
     for group in space.groups:
         choices = sweep.choices[group]
         nodes = [choice.nodes for choice in choices]
-        alone = len(choices) == 1 and not isinstance(choices[0].value, list)
+        # A search that has steps of its own must know which groups the user set.
+        in_place = len(choices) == 1 and not (lists and group in sweep.order)
+        alone = in_place and not isinstance(choices[0].value, list)
         for key, values in sweep.params.items():
             if group_of(key) != group or not any(any(space.applies(key, c)) for c in choices):
                 continue
@@ -47,7 +49,7 @@ def sweep_config(space: Space, settings: Node) -> Node:
         written = [
             n if isinstance(c.value, list) else n[0] for n, c in zip(nodes, choices, strict=True)
         ]
-        if len(choices) == 1:
+        if in_place:
             config[group] = written[0]
             if alone and group == "model":
                 fixed += [f"model.{key}" for key in _own_keys(choices[0].added[0], nodes[0][0])]
@@ -57,6 +59,9 @@ def sweep_config(space: Space, settings: Node) -> Node:
                 for choice, node in zip(choices, written, strict=True)
             ]
     _keep_inner_models(config, space)
+    for group in (g for g in STEP_GROUPS if lists and g in sweep.library.used):
+        options = config.setdefault("options", {})
+        options[group] = sweep.library.used[group] | options.get(group, {})
     config |= space.combinations.as_config()
     order = [key for key in sweep.order if key in swept]
     return {

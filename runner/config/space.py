@@ -197,13 +197,13 @@ class Space:
         used = (k for k in given if any(any(self.applies(k, c)) for c in self.sweep.choices[group]))
         nothing_swept = all(_count(given[key]) == 1 for key in used)
         if group == "model" and (self.sweep.settings.tune or (samples and nothing_swept)):
-            for name, values in self._own_space(choice.options[0]).items():
+            for name, values in self.own_space(choice.options[0]).items():
                 key = f"model.{name}"
                 if any(self.applies(key, choice)) and name not in choice.added[0]:
                     axes.setdefault(key, _widened(values) if samples else values)
         return with_checkpoints(choice.options[0], axes)
 
-    def _own_space(self, option: Option) -> dict[str, list[Any]]:
+    def own_space(self, option: Option) -> dict[str, list[Any]]:
         space = {}
         for name, values in option.meta.space.items():
             values = values.get(self.task) if isinstance(values, Mapping) else values

@@ -218,10 +218,10 @@ def _choices(draft: Draft, group: str) -> tuple[list[Choice], dict[str, Values]]
     if isinstance(values, Interval):
         raise ConfigError(f"{group} takes the names of options, not an interval.")
     params: dict[str, Values] = {f"{group}.{k}": [v] for k, v in (overlay or {}).items()}
-    return [_choice(draft.library, group, value) for value in values], params
+    return [choice_of(draft.library, group, value) for value in values], params
 
 
-def _choice(library: Library, group: str, value: Any) -> Choice:
+def choice_of(library: Library, group: str, value: Any) -> Choice:
     value = "none" if value is None or value is DELETED or value == [] else value
     items = value if isinstance(value, list) else [value]
     if len(items) > 1 and group in ("model", "target_transform", "calibration", "threshold"):

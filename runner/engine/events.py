@@ -38,6 +38,8 @@ class Lost:
     timed_out: bool = False
     killed: bool = False
     """From outside, as the system does when memory runs out."""
+    called_off: bool = False
+    """At the job's own limit, which is no fault of its candidates."""
 
 
 Event = Begin | Done | Finished | Lost

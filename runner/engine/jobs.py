@@ -49,8 +49,16 @@ class ScoreJob:
     """Whether a process has already died under these candidates."""
     pause_after: float = math.inf
     """Seconds after which it ends early, for an executor that can't report as it goes."""
+    limit: float = math.inf
+    """Seconds after which it is called off."""
 
-    def run(self, workspace: Workspace, emit: Emit) -> None:
+    def run(self, workspace: Workspace, emit: Emit) -> tuple[float, float]:
+        """The seconds that passed, and those of them in which it had a core."""
+        began, used = time.monotonic(), time.process_time()
+        self._score(workspace, emit)
+        return time.monotonic() - began, time.process_time() - used
+
+    def _score(self, workspace: Workspace, emit: Emit) -> None:
         recipes = [workspace.registry.recipe(candidate) for candidate in self.candidates]
         began, first = time.monotonic(), 0.0
         inner = self._inner_answers(workspace, recipes, emit)

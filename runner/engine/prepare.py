@@ -21,6 +21,7 @@ from runner.data.limits import check_predictions
 from runner.data.load import load
 from runner.engine.candidates import Candidates
 from runner.engine.executors.base import Executor
+from runner.engine.search.auto.shape import with_suited_validation
 from runner.engine.search.base import Search
 from runner.engine.used_code import UsedCode
 from runner.engine.workspace import Workspace, make_workspace, scale_of
@@ -129,6 +130,8 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     sweep, arguments = sweep.without_password(), replace(arguments, frame=rows)
     settings = sweep.settings
     dataset = read_dataset(sweep, arguments, task_hint(sweep))
+    sweep = with_suited_validation(sweep, dataset)
+    settings = sweep.settings
     dataset = _with_fitting_task(dataset, sweep, arguments)
     assert dataset.task is not None
     if settings.blend and not learns_target(dataset.task):

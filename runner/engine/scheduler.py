@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from runner.errors import RunnerError
 from runner.spec import Candidate, FoldResult, Split
 
 _ATTEMPTS = 3
+_LOAD_SECONDS = 2.0
+"""About how far back the load is judged."""
 
 
 class Scheduler:
@@ -45,6 +48,11 @@ class Scheduler:
         """All that it was asked to score, by id."""
         self.cancelled = 0
         """How many planned fold scores a search has since called off."""
+        self.called_off: dict[str, float] = {}
+        """The candidates of jobs that reached their own limit, with that limit."""
+        self.load = 1.0
+        """How many times longer jobs have lately taken than they would on an idle machine."""
+        self._recent = np.zeros(2)
 
     def missing(self, candidates: Sequence[Candidate], split: Split) -> list[Candidate]:
         key = split.key
@@ -68,6 +76,21 @@ class Scheduler:
         keys = [split.key for split in splits]
         scores = [[self._scores[c.id, key] for key in keys] for c in candidates]
         return self.metric.sign * np.array(scores, dtype=float).reshape(len(candidates), len(keys))
+
+    def serve(self, more: Callable[[], ScoreJob | None]) -> None:
+        """Ask for a job whenever a worker is free, until there is none and all have ended."""
+        queue, running = deque[ScoreJob](), 0
+        while True:
+            while running < self.executor.slots and (queue or (asked := more())):
+                if not queue and asked:
+                    self.candidates.update((each.id, each) for each in asked.candidates)
+                    queue.append(asked)
+                if job := self._next(queue):
+                    self.executor.submit(job)
+                    running += 1
+            if not running:
+                return
+            running -= self._collect(queue)
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         """Each job's value, or the `Lost` event that ended it. A crash gets a second try."""
@@ -114,15 +137,23 @@ class Scheduler:
             if isinstance(event, Lost) and isinstance(job, ScoreJob):
                 queue.extendleft(self._recover(job, event))
             elif isinstance(event, Finished) and isinstance(job, ScoreJob):
+                self._note_load(*event.value)
                 if self.missing(job.candidates, job.split):
                     queue.appendleft(job)  # it paused
             elif isinstance(event, Finished | Lost):
                 self._values[job] = event.value if isinstance(event, Finished) else event
         return len(events) - len(done)
 
+    def _note_load(self, passed: float, computed: float) -> None:
+        self._recent = self._recent * np.exp(-passed / _LOAD_SECONDS) + (passed, computed)
+        self.load = max(1.0, self._recent[0] / max(self._recent[1], 0.05))
+
     def _recover(self, job: ScoreJob, lost: Lost) -> list[ScoreJob]:
         """The jobs that replace a lost one. A crash may be bad luck, so it gets a second try."""
         left = self.missing(job.candidates, job.split)
+        if lost.called_off:
+            self.called_off.update((candidate.id, job.limit) for candidate in left)
+            return []
         if lost.during is None:
             self._strays += 1
             if self._strays > _ATTEMPTS * self.executor.slots:
@@ -130,11 +161,12 @@ class Scheduler:
             return [job]
         blamed = set(lost.during.candidates)
         suspects = [candidate for candidate in left if candidate.id in blamed]
-        others = ScoreJob([c for c in left if c.id not in blamed], job.split)
+        again = partial(ScoreJob, split=job.split, limit=job.limit)
+        others = again([candidate for candidate in left if candidate.id not in blamed])
         if lost.during.divisible:
-            return [others, *(ScoreJob([candidate], job.split) for candidate in suspects)]
+            return [others, *(again([candidate]) for candidate in suspects)]
         if not lost.timed_out and not job.suspected:
-            return [others, ScoreJob(suspects, job.split, suspected=True)]
+            return [others, again(suspects, suspected=True)]
         cause = Trace(error=f"{lost.during.label} {lost.cause}", out_of_memory=lost.killed)
         causes = dict.fromkeys((c.id for c in suspects), cause)
         self._fatal.update(causes)

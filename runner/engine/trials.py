@@ -1,9 +1,9 @@
 """The means by which a search scores candidates on one set of folds."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,6 +20,9 @@ class Records(Protocol):
     def add_candidates(self, candidates: Sequence[Candidate]) -> None: ...
     def add_splits(self, splits: Sequence[Split]) -> None: ...
     def set_eliminated(self, reasons: Mapping[str, str]) -> None: ...
+    def forget_candidates(self, candidates: Sequence[str]) -> None: ...
+    def meta(self, key: str, default: Any = None) -> Any: ...
+    def set_meta(self, **values: Any) -> None: ...
     def results(self, part: str) -> list[FoldResult]: ...
     def predictions(self, candidate: str, part: str) -> dict[str, Prediction]: ...
 
@@ -34,15 +37,29 @@ class Trials:
     pooled: bool
     tried: dict[str, Candidate] = field(default_factory=dict)
     eliminated: set[str] = field(default_factory=set)
+    say: Callable[[str], None] = lambda text: None
+    final_rows: Sequence[int] = ()
+    """For a search that keeps time for them: the training rows of each fit of the winner."""
+    nested_rows: int = 0
+    """And those of all the fits that nested validation will make of each candidate."""
+
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        """Put them on the leaderboard, with no score yet."""
+        if self.splits[0].part == "cv":
+            self.records.add_candidates([c for c in candidates if c.id not in self.tried])
+        self.tried |= {c.id: c for c in candidates if c.id not in self.tried}
+
+    def forget(self, candidates: Sequence[str]) -> None:
+        """By id. It is as if they had never been tried."""
+        self.records.forget_candidates(candidates)
+        self.tried = {name: c for name, c in self.tried.items() if name not in candidates}
 
     def evaluate(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> np.ndarray:
         """Candidates x splits, higher being better; NaN for a skipped or failed one.
 
         Scores that the run already holds cost nothing, so a seeded search resumes by replay.
         """
-        if self.splits[0].part == "cv":
-            self.records.add_candidates([c for c in candidates if c.id not in self.tried])
-        self.tried |= {c.id: c for c in candidates if c.id not in self.tried}
+        self.add(candidates)
         runnable = {c.id: c for c in candidates if not c.skipped}
         found = self.scheduler.evaluate(list(runnable.values()), splits)
         if self.pooled and runnable:

@@ -15,6 +15,8 @@ _NO_BEARING = (
     *("tune", "report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
     *("name", "note", "exclude", "pair", "blend", "blend_without"),
 )
+_SEARCHED = ("search.candidates", "search.tried")
+"""They show in the candidates themselves."""
 
 
 def option_name(node: Node) -> str:
@@ -27,7 +29,7 @@ def option_keys(group: str, node: Mapping[str, Any]) -> Node:
     return {
         key.removesuffix("._target_"): setting_value(value)
         for key, value in flatten(params, f"{group}.")
-        if "._meta_" not in key
+        if "._meta_" not in key and not key.startswith(_SEARCHED)
     }
 
 

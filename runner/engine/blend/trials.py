@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from runner.engine.blend.folds import FoldBlender, ScoredBlend
-from runner.engine.evaluate import Trace
+from runner.engine.blend.folds import USUAL_MEMBERS, FoldBlender, ScoredBlend
+from runner.engine.evaluate import Trace, attempt
 from runner.engine.jobs import scored
 from runner.engine.trials import Trials
 from runner.engine.workspace import Workspace
@@ -39,6 +40,26 @@ def blend_trials(
     name: str | None,
 ) -> ScoredBlend:
     """Its results go under `name`, or else under its own id."""
+    return _blender(trials, candidates, groups, most).run(name)
+
+
+def likely_members(trials: Trials, blend: bool | int | None) -> list[Candidate]:
+    """Those that would get a final fit if the search ended now: the best, and the blend's."""
+    done, workspace = finalists(trials), trials.scheduler.workspace
+    means = trials.evaluate(done, trials.splits).mean(axis=1)
+    found = [done[means.argmax()]] if done else []
+    usable = [candidate for candidate in done if can_be_averaged(workspace, candidate)]
+    if blend and len(usable) > 1:
+        chooser = _blender(trials, usable, None, USUAL_MEMBERS if blend is True else blend).chooser
+        with threadpool_limits(1):
+            chosen, _ = attempt("blending", lambda: chooser.choose(chooser.rows))
+        found += chosen.members if chosen else ()
+    return list({candidate.id: candidate for candidate in found}.values())
+
+
+def _blender(
+    trials: Trials, candidates: Sequence[Candidate], groups: np.ndarray | None, most: int
+) -> FoldBlender:
     workspace, part = trials.scheduler.workspace, trials.splits[0].part
     assert workspace.truth is not None
 
@@ -47,7 +68,7 @@ def blend_trials(
         return [found[split.key] for split in trials.splits]
 
     data = OutOfFold(workspace.truth, trials.splits, read, groups)
-    return FoldBlender(workspace, data, candidates, trials.records.results(part), most).run(name)
+    return FoldBlender(workspace, data, candidates, trials.records.results(part), most)
 
 
 def score_on(trials: Trials, blend: Candidate, name: str, split: Split) -> FoldResult:

@@ -5,12 +5,14 @@ down to the right candidates, and killing a worker can't leave a lock held for t
 """
 
 import gc
+import math
 import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from multiprocessing import connection, parent_process
 from typing import Any
 
@@ -20,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from runner import importing as targets
 from runner.engine.events import Begin, Event, Finished, Lost
 from runner.engine.executors import processes
-from runner.engine.jobs import Job
+from runner.engine.jobs import Job, ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
 from runner.own_code.imports import OwnImports, active_imports
@@ -45,8 +47,13 @@ class Worker:
         theirs.close()
         self.timeout = timeout
         self.job: Job | None = None
-        self.deadline: float | None = None
+        self._fit_ends = self._job_ends = math.inf
         self._during: Begin | None = None
+
+    @property
+    def deadline(self) -> float | None:
+        first = min(self._fit_ends, self._job_ends)
+        return first if self.job is not None and first < math.inf else None
 
     @property
     def alive(self) -> bool:
@@ -54,6 +61,7 @@ class Worker:
 
     def start(self, job: Job) -> None:
         self.job = job
+        self._job_ends = time.monotonic() + (job.limit if isinstance(job, ScoreJob) else math.inf)
         try:
             self.pipe.send(job)
         except OSError:
@@ -68,8 +76,8 @@ class Worker:
                 if isinstance(event, RunnerError):
                     raise type(event)(f"in a worker: {event}")
                 self._during = event if isinstance(event, Begin) else None
-                limited = self._during is not None and self.timeout is not None
-                self.deadline = time.monotonic() + (self.timeout or 0) if limited else None
+                timeout = self.timeout if self._during is not None else None
+                self._fit_ends = time.monotonic() + (timeout or math.inf)
                 if isinstance(event, Finished):
                     self.job = None
                 if not isinstance(event, Begin):
@@ -78,7 +86,9 @@ class Worker:
             self.process.join(1)
             code = self.process.exitcode
             return [*events, self._lose(_cause_of_death(code), False, code == _KILLED)]
-        if self.deadline is not None and time.monotonic() > self.deadline:
+        if self.job is not None and time.monotonic() > self._job_ends:
+            events.append(replace(self._lose("was called off.", True), called_off=True))
+        elif self.job is not None and time.monotonic() > self._fit_ends:
             events.append(
                 self._lose(f"took longer than executor.timeout={self.timeout:g} s.", True)
             )
@@ -86,7 +96,7 @@ class Worker:
 
     def _lose(self, cause: str, timed_out: bool, killed: bool = False) -> Lost:
         self.stop()
-        self.job = self.deadline = None
+        self.job = None
         return Lost(cause, self._during, timed_out, killed)
 
     def stop(self) -> None:

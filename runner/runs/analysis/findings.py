@@ -16,6 +16,7 @@ from runner.runs.analysis.estimates import CALL_COST, ESTIMATES, estimates
 from runner.runs.blend import members_table
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults, is_packaged
+from runner.spec import VARIANT
 from runner.stats.comparison import balance
 from runner.stats.comparison.effects import KeyStanding, edges, effects
 from runner.stats.comparison.fold_scores import FoldScores
@@ -154,6 +155,7 @@ def _effects(
     single = [at for at, name in enumerate(names) if not found.candidates[name].members]
     real = [at for at in single if found.candidates[names[at]].model.name != "baseline"] or single
     settings = [found.candidates[names[at]].settings for at in real]
+    settings = [{key: held[key] for key in held if key != VARIANT} for held in settings]
     return effects(found.keys, settings, scored.take(real), repeats)
 
 

@@ -249,6 +249,10 @@ class Store:
             (f"DELETE FROM predictions WHERE {on_folds}", rows),
         )
 
+    def forget_candidates(self, candidates: Sequence[str]) -> None:
+        self.forget_results(candidates)
+        self._write(("DELETE FROM candidates WHERE id = ?", [(name,) for name in candidates]))
+
     def forget_results(self, candidates: Sequence[str]) -> None:
         """Also their diagnostics, and the saved model if it is one of theirs."""
         rows = [(name,) for name in candidates]

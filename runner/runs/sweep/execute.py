@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from runner import clock
 from runner.config.files import merge
 from runner.config.quantiles import other_quantiles
 from runner.engine.nested import validate_search
@@ -60,6 +61,7 @@ def execute(
         if not isinstance(error, RunnerError):
             raise
         raise type(error)(str(error), again) from error
+    clock.begin_run()
     return run
 
 
@@ -108,7 +110,8 @@ def _work(session: Session) -> None:
         progress.start(session.done, session.planned)
         winner.foresee_refit(session)
         folds, scheduler = prepared.folds, session.scheduler
-        trials = Trials(scheduler, store, folds.splits, folds.pooled)
+        trials = Trials(scheduler, store, folds.splits, folds.pooled, say=session.say)
+        trials.final_rows, trials.nested_rows = session.final_rows, session.nested_rows
         search = _search(session, trials)
         rival = add_blend(session, trials)
         nested = validate_search(search, prepared.candidates, folds, scheduler, store, rival)

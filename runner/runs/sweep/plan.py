@@ -53,6 +53,11 @@ def _notes(prepared: PreparedSweep) -> Iterator[str]:
         yield f"Left out by exclude or pair: {count}{run and f' for {run}'}."
     if (search := prepared.settings.search).meta.adaptive:
         yield f"search={search.name} picks its candidates as it goes; these are a random sample."
+    if search.meta.lists and search.params.get("seconds"):
+        yield (
+            f"search={search.name} goes down this list while its time lasts, and then varies the "
+            "best. It sets the rounds by the scores so far."
+        )
 
 
 def _candidates(prepared: PreparedSweep) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from runner.config.saved import config_changes
 from runner.config.space import Space
 from runner.config.widen import widen
 from runner.engine.prepare import PreparedSweep, compose, prepare
+from runner.engine.search.auto.shape import USUAL_SECONDS
 from runner.errors import ConfigError, StoreError
 from runner.files import write_json
 from runner.option import Node
@@ -34,6 +35,7 @@ from runner.spec import SET_KEYS
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
 _HARMLESS = ("validation.outer", "dataset.not_missing", "dataset.header")
+_LIMITS = {"search", "search.seconds", "search.trials"}
 _ADDED = ("seed", "dataset", "dataset.path")
 
 
@@ -116,6 +118,8 @@ def widened(
     named = set(map(key_of, left))
     if "search.seconds" in named and "search.trials" not in named:
         left.append("search.trials=null")  # the count that the last budget reached is no limit
+    if "model" in named and saved["search"].get("tried") and not named & _LIMITS:
+        left.append(f"search.seconds={USUAL_SECONDS}")  # or it would only repeat what it tried
     if "executor" in named and "executor.timeout" not in named:
         left.append(f"executor.timeout={render(saved['executor'].get('timeout'))}")
     return config, tuple(left)

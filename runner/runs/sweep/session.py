@@ -46,6 +46,20 @@ class Session:
             return None
         return later_split(prepared.dataset, settings.validation, prepared.folds)
 
+    @property
+    def final_rows(self) -> list[int]:
+        """For each fit of the winner, the rows that it trains on."""
+        splits = [*self.refits] if self.prepared.settings.refit else []
+        splits += [self.later.split] if self.later else []
+        return [len(split.train) for split in splits]
+
+    @property
+    def nested_rows(self) -> int:
+        """Those that each candidate trains on under nested validation, over all its fits."""
+        return sum(
+            len(s.train) for each, inner in self.prepared.folds.outer for s in (each, *inner)
+        )
+
     def say(self, text: str) -> None:
         self.progress.notice(text)
         self.log(text)

@@ -28,8 +28,9 @@ def foresee_refit(session: Session) -> None:
     """A lone candidate is the winner, so its refit can run beside its last fold. Not under a time
     limit, though: a refit has none, and this candidate has yet to show that it ends."""
     prepared = session.prepared
+    lone = not prepared.settings.search.meta.lists
     patient = prepared.settings.executor.params.get("timeout") is None
-    if prepared.settings.refit and prepared.candidates.space.size == 1 and patient:
+    if prepared.settings.refit and prepared.candidates.space.size == 1 and patient and lone:
         only = prepared.preview[0]
         session.scheduler.spare.extend(RefitJob(only, split) for split in session.refits)
         session.scheduler.spare.extend(filter(None, [later.job(session, only)]))

@@ -32,6 +32,10 @@ SAME_IN_ANY_UNIT: Mapping[str, tuple[str, ...]] = {
     "AdaBoostRegressor": ("estimator",),
     "BaggingRegressor": ("estimator",),
     "QuantileRegressor": ("fit_intercept",),
+    "CatBoostRegressor": (
+        "loss_function",
+        "objective",
+    ),
     "XGBRegressor": (*_BOOSTERS, "gamma", "base_score"),
     "LGBMRegressor": (
         *(*_BOOSTERS, "min_split_gain", "reg_sqrt", "boost_from_average", "cegb_penalty_split"),
@@ -114,8 +118,8 @@ def _scale(estimator: Any, size: TargetSize, meta: Meta) -> Scale | None:
     names = SAME_IN_ANY_UNIT.get(type(estimator).__name__)
     if names is None or size.to_ordinary is None:
         return None
-    defaults = parameters(estimator.__class__)
-    unset = all(getattr(estimator, name, None) == defaults.get(name) for name in names)
+    defaults, given = parameters(estimator.__class__), estimator.get_params(deep=False)
+    unset = all(given.get(name) == defaults.get(name) for name in names)
     return size.to_ordinary if unset else None
 
 

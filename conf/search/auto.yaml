@@ -1,0 +1,365 @@
+_target_: runner.search.AutoSearch
+seconds: 60   # for the whole command, from its start to the report
+trials: null  # the most entries to try, and variants of them
+tried: null   # a finished run records them here, so that it can be repeated
+_meta_:
+  about: A list of strong, unlike candidates, then variants of the best, within a time budget.
+  lists: true
+
+# In the order of trying. Beside its steps, an entry may have:
+#   when     the tables and metrics that it is for
+#   sweep    values that are all tried
+#   rounds   the best number on a usual table; checkpoints around it are scored
+#   fastest  the highest learning rate to which it may go, to save rounds
+#   around   values to draw from, once the list is done and if it is among the best
+#   share    of the time that is left, if not an eighth
+#   cost     a first guess at the seconds of one fit, or of 1,000 rounds
+candidates:
+  shallow: &shallow
+    model: &shallow_model
+      use: lightgbm
+      learning_rate: 0.03
+      num_leaves: 6
+      min_child_samples: 10
+      colsample_bytree: 0.3
+      subsample: 0.8
+      min_data_per_group: 10
+      cat_smooth: 20
+    imputer: none
+    scaler: none
+    encoder: native
+    rounds: 400
+    fastest: 0.2
+    around:
+      model.num_leaves: [3, 4, 8, 12, 16]
+      model.min_child_samples: [3, 10, 30]
+      model.colsample_bytree: [0.15, 0.3, 0.6]
+      model.reg_lambda: [0.0, 3.0, 20.0]
+    cost: {seconds: 0.1, per_million_cells: 0.8, class_power: 0.8}
+    when: {max_rows: 19999}
+
+  deep: &deep
+    <<: *shallow
+    model: &deep_model
+      <<: *shallow_model
+      num_leaves: 63
+      min_child_samples: 20
+      colsample_bytree: 0.7
+      reg_lambda: 3.0
+      min_data_per_group: 50
+    rounds: 200
+    around:
+      model.num_leaves: [31, 127, 255]
+      model.min_child_samples: [5, 20, 100]
+      model.colsample_bytree: [0.4, 0.6, 0.9]
+    cost: {seconds: 0.6, per_million_cells: 1.2, class_power: 1}
+    when: {min_rows: 20000}
+
+  shallow_core: &shallow_core
+    <<: *shallow
+    model: &core_model
+      use: gradient_boosting
+      learning_rate: 0.05
+      max_leaf_nodes: 6
+      min_samples_leaf: 10
+      max_features: 0.3
+    rounds: 200
+    around:
+      model.max_leaf_nodes: [3, 4, 8, 12, 16]
+      model.min_samples_leaf: [3, 10, 30]
+      model.max_features: [0.15, 0.3, 0.6]
+      model.l2_regularization: [0.0, 3.0, 20.0]
+    cost: {seconds: 0.4, per_million_cells: 2.0, class_power: 1}
+    when: {max_rows: 19999, without: lightgbm}
+
+  deep_core:
+    <<: *shallow_core
+    model: {<<: *core_model, max_leaf_nodes: 63, min_samples_leaf: 20, l2_regularization: 3.0}
+    rounds: 120
+    around:
+      model.max_leaf_nodes: [31, 127, 255]
+      model.min_samples_leaf: [5, 20, 100]
+      model.max_features: [0.2, 0.5, 1.0]
+    cost: {seconds: 2.5, per_million_cells: 2.5, class_power: 1}
+    when: {min_rows: 20000, without: lightgbm}
+
+  # The blend takes its rule from this one, and tunes a threshold of its own.
+  thresholded:
+    model: {use: logistic, C: 0.1, tol: 0.003}
+    encoder: {use: onehot, max_categories: 16}
+    threshold: tuned
+    share: 0.25
+    cost: {seconds: 0.01, per_million_cells: 0.03}
+    when: {min_classes: 2, max_classes: 2, scores_labels: true}
+
+  balanced:
+    <<: *shallow
+    model: {<<: *shallow_model, num_leaves: 12}
+    resampling: class_weight
+    when: {min_classes: 3, metrics: [balanced_accuracy, mean_class_error, gmean, recall, f1]}
+
+  median:
+    <<: *shallow
+    model: {<<: *shallow_model, objective: l1, num_leaves: 16, colsample_bytree: 0.5}
+    cost: {seconds: 0.4, per_million_cells: 2.0}
+    when: {metrics: [mae, mape, huber]}
+
+  relative:
+    <<: *shallow
+    model: {<<: *shallow_model, num_leaves: 12, colsample_bytree: 0.5}
+    target_transform: log1p
+    when: {metrics: [rmsle, mape]}
+
+  linear: &linear
+    model: logistic
+    imputer: &marked {use: median, add_indicator: true}
+    encoder: &lumped {use: onehot, max_categories: 100}
+    sweep: {model.C: [0.03, 0.3]}
+    cost: {seconds: 0.005, per_million_cells: 0.1}
+    when: {task: classification}
+
+  least_squares: &least_squares
+    <<: *linear
+    model: ridge
+    sweep: {model.alpha: [3.0, 100.0]}
+    cost: {seconds: 0.002, per_million_cells: 0.03}
+    when: {task: regression}
+
+  words: &words
+    <<: *linear
+    features: {use: tfidf, max_features: 5000, ngram_range: [1, 2], min_df: 2}
+    sweep: {model.C: [1.0, 10.0]}
+    cost: {seconds: 0.05, per_million_cells: 1.5}
+    when: {task: classification, text: true}
+
+  word_weights:
+    <<: *words
+    model: ridge
+    sweep: {model.alpha: [0.5, 3.0]}
+    when: {task: regression, text: true}
+
+  discriminant:
+    <<: *linear
+    model: {use: lda, solver: lsqr}
+    sweep: {model.shrinkage: [0.001, 0.1]}
+    cost: {seconds: 0.02, per_million_cells: 0.1, class_power: 0}
+    when: {min_classes: 3, max_cells: 2.0e+7}
+
+  deep_amounts:
+    <<: *deep
+    model: {<<: *deep_model, objective: tweedie, tweedie_variance_power: 1.3, num_leaves: 48}
+    share: 0.2
+    cost: {seconds: 0.6, per_million_cells: 1.6}
+    when: {min_rows: 20000, skewed: not_negative}
+
+  deeper:
+    <<: *deep
+    model: {<<: *deep_model, num_leaves: 255, colsample_bytree: 0.5, reg_lambda: 10.0}
+    encoder: ordinal
+    rounds: 120
+    share: 0.3
+    cost: {seconds: 2.0, per_million_cells: 1.5, class_power: 1}
+    when: {min_rows: 100000}
+
+  sparse_network: &network
+    model:
+      use: mlp_ensemble
+      hidden_layer_sizes: [32, 32]
+      batch_size: 256
+      learning_rate: 0.01
+      dropout: 0.0
+      sparsity: 0.25
+    imputer: *marked
+    encoder: {use: onehot, max_categories: 48}
+    rounds: 110
+    around:
+      model.hidden_layer_sizes: [[32], [32, 32], [64, 64], [48, 48, 48]]
+      model.sparsity: [0.05, 0.15, 0.4]
+      model.dropout: [0.0, 0.1, 0.25]
+    cost: {seconds: 0.33, per_million_cells: 0.05, class_power: 0.1}
+    when: {max_cells: 2.0e+7}
+
+  depthwise: &catboost
+    <<: *shallow
+    model: &catboost_model
+      use: catboost
+      learning_rate: 0.045
+      max_depth: 5
+      grow_policy: Depthwise
+      min_data_in_leaf: 3
+      random_strength: 2
+      rsm: 0.3
+      one_hot_max_size: 16
+    rounds: 300
+    around:
+      model.max_depth: [3, 4, 6, 7]
+      model.l2_leaf_reg: [1, 3, 10]
+      model.random_strength: [0.5, 2, 5]
+      model.rsm: [0.2, 0.4, 0.8]
+    cost: {seconds: 0.25, per_million_cells: 3.5, class_power: 0.9}
+    when: {}
+
+  random_splits:
+    model: {use: extra_trees, n_estimators: 100, max_features: 0.4, min_samples_leaf: 1}
+    scaler: none
+    encoder: ordinal
+    imputer: *marked
+    around:
+      model.max_features: [0.2, 0.6, 1.0]
+      model.min_samples_leaf: [1, 2, 5]
+    cost: {seconds: 0.05, per_million_cells: 2.5, class_power: 0.1}
+    when: {max_rows: 40000}
+
+  splines: &splines
+    <<: *linear
+    features: &curves
+      - dates
+      - {use: splines, n_knots: 4, degree: 2, knots: quantile, extrapolation: constant}
+    scaler: none
+    sweep: {model.C: [0.1, 0.5]}
+    cost: {seconds: 0.02, per_million_cells: 0.3}
+    when: {task: classification, max_classes: 2, max_cells: 1.0e+7}
+
+  additive: &additive
+    <<: *splines
+    model: ridge
+    sweep: {model.alpha: [0.5, 5.0]}
+    cost: {seconds: 0.005, per_million_cells: 0.1}
+    when: {task: regression, max_cells: 1.0e+7}
+
+  multiplicative:
+    <<: *additive
+    target_transform: log
+    when: {skewed: positive, max_cells: 1.0e+7}
+
+  amounts:
+    <<: *shallow
+    model: {<<: *shallow_model, objective: tweedie, tweedie_variance_power: 1.3, min_child_samples: 5}
+    encoder: *lumped
+    cost: {seconds: 0.15, per_million_cells: 1.0}
+    when: {max_rows: 19999, skewed: not_negative}
+
+  medium:
+    <<: *shallow
+    model: {<<: *shallow_model, num_leaves: 32, reg_lambda: 3.0, colsample_bytree: 0.4}
+    encoder: ordinal
+    rounds: 200
+    around:
+      model.num_leaves: [16, 24, 48, 64]
+      model.min_child_samples: [3, 10, 30]
+      model.colsample_bytree: [0.2, 0.4, 0.7]
+    cost: {seconds: 0.35, per_million_cells: 1.5, class_power: 0.8}
+    when: {min_rows: 3000}
+
+  spline_network: &spline_network
+    <<: *network
+    model: {use: mlp_ensemble, sparsity: 0.1}
+    features:
+      - dates
+      - {use: splines, n_knots: 5, degree: 1, knots: quantile, extrapolation: constant}
+    scaler: none
+    rounds: 150
+    cost: {seconds: 0.55, per_million_cells: 0.1, class_power: 0.1}
+    when: {min_classes: 3, max_cells: 5.0e+6}
+
+  shallow_random:
+    <<: *shallow
+    model: {<<: *shallow_model, extra_trees: true, learning_rate: 0.045, colsample_bytree: 0.5, min_child_samples: 5}
+    rounds: 350
+    when: {max_rows: 19999}
+
+  target_statistics:
+    <<: *catboost
+    model: {use: catboost, learning_rate: 0.045, max_depth: 5, rsm: 0.3, one_hot_max_size: 4, max_bin: 32}
+    rounds: 400
+    cost: {seconds: 0.15, per_million_cells: 3.0, class_power: 0.9}
+    when: {min_levels: 5}
+
+  ranked_network:
+    <<: *network
+    model: {use: mlp_ensemble, hidden_layer_sizes: [128], networks: 4, dropout: 0.25, sparsity: 0.3}
+    transform: {use: quantile, output_distribution: normal}
+    rounds: 200
+    cost: {seconds: 0.5, per_million_cells: 0.1, class_power: 0.1}
+
+  kernel:
+    model: {use: svm, C: 3sd, gamma: 0.01}
+    imputer: *marked
+    encoder: *lumped
+    around:
+      model.C: [1sd, 3sd, 10sd]
+      model.gamma: [0.003, 0.01, 0.03]
+    cost: {seconds: 0.02, per_million_cells: 1.5}
+    when: {task: regression, max_rows: 4000}
+
+  level_means:
+    <<: *shallow
+    model: {<<: *shallow_model, num_leaves: 16, colsample_bytree: 0.5}
+    encoder: target
+    rounds: 250
+    cost: {seconds: 0.25, per_million_cells: 1.2, class_power: 1.2}
+    when: {min_levels: 20, max_classes: 10}
+
+  symmetric:
+    <<: *catboost
+    model: {use: catboost, learning_rate: 0.045, max_depth: 6, rsm: 0.3, one_hot_max_size: 64}
+    rounds: 400
+    cost: {seconds: 0.25, per_million_cells: 1.5, class_power: 0.9}
+
+  medium_random:
+    <<: *shallow
+    model: {use: lightgbm, learning_rate: 0.03, num_leaves: 24, extra_trees: true, colsample_bytree: 0.5, min_child_samples: 5}
+    encoder: *lumped
+    rounds: 250
+    around:
+      model.num_leaves: [12, 48, 96]
+      model.colsample_bytree: [0.3, 0.6, 1.0]
+    cost: {seconds: 0.25, per_million_cells: 1.6, class_power: 0.8}
+    when: {}
+
+  medium_core:
+    <<: *shallow_core
+    model: {<<: *core_model, max_leaf_nodes: 24, l2_regularization: 3.0}
+    encoder: ordinal
+    rounds: 120
+    cost: {seconds: 1.2, per_million_cells: 3.0, class_power: 1}
+    when: {without: lightgbm}
+
+  linear_leaves:
+    <<: *shallow
+    model: {use: lightgbm, learning_rate: 0.045, num_leaves: 6, linear_tree: true, linear_lambda: 10, extra_trees: true, colsample_bytree: 0.4}
+    imputer: *marked
+    scaler: standard
+    encoder: *lumped
+    rounds: 300
+    cost: {seconds: 0.15, per_million_cells: 1.4, class_power: 1}
+    when: {max_cells: 1.0e+7}
+
+  reshaped:
+    <<: *linear
+    transform: yeo_johnson
+    sweep: {model.C: [0.03, 0.3]}
+    cost: {seconds: 0.04, per_million_cells: 0.8}
+    when: {task: classification, max_rows: 19999}
+
+  log_link:
+    <<: *least_squares
+    model: {use: glm, family: poisson}
+    transform: quantile
+    sweep: {model.alpha: [100.0]}
+    cost: {seconds: 0.01, per_million_cells: 0.2}
+    when: {skewed: not_negative, max_cells: 5.0e+6}
+
+  network:
+    <<: *network
+    model: mlp_ensemble
+    transform: quantile
+    rounds: 130
+    cost: {seconds: 0.45, per_million_cells: 0.1, class_power: 0.1}
+
+  stumps:
+    <<: *shallow
+    model: {use: lightgbm, learning_rate: 0.06, num_leaves: 3, colsample_bytree: 0.3, subsample: 0.5, min_child_samples: 3}
+    encoder: *lumped
+    rounds: 300
+    when: {max_rows: 19999, max_classes: 10}
