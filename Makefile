@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCH ?=
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench accuracy clean
 
 demo: .venv/.core
 	$(BIN)/runner -m dataset=breast_cancer model=logistic,knn,random_forest resampling=none,smote,undersample
@@ -22,8 +22,14 @@ bench: .venv/.bench .venv-pycaret/.ready
 	$(BIN)/python -m compileall -q runner
 	$(BIN)/python benchmarks/sweeps.py $(BENCH)
 
+# +experiment=auto beside AutoGluon and FLAML on nine tables takes about 35 minutes on two cores.
+# For less: make accuracy BENCH="--tables HMDA --contestants auto-20"
+accuracy: .venv/.bench .venv-automl/.ready
+	$(BIN)/python -m compileall -q runner
+	$(BIN)/python benchmarks/accuracy.py $(BENCH)
+
 clean:
-	rm -rf .venv .venv-pycaret build *.egg-info benchmarks/.work
+	rm -rf .venv .venv-pycaret .venv-automl build *.egg-info benchmarks/.work
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -34,6 +40,12 @@ $(BIN)/python:
 
 .venv/.test .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# AutoGluon pins libraries of its own.
+.venv-automl/.ready:
+	$(PYTHON) -m venv .venv-automl
+	.venv-automl/bin/pip install --quiet "autogluon.tabular[lightgbm,catboost]==1.6.3" "flaml[automl]==2.8.*" xgboost-cpu torch
 	touch $@
 
 # PyCaret needs older libraries, and Python 3.11. Where it won't install, it is left out.

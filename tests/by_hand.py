@@ -55,6 +55,7 @@ NO_EQUIVALENT = {
     "model=rusboost": ("imbalanced-learn's gives up early", "models/test_defaults.py"),
     "model=gam": ("scikit-learn can't choose smoothness by REML", "models/test_models.py"),
     "model=mixed": ("scikit-learn has no random effects", "models/test_models.py"),
+    "model=mlp_ensemble": ("scikit-learn has no dropout", "models/test_mlp_ensemble.py"),
     "model=cnn": ("the network is our own design", "networks/test_networks.py"),
     "model=rnn": ("the network and its windows are our own", "networks/test_networks.py"),
     "model=lstm": ("the network and its windows are our own", "networks/test_networks.py"),
@@ -623,6 +624,7 @@ def modelled(name, model, settings="", **more):
 
 def boosters(kind):
     with suppress(ImportError):
+        import catboost
         import lightgbm
         import xgboost
 
@@ -632,6 +634,9 @@ def boosters(kind):
         yield modelled(
             "xgboost", getattr(xgboost, f"XGB{kind}")(n_estimators=5, n_jobs=1, **SEED), FEW
         )
+        quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+        cat = getattr(catboost, f"CatBoost{kind}")(5, 0.1, border_count=64, **quiet, **SEED)
+        yield modelled("catboost", cat.set_params(leaf_estimation_iterations=1), FEW)
 
 
 def tree_ensembles(kind, tree):

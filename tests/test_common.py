@@ -25,7 +25,7 @@ from tests.examples import VARIANTS, every_kind, example, step_options
 from tests.pipelines import engine_results, prepared
 
 TASKS = {"regression": "regression", "binary": "classification", "multiclass": "classification"}
-QUICK = {"n_estimators": 3, "epochs": 2, "k": 1, "cv": 2}
+QUICK = {"n_estimators": 3, "epochs": 2, "steps": 5, "k": 1, "cv": 2}
 LIBRARY = Library()
 
 
@@ -132,7 +132,7 @@ def predictions(pipeline, X, y, split):
     if y.dtype == float:
         return fitted.predict(new), None
     if hasattr(fitted, "predict_proba"):
-        return fitted.predict(new), fitted.predict_proba(new)
+        return np.ravel(fitted.predict(new)), fitted.predict_proba(new)
     scores = fitted.decision_function(new)
     return fitted.predict(new), np.c_[-scores, scores] if scores.ndim == 1 else scores
 

@@ -116,7 +116,7 @@ candidates:
     encoder: &lumped {use: onehot, max_categories: 100}
     sweep: {model.C: [0.03, 0.3]}
     cost: {seconds: 0.005, per_million_cells: 0.1}
-    when: {task: classification}
+    when: {task: classification, max_cells: 3.0e+6}
 
   least_squares: &least_squares
     <<: *linear
@@ -174,9 +174,10 @@ candidates:
     rounds: 110
     around:
       model.hidden_layer_sizes: [[32], [32, 32], [64, 64], [48, 48, 48]]
+      model.networks: [6]
       model.sparsity: [0.05, 0.15, 0.4]
       model.dropout: [0.0, 0.1, 0.25]
-    cost: {seconds: 0.33, per_million_cells: 0.05, class_power: 0.1}
+    cost: {seconds: 0.4, per_million_cells: 0.1, class_power: 0.1}
     when: {max_cells: 2.0e+7}
 
   depthwise: &catboost
@@ -209,6 +210,12 @@ candidates:
       model.min_samples_leaf: [1, 2, 5]
     cost: {seconds: 0.05, per_million_cells: 2.5, class_power: 0.1}
     when: {max_rows: 40000}
+
+  linear_rough:
+    <<: *linear
+    model: {use: logistic, tol: 0.001}
+    sweep: {}
+    when: {task: classification, min_rows: 20000}
 
   splines: &splines
     <<: *linear

@@ -63,10 +63,11 @@ def gather(
         _lay_file(draft, read_saved(file), str(file), root, added)
     elif config_name in (None, root):
         # A sweep's packaged root is in the draft already, and Hydra's loader is slow to start.
-        if added or config_dir is not None or root != "config":
+        if config_dir is not None or root != "config":
             _lay(draft, library.layers(root, added))
         else:
             draft.files.append(Layer(root, "", {}))
+            _lay_packaged_experiments(draft, root, added)
     else:
         _lay(draft, library.layers(root))
         _lay(draft, library.layers(str(config_name), added))
@@ -84,6 +85,16 @@ def gather(
     draft.values.update(given)
     draft.given = frozenset(given)
     return draft
+
+
+def _lay_packaged_experiments(draft: Draft, root: str, added: list[str]) -> None:
+    """Each is a file of root keys, whose defaults list only chooses options."""
+    for group, names in (line.strip("+]").split("=[") for line in added):
+        for name in names.split(","):
+            content = read_yaml(draft.library.folders.option_file(group, name))
+            for entry in content.pop("defaults", ()):
+                draft.choices |= {key.removeprefix("override /"): entry[key] for key in entry}
+            _lay(draft, [Layer(f"{group}/{name}", "", content, root)])
 
 
 def _added_configs(given: dict[str, Values], library: Library, schema: Node) -> list[str]:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -318,6 +319,7 @@ def _definition(step: Step) -> str:
     return json.dumps({**values, "meta": step.meta.as_dict()}, default=sorted)
 
 
+@lru_cache(4096)
 def _step(text: str) -> Step:
     values = json.loads(text)
     option = Option.parse(upgraded({"_target_": values["target"], "_meta_": values["meta"]}))

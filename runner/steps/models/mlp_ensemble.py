@@ -55,7 +55,9 @@ def gradients(layers: Layers, inputs: Layers, error: np.ndarray, kept: float) ->
 
 
 def _softly_clipped(X: np.ndarray) -> np.ndarray:
-    return (X / np.hypot(1, X / _FARTHEST_INPUT)).astype(np.float32)
+    X = np.clip(X, -1e6, 1e6, out=np.empty(X.shape, np.float32), casting="unsafe")
+    X /= np.sqrt(1 + np.square(X / _FARTHEST_INPUT))
+    return X
 
 
 @dataclass(eq=False, repr=False)

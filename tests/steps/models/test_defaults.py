@@ -41,7 +41,8 @@ def line(rows, unit=1.0, offset=0.0):
 )
 def test_no_regression_is_without_skill_on_a_plain_line(rows, unit, offset):
     models = "lasso,elastic_net,svm,quantile,tree,random_forest,adaboost,lightgbm,xgboost"
-    settings = [f"model={models},gradient_boosting", "model.n_estimators=20", "validation.folds=3"]
+    models += ",gradient_boosting,catboost"
+    settings = [f"model={models}", "model.n_estimators=20", "validation.folds=3"]
     assert min(means(line(rows, unit, offset), "r2", *settings, "dataset.task=regression")) > 0.5
 
 

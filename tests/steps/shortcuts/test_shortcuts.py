@@ -29,6 +29,8 @@ EITHER = [
     ),
     ("lightgbm", {"min_child_samples": 100}),
     ("xgboost", {"subsample": 0.7, "colsample_bytree": 0.5}),
+    ("catboost", {"rsm": 0.5, "max_depth": 2}),
+    ("mlp_ensemble", {"hidden_layer_sizes": [4], "batch_size": 16}),
     ("knn", {}),
     ("knn", {"weights": "distance"}),
     ("knn", {"algorithm": "brute"}),
@@ -64,7 +66,7 @@ def as_table(values, roles):
     weighted=st.booleans(),
 )
 def test_each_setting_equals_its_own_fit(task, name, params, seed, coarse, classes, weighted):
-    if name in ("lightgbm", "xgboost"):
+    if name in ("lightgbm", "xgboost", "catboost"):
         pytest.importorskip(name)
     random = np.random.default_rng(seed)
     X = random.normal(size=(110, 90 if name == "ridge" and coarse else 4))
@@ -95,6 +97,9 @@ def test_each_setting_equals_its_own_fit(task, name, params, seed, coarse, class
         ("lightgbm", {"boosting_type": "dart"}),
         ("xgboost", {"booster": "gblinear"}),
         ("xgboost", {"early_stopping_rounds": 3}),
+        ("catboost", {"max_ctr_complexity": None}),
+        ("catboost", {"model_shrink_rate": 0.1}),
+        ("catboost", {"iterations": 9}),
         ("ridge", {"solver": "sag"}),
         ("ridge", {"alpha": 0}),
     ],

@@ -41,6 +41,7 @@ class Budget:
         self, seconds: float | None, trials: Trials, settings: Settings, shape: TableShape
     ) -> None:
         self.seconds, self.trials, self.settings = seconds or math.inf, trials, settings
+        self.timed = seconds is not None
         self.shape, self.slowness = shape, slowness()
         self.training_rows = sum(len(split.train) for split in trials.splits) / len(trials.splits)
         self.final_fits = [rows / self.training_rows for rows in trials.final_rows]
@@ -57,6 +58,10 @@ class Budget:
     def load(self) -> float:
         return self.trials.scheduler.load
 
+    @property
+    def remaining(self) -> float:
+        return (self.seconds - clock.elapsed()) / self.load
+
     def for_a_fold(self, others: Sequence[Trial], folds: int) -> float:
         """For a trial that has this many folds to go, and may then be needed in the final fit."""
         left, costs = self._left(others), self._final_costs(others)
@@ -67,6 +72,14 @@ class Budget:
             (left - longest * max(costs, default=0)) / waves,
             (left - whole * sum(costs)) / (waves + whole),
         )
+
+    def for_a_new_trial(self, others: Sequence[Trial]) -> float:
+        """As `for_a_fold`. It must also leave time for the folds that are running to end."""
+        ends = (trial.left_at_its_end for trial in others if trial.running)
+        waiting = max(0, self.remaining - min(ends, default=math.inf)) if self.timed else 0
+        whole = sum(self.final_fits) / self.slots
+        spare = self._left(others) - waiting - whole * sum(self._final_costs(others))
+        return min(self.for_a_fold(others, len(self.trials.splits)), spare / max(whole, 1e-9))
 
     def share_for_a_fold(self, others: Sequence[Trial], share: float) -> float:
         """For a trial that is to get this share of all the work that there is still time for."""
@@ -105,7 +118,7 @@ class Budget:
         nested = self.nested_fits * sum(trial.seconds for trial in trials if not trial.dropped)
         blends = (1 + len(self.trials.splits)) + self.nested_fits
         after = nested / self.slots + blends * self._blending(trials) + self._closing(trials)
-        return (self.seconds - clock.elapsed()) / self.load - after
+        return self.remaining - after
 
     def _blending(self, trials: Sequence[Trial]) -> float:
         """One choice of weights."""

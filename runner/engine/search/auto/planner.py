@@ -7,8 +7,8 @@ is small where the target is mostly noise. Each finished booster tells the next 
 import math
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from statistics import geometric_mean, median
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from runner.engine.search.auto.budget import Budget
 from runner.engine.search.auto.entries import Variant
 from runner.engine.search.auto.portfolio import Portfolio, Prospect
 from runner.engine.search.auto.trial import Trial
+from runner.option import Node
 from runner.spec import Candidate
 
 _RATE = "model.learning_rate"
@@ -31,6 +32,22 @@ _STRETCH = 2.5
 """A model without rounds can't be cut to its share, so it may take this many."""
 _LEADERS = 4
 _DRAWS = 8
+_LONG_RUN_SHARE, _VARIANT_SHARE = 0.6, 0.3
+_PATIENCE = 2
+"""A variant of a booster may take this many times the rounds, at as much lower a rate."""
+_SHORTEST_FIT = 0.05
+"""Seconds that the first model gets on each fold, even when the budget is spent."""
+
+
+@dataclass(frozen=True)
+class _Wish:
+    prospect: Prospect
+    share: float
+    """Of the work that there is still time for."""
+    number: int = 1
+    values: Node = field(default_factory=dict)
+    least: int = 0
+    """With fewer rounds it is not worth trying."""
 
 
 def usual_variant(prospect: Prospect, rounds: float | None = None) -> Variant:
@@ -69,73 +86,85 @@ class Planner:
     def next_trial(self, needed: bool) -> Trial | None:
         """One that is `needed` is made however little time there is."""
         known = {candidate.id for trial in self.trials for candidate in trial.candidates}
-        for prospect, number, values, share in self._wishes():
-            if (variant := self._sized(prospect, share, needed)) is None:
+        for wish in self._wishes():
+            if (variant := self._sized(wish, needed)) is None:
                 continue
-            variant = variant.updated(number=number, sweep={**values, **variant.sweep})
             trial = self.trial_of(variant)
             if trial and any(candidate.id not in known for candidate in trial.longest):
                 return trial
-            self._spent.add((prospect.name, number))
+            self._spent.add((variant.name, variant.number))
         return None
 
-    def _wishes(self) -> Iterator[tuple[Prospect, int, dict[str, Any], float]]:
-        """Each with its number, its values, and its share of the time."""
+    def _wishes(self) -> Iterator[_Wish]:
         taken = self._spent | {(t.variant.name, t.variant.number) for t in self.trials}
+        leaders = self._leaders()
+        varied = any(number > 1 for _, number in taken)
+        if len(self._boosted()) > 1 and leaders and _cut_short(leaders[0]) and not varied:
+            yield _Wish(leaders[0].prospect, _LONG_RUN_SHARE, 2, least=2 * leaders[0].most_rounds)
         waiting = [each for each in self.portfolio.prospects if (each.name, 1) not in taken]
         for prospect in waiting:
-            yield prospect, 1, {}, max(prospect.entry.share, 1 / (len(waiting) + 3))
-        for leader in self._leaders():
+            yield _Wish(prospect, max(prospect.entry.share, 1 / (len(waiting) + 3)))
+        names = [trial.variant.name for trial in self.trials]
+        turns = [names.count(each.variant.name) * place for place, each in enumerate(leaders, 3)]
+        for leader in (leaders[at] for at in np.argsort(turns, kind="stable")):
             prospect = leader.prospect
             first = 1 + max(number for name, number in taken if name == prospect.name)
             for number in range(first, first + _DRAWS):
-                unfinished = number == 2 and leader.best_rounds == leader.most_rounds
-                yield prospect, number, {} if unfinished else self._draw(prospect, number), 1 / 3
+                unfinished = number == 2 and leader.best_rounds == (leader.most_rounds or -1)
+                values = {} if unfinished else self._draw(prospect, number)
+                least = leader.most_rounds + 1 if unfinished else (leader.best_rounds or 0) // 2
+                yield _Wish(prospect, _VARIANT_SHARE, number, values, least)
 
     def _leaders(self) -> list[Trial]:
-        """The best entries as they were listed, each in its turn; the very best most often.
+        """The best entries as they were listed, the very best first.
 
         The search never goes on from a lucky draw. So its candidates owe little to the rows' luck,
         and the corrected score still holds.
         """
         firsts = (t for t in self.trials if t.variant.number == 1 and t.score is not None)
         varied = [t for t in firsts if t.prospect.entry.around or t.prospect.rounds_key]
-        best = sorted(varied, key=lambda trial: -(trial.score or 0))[:_LEADERS]
-        names = [trial.variant.name for trial in self.trials]
-        return sorted(best, key=lambda t: names.count(t.variant.name) * (best.index(t) + 3))
+        return sorted(varied, key=lambda trial: -(trial.score or 0))[:_LEADERS]
 
-    def _draw(self, prospect: Prospect, number: int) -> dict[str, Any]:
+    def _draw(self, prospect: Prospect, number: int) -> Node:
         seed = [self.portfolio.context.seed, zlib.crc32(prospect.name.encode()), number]
         random, around = np.random.default_rng(seed), prospect.entry.around
         return {key: [values[random.integers(len(values))]] for key, values in around.items()}
 
-    def _sized(self, prospect: Prospect, share: float, needed: bool) -> Variant | None:
-        """With as many rounds as the table takes and the time allows. None if that is too few."""
-        budget, scale = self.budget, self._usual_fits(prospect) * self._correction(prospect)
-        if not scale:
+    def _sized(self, wish: _Wish, needed: bool) -> Variant | None:
+        """None if there is too little time for it."""
+        prospect, budget = wish.prospect, self.budget
+        if not (scale := self._usual_fits(prospect) * self._correction(prospect)):
             return None
-        most = _MARGIN * budget.for_a_fold(self.trials, len(budget.trials.splits)) / scale
-        fair = min(budget.share_for_a_fold(self.trials, share) / scale, most)
+        most = _MARGIN * budget.for_a_new_trial(self.trials) / scale
+        fair = min(budget.share_for_a_fold(self.trials, wish.share) / scale, most)
         fixed = self._guess(prospect, 0)
         if prospect.rounds_key is None:
-            return (
-                usual_variant(prospect) if needed or fixed <= min(_STRETCH * fair, most) else None
-            )
-        usual, each = prospect.entry.rounds or 0, self._guess(prospect, 1) - fixed
-        speed_up = max(1, (prospect.entry.fastest or 0) / (prospect.rate or math.inf))
-        appetite, reached = self._appetite(), self._reached()
-        wanted = _BEYOND_THE_BEST * appetite * usual
-        enough = min(appetite, reached or 0) * usual / speed_up
-        rounds = min(wanted, max((fair - fixed) / each, min(enough, (most - fixed) / each)))
-        if needed:
-            rounds = max(rounds, min(wanted / speed_up, usual / speed_up, 0.1 / scale / each))
-        elif rounds < max(enough / 2, _FEWEST_ROUNDS):
+            sweep = {} if needed or fixed <= min(_STRETCH * fair, most) else None
+        else:
+            each = self._guess(prospect, 1) - fixed
+            fair = max(fair, fixed + _SHORTEST_FIT / scale) if needed else fair
+            sweep = self._rounds(wish, (fair - fixed) / each, (most - fixed) / each, needed)
+        if sweep is None:
             return None
-        variant = usual_variant(prospect, max(rounds, _FEWEST_ROUNDS))
-        if prospect.rate and rounds < wanted:
-            rate = prospect.rate * min(speed_up, wanted / max(rounds, 1))
-            variant = variant.updated(sweep={**variant.sweep, _RATE: [_rounded(rate)]})
-        return variant
+        return Variant(name=prospect.name, number=wish.number, sweep={**wish.values, **sweep})
+
+    def _rounds(self, wish: _Wish, fair: float, most: float, needed: bool) -> Node | None:
+        """As many as the table takes. With time for fewer, the learning rate rises instead.
+
+        There is time for `fair` rounds within its share, and for `most` within the budget.
+        """
+        prospect, appetite = wish.prospect, self._appetite(wish.prospect)
+        usual, rate = prospect.entry.rounds or 0, prospect.rate
+        speed_up = max(1, (prospect.entry.fastest or 0) / (rate or math.inf))
+        wanted = _BEYOND_THE_BEST * appetite * usual
+        enough = min(appetite, self._reached()) * usual / speed_up
+        patience = _PATIENCE if rate and wish.number > 1 else 1
+        rounds = min(patience * wanted, max(fair, min(enough, most)))
+        if not needed and rounds < min(wanted, max(enough / 2, wish.least, _FEWEST_ROUNDS)):
+            return None
+        rounds = max(rounds, _FEWEST_ROUNDS)
+        faster = {_RATE: [_rounded(rate * min(speed_up, wanted / rounds))]} if rate else {}
+        return {**usual_variant(prospect, rounds).sweep, **faster}
 
     def _usual_fits(self, prospect: Prospect) -> float:
         """How many fits a fold takes: none if it can't run, and several under the user's sweeps."""
@@ -167,22 +196,35 @@ class Planner:
     def _boosted(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.best_rounds and trial.prospect.rate]
 
-    def _appetite(self) -> float:
-        """A booster that was best at its last checkpoint would have taken more."""
+    def _appetite(self, prospect: Prospect) -> float:
+        """By the entry's own trials, or else the boosters'. One that was best at its last
+        checkpoint would have taken more."""
         by_size = max(1, math.sqrt(self.portfolio.shape.rows / _USUAL_ROWS))
+        own = [trial for trial in self.trials if trial.best_rounds and trial.prospect is prospect]
         found = [
             _as_appetite(trial, trial.best_rounds)
             if trial.best_rounds != trial.most_rounds
             else max(by_size, 2 * _as_appetite(trial, trial.best_rounds))
-            for trial in self._boosted()
+            for trial in own[-1:] or self._boosted()
         ]
         return geometric_mean(found or [by_size])
 
-    def _reached(self) -> float | None:
+    def _reached(self) -> float:
         """The largest appetite that there has been time for. A trial far short of it is no use."""
-        return max((_as_appetite(t, t.most_rounds) for t in self._boosted()), default=None)
+        return max((_as_appetite(trial, trial.most_rounds) for trial in self._boosted()), default=0)
 
 
-def _as_appetite(trial: Trial, rounds: Any) -> float:
-    rate = trial.candidates[0].model.params["learning_rate"] / trial.prospect.rate
-    return rounds * rate / trial.prospect.entry.rounds
+def _speed(trial: Trial) -> float:
+    """Its learning rate, as a multiple of its entry's."""
+    listed = trial.prospect.rate
+    return trial.candidates[0].model.params["learning_rate"] / listed if listed else 1.0
+
+
+def _as_appetite(trial: Trial, rounds: int | None) -> float:
+    return (rounds or 0) * _speed(trial) / (trial.prospect.entry.rounds or 1)
+
+
+def _cut_short(trial: Trial) -> bool:
+    """Whether it was still gaining at its highest rate. Then more rounds beat other models."""
+    rate, fastest = trial.variant.sweep.get(_RATE), trial.prospect.entry.fastest
+    return rate == [fastest] and trial.best_rounds == trial.most_rounds

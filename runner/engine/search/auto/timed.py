@@ -52,7 +52,7 @@ class TimedSearch:
                 self._look_at(trial)
             dealing = (trial for trial in self.trials if trial.running and trial.waiting)
             if due := next(dealing, None):
-                limit = self._limit(due)
+                limit, due.left_at_its_end = self._limit(due), self.budget.remaining - due.seconds
                 return ScoreJob(due.candidates, due.waiting.popleft(), limit=limit)
             if (new := self._next_trial()) is None:
                 return None

@@ -1,5 +1,6 @@
 """One variant of an entry on all the folds."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -23,6 +24,8 @@ class Trial:
     waiting: deque[Split] = field(default_factory=deque)
     own_seconds: dict[str, float] = field(default_factory=dict)
     """Of each candidate by itself."""
+    left_at_its_end: float = math.inf
+    """Of the budget, when its latest fold is expected to end."""
     finished: bool = False
     dropped: bool = False
     """Whether its time ran out."""
