@@ -139,7 +139,7 @@ class Planner:
         fair = min(budget.share_for_a_fold(self.trials, wish.share) / scale, most)
         fixed = self._guess(prospect, 0)
         if prospect.rounds_key is None:
-            sweep = {} if needed or fixed <= min(_STRETCH * fair, most) else None
+            sweep: Node | None = {} if needed or fixed <= min(_STRETCH * fair, most) else None
         else:
             each = self._guess(prospect, 1) - fixed
             fair = max(fair, fixed + _SHORTEST_FIT / scale) if needed else fair

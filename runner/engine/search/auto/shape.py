@@ -72,8 +72,8 @@ def _suited(settings: Settings, dataset: Dataset) -> tuple[str, dict[str, float]
     target, kinds = rows_of(dataset).target, {n: dataset.kinds[n] for n in dataset.predictors}
     shape = TableShape.of(dataset.frame, kinds, target, len(dataset.classes))
     cells = (shape.rows + _FEW_ROWS) * shape.columns * shape.outputs**0.5
-    seconds = settings.search.params.get("seconds")
-    seconds = seconds if type(seconds) in (int, float) else USUAL_SECONDS
+    given = settings.search.params.get("seconds")
+    seconds = given if isinstance(given, int | float) else USUAL_SECONDS
     fits = 2 * (seconds - 3) / (_LIST_SECONDS * max(cells, 1) / 1e6)
     if shape.rows >= _MANY_ROWS and fits < 10:
         return "split", {"test_size": 0.2 if shape.rows < 10 * _MANY_ROWS else 0.1}
