@@ -91,7 +91,7 @@ class VoteClassifier(ClassifierMixin, _Vote):
         votes = [
             part.predict_proba(X)
             if self.voting == "soft" and hasattr(part, "predict_proba")
-            else np.eye(len(self.classes_))[part.predict(X)]
+            else np.eye(len(self.classes_))[np.ravel(part.predict(X))]
             for part in self.estimators_
         ]
         return np.average(votes, 0, self.weights)
