@@ -11,7 +11,7 @@ from runner.spec import Prediction
 
 MetricFunction = TypeVar("MetricFunction", bound=Callable[..., np.ndarray])
 
-_FEW_LABELS = 32
+_FEW_LABELS = 16
 """Up to here, a dense product is the faster."""
 
 
@@ -47,7 +47,7 @@ class Outcome:
         """Weightings x `size`: the weight of the rows that have each label."""
         if len(self.weights) == 1:
             return np.bincount(labels, self.weights[0], size)[None]
-        if size <= _FEW_LABELS:
+        if max(size, self.classes) <= _FEW_LABELS:
             return self.weights @ np.eye(size)[labels]
         from scipy.sparse import csc_array
 
