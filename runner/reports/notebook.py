@@ -77,22 +77,23 @@ class HasFigures:
 
 
 def pictures_in(report: Path) -> Pictures:
-    """Those of a page that was written earlier. Release 0.1.0 gave them no names there."""
-    reader = _ImageReader()
+    """Those of a page that was written earlier. Release 0.1.0 named only their files."""
+    reader = _ImageReader({f.read_bytes(): f.stem for f in report.parent.glob("figures/*.svg")})
     reader.feed(report.read_text("utf-8"))
     return reader.found
 
 
 class _ImageReader(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, stems: dict[bytes, str]) -> None:
         super().__init__()
-        self.found = Pictures()
+        self.stems, self.found = stems, Pictures()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         held = {key: value or "" for key, value in attrs}
         kind, _, data = held.get("src", "").partition(",")
         if tag == "img" and kind == "data:image/svg+xml;base64":
-            name = held.get("data-name", "figure")
-            if "data-name" not in held or name in self.found:
+            svg = base64.b64decode(data)
+            name = held.get("data-name") or self.stems.get(svg, "figure")
+            if name in self.found:
                 name += f"_{len(self.found) + 1}"
-            self.found[name] = Picture(name, held.get("alt", ""), base64.b64decode(data).decode())
+            self.found[name] = Picture(name, held.get("alt", ""), svg.decode())

@@ -16,6 +16,8 @@ from runner.wording import listed
 
 _DEPTH = 5
 """How far below the working folder runs are looked for, unless a folder is given."""
+_DEPTH_FOR_A_NAME = 3
+"""And below a folder that comes before a name, which may be a mistyped path in a large tree."""
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 _OPENED_BY = ("manifest.json", "config.yaml", "bundle.json", "*/manifest.json", "*/*/manifest.json")
 _made_from: dict[Path, list[Path]] = defaultdict(list)
@@ -41,9 +43,9 @@ def remember(folder: Path) -> None:
     _made_from[Path.cwd()].append(folder.resolve())
 
 
-def find_runs(folder: Path | None = None) -> list[FoundRun]:
+def find_runs(folder: Path | None = None, depth: int | None = None) -> list[FoundRun]:
     """Oldest first. By default, those near the working folder and those that this process made."""
-    found = list(_walk(folder or Path(), None if folder else _DEPTH))
+    found = list(_walk(folder or Path(), depth if folder else _DEPTH))
     if folder is None and (made := _made_from[Path.cwd()]):
         known = {run.folder.resolve(): run for run in found}
         others = {run.folder: run for root in made if root not in known for run in _walk(root, 0)}
@@ -95,8 +97,9 @@ def locate(source: str | Path) -> Path:
     if not isinstance(source, str) or _can_be_opened(path):
         return path
     name, runs = source, find_runs()
-    if path.parent != Path() and os.path.isdir(path.parent) and not _named(runs, source):
-        name, runs = path.name, find_runs(path.parent)
+    has_folder = path.parent != Path(path.anchor) and os.path.isdir(path.parent)
+    if has_folder and not _named(runs, source):
+        name, runs = path.name, find_runs(path.parent, _DEPTH_FOR_A_NAME)
     if chosen := [run for run in runs if run.manifest] if name == LAST else _named(runs, name):
         return _newest(name, chosen)
     if os.path.exists(path):

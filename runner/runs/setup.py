@@ -1,5 +1,6 @@
 """What a run was asked to do, and how that differs from another run, in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self
 from runner.config.files import read_yaml
 from runner.formatting import setting_value
 from runner.names import with_names
+from runner.object_nodes import is_object
 from runner.option import Node
 from runner.runs.differences import option_keys, option_name, run_keys
 from runner.runs.store import database
@@ -31,6 +33,8 @@ class Setup:
     """The steps' parameters that the user set or swept."""
     definitions: Node
     """The parameters of swept options, as `model.ridge.alpha`."""
+    objects: Mapping[str, set[str]]
+    """The `_target_` of each class and function that was given as an object, by its own name."""
     data: str
     """The name of its table."""
 
@@ -55,13 +59,24 @@ class Setup:
             for key, value in option_keys(f"{group}.{name}", node).items()
         }
         given = frozenset([*config.get("fixed", ()), *swept])
-        return cls(manifest, keys, given, definitions, _data_name(config["dataset"], manifest))
+        objects = defaultdict(set)
+        for target in _object_targets(config):
+            objects[target.rpartition(".")[2]].add(target)
+        return cls(
+            manifest,
+            keys,
+            given,
+            definitions,
+            dict(objects),
+            _data_name(config["dataset"], manifest),
+        )
 
     def changes_since(self, old: Self) -> list[str]:
         """A phrase for each thing that differs: the data, the columns, the keys and the code."""
         found = [*self._data_changes(old), *self._key_changes(old)]
         code = [each.manifest.get("code", {}) for each in (old, self)]
-        if edited := changed_files(*code):
+        redefined = [n for n, now in self.objects.items() if _differ(old.objects.get(n, now), now)]
+        if edited := [*changed_files(*code), *redefined]:
             found.append(f"edited {listed(edited)}")
         return found + version_changes(old.manifest["versions"], self.manifest["versions"])
 
@@ -116,27 +131,42 @@ class Setup:
             if repr(was) == repr(now) or key in told or (other_table and group == "dataset"):
                 continue
             same_option = key == group or old.keys.get(group) == self.keys.get(group)
-            in_both = was is not None and now is not None
-            if key in self.given or (same_option and (in_both or key in old.given)):
+            known = None not in (was, now) or old.manifest["format"] == self.manifest["format"]
+            if key in self.given or (same_option and (known or key in old.given)):
                 yield _change(key, was if same_option or key in old.given else None, now)
         for key, now in self.definitions.items():
             if (was := old.definitions.get(key, now)) != now:
                 yield _change(key, was, now)
 
 
+def _object_targets(value: Any) -> Iterator[str]:
+    """Code from a notebook is kept under a name that hashes it."""
+    if is_object(value) and "_target_" in value:
+        yield value["_target_"]
+    for item in value.values() if isinstance(value, dict) else value:
+        if isinstance(item, dict | list):
+            yield from _object_targets(item)
+
+
+def _differ(old: set[str], new: set[str]) -> bool:
+    """Not where one was only added or removed, which the keys tell."""
+    return bool(old - new and new - old)
+
+
 def _group_keys(group: str, nodes: list[Node]) -> Node:
     keys: Node = {group: _label(nodes if len(nodes) > 1 else nodes[0]) if nodes else "none"}
-    for node in nodes:
+    for node in (node for node in nodes if not is_object(node)):
         for key, value in option_keys(group, node).items():
             keys[key] = f"{keys[key]} and {value}" if key in keys else value
     return keys
 
 
 def _label(value: Any) -> str:
-    """An option that is written out goes by its name, or else by its class."""
+    """An option that is written out goes by its name, or else by its class. An object's
+    text has its parameters too."""
     if isinstance(value, list):
         return f"[{','.join(map(_label, value))}]"
-    if isinstance(value, dict) and "_meta_" in value:
+    if isinstance(value, dict) and "_meta_" in value and not is_object(value):
         name = option_name(value)
         return str(value.get("_target_")) if name == "custom" else name
     return str(setting_value(value))

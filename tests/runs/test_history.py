@@ -6,6 +6,8 @@ import shutil
 
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import FunctionTransformer
 
 import runner
 from runner.cli.main import main
@@ -122,3 +124,15 @@ def test_a_process_finds_its_own_runs_anywhere(week, tmp_path):
     wider = runner.resume("last", model="logistic", note="widened", progress=False)
     assert wider.note == "widened"
     assert set(runner.load("007").results["id"]) < set(wider.results["id"])
+
+
+def test_objects_show_their_parameters_and_their_edits(sweep, table, tmp_path):
+    for by, c in [(1, 1.0), (1, 3), (2, 3)]:
+
+        def shift(x, by=by):
+            return x + by
+
+        sweep(table(), transform=FunctionTransformer(shift), model=LogisticRegression(C=c))
+    edited, changed, _ = runner.list_runs(tmp_path)["changes"]
+    assert changed == "model=LogisticRegression(C=3) (was LogisticRegression())"
+    assert edited == "edited shift"

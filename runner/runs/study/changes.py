@@ -19,7 +19,14 @@ from runner.stats.comparison.row_level import Influences
 from runner.verdict import Status, Verdict
 from runner.wording import p_text
 
-_FOLD_GROUPS = ("validation", "holdout", "seed")
+_FOLD_KEYS = (
+    "validation",
+    "holdout",
+    "seed",
+    "dataset.group",
+    "dataset.time",
+    "dataset.coordinates",
+)
 _FEWEST_COMMON = 50
 _COLUMNS = ("run", "before", "changes", "metric", "difference", "low", "high", "p", "answer")
 _ANSWERS: dict[str, tuple[Status, str]] = {
@@ -148,7 +155,7 @@ def _on_other_folds(old: ComparedRun, new: ComparedRun) -> Change:
     if old.folds[2:] != new.folds[2:]:
         return Change(old, new, remark="the metric's settings or the positive class differ.")
     asked = [
-        {key: value for key, value in e.settings.items() if key.partition(".")[0] in _FOLD_GROUPS}
+        {key: value for key, value in e.settings.items() if key.startswith(_FOLD_KEYS)}
         for e in (old, new)
     ]
     if asked[0] != asked[1]:
