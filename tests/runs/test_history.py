@@ -136,3 +136,17 @@ def test_objects_show_their_parameters_and_their_edits(sweep, table, tmp_path):
     edited, changed, _ = runner.list_runs(tmp_path)["changes"]
     assert changed == "model=LogisticRegression(C=3) (was LogisticRegression())"
     assert edited == "edited shift"
+
+
+def test_a_run_that_stops_on_an_error_has_failed_until_it_is_resumed(
+    sweep, table, tmp_path, monkeypatch
+):
+    def full_disk(store):
+        raise StoreError("the disk is full.")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="disk is full"):
+        patch.setattr("runner.runs.sweep.finish.write_outputs", full_disk)
+        sweep(table(), model="baseline")
+    assert runner.list_runs(tmp_path)["state"].tolist() == ["failed"]
+    assert "failure" not in runner.resume(tmp_path / "run0", progress=False).manifest
+    assert runner.list_runs(tmp_path)["state"].tolist() == ["finished"]

@@ -11,8 +11,7 @@ import pandas as pd
 import sklearn.ensemble  # noqa: F401
 from sklearn.preprocessing import StandardScaler
 
-import runner.engine.executors.worker
-import runner.engine.refit  # noqa: F401
+import runner.engine.executors.worker  # noqa: F401
 
 StandardScaler().fit(np.eye(2))  # the first check of an input looks through every package
 pd.Series(["text"])  # and the first text imports more of pyarrow

@@ -12,7 +12,7 @@ from typing import Any
 
 from runner.standard_streams import flush_streams
 
-_PRELOADED = ["runner.engine.executors.preloaded"]
+_PRELOADED = ["runner.engine.refit", "runner.engine.executors.preloaded"]
 _forking = False
 _swapping = threading.Lock()
 
