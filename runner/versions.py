@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 
 _CORE = "tabular-runner numpy scipy pandas scikit-learn imbalanced-learn statsmodels".split()  # noqa: SIM905
@@ -18,6 +19,8 @@ _BY_EXTRA = {
     "cluster": ("kmedoids", "scikit-fuzzy"),
     "optuna": ("optuna",),
 }
+_version = cache(metadata.version)
+"""A process goes on with the version that it has imported, whatever is installed later."""
 
 
 def libraries_of(package: str, extra: str | None) -> tuple[str, ...]:
@@ -30,7 +33,7 @@ def versions(optional: Iterable[str] = ()) -> dict[str, str]:
     found = {"python": ".".join(platform.python_version_tuple()[:2])}
     for name in (*_CORE, *optional):
         with suppress(metadata.PackageNotFoundError):
-            found.setdefault(name, metadata.version(name))
+            found.setdefault(name, _version(name))
     return found
 
 

@@ -8,10 +8,12 @@ import gc
 import imblearn.pipeline  # noqa: F401
 import numpy as np
 import pandas as pd
-import sklearn.ensemble  # noqa: F401
+import sklearn.ensemble
+import sklearn.impute  # noqa: F401
 from sklearn.preprocessing import StandardScaler
 
-import runner.engine.executors.worker  # noqa: F401
+import runner.engine.executors.worker
+import runner.steps.preprocessing.encoders  # noqa: F401
 
 StandardScaler().fit(np.eye(2))  # the first check of an input looks through every package
 pd.Series(["text"])  # and the first text imports more of pyarrow

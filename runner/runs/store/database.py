@@ -129,8 +129,7 @@ class Store:
     @property
     def metrics(self) -> dict[str, Option]:
         """By name, the ranking metric first."""
-        options = map(Option.parse, upgraded(self.meta("metrics")))
-        return {option.name: option for option in options}
+        return {option.name: option for option in _options(_json(self.meta("metrics")))}
 
     def set_meta(self, **values: Any) -> None:
         rows = [(key, _json(value)) for key, value in values.items()]
@@ -312,6 +311,12 @@ class Store:
             ("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", predictions),
             ("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", pieces),
         )
+
+
+@lru_cache(maxsize=32)
+def _options(stored: str) -> tuple[Option, ...]:
+    """Every table of a run asks for its metrics, and checking them is slow."""
+    return tuple(map(Option.parse, upgraded(json.loads(stored))))
 
 
 def _definition(step: Step) -> str:
