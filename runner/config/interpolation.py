@@ -78,7 +78,7 @@ def resolve(value: Any, key: str, context: Mapping[str, Any], waits: bool = True
 
 def _check_references(text: str, key: str, context: Mapping[str, Any]) -> None:
     """OmegaConf follows a reference each time that it meets it. It stops at a circle by itself."""
-    pending, count = [(text, (key,))], 0
+    pending, count = [(text, [key])], 0
     while pending:
         text, path = pending.pop()
         for dots, name in _REFERENCE.findall(text):
@@ -88,7 +88,7 @@ def _check_references(text: str, key: str, context: Mapping[str, Any]) -> None:
             if name not in path:
                 check_depth(len(path), f"the interpolation in {key}")
                 inner = interpolations(select(context, name))
-                pending += [(each, (*path, name)) for each in inner]
+                pending += [(each, [*path, name]) for each in inner]
 
 
 def _parsable(text: str, key: str) -> str:

@@ -46,7 +46,7 @@ def first_matches(pattern: str, texts: Sequence[str] | pd.Index) -> np.ndarray:
     if any(mark in pattern for mark in _PYTHONS_OWN) or not _is_linear(whole):
         return _by_python(pattern, words)
     parts = pc.replace_substring_regex(words, whole, rf"\{group + 1}", max_replacements=1)
-    found = np.where(np.asarray(pc.match_substring_regex(words, pattern)), parts, None)
+    found = np.array(pc.if_else(pc.match_substring_regex(words, pattern), parts, None), object)
     if _CLASSES.search(pattern):
         foreign = pc.invert(pc.string_is_ascii(words))
         found[np.asarray(foreign)] = _by_python(pattern, words.filter(foreign))
@@ -62,7 +62,7 @@ def names_matching(pattern: str, names: tuple[str, ...]) -> frozenset[str]:
 def extract(column: pd.Series, pattern: str) -> pd.Series:
     """Of a text column. Without a match, or with an empty one, the value is missing."""
     codes, words = column.factorize()
-    parts = np.append(first_matches(pattern, words), None)[codes]
+    parts = np.append(first_matches(pattern, words), "")[codes]
     return pd.Series(parts, column.index, "str").replace("", np.nan)
 
 

@@ -16,6 +16,7 @@ from runner.wording import counted, listed
 
 _DETAILED, _NAMED = 6, 50
 _SURPRISE = np.log(100)
+_UNCHECKED = "Drift was not checked: this run kept no summary of its rows, and can't read them now."
 
 
 def describe_training(
@@ -40,7 +41,7 @@ def drift_from(
     labelled = reading.target in rows and rows[reading.target].notna().all()
     compared = [*columns, *([str(reading.target)] if reading.target in rows else [])]
     if training is None:
-        return [], list(far_outside(rows, reading.columns, compared))
+        return [], [*far_outside(rows, reading.columns, compared), _UNCHECKED]
     summary = dict(training)
     found = drift.compare(
         summary, rows[compared if labelled else list(columns)], rows.get(training["group"])

@@ -37,7 +37,8 @@ def comparison_blocks(comparison: TableComparison | None, drawn: int) -> list[Bl
     legend = partial(marks.colour_legend, fill=fill, title="Rows")
     chart = grid_chart("drift", caption, list(kinds.index), draw, legend)
     moved = np.flatnonzero(table["moved"]).tolist()
-    shown = table.drop(columns=["kind", "outside"]).assign(moved=np.where(table["moved"], "yes", "no"))
+    shown = table.drop(columns=["kind", "outside"])
+    shown = shown.assign(moved=np.where(table["moved"], "yes", "no"))
     return [chart, _ABOUT, Table(shown.round(3), highlight=moved)]
 
 
