@@ -20,7 +20,7 @@ class Expression(Query):
     example = "Write an expression such as: log(`Living Area`) / (Rooms + 1)"
 
     def column(self, frame: pd.DataFrame) -> pd.Series:
-        """Numbers, dates or a category. A condition gives 1 and 0."""
+        """Numbers, dates or text. A condition gives 1 and 0."""
         return self._apply(frame, _typed)
 
     def _value(self, node: ast.expr, frame: pd.DataFrame) -> Any:
@@ -63,8 +63,4 @@ def _unless_missing(truths: pd.Series, *sides: Any) -> pd.Series:
 def _typed(value: Any) -> pd.Series:
     if not isinstance(value, pd.Series):
         raise TypeError("it must give one value for each row, from some column")
-    return (
-        value.astype("category")
-        if kind_of(value) == "O" and not is_flag(value)
-        else as_number(value)
-    )
+    return value.astype("str") if kind_of(value) == "O" and not is_flag(value) else as_number(value)

@@ -18,7 +18,8 @@ def is_category(value: Any) -> bool:
 
 def is_flag(value: Any) -> bool:
     """A column of true and false is read as a category."""
-    return is_category(value) and levels.is_boolean(value.cat.categories)
+    words = value.cat.categories if is_category(value) else ()
+    return len(words) > 0 and levels.is_boolean(words)
 
 
 def kind_of(value: Any) -> str:

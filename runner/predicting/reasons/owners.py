@@ -24,6 +24,7 @@ from runner.steps.table import FeatureTable
 def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> sparse.csr_array:
     """The columns after the `steps` x those of `table`, with a 1 where one is from the other."""
     width, owners = len(table.inputs), {name: at for at, name in enumerate(table.columns)}
+    places = {name: at for at, name in enumerate(table.inputs)}
     for label, step in steps:
         if not hasattr(step, "transform"):  # It changes only training rows.
             continue
@@ -32,7 +33,13 @@ def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> spars
             owners = {name: owners[name] for name in table.columns}
             continue
         if isinstance(step, AddColumns):
-            raise NotExact(f"the step {label} derives columns from others")
+            for name, (source, *more) in step.transformer_.sources(table.inputs).items():
+                if more:
+                    raise NotExact(f'"{name}" is derived from several columns')
+                owners[name] = owners[source] if source in owners else places[source]
+            table = step.apply(table)
+            owners = {name: owners[name] for name in table.columns}
+            continue
         if not isinstance(step, ColumnStep):
             raise NotExact(f"nothing is known of the step {label}")
         taken, rest = table.split(set(step.columns_))

@@ -47,8 +47,11 @@ class AddColumns(ColumnStep):
 
     def _new_columns(self, transformer: Any, X: FeatureTable) -> pd.DataFrame:
         raw = pd.DataFrame() if X.raw is None else X.raw.reset_index(drop=True)
-        needed = transformer.needs(list(dict.fromkeys([*X.columns, *raw])))
-        given = X.split(set(needed))[0].to_frame()
+        needed = transformer.needs(X.inputs)
+        taken = X.split(set(needed))[0]
+        given = taken.to_frame()
+        if block := taken.blocks.get("categorical"):  # with every level, whichever rows these are
+            given = given.astype(dict(zip(block.names, block.levels, strict=True)))
         given = given.join(raw[[name for name in needed if name not in given]])
         return pd.DataFrame(transformer.new_columns(given))
 

@@ -27,6 +27,13 @@ _PATTERN = Allowed(r"a regular expression, such as ', (\w+)\.'", lambda text: bo
 class RowWise(FrameTransformer):
     """It learns nothing, and in a pipeline it may read columns that are not predictors."""
 
+    def sources(self, available: Sequence[str] | None) -> dict[str, list[str]]:
+        """For each new column, those that it follows from. Without `available`, as typed."""
+        raise NotImplementedError
+
+    def needs(self, available: Sequence[str] | None) -> Sequence[str]:
+        return list(dict.fromkeys(name for own in self.sources(available).values() for name in own))
+
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         return beside(X, self.new_columns(X))
 
@@ -47,19 +54,18 @@ class Derive(RowWise):
             parsed[str(name)] = Expression(text, known, f"expressions.{name}")
         return parsed
 
-    def needs(self, available: Sequence[str] | None) -> Sequence[str]:
-        """Without `available`, as they were typed."""
-        needed, made = [], set[str]()
+    def sources(self, available: Sequence[str] | None) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
         for name, expression in self._parsed(available).items():
-            needed += [column for column in expression.columns if column not in made]
-            made.add(name)
-        return list(dict.fromkeys(needed))
+            each = (source for own in expression.columns for source in found.get(own, [own]))
+            found[name] = list(dict.fromkeys(each))
+        return found
 
     def new_columns(self, X: pd.DataFrame) -> dict[str, pd.Series]:
         parsed = self._parsed(list(X.columns))
         for name, expression in parsed.items():
             X = beside(X, {name: expression.column(X)})
-        return {name: X[name] for name in parsed}
+        return {n: X[n].astype("category") if X[n].dtype == "str" else X[n] for n in parsed}
 
 
 @dataclass(eq=False, repr=False)
@@ -71,14 +77,14 @@ class Extract(RowWise):
     name: Text | None = None
     number: bool = False
 
-    def needs(self, available: Sequence[str] | None) -> Sequence[str]:
+    def sources(self, available: Sequence[str] | None) -> dict[str, list[str]]:
         typed = str(self.column)
-        return [typed if available is None else names.find(typed, available, "column")]
+        source = typed if available is None else names.find(typed, available, "column")
+        return {f"{source}_match" if self.name is None else str(self.name): [source]}
 
     def new_columns(self, X: pd.DataFrame) -> dict[str, pd.Series]:
-        (source,) = self.needs(list(X.columns))
+        ((name, (source,)),) = self.sources(list(X.columns)).items()
         texts = X[source] if X[source].dtype == "str" else relabelled(X[source], str).astype("str")
         parts: Any = pd.Categorical(patterns.extract(pd.Series(texts), str(self.pattern)))
         values = parts_as_numbers(parts, source) if self.number else parts
-        name = f"{source}_match" if self.name is None else str(self.name)
         return {name: pd.Series(values, X.index)}

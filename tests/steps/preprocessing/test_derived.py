@@ -69,7 +69,6 @@ def test_an_expression(text):
 @given(st.sampled_from(list(CASES)), st.lists(st.integers(0, 3), min_size=1, max_size=3))
 def test_a_row_does_not_depend_on_the_others(text, places):
     some = ROWS.iloc[places].reset_index(drop=True)
-    some = some.assign(**{n: some[n].cat.remove_unused_categories() for n in ("sex", "flag")})
     assert derived(text, some) == pytest.approx([CASES[text][at] for at in places], nan_ok=True)
 
 
@@ -105,6 +104,25 @@ def test_later_steps_use_earlier_ones_and_dropped_columns(people):
     assert train["lady"].tolist() == expected.astype(float).tolist()
 
 
+def test_one_row_with_missing_values_is_derived_as_among_others(people):
+    texts = {"t": "Name.str.extract(', (M.+)[.]')", "known": "t.fillna(Sex).fillna('no') == 'no'"}
+    rows = people.assign(rich=people.Fare > 5)
+    new = rows.head(1).assign(Name="nobody", Sex=None, rich=None)
+    step = {"use": "derive", "expressions": texts | {"r": "where(rich, 1, 2).fillna(7)"}}
+    _, made = preprocessed(rows, features=(step,), new=new)
+    assert made[["known", "r"]].values.tolist() == [[1, 7]]
+
+
+def test_reasons_are_exact_for_a_column_derived_from_one_other(sweep, people):
+    rows = people.assign(y=3.0 * people.Name.str.contains("Miss") + people.Fare)
+    run = sweep(rows, "dataset.columns=[Fare]", model="linear", features=(TITLE,), refit=True)
+    found = runner.predict(run, rows, reasons=2)
+    assert "are exact" in found.attrs["notes"][-1]
+    of_fare = found["reason_1_effect"].where(found["reason_1"] == "Fare", found["reason_2_effect"])
+    np.testing.assert_allclose(of_fare, rows.Fare - rows.Fare.mean(), atol=1e-8)
+    assert {*found["reason_1"], *found["reason_2"]} == {"Fare", "Name"}
+
+
 def test_swept_parameters_may_each_read_another_column(prepared, people):
     lines = "features=extract", "features.column=Name,Sex", "features.pattern=(M|f)"
     setup = prepared(people, *lines, "model=linear", "validation.folds=2", "dataset.drop=[Sex]")
@@ -119,8 +137,8 @@ def test_a_sweep_against_none_and_its_saved_model(sweep, prepared, people, tmp_p
     assert run.summary["holdout"] < 1e-8
     (plain,) = engine_results(prepared(people.head(50), **keys)).values()
     assert run.results["rmse"][1] == pytest.approx(np.mean([r.scores["rmse"] for r in plain]))
-    found = runner.predict(run, test, reasons=5)
-    np.testing.assert_allclose(found["prediction"], people.y.tail(10))
+    found = runner.predict(run, test, reasons=5, top=2)
+    np.testing.assert_allclose(found["prediction"], people.y.tail(10).nlargest(2))
     assert "Name" in found.filter(regex=r"reason_\d$").to_numpy()
     np.testing.assert_allclose(
         found.filter(regex="_effects?$|base").sum(axis=1), found["prediction"]
