@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.config.arguments import parse_arguments
+from runner.data.formats.in_memory import as_frame
 from runner.profiling.comparison import compare_tables
 from runner.profiling.findings import with_findings
 from runner.profiling.page import profile_page
@@ -25,7 +26,7 @@ def profile(
     Args:
         overrides: As on the command line, or a DataFrame, or a mapping of keys.
         data: A DataFrame, or a file's path.
-        against: A second DataFrame or path, to compare with the first. See `Profile.drift`.
+        against: A second table or path, to compare with the first. See `Profile.drift`.
         config_dir: A folder of your own options.
         config_name: A saved config.yaml to start from.
         keys: Overrides as keywords, with `__` for a dot. docs/profile.md lists them.
@@ -44,6 +45,8 @@ def profile(
         dataset.codes_override,
     )
     against = config["against"] if against is None else against
+    if not isinstance(against, str | Path | None):
+        against = as_frame(against, "against")
     comparison = compare_tables(dataset, config, against)
     notes = (*dataset.notes, *(comparison.sides.notes if comparison else ()))
     described = replace(profile_table(source), comparison=comparison, notes=notes)
