@@ -15,6 +15,53 @@ _meta_:
 #   share    of the time that is left, if not an eighth
 #   cost     a first guess at the seconds of one fit, or of 1,000 rounds
 candidates:
+  # Boosters grow a tree for each class, so with many classes others come first.
+  forest: &forest
+    model: &forest_model {use: extra_trees, n_estimators: 100, max_features: 0.4}
+    imputer: &marked {use: median, add_indicator: true}
+    scaler: none
+    encoder: ordinal
+    around:
+      model.max_features: [0.2, 0.6, 1.0]
+      model.min_samples_leaf: [1, 2, 5]
+    cost: {seconds: 0.05, per_million_cells: 2.5, class_power: 0.1}
+    when: {min_classes: 8, max_classes: 100, max_rows: 3000}
+
+  discriminant:
+    model: {use: lda, solver: lsqr, shrinkage: 0.001}
+    imputer: *marked
+    encoder: &lumped {use: onehot, max_categories: 100}
+    cost: {seconds: 0.02, per_million_cells: 0.1, class_power: 0}
+    when: {min_classes: 3, max_cells: 2.0e+7}
+
+  spline_network:
+    model: {use: mlp_ensemble, sparsity: 0.1}
+    features:
+      - dates
+      - {use: splines, n_knots: 5, degree: 1, knots: quantile, extrapolation: constant}
+    imputer: *marked
+    scaler: none
+    encoder: &few_levels {use: onehot, max_categories: 48}
+    rounds: 300
+    around: &networks
+      model.hidden_layer_sizes: [[32], [32, 32], [64, 64], [48, 48, 48]]
+      model.networks: [6]
+      model.sparsity: [0.05, 0.15, 0.4]
+      model.dropout: [0.0, 0.1, 0.25]
+    share: 0.2
+    cost: {seconds: 0.55, per_million_cells: 0.1, class_power: 0.1}
+    when: {min_classes: 8, max_cells: 2.0e+6}
+
+  class_network:
+    model: {use: mlp_ensemble, networks: 2, hidden_layer_sizes: [128, 128], batch_size: 256}
+    imputer: *marked
+    encoder: *few_levels
+    rounds: 300
+    around: *networks
+    share: 0.25
+    cost: {seconds: 1.2, per_million_cells: 0.05, class_power: 0.1}
+    when: {min_classes: 8, min_rows: 3001, max_cells: 5.0e+7}
+
   shallow: &shallow
     model: &shallow_model
       use: lightgbm
@@ -52,7 +99,7 @@ candidates:
       model.num_leaves: [31, 127, 255]
       model.min_child_samples: [5, 20, 100]
       model.colsample_bytree: [0.4, 0.6, 0.9]
-    cost: {seconds: 0.6, per_million_cells: 1.2, class_power: 1}
+    cost: {seconds: 1.3, per_million_cells: 1.2, class_power: 1}
     when: {min_rows: 20000}
 
   shallow_core: &shallow_core
@@ -112,8 +159,8 @@ candidates:
 
   linear: &linear
     model: logistic
-    imputer: &marked {use: median, add_indicator: true}
-    encoder: &lumped {use: onehot, max_categories: 100}
+    imputer: *marked
+    encoder: *lumped
     sweep: {model.C: [0.03, 0.3]}
     cost: {seconds: 0.005, per_million_cells: 0.1}
     when: {task: classification, max_cells: 3.0e+6}
@@ -138,18 +185,11 @@ candidates:
     sweep: {model.alpha: [0.5, 3.0]}
     when: {task: regression, text: true}
 
-  discriminant:
-    <<: *linear
-    model: {use: lda, solver: lsqr}
-    sweep: {model.shrinkage: [0.001, 0.1]}
-    cost: {seconds: 0.02, per_million_cells: 0.1, class_power: 0}
-    when: {min_classes: 3, max_cells: 2.0e+7}
-
   deep_amounts:
     <<: *deep
     model: {<<: *deep_model, objective: tweedie, tweedie_variance_power: 1.3, num_leaves: 48}
     share: 0.2
-    cost: {seconds: 0.6, per_million_cells: 1.6}
+    cost: {seconds: 1.3, per_million_cells: 1.4}
     when: {min_rows: 20000, skewed: not_negative}
 
   deeper:
@@ -170,13 +210,9 @@ candidates:
       dropout: 0.0
       sparsity: 0.25
     imputer: *marked
-    encoder: {use: onehot, max_categories: 48}
+    encoder: *few_levels
     rounds: 110
-    around:
-      model.hidden_layer_sizes: [[32], [32, 32], [64, 64], [48, 48, 48]]
-      model.networks: [6]
-      model.sparsity: [0.05, 0.15, 0.4]
-      model.dropout: [0.0, 0.1, 0.25]
+    around: *networks
     cost: {seconds: 0.4, per_million_cells: 0.1, class_power: 0.1}
     when: {max_cells: 2.0e+7}
 
@@ -201,21 +237,21 @@ candidates:
     when: {}
 
   random_splits:
-    model: {use: extra_trees, n_estimators: 100, max_features: 0.4, min_samples_leaf: 1}
-    scaler: none
-    encoder: ordinal
-    imputer: *marked
-    around:
-      model.max_features: [0.2, 0.6, 1.0]
-      model.min_samples_leaf: [1, 2, 5]
-    cost: {seconds: 0.05, per_million_cells: 2.5, class_power: 0.1}
-    when: {max_rows: 40000}
+    <<: *forest
+    when: {max_classes: 7, max_rows: 5000}
+
+  coarse_splits:
+    <<: *forest
+    model: {<<: *forest_model, min_samples_leaf: 5}
+    around: {}
+    cost: {seconds: 0.05, per_million_cells: 1.6, class_power: 0.1}
+    when: {max_classes: 20, min_rows: 5001, max_rows: 40000}
 
   linear_rough:
     <<: *linear
     model: {use: logistic, tol: 0.001}
     sweep: {}
-    when: {task: classification, min_rows: 20000}
+    when: {task: classification, min_cells: 3.0e+6}
 
   splines: &splines
     <<: *linear
@@ -246,6 +282,14 @@ candidates:
     cost: {seconds: 0.15, per_million_cells: 1.0}
     when: {max_rows: 19999, skewed: not_negative}
 
+  log_network:
+    <<: *network
+    model: {use: mlp_ensemble, sparsity: 0.1}
+    target_transform: log
+    rounds: 160
+    cost: {seconds: 0.45, per_million_cells: 0.1}
+    when: {skewed: positive, max_cells: 2.0e+7}
+
   medium:
     <<: *shallow
     model: {<<: *shallow_model, num_leaves: 32, reg_lambda: 3.0, colsample_bytree: 0.4}
@@ -258,16 +302,15 @@ candidates:
     cost: {seconds: 0.35, per_million_cells: 1.5, class_power: 0.8}
     when: {min_rows: 3000}
 
-  spline_network: &spline_network
-    <<: *network
-    model: {use: mlp_ensemble, sparsity: 0.1}
-    features:
-      - dates
-      - {use: splines, n_knots: 5, degree: 1, knots: quantile, extrapolation: constant}
-    scaler: none
-    rounds: 150
-    cost: {seconds: 0.55, per_million_cells: 0.1, class_power: 0.1}
-    when: {min_classes: 3, max_cells: 5.0e+6}
+  log_leaves:
+    <<: *shallow
+    model: {use: lightgbm, learning_rate: 0.045, num_leaves: 16, linear_tree: true, linear_lambda: 10, colsample_bytree: 0.6}
+    imputer: *marked
+    scaler: standard
+    target_transform: log
+    rounds: 200
+    cost: {seconds: 0.3, per_million_cells: 2.5}
+    when: {skewed: positive, min_rows: 3000, max_cells: 1.0e+7}
 
   shallow_random:
     <<: *shallow

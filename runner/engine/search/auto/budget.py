@@ -15,12 +15,13 @@ from runner.engine.search.auto.shape import TableShape
 from runner.engine.search.auto.trial import Trial
 from runner.engine.trials import Trials
 
-_TEST_LOOP_SECONDS = 0.00145
-_CLOSING, _PAGE = 0.45, 0.9
-_PER_CANDIDATE, _PER_FOLD_SCORE = 0.004, 0.0004
-_PER_MILLION_PREDICTIONS, _PER_MILLION_ROWS = 1.0, 10.0
+_TEST_LOOP_SECONDS = 0.0013
+_CLOSING, _PAGE = 0.4, 0.8
+_PER_CANDIDATE, _PER_FOLD_SCORE = 0.002, 0.0003
+_PER_MILLION_PREDICTIONS, _PER_MILLION_ROWS = 0.4, 10.0
 _MOST_PREDICTIONS_BLENDED = 25_000
-_PER_FINAL_FIT, _READING_MILLION_CELLS = 0.03, 0.02
+_PER_FINAL_FIT, _READING_COLUMN, _READING_MILLION_CELLS = 0.04, 3e-4, 0.02
+_WEIGHING_CANDIDATE, _WEIGHING_MILLION = 2e-4, 0.1
 _WORTH_A_LOOK = 0.25
 
 
@@ -103,8 +104,8 @@ class Budget:
     @property
     def _overhead(self) -> float:
         """A final fit reads its rows anew, and is timed and saved."""
-        cells = self.training_rows * self.shape.columns
-        return self.slowness * (_PER_FINAL_FIT + _READING_MILLION_CELLS * cells / 1e6)
+        each = _READING_COLUMN + _READING_MILLION_CELLS * self.training_rows / 1e6
+        return self.slowness * (_PER_FINAL_FIT + each * self.shape.columns)
 
     def _final_cost(self, trial: Trial) -> float:
         return max(trial.own_seconds.values(), default=trial.seconds) + self._overhead
@@ -124,8 +125,8 @@ class Budget:
         """One choice of weights."""
         if not self.settings.blend:
             return 0.0
-        rows = min(self._scored_rows, _MOST_PREDICTIONS_BLENDED)
-        return self.slowness * _count(trials) * (2e-4 + 1e-7 * rows)
+        millions = min(self._scored_rows, _MOST_PREDICTIONS_BLENDED) / 1e6
+        return self.slowness * _count(trials) * (_WEIGHING_CANDIDATE + _WEIGHING_MILLION * millions)
 
     @property
     def _scored_rows(self) -> int:
@@ -133,7 +134,7 @@ class Budget:
 
     def _closing(self, trials: Sequence[Trial]) -> float:
         """The tables, the analysis and the report."""
-        millions = self._scored_rows * self.shape.outputs**0.5 / 1e6
+        millions = self._scored_rows * self.shape.outputs**0.3 / 1e6
         each = _PER_CANDIDATE + _PER_FOLD_SCORE * len(self.trials.splits)
         each += _PER_MILLION_PREDICTIONS * millions
         page = _PAGE + _PER_MILLION_ROWS * millions if self.settings.report else 0

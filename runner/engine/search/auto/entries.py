@@ -23,6 +23,7 @@ class Conditions(Record):
     task: Task | None = None
     min_rows: _Limit = 0
     max_rows: _Limit = math.inf
+    min_cells: _Limit = 0
     max_cells: _Limit = math.inf
     min_classes: _Limit = 0
     max_classes: _Limit = math.inf
@@ -40,7 +41,7 @@ class Conditions(Record):
         return (
             self.task in (None, task)
             and self.min_rows <= shape.rows <= self.max_rows
-            and shape.rows * shape.columns <= self.max_cells
+            and self.min_cells <= shape.rows * shape.columns <= self.max_cells
             and self.min_classes <= shape.classes <= self.max_classes
             and self.min_levels <= shape.levels
             and (shape.text or not self.text)

@@ -26,6 +26,8 @@ _BEYOND_THE_BEST = 2
 _FEWEST_ROUNDS = 16
 _USUAL_ROWS = 2_000
 _STEP_SECONDS, _STEPS_MILLION_CELLS = 0.01, 0.03
+_PER_NUMBER = 0.002
+"""Seconds that each numeric column adds to 1,000 rounds, however few the rows."""
 _INNER_FITS = 5
 _MARGIN = 0.8
 _STRETCH = 2.5
@@ -182,7 +184,9 @@ class Planner:
         cells = self.budget.training_rows * shape.columns
         fit = prospect.entry.cost.on(cells, shape.outputs)
         steps = _STEP_SECONDS + _STEPS_MILLION_CELLS * cells / 1e6
-        return steps + (fit * rounds / 1000 if prospect.rounds_key else fit)
+        if prospect.rounds_key is None:
+            return steps + fit
+        return steps + (fit + _PER_NUMBER * shape.numbers) * rounds / 1000
 
     def _correction(self, prospect: Prospect) -> float:
         """How far the guesses were out: for this entry, or else its model, or else all."""

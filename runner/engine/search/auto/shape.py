@@ -27,6 +27,8 @@ class TableShape:
     rows: int
     columns: float
     """About as many as a model gets: a category counts for half of its levels, up to 16."""
+    numbers: int
+    """The numeric columns."""
     classes: int
     levels: int
     """Of the category that has the most."""
@@ -43,7 +45,8 @@ class TableShape:
         columns += sum(min(count, _LEVELS_COUNTED) for count in levels) // 2
         amounts = pd.Series(np.nan if classes else target, dtype=float)
         text, most = "text" in kinds.values(), max(levels, default=0)
-        return cls(len(frame), columns, classes, most, text, amounts.skew(), amounts.min())
+        numbers = list(kinds.values()).count("numeric")
+        return cls(len(frame), columns, numbers, classes, most, text, amounts.skew(), amounts.min())
 
     @property
     def outputs(self) -> int:
