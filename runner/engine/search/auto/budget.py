@@ -88,18 +88,19 @@ class Budget:
         work -= sum(self.final_fits) * sum(self._final_costs(others))
         return share * work / (len(self.trials.splits) + self.nested_fits + sum(self.final_fits))
 
-    def review_members(self, trials: Sequence[Trial]) -> None:
+    def review_members(self, trials: Sequence[Trial], stuck: bool = False) -> bool:
         """Until the blend has passed a trial over, time is kept for its final fit. So choose the
-        members now, if that could free much."""
+        members now, if that could free much, or the search is `stuck`. Says whether it did."""
         unseen = [trial for trial in trials if trial.finished and trial not in self._seen]
         kept = sum(self.final_fits) * sum(map(self._final_cost, unseen)) / self.slots
-        least = max(_WORTH_A_LOOK * self._left(trials), 2 * self._blending(trials))
+        least = max(0 if stuck else _WORTH_A_LOOK * self._left(trials), 2 * self._blending(trials))
         if not unseen or kept < least:
-            return
+            return False
         seconds = {name: s for trial in trials for name, s in trial.own_seconds.items()}
         members = likely_members(self.trials, self.settings.blend)
         self._members = [seconds.get(each.id, 0) + self._overhead for each in members]
         self._seen.update(unseen)
+        return True
 
     @property
     def _overhead(self) -> float:

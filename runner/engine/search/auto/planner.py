@@ -161,7 +161,7 @@ class Planner:
         wanted = _BEYOND_THE_BEST * appetite * usual
         enough = min(appetite, self._reached()) * usual / speed_up
         patience = _PATIENCE if rate and wish.number > 1 else 1
-        rounds = min(patience * wanted, max(fair, min(enough, most)))
+        rounds = min(patience * wanted, max(fair, min(max(enough, wish.least), most)))
         if not needed and rounds < min(wanted, max(enough / 2, wish.least, _FEWEST_ROUNDS)):
             return None
         rounds = max(rounds, _FEWEST_ROUNDS)

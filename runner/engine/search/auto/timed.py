@@ -66,7 +66,10 @@ class TimedSearch:
             return None
         self.budget.review_members(self.trials)
         needed = not self._has_a_model and not any(trial.running for trial in self.trials)
-        return self.planner.next_trial(needed)
+        found = self.planner.next_trial(needed)
+        if found is None and self.budget.review_members(self.trials, stuck=True):
+            return self.planner.next_trial(needed)
+        return found
 
     def _begin(self, trial: Trial) -> None:
         missing = self.scores.scheduler.missing
