@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from typing import Any
 
 MARK = "_object_"
-_LONGEST = 70
+_LONGEST = 80
 _DEEPEST = 8
 
 
@@ -83,6 +83,7 @@ def _text(value: Any, depth: int) -> str:
         return f"{name}(...)"
     parts = []
     for key, item in sorted(given.items()):
-        inside = [_text(member, depth - 1) for member in members(item).values()]
+        *front, last = list(members(item).values()) or [None]
+        inside = [*(_text(m, depth - 1) for m in front), _text(last, depth)] if last else []
         parts += inside or [f"{key}={_text(item, depth - 1)}"]
     return f"{name}({','.join(parts)})"

@@ -67,6 +67,9 @@ class Meta(Record):
     )
     models: tuple[str, ...] = _key("`model`, `selector`", "Parameters that name other models.", ())
     kinds: tuple[_ColumnKind, ...] | None = _key("preprocessing", "The columns that it takes.")
+    reads: tuple[str, ...] = _key(
+        "`features`", "Columns that its frame also has if they were left out, such as a name.", ()
+    )
     into: _ColumnKind | None = _key(
         "preprocessing", "The kind of its new columns. `encoded` ones are not scaled by default."
     )

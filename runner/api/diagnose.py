@@ -20,9 +20,9 @@ def diagnose(
     """Explain a column: `diagnose(frame, formula="mpg ~ wt + hp", errors="robust")`.
 
     Args:
-        overrides: As on the command line, or a DataFrame, or a mapping of keys.
+        overrides: As on the command line, a mapping of keys, or the table or X and y.
             A run or its folder, given first, stands for its winner's design.
-        data: A DataFrame, or a file's path.
+        data: A table in memory, or a file's path.
         config_dir: A folder of your own options.
         config_name: A saved config.yaml to start from.
         keys: Overrides as keywords, with `__` for a dot. docs/diagnostics.md lists them.

@@ -20,8 +20,8 @@ def hypothesis(
     """Run one test: `hypothesis(frame, test="welch", test__value="len", test__by="supp")`.
 
     Args:
-        overrides: As on the command line, or a DataFrame, or a mapping of keys.
-        data: A DataFrame, or a file's path.
+        overrides: As on the command line, a mapping of keys, or the table or X and y.
+        data: A table in memory, or a file's path.
         config_dir: A folder of your own options.
         config_name: A saved config.yaml to start from.
         keys: Overrides as keywords, with `__` for a dot. docs/hypothesis.md lists them.

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from runner.data.reread import Source
 from runner.predicting.request import PredictRequest
 from runner.reports.progress import Progress
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
@@ -16,7 +15,7 @@ from runner.runs.run import Run, as_run
 
 def predict(
     run: str | Path | Run,
-    data: Source,
+    data: Any,
     output: str | Path | None = None,
     *,
     candidate: str | None = None,
@@ -38,7 +37,8 @@ def predict(
 
     Args:
         run: A run, or its folder.
-        data: A DataFrame, or the path of a table, with the predictors' columns.
+        data: A table in memory, or the path of one, with the predictors' columns; or an array, if
+            the run was trained on one.
         output: A .csv or .parquet file to write the predictions to.
         candidate: An id, or the start of one, to fit and use in place of the winner.
         keep: Columns of `data` to copy beside the predictions.

@@ -25,14 +25,17 @@ def run(
     """Run a sweep, and return its folder opened; or a `Study`, if a run-wide key was swept.
 
     Args:
-        overrides: Strings as on the command line, lists or mappings of them, or the DataFrame.
-        data: A DataFrame, or the path of a table.
+        overrides: The table, or X and y: arrays, lists, or pandas, Polars or Arrow tables. Also
+            strings as on the command line, and lists or mappings of them.
+        data: The table or X, or the path of a table.
         config_name: A root config of your own, or a saved config.yaml, to start from.
         config_dir: A folder of your own options and experiments.
         multirun: Whether a key may take several values.
         progress: Whether to show notices and a progress bar.
         keys: Overrides as keywords: `model__alpha=[1, 10]` is `model.alpha=1,10`. `target`, `task`
-            and `path` stand for the keys of `dataset`, and `holdout` may be a DataFrame.
+            and `path` stand for the keys of `dataset`, and `holdout` may be a table or `(X, y)`.
+            An estimator, transformer, sampler, metric, scorer or splitter goes where a name does.
+            `param_grid`, `cv`, `scoring`, `groups` and `sample_weight` are as in `GridSearchCV`.
     """
     clock.begin_call()
     arguments = parse_arguments(overrides, data, keys)

@@ -61,7 +61,8 @@ def parse_arguments(arguments: tuple[Any, ...], data: Any, keys: Mapping[str, An
     if any(key in _SCIKIT_KEYS or _holds_objects(key, value) for key, value in pairs):
         from runner.config.object_keys import with_nodes  # which imports scikit-learn
 
-        pairs = with_nodes(pairs, [line.lstrip("+~").partition("=")[0] for line in overrides])
+        typed = [line.lstrip("+~").partition("=")[0] for line in overrides]
+        pairs = with_nodes(pairs, typed, frame)
     overrides += [f"{key}={_text(key, value)}" for key, value in pairs]
     return Arguments(tuple(overrides), frame, test_frame)
 

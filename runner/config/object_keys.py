@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import (
     LeaveOneOut,
     ParameterGrid,
@@ -29,12 +30,15 @@ _SCHEMES = {TimeSeriesSplit: "time_series", LeaveOneOut: "loo"}
 """The conclusions treat these as they treat our own schemes of the same names."""
 
 
-def with_nodes(pairs: Pairs, typed: Sequence[str]) -> Pairs:
+def with_nodes(pairs: Pairs, typed: Sequence[str], frame: pd.DataFrame | None) -> Pairs:
     """The pairs with config nodes in place of objects. `typed` has the keys of the overrides."""
+    texts = [] if frame is None else [n for n, dtype in frame.dtypes.items() if dtype.kind == "O"]
     models = [_options("model", value) for key, value in pairs if key == "model"]
     models = as_list(models[0]) if models else []
     pairs = [(_as_parameter(key, models), value) for key, value in pairs]
-    chosen = {k: models if k == "model" else _options(k, v) for k, v in pairs if k in STEP_GROUPS}
+    chosen = {
+        k: models if k == "model" else _options(k, v, texts) for k, v in pairs if k in STEP_GROUPS
+    }
     exact = {group for group, each in chosen.items() if all(map(is_object, as_list(each)))}
     found: Pairs = []
     for key, value in pairs:
@@ -70,13 +74,13 @@ def _converted(key: str, value: Any, exact: set[str]) -> Pairs:
     return [(key, Alternatives(convert(key, item) for item in (value if is_sweep else [value])))]
 
 
-def _options(group: str, value: Any) -> Any:
+def _options(group: str, value: Any, texts: Sequence[Any] = ()) -> Any:
     """A list is a sweep, and a tuple a chain of steps, as with names."""
     if isinstance(value, list | tuple):
-        return type(value)(_options(group, item) for item in value)
+        return type(value)(_options(group, item, texts) for item in value)
     if isinstance(value, Mapping):
         return _loose(group, value)
-    return value if is_renderable(value) else option_of(group, value)
+    return value if is_renderable(value) else option_of(group, value, texts)
 
 
 def _as_parameter(key: str, models: Sequence[Any]) -> str:
@@ -160,7 +164,7 @@ def _scheme(cv: Any) -> Any:
         cuts = _positions(cv.split() if isinstance(cv, PredefinedSplit) else cv)
         listed = {"_target_": maker_of(cuts, "cuts"), MARK: "instance"}
         held = {"cuts": listed, "_meta_": {"name": "listed"}}
-    return {"_target_": "runner.validation.GivenFolds", **held}
+    return {"_target_": "runner.validation.GivenFolds", MARK: "instance", **held}
 
 
 def _positions(cuts: Any) -> list[tuple[np.ndarray, ...]]:

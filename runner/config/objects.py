@@ -1,6 +1,7 @@
 """Write objects that were given from Python as config nodes. The objects are only read."""
 
 import inspect
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -20,7 +21,7 @@ from runner.importing import parameters
 from runner.object_nodes import MARK, arguments_of
 from runner.option import Node
 from runner.own_code.definitions import importable_name, maker_of, name_of
-from runner.own_code.fingerprint import fingerprint
+from runner.own_code.fingerprint import fingerprint, words_in
 from runner.tasks import TASKS
 
 _OUTPUT = "_sklearn_output_config"
@@ -41,8 +42,11 @@ _NEEDED = {
 _TRANSFORMER = (("transform", "fit_predict"), "a transformer")
 
 
-def option_of(group: str, given: Any) -> Node:
-    """The option of a step group that an estimator, a transformer or a sampler stands for."""
+def option_of(group: str, given: Any, texts: Sequence[Any] = ()) -> Node:
+    """The option of a step group that an estimator, a transformer or a sampler stands for.
+
+    `texts` are the table's columns that hold text.
+    """
     if isinstance(given, type):
         raise ConfigError(f"{group} takes an object, not a class.", f"Write {given.__name__}().")
     if group not in _NEEDED and callable(given) and not hasattr(given, "fit"):
@@ -65,6 +69,8 @@ def option_of(group: str, given: Any) -> Node:
             meta |= {"input": "raw", "takes_missing": True}
     elif any(isinstance(part, ColumnTransformer) for part in parts):
         meta["kinds"] = ["numeric", "encoded", "categorical", "date", "text"]
+    if group == "features" and texts and (named := words_in(given) & set(texts)):
+        meta["reads"] = sorted(named)
     return {**node, "_meta_": meta}
 
 

@@ -182,7 +182,7 @@ class Space:
     def _check_raw_models(self) -> None:
         """Other steps are for the other models, so with none of those they would do nothing."""
         choices = self.sweep.choices
-        if all(choice.options[0].meta.input == "raw" for choice in choices["model"]):
+        if all(self.sweep.raw_models):
             given = [group_of(key) for key in self.sweep.order if group_of(key) in _BEFORE_MODEL]
             if used := [g for g in given if any(o.target for c in choices[g] for o in c.options)]:
                 raise ConfigError(

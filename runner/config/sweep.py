@@ -84,6 +84,11 @@ class Sweep:
         """By key, those that may hold a password."""
         return {key: url for key in URL_KEYS if isinstance(url := select(self.root, key), str)}
 
+    @property
+    def raw_models(self) -> list[bool]:
+        """For each model, whether it takes the table's own columns."""
+        return [choice.options[0].meta.input == "raw" for choice in self.choices["model"]]
+
     def each_node(self, group: str) -> Iterator[Node]:
         """The steps of a group, as often as it takes to show each value that is laid over them."""
         own = {k: v for k, v in self.params.items() if group_of(k) == group}

@@ -1,5 +1,6 @@
 """Everything that comes before the first fit: read the data, cut the folds, and check the sweep."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,13 +30,14 @@ from runner.errors import ConfigError, require_password
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
 from runner.metrics.given import settled
-from runner.option import Node
+from runner.option import Node, Option
 from runner.spec import Candidate, Split
 from runner.steps.pipeline.checks import Compatibility
 from runner.steps.pipeline.inputs import names_read, raw_columns
 from runner.tasks import learns_target
 from runner.validation.folds import Folds, RareClassError, make_folds, rows_of
 from runner.validation.nested import with_outer_folds
+from runner.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,7 @@ def read_dataset(sweep: Sweep, arguments: Arguments, hint: Any = None) -> Datase
         task_hint=hint,
         need_target=learns_target(config["task"]) and learns_target(hint),
         test=test if arguments.test_frame is None else arguments.test_frame,
+        mentions="" if all(sweep.raw_models) else None,  # no column's type bears on a Pipeline
         derived_from=names_read(sweep.each_node("features")),
     )
 
@@ -102,6 +105,15 @@ def read_given(dataset: Dataset, settings: Settings, arguments: Arguments) -> Gi
     return given_columns(
         dataset, train, test if arguments.test_frame is None else arguments.test_frame
     )
+
+
+def _object_notes(as_given: GivenColumns | None, ranking: Option) -> Iterator[str]:
+    if as_given:
+        columns = counted(len(as_given.layout.labels), "column")
+        how = "as they were given" if as_given.layout.exact else "as they were read"
+        yield f"A Pipeline gets {columns} {how}, none left out, and no steps but its own."
+    if ranking.meta.as_given:
+        yield f"Candidates are ranked by {ranking.name}: {ranking.meta.better} is better."
 
 
 def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> Dataset:
@@ -154,8 +166,9 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
     space = Space(sweep, dataset.task, min(len(split.train) for split in folds.all_splits))
     raw = raw_columns(sweep.each_node("features"), dataset.reading)
-    takes_raw = any(choice.options[0].meta.input == "raw" for choice in sweep.choices["model"])
-    as_given = read_given(dataset, settings, arguments) if takes_raw else None
+    as_given = read_given(dataset, settings, arguments) if any(sweep.raw_models) else None
+    told = (*dataset.reading_notes, *_object_notes(as_given, metrics[0]))
+    dataset = replace(dataset, reading_notes=told)
     workspace = make_workspace(dataset, settings, metrics, folds.copy_rule, raw, as_given)
     assert workspace.metrics  # a metric that can't be built is named now
     compatibility = Compatibility(

@@ -99,7 +99,7 @@ def _pickled(value: Any, expression: str, name: str | None = None) -> str:
         pickle=_as_lines(file.getvalue()),
         value=expression,
     )
-    path = f"pickled_{fingerprint([content, name])}.py"
+    path = f"pickled_{name}_{content}.py"
     kept = OwnModule(path, source.encode(), path)
     return f"{PICKLED.setdefault(kept.name, kept).name}.{name}"
 

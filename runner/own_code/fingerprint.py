@@ -6,12 +6,16 @@ A pickle won't do: it has line numbers, a random number for each class, and sets
 import dis
 import hashlib
 import io
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
+
+from runner.own_code.sources import read_module
 
 _NO_BEARING = {
     *("__module__", "__doc__", "__dict__", "__weakref__", "__annotations__", "__slotnames__"),
@@ -30,6 +34,34 @@ def fingerprint(value: Any) -> str:
         return _Hasher(remembers=False).hash(value)
     except (ValueError, RecursionError):  # it holds itself
         return _Hasher(remembers=True).hash(value)
+
+
+def words_in(value: Any) -> set[str]:
+    """Every text and name in a value, and in the user's own code that it refers to."""
+    waiting, seen = [value], dict[int, Any]()
+    while waiting:
+        if id(each := waiting.pop()) not in seen:
+            seen[id(each)] = each
+            waiting += _held_by(each)
+    return {each for each in seen.values() if isinstance(each, str)}
+
+
+def _held_by(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    if isinstance(value, list | tuple | set | frozenset) or hasattr(type(value), "inferred_type"):
+        return list(value)
+    if isinstance(value, CodeType):
+        return [value.co_consts, value.co_names]
+    if isinstance(value, FunctionType | type):
+        is_defined = is_by_value(_Hasher(remembers=True).reducer_override(value))
+        if not is_defined and not read_module(value.__module__ or "", sys.meta_path):
+            return []
+        return _class_parts(value) if isinstance(value, type) else _function_parts(value)
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    is_step = hasattr(type(value), "fit") and hasattr(value, "__dict__")
+    return [type(value), *vars(value).values()] if is_step else []
 
 
 def names_used(code: CodeType, *operations: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import site
 import sys
 import sysconfig
@@ -67,6 +68,12 @@ class OwnModule(NamedTuple):
 
 PICKLED: dict[str, OwnModule] = {}
 """The modules that this process has written for values that had none. Their names never repeat."""
+
+
+def pickled_name(path: str) -> str | None:
+    """The name of the value, if this is such a module's path."""
+    found = re.fullmatch(r"pickled_(\w+)_[0-9a-f]{16}\.py", path)
+    return found[1] if found else None
 
 
 def module_name(path: str) -> str:

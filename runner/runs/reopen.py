@@ -19,7 +19,7 @@ from runner.errors import DataError, RunnerError
 from runner.importing import allow_imports_from
 from runner.runs.run import Run
 from runner.spec import Candidate, Split
-from runner.steps.pipeline.inputs import raw_columns
+from runner.steps.pipeline.inputs import raw_columns, reading_node
 from runner.validation.copies import CopyRule
 from runner.validation.folds import rows_of
 
@@ -90,7 +90,11 @@ def reopen(run: Run) -> Reopened:
     with run.store() as store:
         holdout, metrics = store.splits("holdout")[0], list(store.metrics.values())
         rule = store.meta("copies")
-        steps = {step.key: step.node for each in store.candidates() for step in each.of("features")}
+        steps = {
+            step.key: reading_node(step)
+            for each in store.candidates()
+            for step in each.of("features")
+        }
         takes_raw = any(each.takes_raw for each in store.candidates())
     raw = raw_columns(steps.values(), Reading.parse(run.manifest["data"]["reading"]))
     dataset = own_rows(run, raw)

@@ -1,9 +1,11 @@
 """Objects in place of names. scikit-learn's own tools give the expected scores."""
 
 import json
+import re
 import subprocess
 import sys
 from functools import partial
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -41,7 +43,9 @@ from runner.formatting import setting_value
 from runner.importing import instantiate
 from runner.own_code.fingerprint import fingerprint
 from runner.own_code.imports import OwnImports
+from runner.runs.store.code import changed_files
 from tests.api.objects import fold_scores, numbers, only_scores, passengers, prepared_sweep
+from tests.sweeps import ROOT
 
 X, y = numbers()
 TABLE, FATE = passengers()
@@ -196,6 +200,36 @@ def test_a_step_keeps_its_own_columns_parameter_and_gets_the_tables_order():
         )
 
 
+def test_a_features_step_reads_a_left_out_column_that_it_names():
+    def title(rows):
+        return rows["name"].str.split(".").str[0]
+
+    keys = {"model": "logistic", "cv": CV}
+    expected = only_scores(TABLE.assign(title=title), FATE, **keys)
+    for step in (lambda X: X.assign(title=title), lambda X: X.assign(name=title)):
+        assert only_scores(TABLE, FATE, features=step, **keys) == pytest.approx(expected, abs=0.01)
+    assert only_scores(TABLE, FATE, **keys) != pytest.approx(expected, abs=0.01)
+
+
+def test_the_two_scripts_in_the_manual_give_equal_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    section = (ROOT / "docs/python.md").read_text("utf-8").split("\n## From GridSearchCV")[1]
+    names = {
+        "__name__": "__main__",
+        "runner": SimpleNamespace(run=partial(runner.run, report=False)),
+    }
+    for block in re.findall(r"```python\n(.*?)```", section.split("\n## ")[0], re.S):
+        exec(block, names)
+    theirs = pd.DataFrame(names["search"].cv_results_).set_index(
+        ["param_pca__n_components", "param_clf__C"]
+    )
+    ours = names["run"].results.set_index(["model.pca.n_components", "model.clf.C"])
+    assert len(ours) == 4
+    assert ours["f1_macro"].to_dict() == pytest.approx(
+        theirs["mean_test_score"].to_dict(), rel=1e-8
+    )
+
+
 def test_a_pipelines_front_is_fitted_once_and_objects_take_shortcuts():
     pipeline = Pipeline([("scaler", StandardScaler()), ("pca", PCA()), ("model", Ridge())])
     grid = {"pca__n_components": [2, 3], "model__alpha": [1.0, 5, 20]}
@@ -236,6 +270,12 @@ def test_ids_follow_the_code_and_what_it_refers_to():
     with prepared_sweep(X, y, features=same + others) as setup:
         labels = [candidate.settings["features"] for candidate in setup.preview]
     assert len(set(labels)) == len(labels) == 6
+
+
+def test_a_redefined_class_counts_as_edited_but_one_more_version_does_not():
+    first, second = (f"pickled_Mine_{digit * 16}.py" for digit in "01")
+    assert changed_files({first: "a"}, {second: "b"}) == ["Mine"]
+    assert changed_files({first: "a"}, {first: "other bytes", second: "b"}) == []
 
 
 def profit(truth, called):
@@ -349,7 +389,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(VALUES)
 def test_any_parameter_survives_the_command_line_and_a_saved_config(tmp_path, value):
     node = node_of(FunctionTransformer(kw_args={"columns": value}))

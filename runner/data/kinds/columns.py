@@ -94,8 +94,9 @@ def type_columns(
     named = [name for name in candidates if mentions is None or name in mentions]
     typed = _type_each(table, settings, marks, {*named, *described, *queried})
     left_out = {name: why for name in candidates if (why := typed[name].left_out)}
-    if len(left_out) == len(candidates):  # With nothing else to go by, a counter is meant.
-        left_out = {name: why for name, why in left_out.items() if why != "row counter"}
+    if len(left_out) == len(candidates):  # With nothing else to go by, a counter or prose is meant.
+        meant = "row counter" if "row counter" in left_out.values() else "free text"
+        left_out = {name: why for name, why in left_out.items() if why != meant}
     predictors = tuple(name for name in candidates if name not in left_out)
     if (time := settings.roles.time) and typed[time].rule.clock == "local":
         described += _keep_true_order(table, settings, typed, time in (*predictors, *queried))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runner.errors import StoreError
 from runner.files import replacing
-from runner.own_code.sources import OwnModule, module_name
+from runner.own_code.sources import OwnModule, module_name, pickled_name
 
 CODE_FOLDER = "code"
 
@@ -40,6 +40,10 @@ def beside_its_files(module: OwnModule, homes: Iterable[Path]) -> OwnModule:
 
 
 def changed_files(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    """Of the modules that both have, by path and hash."""
-    now = {module_name(path): sha256 for path, sha256 in new.items()}
-    return [path for path, sha256 in old.items() if now.get(module_name(path), sha256) != sha256]
+    """Of the modules that both have, by path and hash. A pickled definition goes by its name."""
+    now = {module_name(path): sha256 for path, sha256 in new.items() if not pickled_name(path)}
+    edited = [path for path, sha256 in old.items() if now.get(module_name(path), sha256) != sha256]
+    gone, come = (
+        {pickled_name(path) for path in a.keys() - b} for a, b in ((old, new), (new, old))
+    )
+    return edited + sorted(filter(None, gone & come))

@@ -55,6 +55,8 @@ class ColumnWrapper(BaseEstimator):
     order: tuple[Any, ...] = ()
     first: tuple[str, ...] = ()
     """The columns that a frame begins with, as far as it has them. The others go by kind."""
+    beside: tuple[str, ...] = ()
+    """Columns that are no predictors, which a frame has only for the transformer to read."""
 
     def _choose(self, X: FeatureTable) -> list[str]:
         """Set `columns_`, which adds those that the transformer's own parameters name."""
@@ -77,8 +79,10 @@ class ColumnWrapper(BaseEstimator):
 
     def _given(self, taken: FeatureTable) -> Any:
         if self.input == "frame" and self.first:
-            present = dict.fromkeys(taken.columns)
-            return taken.to_frame()[list({n: None for n in self.first if n in present} | present)]
+            frame = taken.to_frame()
+            if self.beside and taken.raw is not None:
+                frame = frame.assign(**{name: taken.raw[name].array for name in self.beside})
+            return frame[list({n: None for n in self.first if n in frame} | dict.fromkeys(frame))]
         if self.input != "array":
             return taken if self.input == "table" else taken.to_frame()
         if "text" in self.kinds and hasattr(self.transformer, "get_support"):
@@ -172,6 +176,10 @@ class ColumnStep(TableTransformer, ColumnWrapper):
             kept = zip(taken.columns, self.transformer_.get_support(), strict=True)
             self.removed_ = [name for name, stays in kept if not stays]
             return self.apply(X)
+        if self.beside and isinstance(made, pd.DataFrame) and X.raw is not None:
+            returned = (name for name in self.beside if name in made)
+            self.unused_ = [n for n in returned if _same_text(made[n], X.raw[n])]
+            made = made.drop(columns=self.unused_)
         if not isinstance(made, FeatureTable):
             into = "encoded" if sparse.issparse(made) and self.input == "frame" else self.into
             self.outputs_ = Outputs.of(self.transformer_, taken, made, into)
@@ -193,6 +201,8 @@ class ColumnStep(TableTransformer, ColumnWrapper):
         taken, rest = X.split(set(self.columns_))
         with without_warnings_by_position():
             made = self.transformer_.transform(self._given(taken))
+        if unused := vars(self).get("unused_"):
+            made = made.drop(columns=unused)
         return self._assemble(X, taken, rest, made)
 
     def _assemble(
@@ -202,6 +212,10 @@ class ColumnStep(TableTransformer, ColumnWrapper):
         if self.into == "encoded" and "categorical" in taken.blocks and "categorical" not in blocks:
             blocks[ENCODED_FROM] = taken.blocks["categorical"]
         return _in_order(rest.join(blocks), X, taken)
+
+
+def _same_text(first: pd.Series, second: pd.Series) -> bool:
+    return first.astype("str").array.equals(second.astype("str").array)
 
 
 def _warn_of_shifts(shifts: Mapping[int, float], columns: Sequence[str]) -> None:

@@ -23,8 +23,9 @@ _DERIVING: Mapping[str, Any] = {
 
 def names_read(nodes: Iterable[Mapping[str, Any]]) -> list[str]:
     """The names, as typed, that these steps derive columns from. It imports nothing they name."""
-    found = []
+    found: list[str] = []
     for node in nodes:
+        found += node.get("_meta_", {}).get("reads", ())
         if kind := _DERIVING.get(str(node.get("_target_"))):
             step = kind(
                 **{each.name: node[each.name] for each in fields(kind) if each.name in node}
@@ -33,6 +34,11 @@ def names_read(nodes: Iterable[Mapping[str, Any]]) -> list[str]:
                 step.check()
                 found += step.needs(None)
     return list(dict.fromkeys(found))
+
+
+def reading_node(step: Step) -> dict[str, Any]:
+    """As `names_read` takes it."""
+    return {**step.node, "_meta_": {"reads": step.meta.reads}}
 
 
 def raw_columns(nodes: Iterable[Mapping[str, Any]], reading: Reading) -> tuple[str, ...]:
@@ -71,7 +77,7 @@ def inputs_of(
     parts, own = candidate.members or [candidate], set[str]()
     for sets in (part.of(COLUMN_SET) for part in parts):
         own.update(own_predictors(sets[0], predictors, reading) if sets else predictors)
-    nodes = (step.node for part in parts for step in part.of("features"))
+    nodes = (reading_node(step) for part in parts for step in part.of("features"))
     return [name for name in predictors if name in own], raw_columns(nodes, reading)
 
 

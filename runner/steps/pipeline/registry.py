@@ -315,7 +315,9 @@ class Registry:
     def _column_stage(
         self, step: Step, name: str, transformer: Any, kinds: tuple[str, ...]
     ) -> PipelineStage:
-        meta = step.meta
+        meta, rules = step.meta, self.context.reading.columns
+        unused = (name for name in meta.reads if name in rules and rules[name].left_out)
+        beside = tuple(unused) if step.columns is None else ()
         into = meta.into or ("encoded" if kinds == ("categorical",) else "numeric")
         supervised = step.group not in _UNSUPERVISED if meta.supervised is None else meta.supervised
         estimator = ColumnStep(
@@ -327,7 +329,8 @@ class Registry:
             supervised,
             self._inner_for(step),
             self._order_for(step),
-            tuple(self.context.kinds) if meta.as_given else (),
+            tuple(rules if beside else self.context.kinds) if meta.as_given or beside else (),
+            beside,
         )
         names_columns = getattr(transformer, "names_columns", False)
         reads = frozenset(KINDS if names_columns else kinds)
