@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, get_origin
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from runner.importing import instantiate
 from runner.metrics.applies import lacks
-from runner.metrics.given import Scorer, scorer_of
+from runner.metrics.given import Scorer, scorer_of, twin_of
 from runner.metrics.outcome import Outcome, Traits
 from runner.option import Meta, Option
 from runner.parameters import require
@@ -20,6 +20,7 @@ _LACKING = {
     "probabilities": "the model gives no probabilities (calibration=sigmoid adds them)",
     "scores": "the model gives no scores to rank rows by",
 }
+_CHECKED = 3
 _CLASSES_PER_PASS = 4
 """Ranking the rows for this many of many classes costs about as much as for one of two."""
 
@@ -75,7 +76,7 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
     function = instantiate({**option.node, "_partial_": True}, **given)
     traits = getattr(function.func, "traits", Traits(*meta.limits[:2]))  # type: ignore[arg-type]
     if slow := meta.as_given and meta.needs not in ("points", "labels"):
-        function = partial(_of_object, *scorer_of(option))
+        function = partial(_of_object, *scorer_of(option), twin_of(option))
     elif slow := not _takes_outcome(function):
         from runner.metrics.clustering import of_function  # which imports scikit-learn
 
@@ -116,11 +117,18 @@ def _each_weighting(function: Callable[..., float], needs: str, outcome: Outcome
     return _over_weights(lambda at, **w: function(truth[at], predicted[at], **w), weighs, outcome)
 
 
-def _of_object(scorer: Scorer, weighs: bool, outcome: Outcome) -> np.ndarray:
-    truth, prediction = outcome.truth, outcome.prediction
-    return _over_weights(
-        lambda at, **w: scorer(truth[at], prediction.take(at), **w), weighs, outcome
-    )
+def _of_object(scorer: Scorer, weighs: bool, twin: Any, outcome: Outcome) -> np.ndarray:
+    """For a bootstrap's many weightings, our `twin` stands in if it agrees on the first few."""
+
+    def of_rows(rows: Any, **weights: Any) -> float:
+        return scorer(outcome.truth[rows], outcome.prediction.take(rows), **weights)
+
+    if twin is not None and len(outcome.weights) > _CHECKED:
+        own = _over_weights(of_rows, weighs, replace(outcome, weights=outcome.weights[:_CHECKED]))
+        quick = twin(outcome)
+        if not (np.abs(own - quick[:_CHECKED]) > 1e-9 * np.abs(own) + 1e-12).any():
+            return quick
+    return _over_weights(of_rows, weighs, outcome)
 
 
 def _over_weights(of_rows: Callable[..., float], weighs: bool, outcome: Outcome) -> np.ndarray:

@@ -44,6 +44,7 @@ from runner.importing import instantiate
 from runner.own_code.fingerprint import fingerprint
 from runner.own_code.imports import OwnImports
 from runner.runs.store.code import changed_files
+from runner.spec import Prediction
 from tests.api.objects import fold_scores, numbers, only_scores, passengers, prepared_sweep
 from tests.sweeps import ROOT
 
@@ -323,6 +324,25 @@ def test_a_metric_gets_its_response_its_labels_and_its_direction(metric, target,
     assert only_scores(X, target, **keys) == close(expected)
     with prepared_sweep(X, target, **keys) as setup:
         assert setup.workspace.metric_options[0].meta.better == better
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("f1", 2), ("f1_macro", 2), ("recall_macro", 3), ("f1_weighted", 3), ("roc_auc_ovr", 3)],
+)
+def test_a_scorers_bootstrap_samples_score_as_its_own_function_says(name, classes):
+    random, scorer = np.random.default_rng(0), metrics.get_scorer(name)
+    truth = (np.arange(60) % 7).clip(1, classes) - 1
+    model = LogisticRegression().fit(table := X + truth[:, None], truth)
+    with prepared_sweep(
+        table, truth, scoring=name, dataset__positive=0 if classes == 2 else None
+    ) as setup:
+        metric, known = setup.workspace.metrics[0], setup.workspace.truth
+    draws = random.poisson(size=(5, 60)) * 1.0
+    said = Prediction(model.predict(table), model.predict_proba(table), True)
+    samples = (np.repeat(np.arange(60), draw.astype(int)) for draw in draws)
+    expected = [scorer(model, table[rows], truth[rows]) for rows in samples]
+    assert metric(known.outcome(np.arange(60), said, draws)).tolist() == close(expected)
 
 
 @pytest.mark.parametrize(
