@@ -37,6 +37,9 @@ class ModelNeeds:
         own = {each for name in walk.modules - {"__main__"} for each in imports.needed_by(name)}
         named = {*walk.modules, *_ALWAYS, *(name for each in own for name in each.imports())}
         tops = {name.partition(".")[0] for name in _with_our_imports(named)}
+        takes_polars = model[0].layout and model[0].layout.form == "polars"
+        if not takes_polars and not any("polars" in with_parents(name) for name in named):
+            tops.discard("polars")  # we import it only for a Pipeline that was trained on it
         tops -= {*sys.stdlib_module_names, *(each.name.partition(".")[0] for each in own)}
         tops |= {"cloudpickle", *(_UNDECLARED[top] for top in tops & _UNDECLARED.keys())}
         return cls(distributions_of(tops), sorted(own), walk.holds_bytecode)

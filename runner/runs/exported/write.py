@@ -79,12 +79,16 @@ def _add_model(run: Run, chosen: Candidate, folder: Path) -> tuple[Any, list[str
     reader = model[0]
     used = [*_columns_of(model), reader.roles.group, reader.roles.time]
     reader.reading = _only_for(reader.reading, used)
+    if reader.layout:
+        reader.layout = replace(reader.layout, reading=reader.reading)
     write_model(pickled(model), folder)
     return model, [*notes, *size_notes(folder)]
 
 
 def _columns_of(model: Any) -> list[str]:
-    return list(model[0].feature_names_in_)
+    """A Pipeline of the user's may get more than the predictors."""
+    given = model[0].layout.labels if model[0].layout else ()
+    return list(dict.fromkeys([*model[0].feature_names_in_, *given]))
 
 
 def _only_for(reading: Reading, used: Collection[str | None]) -> Reading:

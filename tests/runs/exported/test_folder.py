@@ -1,13 +1,19 @@
 """`export RUN model`: the folder gives the numbers of `predict`, without this package."""
 
 import gzip
+import json
 import shutil
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 import runner
 from runner.cli.main import main
@@ -38,6 +44,7 @@ def test_the_script_needs_only_its_requirements(churn, bare_script, tmp_path, ca
     assert done.stdout == out and "roc_auc" in out
     notes = [line for line in err.splitlines()[:-1] if not line.startswith("Fitted")]
     assert done.stderr.splitlines()[:-1] == notes and '"pink"' in done.stderr
+    assert "moved from the training rows" in done.stderr
 
 
 def test_requirements_are_pinned_and_few(churn):
@@ -141,3 +148,14 @@ def test_clusters_go_if_they_can_place_new_rows(tmp_path, load):
     assert main([*map(str, words), "--candidate", ids["gaussian_mixture"]]) == 0
     expected = runner.predict(run, frame, candidate=ids["gaussian_mixture"])
     pd.testing.assert_frame_equal(load(tmp_path / "model").predict(frame), expected)
+
+
+def test_a_pipeline_of_the_users_names_every_column_that_it_gets(tmp_path):
+    frame = mixed_table("regression")[["share", "y"]]
+    frame["review"] = [f"it was a very good film, and worth {n} stars in all" for n in frame.index]
+    words = make_column_transformer((TfidfVectorizer(), "review"), remainder="passthrough")
+    run = sweep(tmp_path / "run", frame, target="y", model=make_pipeline(words, Ridge()), **QUICK)
+    folder = runner.export(run, "model", tmp_path / "model").folder
+    signature = yaml.safe_load((folder / "MLmodel").read_text())["signature"]
+    assert [column["name"] for column in json.loads(signature["inputs"])] == ["share", "review"]
+    assert "polars" not in (folder / "requirements.txt").read_text()
