@@ -18,12 +18,12 @@ _MOST_ROWS = 30
 def view(blocks: Iterable["Block | None"], figures: bool = False) -> str:
     """Without charts and folded parts. With `figures`, it says how to get those."""
     from runner.reports.figures import Chart  # which imports matplotlib
-    from runner.reports.page import Details, Table
+    from runner.reports.page import Cards, Details, Table
 
     shown = [
         replace(b, max_rows=min(b.max_rows, _MOST_ROWS)) if isinstance(b, Table) else b
         for b in blocks
-        if not isinstance(b, Chart | Details)
+        if not isinstance(b, Chart | Details | Cards)
     ]
     return _html(shown, [], figures)
 

@@ -69,7 +69,22 @@ class Details:
     blocks: Sequence["Block | None"]
 
 
-Block = str | Verdict | Facts | Table | Code | Chart | Details
+@dataclass(frozen=True)
+class Card:
+    title: str
+    blocks: Sequence["Block | None"]
+
+
+@dataclass(frozen=True)
+class Cards:
+    """A grid of cards, under a box that searches their text. A chart may be 3.6 inches wide."""
+
+    cards: Sequence[Card]
+    noun: str = "columns"
+    """What they are, in the plural."""
+
+
+Block = str | Verdict | Facts | Table | Code | Chart | Details | Cards
 
 
 @dataclass(frozen=True)
@@ -108,6 +123,8 @@ def _charts(blocks: Sequence[Block | None]) -> Iterator[Chart]:
             yield block
         elif isinstance(block, Details):
             yield from _charts(block.blocks)
+        elif isinstance(block, Cards):
+            yield from _charts([inner for card in block.cards for inner in card.blocks])
 
 
 def _free_stem(name: str, taken: set[str]) -> str:
