@@ -18,7 +18,7 @@ import runner
 
 
 def main():
-    values, y = make_classification(2000, 20, n_informative=8, random_state=0)
+    values, y = make_classification(6000, 20, n_informative=8, random_state=0)
     random = np.random.default_rng(0)
     X = pd.DataFrame(np.where(random.random(values.shape) < 0.02, np.nan, values)).add_prefix("a")
     numbers = make_pipeline(KNNImputer(), StandardScaler(), PCA(10))
