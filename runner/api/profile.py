@@ -24,8 +24,8 @@ def profile(
     """Describe a table: `profile(frame, target="price", by="region")`.
 
     Args:
-        overrides: As on the command line, or a DataFrame, or a mapping of keys.
-        data: A DataFrame, or a file's path.
+        overrides: As on the command line, or a mapping of keys; or a table, or `X` and `y`.
+        data: A table in memory, or a file's path.
         against: A second table or path, to compare with the first. See `Profile.drift`.
         config_dir: A folder of your own options.
         config_name: A saved config.yaml to start from.
