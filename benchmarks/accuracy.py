@@ -49,7 +49,9 @@ def ours(table, name, overrides, **watching) -> dict:
 def contest(table, options) -> dict[str, dict]:
     if not (table.folder / "truth.csv").exists():
         table.write()
-    wanted = {PEERS[0], *options.contestants, *["autogluon"] * (OURS[0] in options.contestants)}
+    wanted = {"autogluon-bagged", *options.contestants}
+    if "auto-half" in wanted:
+        wanted.add("autogluon")
     found = {name: peer(table, name, options) for name in PEERS if name in wanted}
     for name in (name for name in OURS if name in wanted):
         given = name.removeprefix("auto-")

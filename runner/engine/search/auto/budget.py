@@ -22,6 +22,8 @@ _PER_MILLION_PREDICTIONS, _PER_MILLION_ROWS = 0.4, 10.0
 _MOST_PREDICTIONS_BLENDED = 25_000
 _PER_FINAL_FIT, _READING_COLUMN, _READING_MILLION_CELLS = 0.04, 3e-4, 0.02
 _WEIGHING_CANDIDATE, _WEIGHING_MILLION = 2e-4, 0.1
+_FITTING = 0.85
+"""Of a fold's time. The rest goes to predicting, which a final fit hardly does."""
 _WORTH_A_LOOK = 0.25
 
 
@@ -98,7 +100,7 @@ class Budget:
             return False
         seconds = {name: s for trial in trials for name, s in trial.own_seconds.items()}
         members = likely_members(self.trials, self.settings.blend)
-        self._members = [seconds.get(each.id, 0) + self._overhead for each in members]
+        self._members = [_FITTING * seconds.get(each.id, 0) + self._overhead for each in members]
         self._seen.update(unseen)
         return True
 
@@ -109,7 +111,7 @@ class Budget:
         return self.slowness * (_PER_FINAL_FIT + each * self.shape.columns)
 
     def _final_cost(self, trial: Trial) -> float:
-        return max(trial.own_seconds.values(), default=trial.seconds) + self._overhead
+        return _FITTING * max(trial.own_seconds.values(), default=trial.seconds) + self._overhead
 
     def _final_costs(self, trials: Sequence[Trial]) -> list[float]:
         unseen = (trial for trial in trials if not trial.dropped and trial not in self._seen)

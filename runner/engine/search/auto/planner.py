@@ -29,7 +29,7 @@ _STEP_SECONDS, _STEPS_MILLION_CELLS = 0.01, 0.03
 _PER_NUMBER = 0.002
 """Seconds that each numeric column adds to 1,000 rounds, however few the rows."""
 _INNER_FITS = 5
-_MARGIN = 0.8
+_MARGIN = 0.85
 _STRETCH = 2.5
 """A model without rounds can't be cut to its share, so it may take this many."""
 _LEADERS = 4
