@@ -27,13 +27,6 @@ candidates:
     cost: {seconds: 0.05, per_million_cells: 2.5, class_power: 0.1}
     when: {min_classes: 8, max_classes: 100, max_rows: 3000}
 
-  discriminant:
-    model: {use: lda, solver: lsqr, shrinkage: 0.001}
-    imputer: *marked
-    encoder: &lumped {use: onehot, max_categories: 100}
-    cost: {seconds: 0.02, per_million_cells: 0.1, class_power: 0}
-    when: {min_classes: 3, max_cells: 2.0e+7}
-
   spline_network:
     model: {use: mlp_ensemble, sparsity: 0.1}
     features:
@@ -129,6 +122,13 @@ candidates:
       model.max_features: [0.2, 0.5, 1.0]
     cost: {seconds: 2.5, per_million_cells: 2.5, class_power: 1}
     when: {min_rows: 20000, without: lightgbm}
+
+  discriminant:
+    model: {use: lda, solver: lsqr, shrinkage: 0.001}
+    imputer: *marked
+    encoder: &lumped {use: onehot, max_categories: 100}
+    cost: {seconds: 0.02, per_million_cells: 0.1, class_power: 0}
+    when: {min_classes: 3, max_cells: 2.0e+7}
 
   # The blend takes its rule from this one, and tunes a threshold of its own.
   thresholded:

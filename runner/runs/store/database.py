@@ -208,9 +208,10 @@ class Store:
         rows = [(values and _json(values), name) for name, values in found.items()]
         self._write(("UPDATE candidates SET diagnostics = ? WHERE id = ?", rows))
 
-    def results(self, part: str | None = None) -> list[FoldResult]:
+    def results(self, part: str | None = None, candidate: str = "*") -> list[FoldResult]:
         """Without their predictions."""
-        rows = self._read("SELECT * FROM results WHERE split GLOB ?", f"{part or '*'}/*")
+        query = "SELECT * FROM results WHERE candidate GLOB ? AND split GLOB ? ORDER BY rowid"
+        rows = self._read(query, candidate, f"{part or '*'}/*")
         load = json.loads
         return [
             FoldResult(name, key, load(scores), None, seconds, (*load(notes),), load(facts), error)

@@ -145,6 +145,10 @@ def _outline(prepared: PreparedSweep) -> str:
     holdout, what = prepared.folds.holdout, counted(len(prepared.preview), "candidate")
     if seconds := prepared.settings.search.params.get("seconds"):
         what = f"Searching for {seconds:g} s"
+    elif prepared.settings.search.meta.lists and (
+        most := prepared.settings.search.params["trials"]
+    ):
+        what = f"Up to {counted(most, 'trial')}"
     elif skipped := len(prepared.preview) - len(prepared.runnable):
         what += f" ({skipped:,} skipped)"
     rows, task = f"{len(holdout.train):,} rows", prepared.workspace.context.task

@@ -32,7 +32,8 @@ class Session:
         ):
             self.refits.append(Split(rows, rows[:0], part="all"))
         self.done = 0
-        timed = prepared.settings.search.params.get("seconds")
+        search = prepared.settings.search
+        timed = search.params.get("seconds") or (search.meta.lists and search.params["trials"])
         self.planned = 0 if timed else len(prepared.runnable) * len(prepared.folds.all_splits)
         self._tally(earlier := store.results())
         known = {(r.candidate, r.split): r.scores.get(self.metric.name) for r in earlier}

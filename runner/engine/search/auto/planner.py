@@ -33,7 +33,7 @@ _MARGIN = 0.85
 _STRETCH = 2.5
 """A model without rounds can't be cut to its share, so it may take this many."""
 _LEADERS = 4
-_DRAWS = 8
+_DRAWS, _MOST_VARIANTS = 8, 60
 _LONG_RUN_SHARE, _VARIANT_SHARE = 0.6, 0.3
 _PATIENCE = 2
 """A variant of a booster may take this many times the rounds, at as much lower a rate."""
@@ -111,7 +111,7 @@ class Planner:
         for leader in (leaders[at] for at in np.argsort(turns, kind="stable")):
             prospect = leader.prospect
             first = 1 + max(number for name, number in taken if name == prospect.name)
-            for number in range(first, first + _DRAWS):
+            for number in range(first, min(first + _DRAWS, _MOST_VARIANTS)):
                 unfinished = number == 2 and leader.best_rounds == (leader.most_rounds or -1)
                 values = {} if unfinished else self._draw(prospect, number)
                 least = leader.most_rounds + 1 if unfinished else (leader.best_rounds or 0) // 2

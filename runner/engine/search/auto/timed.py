@@ -1,7 +1,7 @@
 """Deal out the trials' folds as workers come free, and take in what they found."""
 
 import math
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +13,6 @@ from runner.engine.search.auto.planner import Planner
 from runner.engine.search.auto.portfolio import Portfolio
 from runner.engine.search.auto.trial import Trial
 from runner.engine.trials import Trials
-from runner.spec import FoldResult
 
 BEGUN = "auto_trials"
 """The key in the store's `meta` of the variants so far, from which a resumed search goes on."""
@@ -100,10 +99,9 @@ class TimedSearch:
             self._finish(trial)
 
     def _finish(self, trial: Trial) -> None:
-        scores, found = self.scores, defaultdict[str, list[FoldResult]](list)
+        scores, part = self.scores, self.scores.splits[0].part
         means = scores.evaluate(trial.candidates, scores.splits).mean(axis=1)
-        for result in scores.records.results(scores.splits[0].part):
-            found[result.candidate].append(result)
+        found = {each.id: scores.records.results(part, each.id) for each in trial.candidates}
         trial.finished = True
         scored = [c for c, mean in zip(trial.candidates, means, strict=True) if not np.isnan(mean)]
         if not scored:
