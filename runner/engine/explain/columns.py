@@ -101,8 +101,10 @@ class Probe:
             numeric = kinds[name] == "numeric"
             columns.append(
                 {"name": name, "numeric": numeric, "values": values, "means": np.mean(means, 0)}
+                | {"levels": 0 if numeric else self._frame[name].nunique()}
             )
-        return {"of": what, "outputs": labels, "columns": columns}
+        classes = len(self.workspace.context.classes)
+        return {"of": what, "outputs": labels, "columns": columns, "classes": classes}
 
     def _grid(self, name: str) -> np.ndarray:
         column = self._frame[name].iloc[self.splits[-1].train].dropna()

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from runner.engine.evaluate import Walk
+from runner.engine.explain.contrasts import contrasted, indicator_columns
 from runner.engine.explain.view import PENALTIES, coefficients, penalty
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, Split
@@ -33,14 +34,14 @@ def regularisation_path(
         return None
     relative = name in own.meta.target_units and "target_scale_" in vars(own)
     chosen, start = getattr(own.estimator_, name), time.monotonic()
-    found = {}
+    found, categories = {}, list(indicator_columns(state.train))
     for value in (chosen * 10.0**power for power in _POWERS):
         setting = {f"estimator__{name}": f"{value}sd" if relative else value}
         model = clone(recipe.model.estimator).set_params(**setting)
         table = coefficients(model.fit(state.train, state.target), workspace.context.positive)
         if table is None:
             return None
-        terms, several = table.iloc[1:], table.shape[1] > 1
+        terms, several = contrasted(table, categories).iloc[1:], table.shape[1] > 1
         found[value] = np.linalg.norm(terms, axis=1) if several else terms.to_numpy()[:, 0]
         if len(found) > 2 and time.monotonic() - start > _SECONDS:
             break
@@ -52,4 +53,5 @@ def regularisation_path(
         "terms": list(terms.index[largest]),
         "coefficients": [found[value][largest] for value in sorted(found)],
         "norms": several,
+        "count": len(terms),
     }

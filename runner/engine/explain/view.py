@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from runner.engine.explain.contrasts import contrasted, indicator_columns
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.wrappers import preprocess, unwrap
 
@@ -37,6 +38,8 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
     table = coefficients(model, positive)
     if table is None:
         return {}
+    categories = list(indicator_columns(preprocess(_flat(pipeline), _with_every_level(rows))))
+    table = contrasted(table, categories)
     terms = table.iloc[1:]
     largest = terms.iloc[
         np.argsort(-terms.abs().max(axis=1).to_numpy(), kind="stable")[:MOST_TERMS]
@@ -47,10 +50,24 @@ def model_view(pipeline: Pipeline, rows: pd.DataFrame, positive: int | None) -> 
         "coefficients": largest.to_numpy(),
         "intercept": table.iloc[0].to_numpy(),
         "count": len(terms),
+        "contrasts": bool(categories),
+        "classes": len(getattr(model, "fitted_classes_", ())),
         "discriminant": isinstance(model.estimator_, LinearDiscriminantAnalysis),
         "note": "" if scale is None else " They predict the transformed target.",
         "penalty": penalty(model.estimator_),
     }
+
+
+def _flat(pipeline: Pipeline) -> Pipeline:
+    return type(pipeline)(unwrap(pipeline))
+
+
+def _with_every_level(rows: pd.DataFrame) -> pd.DataFrame:
+    """A sample, and the first row of each level of each category."""
+    kept = np.arange(len(rows)) % (1 + len(rows) // _ROWS_FOR_UNITS) == 0
+    for name in () if kept.all() else rows.select_dtypes("category"):
+        kept |= ~rows[name].duplicated().to_numpy()
+    return rows[kept]
 
 
 def penalty(estimator: Any) -> str | None:
@@ -80,7 +97,7 @@ def coefficients(model: Model, positive: int | None) -> pd.DataFrame | None:
 
 def _conditions(pipeline: Pipeline, rows: pd.DataFrame) -> Callable[[int, float], tuple[str, str]]:
     """Words for both sides of a split, in the column's own units where its steps kept its order."""
-    table = preprocess(type(pipeline)(unwrap(pipeline)), rows)
+    table = preprocess(_flat(pipeline), rows)
 
     def words(column: int, threshold: float) -> tuple[str, str]:
         name = table.columns[column]

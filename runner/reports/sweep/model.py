@@ -26,9 +26,13 @@ from runner.reports.page import Block, Details, Table
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.scores import TOP, intervals, row_labels
 from runner.verdict import Verdict
+from runner.wording import listed
 
 Data = Mapping[str, Any]
 _SIDES = {"training": MUTED, "validation": MAIN}
+_TERMS_SIZE = FULL_WIDTH / 2, 4.2
+_TERM_WIDTH = 42
+_MOST_IMPORTANT = TOP - 5
 
 
 def own_view(explained: Data) -> Iterator[Block]:
@@ -41,18 +45,34 @@ def own_view(explained: Data) -> Iterator[Block]:
     if "coefficients" in view:
         table = pd.DataFrame(view["coefficients"], view["terms"], view["functions"])
         title = "Discriminant functions" if view["discriminant"] else "Coefficients"
-        largest = f" The {TOP} largest of {view['count']:,}." if view["count"] > TOP else ""
-        caption = f"{title}, on the columns as the steps left them.{largest}{view['note']}"
-        name = title.lower()
-        yield Chart(name, caption, partial(_draw_terms, table.head(TOP)), (FULL_WIDTH / 2, 4.2))
+        caption = f"{title}, on the columns as the steps left them.{_about_terms(view)}"
+        yield Chart(title.lower(), caption, partial(_draw_terms, table.head(TOP)), _TERMS_SIZE)
     if path := explained.get("path"):
         size = "the size of each term over the classes" if path["norms"] else "each coefficient"
         caption = f"Regularisation path: {size} as {path['key']} changes. Dots mark its own value."
-        yield Chart("path", caption, partial(_draw_path, path), (FULL_WIDTH / 2, 4.2))
+        if path.get("count", 0) > len(path["terms"]):
+            caption += f" The {len(path['terms'])} largest of {path['count']:,} terms are drawn."
+        yield Chart("path", caption, partial(_draw_path, path), _TERMS_SIZE)
     if "coefficients" in view:
         intercept = pd.DataFrame([view["intercept"]], ["(intercept)"], view["functions"])
         whole = pd.concat([intercept, table]).reset_index(names="term", allow_duplicates=True)
-        yield Details(f"{title} as a table", [Table(whole)])
+        most = f"The {len(table)} largest of {view['count']:,} terms."
+        caption = most if len(table) < view["count"] else ""
+        yield Details(f"{title} as a table", [Table(whole, caption)])
+
+
+def _about_terms(view: Data) -> str:
+    about = f" The {TOP} largest of {view['count']:,}." if view["count"] > TOP else ""
+    if view.get("classes", 0) > max(len(view["functions"]), 2):
+        about += f" The first {len(view['functions'])} of {view['classes']:,} classes."
+    if view.get("contrasts"):
+        about += " A category's level is shown as its difference from a reference level."
+    elif "contrasts" not in view:
+        about += (
+            " This run recorded each level of a category apart, though only their differences "
+            "mean something. To see those, use `runner report` with `--explain model`."
+        )
+    return about + view["note"]
 
 
 def _loss_chart(loss: Mapping[str, Any]) -> Chart:
@@ -81,12 +101,13 @@ def _draw_terms(table: pd.DataFrame, figure: Figure) -> None:
     if table.shape[1] > 1:
         reach = np.abs(table.to_numpy()).max()
         figure.colorbar(heat_map(axes, table, None, cmap="RdBu", vmin=-reach, vmax=reach))
-        return
-    values = table.iloc[:, 0]
-    axes.barh(range(len(table)), values, 0.7, color=np.where(values > 0, MAIN, ACCENT))
-    axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set_xlabel(shorten(table.columns[0], 40))
-    level_axis(axes, list(table.index), 28)
+    else:
+        values = table.iloc[:, 0]
+        axes.barh(range(len(table)), values, 0.7, color=np.where(values > 0, MAIN, ACCENT))
+        axes.axvline(0, color=MUTED, linewidth=0.8)
+        axes.set_xlabel(shorten(table.columns[0], 40))
+        axes.locator_params(axis="x", nbins=4)
+    level_axis(axes, list(table.index), _TERM_WIDTH)
 
 
 def _draw_path(path: Data, figure: Figure) -> None:
@@ -97,7 +118,7 @@ def _draw_path(path: Data, figure: Figure) -> None:
     lines = axes.plot(path["values"], values[:, : len(named)])
     axes.axvline(path["chosen"], color=MUTED, linestyle=":")
     axes.set(xscale="log", xlabel=path["key"])
-    figure.legend(lines, [shorten(n, 30) for n in named], loc="outside upper center", ncols=2)
+    figure.legend(lines, [shorten(n, 36) for n in named], loc="outside upper center", ncols=2)
 
 
 def on_request(found: Findings, explained: Data) -> Iterator[Block]:
@@ -111,13 +132,17 @@ def on_request(found: Findings, explained: Data) -> Iterator[Block]:
             f"Permutation importance: how much worse {found.metric} gets on validation rows when a "
             "column is shuffled, with 95% intervals. Columns that stand in for each other rank low."
         )
-        yield Chart("importance", caption, partial(_draw_importance, table.head(TOP - 5)))
+        if len(table) > _MOST_IMPORTANT:
+            caption += f" The {_MOST_IMPORTANT} most important of {len(table):,} columns."
+        yield Chart("importance", caption, partial(_draw_importance, table.head(_MOST_IMPORTANT)))
         yield Details("Permutation importance as a table", [Table(table)])
     if dependence := explained.get("partial_dependence"):
         yield _dependence_chart(dependence)
     ranked = [] if found.board is None else found.board.index[:TOP]
     if scored := [name for name in ranked if "train_scores" in found.explained.get(name, ())]:
         caption = "Training against validation scores. A long line is a model that overfits."
+        if len(scored) < len(found.results):
+            caption += f" {len(scored)} of {len(found.results):,} candidates, the best first."
         size = rows_size(len(scored) + 1, FULL_WIDTH)
         yield Chart("train_scores", caption, partial(_draw_train_scores, found, scored), size)
 
@@ -175,7 +200,14 @@ def _dependence_chart(dependence: Data) -> Chart:
         figure.supylabel(shorten(dependence["of"], 40), fontsize=9)
         colour_legend(figure, dict(zip(dependence["outputs"], PALETTE, strict=False)), "Class")
 
-    caption = "Partial dependence: the mean prediction when every row is given the same value."
+    caption = (
+        "Partial dependence on the most important columns: the mean prediction when every row is "
+        "given the same value. A number with many values runs from its 5th to its 95th percentile."
+    )
+    if cut := [c["name"] for c in columns if c.get("levels", 0) > len(c["values"])]:
+        caption += f" Only the commonest levels of {listed(cut)} are drawn."
+    if dependence.get("classes", 0) > max(len(dependence["outputs"]), 2):
+        caption += f" The first {len(dependence['outputs'])} of {dependence['classes']} classes."
     return panel_chart("partial_dependence", caption, columns, draw, 3, 2.3, finish)
 
 
