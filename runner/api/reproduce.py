@@ -51,10 +51,16 @@ def reproduce(
     if saved := saved_command(path):
         command, file = saved
         twin = getattr(import_module(f"runner.api.{command}"), command)
-        return twin(
-            arguments.overrides, data=arguments.frame, config_name=file, config_dir=config_dir
-        )
+        lines = [*arguments.overrides, *candidate_override(command, candidate)]
+        return twin(lines, data=arguments.frame, config_name=file, config_dir=config_dir)
     warm_up()
     if path.is_dir() and isinstance(opened := open_folder(path), Study):
         return reproduce_study(opened, arguments, candidate, config_dir, progress)
     return reproduce_run(path, arguments, candidate, config_dir, progress)
+
+
+def candidate_override(command: str, candidate: str | None) -> list[str]:
+    """For what profile, diagnose or hypothesis saved: only a diagnosis can be of a candidate."""
+    if candidate is not None and command != "diagnose":
+        raise ConfigError(f"runner {command} has no candidates.", "Leave out --candidate.")
+    return [] if candidate is None else [f"candidate={candidate}"]

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from runner.api.reproduce import reproduce
+    from runner.api.reproduce import candidate_override, reproduce
     from runner.cli.leaderboard import show
     from runner.cli.main import main
     from runner.runs.locate import locate
@@ -34,6 +34,7 @@ def execute(args: Namespace) -> int:
     source = locate(args.source)
     if saved := saved_command(source):
         own = ["--config-dir", args.config_dir] if args.config_dir else []
+        own += candidate_override(saved[0], args.candidate)
         return main([saved[0], "--config-name", str(saved[1]), *own, *args.overrides])
     found = reproduce(
         source,

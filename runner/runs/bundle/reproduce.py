@@ -80,8 +80,9 @@ def _reproduce(
     for key, path in run.inputs.items():
         if path in supplied:
             config = merge(config, nest(key, str(supplied[path])))
+    options = [word for path in supplied.values() for word in ("--data", str(path))]
     with OwnImports(read_code(bundle / run.code, run.manifest["code"])).in_use():
-        new = run_again(bundle, config, arguments, None, progress)
+        new = run_again(bundle, options, config, arguments, None, progress)
     folds = pd.read_csv(bundle / run.folder / "scores.csv", dtype={"id": str})
     expected = ExpectedScores(run.manifest, folds, run.holdout, run.nested)
     found = check_scores(expected, config, new, lambda suspects: run.fixes)

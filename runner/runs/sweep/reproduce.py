@@ -1,6 +1,6 @@
 """Run a saved config again, and check its scores against the run's."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -79,9 +79,12 @@ def reproduce_run(
         with old.store() as store:
             config = config_of(store, old.config, old.candidate(candidate))
     source = old or (Run(path.parent) if (path.parent / manifest.FILE).is_file() else None)
+    flags = {"--candidate": old and candidate and old.candidate(candidate).id}
+    flags["--config-dir"] = config_dir
+    options = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
     config_dir = config_dir or (source and own_config_dir(source))
     with OwnImports(spare=source.kept_modules() if source else ()).in_use():
-        new = run_again(path, config, arguments, config_dir, progress)
+        new = run_again(path, options, config, arguments, config_dir, progress)
     if old is not None:
         return _check(old, new, config if candidate else old.config, candidate)
     edited = source and manifest.changes(source.manifest, new.manifest).get("code")
@@ -89,15 +92,23 @@ def reproduce_run(
 
 
 def run_again(
-    source: Path, config: str | Node, arguments: Arguments, config_dir: Any, progress: bool
+    source: Path,
+    options: Sequence[str],
+    config: str | Node,
+    arguments: Arguments,
+    config_dir: Any,
+    progress: bool,
 ) -> Run:
-    """The name stays with the first run, unless it is given again."""
+    """The name stays with the first run, unless it is given again.
+
+    `options` are the command's own, to be recorded with it.
+    """
     lines = arguments.overrides
     unnamed = lines if "name" in map(key_of, lines) else (*lines, "name=null")
     sweeps = compose(replace(arguments, overrides=unnamed), config, config_dir)
     if len(sweeps) > 1:
         raise ConfigError(f"{next(iter(sweeps[0].varied))} takes one value here.")
-    command = ["runner", "reproduce", str(source), *arguments.overrides]
+    command = ["runner", "reproduce", str(source), *options, *arguments.overrides]
     new = start(sweeps, arguments, command, progress)
     assert isinstance(new, Run)
     return new
