@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from runner.reports.page import Block, Details, Table
+from runner.reports.figures import PALETTE
+from runner.reports.page import Block, Details, Facts, Table
 from runner.reports.sweep import cluster_charts as charts
 from runner.reports.sweep.findings import Findings, brief
 from runner.stats.clusters import incomparable
@@ -59,7 +60,9 @@ def _number_of_clusters(found: Findings) -> Iterator[Block]:
         return
     if len(alike) < len(sized):
         yield f"For the candidates with the preprocessing of `{found.named(space.id)}`."
-    curves = curves[curves["line"].isin(curves["line"].unique()[:_LINES])]
+    if len(lines := curves["line"].unique()) > _LINES:
+        yield f"The {_LINES} best of {len(lines):,} combinations of the other settings are drawn."
+    curves = curves[curves["line"].isin(lines[:_LINES])]
     elbow = "Squared distances to the clusters' means, summed. The elbow is where the fall slows."
     yield charts.against_k(curves, "inertia", "elbow", elbow)
     for name in dict.fromkeys(["silhouette", found.metric]):
@@ -75,18 +78,32 @@ def _figures(found: Findings, stored: Mapping[str, Any]) -> Iterator[Block]:
     if found.focus is None:
         return
     yield f"The clusters of {found.focus}: `{found.named(found.focus)}`"
+    folder, chosen = shlex.quote(found.folder), f"--candidate {found.focus}"
+    if found.focus != found.summary.best:
+        scores, counts = found.results.set_index("id").loc[found.focus], stored["counts"]
+        facts = {"Clusters": counts["clusters"], "Rows of noise": counts["noise"] or None}
+        yield Facts(facts | {found.metric: scores[found.metric], "Rank": scores["rank"]})
+        command = f"runner export {folder} predictions {chosen} -o {found.focus}.csv"
+        yield f"This is not the best candidate. For each row's cluster: `{command}`"
     tree, caption = stored.get("tree"), "The top of the model's hierarchy."
     if "map" in stored:
         rows = f"{len(stored['map']['clusters']):,} rows"
         where = f"{rows} on the first two principal components of what the model saw."
+        if stored.get("plain"):
+            where = (
+                f"{rows} on the first two principal components of the standardised numbers and "
+                "the categories. For what the model saw: "
+                f"`runner report {folder} {chosen} --explain model`"
+            )
         yield charts.component_map(stored["map"], where)
         if tree is None:
             tree, caption = stored["ward"], f"The model has no hierarchy; this is Ward's of {rows}."
     else:
-        command = f"runner report {shlex.quote(found.folder)} --candidate {found.focus}"
-        yield stored.get("error") or f"For its map and profiles: `{command} --explain model`"
+        yield stored["error"]
     if tree and tree["merges"]:
         yield charts.dendrogram(tree, f"{caption} A branch is coloured by its commonest cluster.")
+    if stored["counts"]["clusters"] > len(PALETTE):
+        yield f"There are more clusters than the {len(PALETTE)} colours, so some share a colour."
 
 
 def _profiles(table: pd.DataFrame) -> Iterator[Block]:
@@ -110,6 +127,10 @@ def _profiles(table: pd.DataFrame) -> Iterator[Block]:
         "Each cluster's means and shares in the original units, for the columns that differ most. "
         "The colour is the distance from the mean of all rows, in standard deviations."
     )
+    if len(measures) < (count := shown["measure"].nunique()):
+        caption += f" These are {len(measures)} of {count:,} means and shares."
+    if shares.any():
+        caption += " A category is described by its five commonest levels at most."
     if len(sizes) < table["cluster"].nunique():
         caption += f" Only the {len(sizes)} largest clusters are drawn."
     yield charts.profile_grid(texts, differences.astype(float), caption)

@@ -78,19 +78,16 @@ def _subgroups(
 def _clusterings(
     stored: StoredResults, focus: str | None, wanted: Sequence[str], progress: Progress
 ) -> dict[str, dict[str, Any]]:
-    """The run recorded a summary of its winner's clusters. Another's is made on request."""
+    """The run recorded a summary of its winner's clusters. Another's is made now."""
     store = stored.store
     found = {result.candidate: dict(result.facts) for result in store.results("cv")}
     if others := [name for name in wanted if name != "model"]:
         progress.notice(f"Clustering has no {', '.join(others)}.")
     summary = store.meta(CLUSTER_SUMMARY.format(focus))
-    if focus and summary is None and "model" in wanted:
-        from runner.engine.cluster_summary import ClusterSummaryJob
-        from runner.runs.reopen import reopen
+    if focus and summary is None:
+        from runner.runs.analysis.clusters import summarise_clusters  # which imports the readers
 
-        (prediction,) = store.predictions(focus, "cv").values()
-        job = ClusterSummaryJob(stored.candidates[focus], prediction.values)
-        summary = job.run(reopen(stored.run).workspace, lambda event: None)
+        summary = summarise_clusters(stored, focus, trusted="model" in wanted)
     return found | ({focus: found[focus] | summary} if focus and summary else {})
 
 
@@ -119,4 +116,8 @@ def _explained(
             progress.notice(f"warning: the report lacks the parts that need the data: {error}")
         write_json(kept, path)
         kept = read_json(path)
-    return kept | {name: {**kept.get(name, {}), "view": view} for name, view in views.items()}
+    for name, view in views.items():
+        # Format 1 recorded no contrasts, so there a view that was made later is the better one.
+        if "contrasts" in view or "contrasts" not in kept.get(name, {}).get("view", ()):
+            kept.setdefault(name, {})["view"] = view
+    return kept
