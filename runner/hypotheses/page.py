@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from runner.formatting import format_value
 from runner.hypotheses import correlations
+from runner.hypotheses.counts_chart import counts_chart
 from runner.hypotheses.values import Hypothesis, TestResult
 from runner.reports import marks
 from runner.reports.figures import ACCENT, INK, PALETTE, Chart, shorten
@@ -16,6 +17,7 @@ from runner.reports.page import Block, Facts, Page, Section, Table
 from runner.stats.ordered import box
 
 _GROUPS_DRAWN = 20
+_POINTS = 900
 _PALE = "#b3d5e8"
 
 
@@ -42,19 +44,27 @@ def hypothesis_page(result: Hypothesis) -> Page:
         partial(_null, result),
     )
     answer: list[Block] = [result.reading, Facts(key_figures(result)), *result.verdicts]
-    about = "Each pair of groups. `p_holm` allows for the number of pairs."
     is_correlation = result.question.name in correlations.TESTS
     chart = _scatter_chart(result) if is_correlation else _data_chart(result)
     sections = [
         Section("Result", [*answer, chart, null]),
         Section("Columns" if is_correlation else "Groups", [Table(result.groups)]),
-        Section("Which groups differ", [Table(result.pairs, about) if len(result.pairs) else None]),
+        Section("Which groups differ", [_pairs(result) if len(result.pairs) else None]),
         Section("Data", list(result.notes[1:])),
     ]
     subject = " by ".join(filter(None, [result.question.value, result.question.by]))
     if is_correlation:
         subject = " and ".join(result.samples)
     return Page(f"{result.outcome.method}: {subject}", result.notes[0], sections)
+
+
+def _pairs(result: Hypothesis) -> Table:
+    alpha = result.question.alpha
+    about = (
+        "Each pair of groups. `p_holm` allows for the number of pairs, and a pair is shaded if "
+        f"that is at most {alpha:g}."
+    )
+    return Table(result.pairs, about, np.flatnonzero(result.pairs["p_holm"] <= alpha).tolist())
 
 
 def _scatter_chart(result: Hypothesis) -> Chart:
@@ -92,23 +102,29 @@ def _scatter(result: Hypothesis, figure: Figure) -> None:
 
 
 def _data_chart(result: Hypothesis) -> Chart:
-    count = len(result.groups)
-    cut = f" The first {_GROUPS_DRAWN} of {count} are drawn." if count > _GROUPS_DRAWN else ""
     if not result.samples:
-        caption = f"The levels of {result.question.value}.{cut}"
-        return Chart("counts", caption, partial(_counts, result))
-    caption = f"Each box spans the quartiles, and a diamond marks the mean.{cut}"
+        return counts_chart(result)
+    count = len(result.samples)
+    caption = "Each box spans the quartiles, and a diamond marks the mean."
+    if count > _GROUPS_DRAWN:
+        half = _GROUPS_DRAWN // 2
+        caption += f" Of {count:,} groups, the {half} highest and {half} lowest means are drawn."
+    if max(map(len, result.samples.values())) > _POINTS // min(count, _GROUPS_DRAWN):
+        caption += " Points are a random sample of each group."
     return Chart("groups", caption, partial(_groups, result))
 
 
 def _groups(result: Hypothesis, figure: Figure) -> None:
     axes, question = figure.subplots(), result.question
-    samples = dict(list(result.samples.items())[:_GROUPS_DRAWN])
+    samples, half = result.samples, _GROUPS_DRAWN // 2
+    if len(samples) > _GROUPS_DRAWN:
+        ranked = sorted(samples, key=lambda label: -samples[label].mean())
+        samples = {label: samples[label] for label in ranked[:half] + ranked[-half:]}
     boxes = {label: box(np.sort(values)) for label, values in samples.items()}
     marks.boxes(axes, boxes, dict.fromkeys(boxes, PALETTE[4]))
     rng = np.random.default_rng(0)
     for row, values in enumerate(samples.values()):
-        shown = rng.permutation(values)[: 900 // len(samples)]
+        shown = rng.permutation(values)[: _POINTS // len(samples)]
         marks.points(axes, shown, row + rng.uniform(-0.2, 0.2, len(shown)))
         axes.collections[-1].set_zorder(4)
     means = [values.mean() for values in samples.values()]
@@ -116,18 +132,6 @@ def _groups(result: Hypothesis, figure: Figure) -> None:
     if len(samples) == 1:
         axes.axvline(question.mu, color=INK, linestyle="--", linewidth=1)
     axes.set(title="The data", xlabel=shorten(question.value), ylabel=shorten(question.by or ""))
-
-
-def _counts(result: Hypothesis, figure: Figure) -> None:
-    axes, question = figure.subplots(), result.question
-    counts = result.groups.iloc[:, 1:].set_axis(result.groups.iloc[:, 0])
-    if question.by:
-        counts = counts / counts.sum(axis=1).to_numpy()[:, None]
-    fill = marks.colours(list(counts.sum().nlargest(10, keep="first").sort_index().index))
-    shown = counts[list(fill)].head(_GROUPS_DRAWN)
-    marks.stacked_bars(axes, shown, fill)
-    marks.colour_legend(figure, fill, question.by)
-    axes.set(xlabel="Share of rows" if question.by else "Rows", ylabel=shorten(question.value))
 
 
 def _density(axes: Axes, outcome: TestResult) -> None:

@@ -1,6 +1,7 @@
 """Run one test of the catalogue on a table, and put its answer in words."""
 
 import itertools
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +17,7 @@ from runner.hypotheses import correlation_checks, correlations, means, ranks, sa
 from runner.hypotheses.values import Hypothesis, Question, TestResult
 from runner.runs import standalone
 from runner.verdict import Verdict
-from runner.wording import counted, label_text, listed, p_text
+from runner.wording import as_code, counted, label_text, listed, p_text
 
 _MAX_PAIRED_GROUPS = 12
 _LARGE_SAMPLE = 30
@@ -58,7 +59,7 @@ def run_hypothesis(config: Mapping[str, Any], arguments: Arguments) -> Hypothesi
     question = Question(**keys | {"value": keys["value"] or dataset.target})
     done, group = run_test(frame, question, dataset.roles.weight), dataset.roles.group
     if group and not done.question.subject:
-        done = replace(done, verdicts=[_dependent_rows(group, done.question), *done.verdicts])
+        done = replace(done, verdicts=[_dependent_rows(frame, group, done), *done.verdicts])
     dropped = done.dropped + standalone.without_target(dataset)
     return replace(done, dropped=dropped, notes=dataset.reading_notes)
 
@@ -124,11 +125,17 @@ def _correlation_test(table: pd.DataFrame, question: Question) -> Hypothesis:
     )
 
 
-def _dependent_rows(group: str, question: Question) -> Verdict:
+def _dependent_rows(frame: pd.DataFrame, group: str, done: Hypothesis) -> Verdict:
+    """The groups can be subjects only if they have one row in each of the compared samples."""
     finding = f"The test takes rows as independent, but they come in groups by {group}."
-    step = f"p may be too small. Use `test.subject={group}`, or `runner diagnose`, which clusters."
-    if question.name in correlations.TESTS:
-        step = "p may be too small. Use `runner diagnose`, which clusters."
+    question, step = done.question, "p may be too small. Use `runner diagnose`, which clusters."
+    if question.name in TESTS and question.by:
+        rows = frame[[group, question.by]]
+        if not rows.duplicated().any() and rows[group].duplicated().any():
+            ranked = "wilcoxon" if len(done.samples) == 2 else "friedman"
+            matched = "auto" if TESTS[question.name].by_ranks else ranked
+            typed = as_code(shlex.join([f"test={matched}", f"test.subject={group}"]))
+            step = f"p may be too small. Use {typed}, or `runner diagnose`, which clusters."
     return Verdict("problem", "Independence", finding, step)
 
 
@@ -255,7 +262,8 @@ def _assumptions(groups: _Groups, test: _Method, question: Question) -> Iterator
         with np.errstate(all="ignore"):
             p = stats.levene(*values).pvalue
         if p < 0.05:
-            step = "Use `test=welch` for two groups, or `runner diagnose errors=robust`."
+            step = "Fit the groups with `runner diagnose` and `errors=robust`."
+            step = "Use `test=welch`." if len(values) == 2 else step
             finding = f"The groups' spreads differ (Levene {p_text(p)})."
             yield Verdict("warning", "Equal variance", finding, step)
         elif p >= 0.05:
