@@ -17,7 +17,7 @@ from runner.data.equal_rows import copy_groups
 from runner.data.formats import frames
 from runner.data.formats.files import checksum, existing, read_file
 from runner.data.kinds.columns import TypedTable, type_columns
-from runner.data.query import Query
+from runner.data.query import Query, RowQuery
 from runner.data.reading import ColumnRule, Reading, rule_for
 from runner.data.reread import Source, open_like, type_like
 from runner.data.roles import check_roles
@@ -201,7 +201,7 @@ def load(
     task = settings.task or task_hint
     supervised = learns_target(task)
     _check_table(table, settings, need_target and supervised)
-    query = Query(settings.query, table.columns) if settings.query else None
+    query = RowQuery(settings.query, table.columns) if settings.query else None
     queried = query.columns if query else []
     queried += [found for name in derived_from for found in names.matches(name, table.columns)]
     typed = type_columns(table, settings, queried, mentions)

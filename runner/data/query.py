@@ -226,6 +226,16 @@ class Query:
         return self._error(problem, nearest(word, column.cat.categories))
 
 
+class RowQuery(Query):
+    """`dataset.query` itself, in which `row()` is the frame's index: the position in the file."""
+
+    def _value(self, node: ast.expr, frame: pd.DataFrame) -> Any:
+        match node:
+            case ast.Call(func=ast.Name(id="row"), args=[], keywords=[]):
+                return pd.Series(frame.index, frame.index, float)
+        return super()._value(node, frame)
+
+
 def _function(name: str, given: list[Any]) -> Any:
     function, counts = FUNCTIONS[name]
     if len(given) not in counts:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from runner.diagnosis.checks import COOK_WARNING
-from runner.diagnosis.effects import MAX_EFFECTS, MAX_LEVELS, Effect
+from runner.diagnosis.effects import MAX_EFFECTS, MAX_LEVELS, MAX_LINES, Effect
 from runner.diagnosis.model import DiagnosedModel
 from runner.formatting import format_value
 from runner.reports import marks
@@ -18,6 +18,8 @@ from runner.reports.figures import ACCENT, MAIN, MUTED, Chart, panel_chart, shor
 
 _LABELLED = 3
 _GROUPS_DRAWN = 40
+_COOKS_DRAWN = 900
+_PARTIAL_DRAWN = 1500
 _CAPTIONS = {
     "residuals": "Residuals should scatter evenly about zero. The line is their local mean.",
     "scale_location": "A rising or falling line means unequal variance.",
@@ -47,7 +49,15 @@ def residual_charts(model: DiagnosedModel, prefix: str) -> list[Chart]:
     def draw(name: str, figure: Figure) -> None:
         drawn[name](figure.subplots(), rows)
 
-    return [Chart(prefix + name, _CAPTIONS[name], partial(draw, name)) for name in drawn]
+    return [Chart(prefix + name, _caption(name, len(rows)), partial(draw, name)) for name in drawn]
+
+
+def _caption(name: str, rows: int) -> str:
+    if name == "cooks_distance" and rows > _COOKS_DRAWN:
+        return f"{_CAPTIONS[name]} The {_COOKS_DRAWN} largest are drawn."
+    if name in ("residuals", "scale_location", "qq", "influence") and rows > marks.MOST_POINTS:
+        return f"{_CAPTIONS[name]} Points are {marks.MOST_POINTS:,} random rows, and the extremes."
+    return _CAPTIONS[name]
 
 
 def _scatter(axes: Axes, x: pd.Series, y: pd.Series, notable: pd.Series) -> None:
@@ -109,7 +119,10 @@ def _histogram(axes: Axes, rows: pd.DataFrame) -> None:
 
 def _leverage(axes: Axes, rows: pd.DataFrame) -> None:
     axes.axhline(0, color=MUTED, linewidth=0.8)
-    _scatter(axes, rows["leverage"], rows["standardised"], rows["cooks_distance"])
+    # Cook's distance, and so the dashes, go by Pearson's residuals and not the deviance's.
+    hat = rows["leverage"]
+    size = np.sqrt(rows["cooks_distance"] * hat.sum() * (1 - hat) / hat)
+    _scatter(axes, hat, np.sign(rows["residual"]) * size, rows["cooks_distance"])
     axes.set(xlim=(0, axes.get_xlim()[1]), ylim=axes.get_ylim())
     leverage = np.linspace(0, min(axes.get_xlim()[1], 1), 100)[1:]
     limit = np.sqrt(COOK_WARNING * rows["leverage"].sum() * (1 - leverage) / leverage)
@@ -118,7 +131,7 @@ def _leverage(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def _cooks(axes: Axes, rows: pd.DataFrame) -> None:
-    top = rows["cooks_distance"].dropna().nlargest(900)
+    top = rows["cooks_distance"].dropna().nlargest(_COOKS_DRAWN)
     axes.vlines(top.index, 0, top, color=MAIN, linewidth=1.2)
     _number(axes, pd.DataFrame({"x": top.index, "y": top}).head(_LABELLED))
     axes.set(title="Cook's distance", xlabel="Row", ylim=(0, None))
@@ -159,7 +172,13 @@ def effects_chart(model: DiagnosedModel, prefix: str) -> Chart | None:
         f"{100 * statistics['level']:g}% intervals."
     )
     if any(effect.partial is not None for effect in effects):
-        caption += " Grey points are partial residuals."
+        some = f" of {_PARTIAL_DRAWN:,} random rows" if statistics["n"] > _PARTIAL_DRAWN else ""
+        caption += f" Grey points are partial residuals{some}."
+    if any(effect.moderator for effect in effects):
+        caption += (
+            f" An interaction has a line for each of the other column's {MAX_LINES} commonest "
+            "levels at most, or for a low, a middle and a high value."
+        )
     if len(effects) == MAX_EFFECTS:
         caption += f" The {MAX_EFFECTS} most significant are drawn."
     axes = [effect.curve["x"] for effect in effects]
@@ -184,7 +203,7 @@ def _effect(what: str, axes: Axes, effect: Effect) -> None:
             axes.hlines(rows, low, high, color=handles[-1].get_color())
             marks.level_axis(axes, list(x))
     if effect.partial is not None:
-        shown = marks.thinned(effect.partial, 1500)
+        shown = marks.thinned(effect.partial, _PARTIAL_DRAWN)
         marks.points(axes, shown["x"], shown["y"], MUTED)
         axes.collections[-1].set_zorder(0.5)
     if effect.moderator:
@@ -207,6 +226,6 @@ def random_effects_chart(by_group: pd.DataFrame, prefix: str) -> Chart:
 
     caption = "Each group's predicted departure from the fixed effects."
     if len(shown) < len(ordered):
-        caption += f" {len(shown)} of {len(ordered):,} groups are drawn."
+        caption += f" {len(shown)} of {len(ordered):,} groups are drawn, evenly by rank."
     names, height = list(shown), 0.7 + 0.16 * len(shown)
     return panel_chart(prefix + "random_effects", caption, names, draw, len(names), height)

@@ -1,6 +1,5 @@
 """The checks of a fitted model: each gives its numbers and a verdict with a next step."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,18 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from runner.diagnosis.advice import Advice
 from runner.diagnosis.fit import ModelFit
 from runner.diagnosis.glm import theta_limit
-from runner.diagnosis.specification import Specification
+from runner.diagnosis.timeline import Timeline
 from runner.formatting import format_value
-from runner.spec import Roles
 from runner.stats.regression import residuals as tests
 from runner.verdict import Status, Verdict
 from runner.wording import counted, listed, p_text
 
 ALPHA = 0.05
 MIN_SPARE_ROWS = 3
-VIF_WARNING, VIF_PROBLEM = 5, 10
 COOK_WARNING = 0.5
 BEYOND_LAGS = 0.1
 """The correlation that may be left at the first lag which HAC errors ignore."""
@@ -32,47 +30,27 @@ class Check:
     numbers: dict[str, float] = field(default_factory=dict)
 
 
-def check_residuals(fit: ModelFit, asked: Specification) -> Iterator[Check | None]:
-    """`asked` is settled, so its errors are not `auto`."""
-    roles, errors = asked.roles, asked.errors
+def check_residuals(fit: ModelFit, advice: Advice) -> Iterator[Check | None]:
+    """What `advice` was asked is settled, so its errors are not `auto`."""
     if len(fit.mu) - fit.basis.q.shape[1] < MIN_SPARE_ROWS:
         yield Check(Verdict("warning", "Residuals", "Too few rows are left to check the model."))
         return
     q = fit.hat
     if fit.edf or fit.random:
         q = np.linalg.qr(fit.basis.q * np.sqrt(fit.working_weights)[:, None])[0]
-    yield _linearity(fit, q)
+    yield _linearity(fit, q, advice)
     if fit.response.is_gaussian:
-        yield _normality(fit)
-        yield _equal_variance(fit, errors)
+        yield _normality(fit, advice)
+        yield _equal_variance(fit, advice)
     if not fit.random:
-        yield _autocorrelation(fit, q, asked)
-    if roles.coordinates:
-        yield _spatial(fit, q, roles)
-    yield _overdispersion(fit, errors)
-    yield _influence(fit)
+        yield _autocorrelation(fit, q, advice)
+    if advice.asked.roles.coordinates:
+        yield _spatial(fit, q, advice)
+    yield _overdispersion(fit, advice.asked.errors)
+    yield _influence(fit, advice)
 
 
-def collinearity(table: pd.DataFrame) -> Verdict:
-    vif = (table.set_index("term")["gvif_adjusted"] ** 2).sort_values(ascending=False)
-    others = " other" if np.isinf(vif).any() else ""
-    vif = vif[np.isfinite(vif)]
-    high = vif[vif >= VIF_WARNING]
-    if vif.empty:
-        return Verdict("note", "Collinearity", "Every term's VIF is infinite.")
-    if high.empty:
-        finding = f"The largest{others} VIF is {format_value(vif.iloc[0], 3)} ({vif.index[0]})."
-        return Verdict("ok", "Collinearity", finding)
-    named = listed((f"{term} ({value:,.1f})" for term, value in high.items()), 4)
-    return Verdict(
-        "problem" if high.iloc[0] >= VIF_PROBLEM else "warning",
-        "Collinearity",
-        f"VIF is above {VIF_WARNING} for {named}: the other terms nearly repeat them.",
-        "To read them apart, drop or combine such terms. Predictions are not harmed.",
-    )
-
-
-def _linearity(fit: ModelFit, q: np.ndarray) -> Check | None:
+def _linearity(fit: ModelFit, q: np.ndarray, advice: Advice) -> Check | None:
     """Ramsey's RESET and a squared term for each numeric one, with Bonferroni's correction."""
     design, root = fit.design, np.sqrt(fit.working_weights)[:, None]
     candidates = {
@@ -98,14 +76,20 @@ def _linearity(fit: ModelFit, q: np.ndarray) -> Check | None:
         return Check(Verdict("ok", "Linearity", finding), numbers)
     curved = [name for name in adjusted.index[adjusted < ALPHA] if name]
     finding = f"The residuals curve along {listed(curved, 4) or 'the fitted values'} ({p_text(p)})."
-    step = "Try an interaction, or a transform of the response."
-    if curved:
-        spline = f"bs({curved[0]}, df=4)" if fit.random else f"s({curved[0]})"
-        step = f"Let the effect bend with `{spline}` in the formula, or transform the column."
-    return Check(Verdict("warning", "Linearity", finding, step), numbers)
+    return Check(Verdict("warning", "Linearity", finding, _to_bend(fit, curved, advice)), numbers)
 
 
-def _normality(fit: ModelFit) -> Check:
+def _to_bend(fit: ModelFit, curved: list[str], advice: Advice) -> str:
+    if terms := [term for term in fit.design.terms if term.name in curved[:4]]:
+        return f"Let the effect bend: {advice.with_curves(terms)}."
+    interaction = advice.with_interaction(fit.beta)
+    ways = [interaction and f"add an interaction, as in {interaction}"]
+    ways.append(_other_response(advice, skewed=True) if fit.response.is_gaussian else None)
+    ways_text = ", or ".join(filter(None, ways))
+    return f"Try to {ways_text}." if ways_text else "A term may be missing from the formula."
+
+
+def _normality(fit: ModelFit, advice: Advice) -> Check:
     name, test = tests.normality(fit.pearson)
     numbers = {f"{name}_statistic": test.statistic, f"{name}_p": test.p}
     evidence = f"{'Shapiro-Wilk' if name == 'shapiro' else 'Jarque-Bera'} {p_text(test.p)}"
@@ -120,16 +104,20 @@ def _normality(fit: ModelFit) -> Check:
     if len(fit.mu) >= 200 and abs(skew) < 0.5 and abs(kurtosis) < 2:
         status = "note"
         step = "With this many rows, so mild a departure does the intervals no harm."
-    elif skew > 0.5 and _can_take_log(fit):
-        step = f"Try `log({fit.response.name})` as the response."
+    elif other := _other_response(advice, skew > 0.5):
+        step = f"Try to {other}."
     return Check(Verdict(status, "Normality", finding, step), numbers)
 
 
-def _can_take_log(fit: ModelFit) -> bool:
-    return not re.fullmatch(r"\w+\(.*\)", fit.response.name) and fit.response.y.min() > 0
+def _other_response(advice: Advice, skewed: bool) -> str | None:
+    """A better model of a Gaussian response, as the end of a sentence."""
+    if advice.is_two_valued:
+        return f"model the chance of one of its two values: {advice.as_binomial()}"
+    logarithm = advice.with_logarithm() if skewed else None
+    return logarithm and f"model the logarithm of the response: {logarithm}"
 
 
-def _equal_variance(fit: ModelFit, errors: str) -> Check | None:
+def _equal_variance(fit: ModelFit, advice: Advice) -> Check | None:
     test = tests.breusch_pagan(fit.pearson, fit.basis.q)
     plain = tests.breusch_pagan(fit.pearson, fit.basis.q, studentize=False)
     if not test or not plain:
@@ -141,14 +129,16 @@ def _equal_variance(fit: ModelFit, errors: str) -> Check | None:
         finding = f"The residuals' spread looks even ({evidence})."
         return Check(Verdict("ok", "Equal variance", finding), numbers)
     finding = f"The residuals' spread changes with the predictors ({evidence})."
-    if errors != "classical":
+    if advice.asked.errors != "classical":
         return Check(Verdict("note", "Equal variance", finding, _ALLOWED_FOR), numbers)
-    log = f"model `log({fit.response.name})`" if _can_take_log(fit) else "transform the response"
-    step = f"Try to {log}." if fit.random else f"Use `errors=robust`, or {log}."
+    group, widens = fit.design.formula.group, (fit.mu - fit.mu.mean()) @ np.abs(fit.pearson) > 0
+    step = f"Compare with {advice.clustered(group)}" if group else "Use `errors=robust`"
+    step += f", or {other}." if (other := _other_response(advice, widens)) else "."
     return Check(Verdict("warning", "Equal variance", finding, step), numbers)
 
 
-def _autocorrelation(fit: ModelFit, q: np.ndarray, asked: Specification) -> Check:
+def _autocorrelation(fit: ModelFit, q: np.ndarray, advice: Advice) -> Check:
+    asked = advice.asked
     rows, roles = fit.design.rows.reset_index(drop=True), asked.roles
     keys = [name for name in (roles.group, roles.time) if name] if roles.time else []
     test = tests.durbin_watson(fit.pearson, q, rows.sort_values(keys, kind="stable").index.values)
@@ -160,37 +150,47 @@ def _autocorrelation(fit: ModelFit, q: np.ndarray, asked: Specification) -> Chec
         return Check(Verdict("ok", "Autocorrelation", finding), numbers)
     finding = f"Neighbouring residuals are related {order} ({evidence})."
     status: Status = "warning" if roles.time or abs(test.statistic - 2) > 0.5 else "note"
-    step = "If rows come in groups, use `cluster=` or `mixed.group=`; if in time, `errors=hac`."
+    grouped = " or ".join(filter(None, [advice.clustered(), advice.as_mixed()]))
+    in_time = "; if in time, `errors=hac`" if asked.has_periods else ""
+    step = f"If rows come in groups, use {grouped}{in_time}."
     if asked.errors == "clustered":
         status, step = "note", "Within clusters, the standard errors shown allow for this."
     elif asked.timeline:
-        status, step = _under_hac(1 - test.statistic / 2, asked.timeline.lags)
+        status, step = _under_hac(1 - test.statistic / 2, asked.timeline)
     elif not roles.time:
         step += " If the order means nothing, ignore this."
     return Check(Verdict(status, "Autocorrelation", finding, step), numbers)
 
 
-def _under_hac(correlation: float, lags: int) -> tuple[Status, str]:
+def _under_hac(correlation: float, timeline: Timeline) -> tuple[Status, str]:
     """Judged as if the correlation between neighbours fell by the same factor with each lag."""
+    lags = timeline.lags
     if abs(correlation) ** (lags + 1) < BEYOND_LAGS:
         return "note", f"The standard errors shown allow for this, up to {counted(lags, 'lag')}."
+    more = range(lags + 1, timeline.count // 2)
+    enough = next((n for n in more if abs(correlation) ** (n + 1) < BEYOND_LAGS), None)
+    step = f"Raise `lags=`, as in `lags={enough}`, or add" if enough else "Add"
     return "warning", (
         f"It seems to outlast {counted(lags, 'lag')}, so the standard errors may be too small. "
-        "Raise `lags=`, add a trend, or model the changes."
+        f"{step} the time to the formula as a trend, or model the changes between periods."
     )
 
 
-def _spatial(fit: ModelFit, q: np.ndarray, roles: Roles) -> Check:
-    coordinates = fit.design.rows[list(roles.coordinates)].to_numpy(float)
-    test = tests.morans_i(fit.pearson, q, coordinates)
+def _spatial(fit: ModelFit, q: np.ndarray, advice: Advice) -> Check:
+    names, terms = advice.asked.roles.coordinates, fit.design.terms
+    test = tests.morans_i(fit.pearson, q, fit.design.rows[list(names)].to_numpy(float))
     numbers = {"morans_i": test.statistic, "morans_i_p": test.p}
     evidence = f"Moran's I {test.statistic:.3f}, {p_text(test.p)}"
     if not test.p < ALPHA:
         finding = f"Nearby residuals look unrelated ({evidence})."
         return Check(Verdict("ok", "Spatial pattern", finding), numbers)
-    smooths = " + ".join(f"s({name})" for name in roles.coordinates)
     finding = f"Nearby residuals are related ({evidence}), so the intervals may be too narrow."
-    step = f"Add `{smooths}` to the formula, or `cluster=` by area."
+    step = f"Use {advice.clustered()} with a column of areas"
+    absent = [name for name in names if not any(name in term.sources for term in terms)]
+    straight = [term for term in terms if term.name in names]
+    if absent or straight:
+        step += f", or let the coordinates bend: {advice.with_curves(straight, absent)}"
+    step += "."
     return Check(Verdict("warning", "Spatial pattern", finding, step), numbers)
 
 
@@ -217,7 +217,7 @@ def _overdispersion(fit: ModelFit, errors: str) -> Check | None:
     return Check(verdict, {"overdispersion_p": float(p)})
 
 
-def _influence(fit: ModelFit) -> Check:
+def _influence(fit: ModelFit, advice: Advice) -> Check:
     cooks = pd.Series(fit.cooks_distance, fit.design.rows.index).sort_values(ascending=False)
     strong, alone = cooks[cooks > COOK_WARNING], int(cooks.isna().sum())
     rest = f" Leverage is 1 for {counted(alone, 'row')}, each with a coefficient to itself."
@@ -229,5 +229,7 @@ def _influence(fit: ModelFit) -> Check:
         return Check(Verdict("ok", "Influence", finding), numbers)
     named = listed((f"row {row} ({value:.2f})" for row, value in strong.items()), 4)
     finding = f"Cook's distance is above {COOK_WARNING} for {named}, counting from 0.{rest}"
-    step = "Check them for errors, and refit without them (`dataset.query`) to see what changes."
+    them = "them" if len(strong) > 1 else "it"
+    without = advice.without_rows(strong.index)
+    step = f"Check {them} for errors, and refit without {them} to see what changes: {without}."
     return Check(Verdict("warning", "Influence", finding, step), numbers)

@@ -13,7 +13,7 @@ from runner.stats.regression.basis import Basis
 
 MAX_EFFECTS = 12
 MAX_LEVELS = 12
-_MAX_LINES = 5
+MAX_LINES = 5
 _POINTS = 80
 
 
@@ -60,7 +60,7 @@ def _effect(
     fit: ModelFit, basis: Basis, column: str, moderator: str | None, level: float
 ) -> Effect:
     design, rows = fit.design, fit.design.rows
-    lines = _values(rows[moderator], _MAX_LINES, 3) if moderator else [None]
+    lines = _values(rows[moderator], MAX_LINES, 3) if moderator else [None]
     curve = pd.DataFrame(
         [(x, by) for by in lines for x in _values(rows[column], MAX_LEVELS, _POINTS)],
         columns=["x", "by"],

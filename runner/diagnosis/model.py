@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from runner.diagnosis import checks, estimates
+from runner.diagnosis.advice import Advice
+from runner.diagnosis.collinearity import collinearity
 from runner.diagnosis.effects import Effect, partial_effects
 from runner.diagnosis.fit import ModelFit, NoEstimate, RandomEffects
 from runner.diagnosis.glm import fit_glm
@@ -57,7 +59,8 @@ def diagnose_model(
     basis = Basis.of(design.X)
     _check_feasible(design, response, basis, asked)
     statistics = _description(design, response, basis, asked)
-    verdicts = list(_left_out(design, statistics["aliased"]))
+    advice = Advice(design, response, asked)
+    verdicts = list(_left_out(basis, statistics["aliased"], advice))
     try:
         fit = _fit(design, response, basis, asked)
     except NoEstimate as reason:
@@ -67,11 +70,11 @@ def diagnose_model(
         return DiagnosedModel(statistics, table, vif, [reason.verdict, *verdicts])
     weights = fit.working_weights if fit.basis is basis else design.weights
     vif, condition = estimates.inflation_table(design, weights)
-    found = list(filter(None, checks.check_residuals(fit, asked)))
-    verdicts += [*_fit_verdicts(design, basis, fit, asked), *(check.verdict for check in found)]
+    found = list(filter(None, checks.check_residuals(fit, advice)))
+    verdicts += [*_fit_verdicts(basis, fit, advice), *(check.verdict for check in found)]
     statistics |= {"converged": True} | _fit_statistics(design, basis, fit, jacobian)
     if len(vif) > 1:
-        verdicts.append(checks.collinearity(vif))
+        verdicts.append(collinearity(vif, advice))
         statistics |= {"max_vif": vif["gvif_adjusted"].max() ** 2, "condition_number": condition}
     for check in found:
         statistics |= check.numbers
@@ -100,7 +103,8 @@ def _check_feasible(design: Design, response: Response, basis: Basis, asked: Spe
     if not response.is_gaussian:
         raise ConfigError(
             f"Mixed models serve family=gaussian only, and this one is {response.family}.",
-            f"In place of random effects, use cluster={design.formula.group}.",
+            "In place of random effects, use "
+            f"{Advice(design, response, asked).clustered(design.formula.group)}.",
         )
     if design.smooths:
         raise ConfigError("A mixed model can't hold s().", "Use a fixed spline: bs(x, df=4).")
@@ -171,43 +175,59 @@ def _fit_statistics(design: Design, basis: Basis, fit: ModelFit, jacobian: float
     return statistics
 
 
-def _left_out(design: Design, aliased: list[str]) -> Iterator[Verdict]:
+def _left_out(basis: Basis, aliased: list[str], advice: Advice) -> Iterator[Verdict]:
+    terms = advice.design.terms
     if aliased:
+        repeating = [term for term in terms if not basis.kept[term.columns].all()]
         yield Verdict(
             "problem",
             "Aliased terms",
             f"No estimate for {listed(aliased, 4)}: the other terms already determine "
             f"{'them' if len(aliased) > 1 else 'it'}.",
-            "Remove them or their partners, whose coefficients absorb their effect (see `note`).",
+            "Remove them or their partners, whose coefficients absorb their effect (see `note`): "
+            f"{advice.without_terms(repeating)}.",
         )
-    if single := [term.name for term in design.terms if not len(term.columns)]:
+    if single := [term.name for term in terms if not len(term.columns)]:
         yield Verdict("note", "Constant", f"Left out for having one level: {listed(single)}.")
 
 
-def _fit_verdicts(
-    design: Design, basis: Basis, fit: ModelFit, asked: Specification
-) -> Iterator[Verdict]:
-    infinite = [design.names[index] for index in np.flatnonzero(estimates.separated(basis, fit))]
-    if infinite:
-        yield Verdict(
-            "problem",
-            "Separation",
-            f"No finite estimate for {listed(infinite, 4)}: the outcome is certain in "
-            f"{counted(len(design.X) - len(fit.mu), 'row')}. The other estimates hold.",
-            "Merge rare levels, choose another `reference=`, or leave the term out.",
-        )
+def _fit_verdicts(basis: Basis, fit: ModelFit, advice: Advice) -> Iterator[Verdict]:
+    design, asked = advice.design, advice.asked
+    if (infinite := estimates.separated(basis, fit)).any():
+        yield _separation(infinite, fit, advice)
     if asked.cluster and (count := design.rows[asked.cluster].nunique()) < FEW_CLUSTERS:
         finding = f"With only {count} clusters, the standard errors may be too small."
-        yield Verdict("warning", "Clusters", finding, "Compare with `mixed.group=`.")
+        mixed = advice.as_mixed(asked.cluster)
+        step = f"Compare with {mixed}." if mixed else "Don't rely on a p-value near 0.05."
+        yield Verdict("warning", "Clusters", finding, step)
     if asked.timeline:
-        yield asked.timeline.verdict()
+        yield asked.timeline.verdict(not asked.of_run, advice.clustered())
     if fit.random and fit.random.singular:
         finding = "The fit is singular: a variance is 0, or a correlation is 1 or -1."
-        step = "The data support fewer random effects: drop a slope, or the grouping."
+        step = f"The data support fewer random effects: {advice.with_fewer_random_effects()}."
         yield Verdict("warning", "Random effects", finding, step)
     elif fit.random and len(fit.random.by_group) < FEW_GROUPS:
         finding = f"{len(fit.random.by_group)} groups say little about the variance between groups."
-        yield Verdict("warning", "Random effects", finding, "Put the group in the formula instead.")
+        step = f"Put the group in the formula instead: {advice.with_group_as_term()}."
+        yield Verdict("warning", "Random effects", finding, step)
+
+
+def _separation(infinite: np.ndarray, fit: ModelFit, advice: Advice) -> Verdict:
+    design, left = advice.design, fit.design.rows
+    names = [design.names[index] for index in np.flatnonzero(infinite)]
+    terms = [term for term in design.terms if infinite[term.columns].any()]
+    step = f"Merge rare levels in the table, or leave the term out: {advice.without_terms(terms)}."
+    for name in (term.name for term in terms if term.name in term.sources):
+        if left[name].dtype == "category" and not (left[name].cat.codes == 0).any():
+            other = advice.with_reference(name, left[name].mode().iloc[0])
+            step += f" To compare the other levels of {name}, use {other}."
+    return Verdict(
+        "problem",
+        "Separation",
+        f"No finite estimate for {listed(names, 4)}: the outcome is certain in "
+        f"{counted(len(design.X) - len(fit.mu), 'row')}. The other estimates hold.",
+        step,
+    )
 
 
 def _influence(fit: ModelFit, roles: Roles) -> pd.DataFrame:

@@ -1,8 +1,11 @@
 """The sections of the page: for each model its verdicts, tables and figures."""
 
+import numpy as np
 import pandas as pd
 
 from runner.diagnosis import charts, result, summary
+from runner.diagnosis.checks import COOK_WARNING
+from runner.diagnosis.collinearity import vif_table
 from runner.diagnosis.model import DiagnosedModel
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 from runner.wording import listed
@@ -46,18 +49,13 @@ def _sections(model: DiagnosedModel, prefix: str) -> list[Section]:
         summary.scale_note(statistics),
         *model.verdicts,
     ]
-    vif = Table(
-        model.vif.sort_values("gvif_adjusted", ascending=False),
-        "A term's generalised VIF does not depend on its reference level. `gvif_adjusted` is how "
-        "many times wider collinearity makes its intervals; its square is read like a VIF.",
-    )
     return [
         Section("Summary", opening),
         Section("Coefficients", _coefficients(model)),
         Section("Random effects", _random_effects(model, prefix)),
         Section("Partial effects", [charts.effects_chart(model, prefix)]),
         Section("Residuals and influence", _residuals(model, prefix)),
-        Section("Collinearity", [vif if len(model.vif) > 1 else None]),
+        Section("Collinearity", [vif_table(model.vif) if len(model.vif) > 1 else None]),
     ]
 
 
@@ -78,7 +76,9 @@ def _coefficients(model: DiagnosedModel) -> list[Block | None]:
             about += " For s(), df is 1 for a straight line, and p is approximate."
         whole = Table(model.terms, about)
     shown = table if table["note"].str.len().any() else table.drop(columns="note")
-    return [Table(shown, caption, max_rows=2000), whole]
+    if lacking := np.flatnonzero(table["se"].isna()).tolist():
+        caption += " Shaded terms have no standard error, and `note` says why."
+    return [Table(shown, caption, lacking, max_rows=2000), whole]
 
 
 def _random_effects(model: DiagnosedModel, prefix: str) -> list[Block]:
@@ -93,6 +93,9 @@ def _random_effects(model: DiagnosedModel, prefix: str) -> list[Block]:
 def _residuals(model: DiagnosedModel, prefix: str) -> list[Block]:
     if model.influence.get("standardised", pd.Series()).count() < 3:
         return []
-    top = model.influence.nlargest(10, "cooks_distance")
+    strong = int((model.influence["cooks_distance"] > COOK_WARNING).sum())
+    top = model.influence.nlargest(max(strong, 10), "cooks_distance")
     about = "The most influential rows. `row` counts the table's data rows from 0."
-    return [*charts.residual_charts(model, prefix), Table(top, about)]
+    if strong:
+        about += f" Shaded rows have a Cook's distance above {COOK_WARNING}."
+    return [*charts.residual_charts(model, prefix), Table(top, about, range(strong))]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner.diagnosis.advice import Advice
 from runner.errors import ConfigError, DataError, nearest
 from runner.verdict import Verdict
 from runner.wording import as_list, counted, listed
@@ -39,11 +40,16 @@ def complete_rows(
     return rows, missing
 
 
-def dropped_rows(given: int, used: int, missing: dict[str, int]) -> Verdict:
+def dropped_rows(given: int, missing: dict[str, int], advice: Advice) -> Verdict:
+    used, terms = len(advice.design.rows), advice.design.terms
     finding = f"{given - used:,} of {given:,} rows were dropped for {_cause(missing)}."
     if used >= 0.95 * given:
         return Verdict("note", "Dropped rows", finding)
-    step = "The rows that remain may not be typical. Leave out the emptiest columns."
+    step = "The rows that remain may not be typical."
+    for name, count in missing.items():
+        if count >= (given - used) / 5 and (own := [t for t in terms if name in t.sources]):
+            step += f" To keep more, leave out {name}: {advice.without_terms(own)}."
+            break
     return Verdict("warning", "Dropped rows", finding, step)
 
 

@@ -15,13 +15,14 @@ from runner.config.compose import without_meta
 from runner.data import target
 from runner.data.dataset import Dataset
 from runner.data.settings import DatasetSettings
+from runner.diagnosis.advice import Advice
 from runner.diagnosis.model import DiagnosedModel, diagnose_model
 from runner.diagnosis.response import PositiveRule, responses
 from runner.diagnosis.result import Diagnosis
 from runner.diagnosis.rows import complete_rows, dropped_rows, with_references
 from runner.diagnosis.specification import ALL_COLUMNS, Specification
 from runner.diagnosis.timeline import timeline
-from runner.errors import ConfigError
+from runner.errors import ConfigError, RunnerError
 from runner.runs import standalone
 from runner.runs.locate import locate
 from runner.runs.run import Run, as_run
@@ -62,19 +63,25 @@ def _of_run(config: dict[str, Any], arguments: Arguments) -> Diagnosis:
     """Also settles the config, so that the saved one names this run, candidate and data."""
     from runner.diagnosis.winning_design import winning_design
 
-    if arguments.frame is not None or standalone.data_overrides(arguments):
-        raise ConfigError("a run has its own data set.", "Give either the run or dataset keys.")
+    keys = {line.lstrip("+").partition("=")[0] for line in standalone.data_overrides(arguments)}
+    if arguments.frame is not None or keys - {"dataset.query"}:
+        raise ConfigError(
+            "a run has its own data set.", "Give either the run or dataset keys, but for the query."
+        )
     run = as_run(config["run"], "diagnose")
+    own, query = without_meta(run.config)["dataset"], config["dataset"]["query"]
+    query = None if query == own["query"] else query
     config |= {
         "run": str(run.folder.resolve()),
         "candidate": run.candidate(config["candidate"]).id,
-        "dataset": without_meta(run.config)["dataset"],
+        "dataset": {**own, "query": query or own["query"]},
     }
     with run.kept_code():
-        design = winning_design(run, config["candidate"])
+        design = winning_design(run, config["candidate"], query)
     dataset = design.dataset
     asked = _specification(config, dataset, dataset.task)
     asked = replace(asked, log_jacobian=design.log_jacobian, raw_target=design.raw_target)
+    asked = replace(asked, query=query, of_run=True)
     models = fit_models(
         dataset.frame.set_axis(dataset.rows), asked, partial(_positive, dataset, None)
     )
@@ -95,6 +102,7 @@ def _specification(config: Mapping[str, Any], dataset: Dataset, task: str | None
         predictors=[*dataset.predictors, *as_list(dataset.target)],
         roles=dataset.roles,
         without_target=standalone.without_target(dataset),
+        query=config["dataset"]["query"],
     )
 
 
@@ -119,8 +127,10 @@ def fit_models(
     rows, missing = complete_rows(frame, needed, weight)
     rows = with_references(rows, asked.reference)
     weights = rows[weight].to_numpy(float) if weight else np.ones(len(rows))
-    if asked.errors == "hac":
-        asked = replace(asked, timeline=timeline(frame.loc[rows.index], asked.roles, asked.lags))
+    asked = _with_periods(asked, frame.loc[rows.index, as_list(asked.roles.time)])
+    given = len(frame) + asked.without_target
+    if asked.without_target:
+        missing[str(asked.target)] = asked.without_target
     models = []
     for formula in formulas:
         values = response_values(formula, rows)
@@ -130,17 +140,24 @@ def fit_models(
         for response in found:
             model = diagnose_model(design, response, asked.settled(formula), jacobian)
             scale = _original_name(asked, formula) if jacobian else response.name
-            model.statistics["aic_scale"] = scale
+            model.statistics.update(aic_scale=scale, rows_dropped=given - len(rows))
+            if len(rows) < given:
+                advice = Advice(design, response, asked)
+                model.verdicts.insert(0, dropped_rows(given, missing, advice))
+            model.verdicts.sort(key=urgency)
             models.append(model)
-    given = len(frame) + asked.without_target
-    if asked.without_target:
-        missing[str(asked.target)] = asked.without_target
-    for model in models:
-        model.statistics["rows_dropped"] = given - len(rows)
-        if len(rows) < given:
-            model.verdicts.insert(0, dropped_rows(given, len(rows), missing))
-        model.verdicts.sort(key=urgency)
     return models
+
+
+def _with_periods(asked: Specification, rows: pd.DataFrame) -> Specification:
+    """With the timeline for HAC errors; or else knowing whether they can be advised."""
+    try:
+        periods = timeline(rows, asked.roles, asked.lags)
+    except RunnerError:
+        if asked.errors == "hac":
+            raise
+        return replace(asked, has_periods=False)
+    return replace(asked, timeline=periods) if asked.errors == "hac" else asked
 
 
 def _original_name(asked: Specification, formula: Formula) -> str:

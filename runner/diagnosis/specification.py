@@ -51,6 +51,14 @@ class Specification:
     """For HAC errors."""
     without_target: int = 0
     """Rows that the reader has already dropped for a missing target."""
+    query: str | None = None
+    """The `dataset.query` that chose the rows."""
+    of_run: bool = False
+    """Whether the rows are a run's design, which takes no `dataset` key but the query."""
+    has_periods: bool = True
+    """Whether HAC errors could be asked for."""
+    errors_given: str = "auto"
+    """What `errors` was before it was settled."""
 
     def check(self, columns: Sequence[str]) -> None:
         check_parameters(self)
@@ -82,9 +90,9 @@ class Specification:
         """
         declared = self.roles.group if self.errors == "auto" and not formula.group else None
         if cluster := self.cluster or declared:
-            return replace(self, errors="clustered", cluster=cluster)
+            return replace(self, errors="clustered", cluster=cluster, errors_given=self.errors)
         meant = {"auto": "classical", "robust": "hc3"}
-        return replace(self, errors=meant.get(self.errors, self.errors))
+        return replace(self, errors=meant.get(self.errors, self.errors), errors_given=self.errors)
 
 
 def _refuse_wide(text: str, columns: int) -> None:

@@ -46,17 +46,20 @@ class Timeline:
             "missing_periods": self.holes,
         }
 
-    def verdict(self) -> Verdict:
+    def verdict(self, can_set_time: bool, clustered: str) -> Verdict:
+        """`clustered` holds the overrides that would give clustered errors."""
         order = f"in order of {self.time}" if self.time else "in the file's order"
         shape = "a panel" if self.is_panel else "one series"
         finding = f"The rows are taken as {shape} of {self.count:,} periods, {order}."
         if self.holes:
             finding += f" Lags also count the {counted(self.holes, 'period')} without a row."
-        steps = [] if self.time else ["For another order, or a panel, set `dataset.time`."]
+        steps = []
+        if can_set_time and not self.time:
+            steps.append("For another order, or a panel, set `dataset.time=COLUMN`.")
         if self.count < FEW_PERIODS:
             finding += " With so few periods, the standard errors may be too small."
         if self.is_panel:
-            steps.append("For what lasts longer than the lags within a unit, use `cluster=`.")
+            steps.append(f"For what lasts longer than the lags within a unit, use {clustered}.")
         status: Any = "warning" if self.count < FEW_PERIODS else "note"
         return Verdict(status, "HAC errors", finding, " ".join(steps))
 

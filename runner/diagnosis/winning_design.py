@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.dataset import Dataset
+from runner.data.query import RowQuery
 from runner.data.reading import Reading
 from runner.engine.evaluate import State
 from runner.errors import ConfigError
@@ -16,6 +17,7 @@ from runner.spec import Roles
 from runner.steps.pipeline.columns import ColumnStep
 from runner.steps.pipeline.registry import Recipe
 from runner.verdict import Verdict
+from runner.wording import counted
 
 _POSITION = "position"
 
@@ -29,7 +31,8 @@ class WinningDesign:
     caveat: Verdict
 
 
-def winning_design(run: Run, name: str | None) -> WinningDesign:
+def winning_design(run: Run, name: str | None, query: str | None = None) -> WinningDesign:
+    """`query` chooses among the rows, by their raw values. The steps are still fitted on all."""
     candidate, opened = run.candidate(name).main, reopen(run)
     dataset, workspace = opened.dataset, opened.workspace
     if not run.task.learns_target:
@@ -47,18 +50,21 @@ def winning_design(run: Run, name: str | None) -> WinningDesign:
     response = pd.Series(state.target, dtype="category" if dataset.classes else float)
     own_roles, role_columns = _raw_roles(dataset.roles, raw, design)
     columns = {**raw, **design, **role_columns, target: response}
+    rows, kept = dataset.rows[positions], np.ones(len(raw), dtype=bool)
+    notes = [f"The {len(raw):,} training rows of candidate {candidate.id} in {run.folder}."]
+    if query:
+        kept = RowQuery(query, list(raw)).rows(raw.set_axis(rows))
+        notes.append(f"Dropped {counted((~kept).sum(), 'row')} that fail dataset.query.")
     changed = replace(
         dataset,
-        frame=pd.DataFrame(columns),
-        rows=dataset.rows[positions],
+        frame=pd.DataFrame(columns)[kept].reset_index(drop=True),
+        rows=rows[kept],
         predictors=tuple(design),
         target=target,
         roles=own_roles,
         reading=Reading(),
         task_note=None,
-        reading_notes=(
-            f"The {len(raw):,} training rows of candidate {candidate.id} in {run.folder}.",
-        ),
+        reading_notes=tuple(notes),
     )
     caveat = _caveat(workspace.registry.recipe(candidate))
     return WinningDesign(changed, state.scale and state.scale.log_jacobian, dataset.target, caveat)

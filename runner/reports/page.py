@@ -139,7 +139,7 @@ def _free_stem(name: str, taken: set[str]) -> str:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`` (.+?) ``|`([^`]+)`", r"<code>\1\2</code>", str(escape(text))))
 
 
 @cache

@@ -21,6 +21,7 @@ _ALIAS = re.compile(r"_c(\d+)_")
 _NOT_A_COLUMN = re.compile(
     r"[\d.]+(e\d*)?|\..*|(np|contr)\..+|True|False|None|in|Sum|Treatment|Poly|Helmert|Diff"
 )
+_BARE = re.compile(r"[^\W\d]([\w. ]*\w)?")
 _RANDOM = re.compile(r"\+\s*\(([^()|]*)\|\s*(_c\d+_)\s*\)")
 _EXAMPLE = "Write it like: formula='y ~ x + log(z) + a*b + bs(w, df=4)'."
 
@@ -34,6 +35,8 @@ class Formula:
     """All of the table's columns, whose positions the aliases hold."""
     group: str | None
     slopes: tuple[str, ...]
+    sides: tuple[str, str]
+    """As they were typed, but with aliases, and without the random effects."""
 
     def alias(self, column: str) -> str:
         return _alias(column, self.columns)
@@ -41,6 +44,11 @@ class Formula:
     def readable(self, aliased: object) -> str:
         """The text with the user's names back in it."""
         return _readable(str(aliased), self.columns)
+
+    def typed(self, aliased: str) -> str:
+        """Like `readable`, but with the backticks that a formula needs."""
+        names = [name if _BARE.fullmatch(name) else f"`{name}`" for name in self.columns]
+        return _readable(aliased, names)
 
     def sources(self, aliased: object) -> tuple[str, ...]:
         """The columns that a term, or several, are made from."""
@@ -94,7 +102,7 @@ def parse(
         raise ConfigError(f'The formula "{shown}" needs one response on the left.', _EXAMPLE)
     if any(str(term) == str(response[0]) for term in terms):
         raise ConfigError(f'The formula "{shown}" has its response on both sides.', _EXAMPLE)
-    return Formula(shown, response, terms, columns, group, tuple(slopes))
+    return Formula(shown, response, terms, columns, group, tuple(slopes), (left.strip(), right))
 
 
 def _random_part(effects: str, group: str, columns: Sequence[str]) -> tuple[str, tuple[str, ...]]:
