@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+CODE = re.compile(r"`` (.+?) ``|`([^`]+)`")
+"""What `as_code` has marked."""
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 

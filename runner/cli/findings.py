@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from runner.cli import terminal
 from runner.cli.arguments import add_overrides
 from runner.formatting import format_value
+from runner.wording import CODE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,12 +36,12 @@ def call(twin: Callable[..., Any], args: Namespace, *overrides: str) -> Any:
 
 
 def paragraph(text: str, start: str = "") -> None:
+    """What is marked as code stays on one line, so that it can be copied."""
     indent = " " * min(len(start), 9)
-    terminal.say(
-        textwrap.fill(
-            text, WIDTH, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
-        )
-    )
+    joined = CODE.sub(lambda code: code[0].replace(" ", "\N{NBSP}"), text)
+    wrapper = textwrap.TextWrapper(WIDTH, start, indent, break_on_hyphens=False)
+    wrapper.break_long_words = joined == text
+    terminal.say(wrapper.fill(joined).replace("\N{NBSP}", " "))
 
 
 def print_figures(figures: Mapping[str, str]) -> None:

@@ -86,7 +86,9 @@ class Advice:
         left, y = self.design.formula.sides[0], self.response.y
         if re.search(r"\W", left) or self.asked.log_jacobian or y.min() < 0 or self.is_two_valued:
             return None
-        return as_typed(self._formula(left=f"{'log' if y.min() > 0 else 'log1p'}({left})"))
+        left = f"{'log' if y.min() > 0 else 'log1p'}({left})"
+        name = as_code(self.design.formula.readable(left))
+        return f"{name} as the response: {as_typed(self._formula(left=left))}"
 
     @property
     def is_two_valued(self) -> bool:

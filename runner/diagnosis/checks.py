@@ -83,10 +83,10 @@ def _to_bend(fit: ModelFit, curved: list[str], advice: Advice) -> str:
     if terms := [term for term in fit.design.terms if term.name in curved[:4]]:
         return f"Let the effect bend: {advice.with_curves(terms)}."
     interaction = advice.with_interaction(fit.beta)
-    ways = [interaction and f"add an interaction, as in {interaction}"]
+    ways = [interaction and f"an interaction, as in {interaction}"]
     ways.append(_other_response(advice, skewed=True) if fit.response.is_gaussian else None)
     ways_text = ", or ".join(filter(None, ways))
-    return f"Try to {ways_text}." if ways_text else "A term may be missing from the formula."
+    return f"Try {ways_text}." if ways_text else "A term may be missing from the formula."
 
 
 def _normality(fit: ModelFit, advice: Advice) -> Check:
@@ -105,16 +105,15 @@ def _normality(fit: ModelFit, advice: Advice) -> Check:
         status = "note"
         step = "With this many rows, so mild a departure does the intervals no harm."
     elif other := _other_response(advice, skew > 0.5):
-        step = f"Try to {other}."
+        step = f"Try {other}."
     return Check(Verdict(status, "Normality", finding, step), numbers)
 
 
 def _other_response(advice: Advice, skewed: bool) -> str | None:
     """A better model of a Gaussian response, as the end of a sentence."""
     if advice.is_two_valued:
-        return f"model the chance of one of its two values: {advice.as_binomial()}"
-    logarithm = advice.with_logarithm() if skewed else None
-    return logarithm and f"model the logarithm of the response: {logarithm}"
+        return f"a model for a response of two values: {advice.as_binomial()}"
+    return advice.with_logarithm() if skewed else None
 
 
 def _equal_variance(fit: ModelFit, advice: Advice) -> Check | None:
@@ -133,7 +132,7 @@ def _equal_variance(fit: ModelFit, advice: Advice) -> Check | None:
         return Check(Verdict("note", "Equal variance", finding, _ALLOWED_FOR), numbers)
     group, widens = fit.design.formula.group, (fit.mu - fit.mu.mean()) @ np.abs(fit.pearson) > 0
     step = f"Compare with {advice.clustered(group)}" if group else "Use `errors=robust`"
-    step += f", or {other}." if (other := _other_response(advice, widens)) else "."
+    step += f", or try {other}." if (other := _other_response(advice, widens)) else "."
     return Check(Verdict("warning", "Equal variance", finding, step), numbers)
 
 

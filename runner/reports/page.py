@@ -31,6 +31,7 @@ from runner.formatting import format_value
 from runner.reports.figures import FULL_WIDTH, Chart, render
 from runner.reports.formats import number_in, numeric_columns
 from runner.verdict import Verdict
+from runner.wording import CODE
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _free_stem(name: str, taken: set[str]) -> str:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`` (.+?) ``|`([^`]+)`", r"<code>\1\2</code>", str(escape(text))))
+    return Markup(CODE.sub(r"<code>\1\2</code>", str(escape(text))))
 
 
 @cache
