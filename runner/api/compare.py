@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runner.parameters import one_of, require, whole
-from runner.runs.run import Run, Study
+from runner.runs.folders import Study
+from runner.runs.run import Run
 from runner.runs.study.compare import Comparison, by_keys, compare_runs, open_runs, pivot_runs
 
 Source = str | Path | Run | Study

@@ -8,8 +8,9 @@ from runner.errors import ConfigError, nearest
 from runner.files import write_yaml
 from runner.runs.blend import config_of
 from runner.runs.export import data_table, folds_table, predictions_table
+from runner.runs.folders import Study, as_run, open_folder
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
-from runner.runs.run import Run, Study, as_run, open_folder
+from runner.runs.run import Run
 from runner.runs.study.export import STUDY_EXPORTS, export_study
 from runner.spec import EXPORTS
 

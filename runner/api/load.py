@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from runner.runs.run import Run, Study, open_folder
+from runner.runs.folders import Study, open_folder
+from runner.runs.run import Run
 
 
 def load(folder: str | Path) -> Run | Study:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from runner.predicting.request import PredictRequest
 from runner.reports.progress import Progress
+from runner.runs.folders import as_run
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
 from runner.runs.predict import predict_rows
-from runner.runs.run import Run, as_run
+from runner.runs.run import Run
 
 
 def predict(

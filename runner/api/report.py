@@ -8,7 +8,8 @@ from runner.config.settings import chosen_explanations, chosen_figures
 from runner.errors import ConfigError
 from runner.reports.progress import Progress
 from runner.runs.analysis.report import build_report
-from runner.runs.run import Run, Study, open_folder
+from runner.runs.folders import Study, open_folder
+from runner.runs.run import Run
 from runner.runs.store.lock import locked
 from runner.runs.study.compare import by_keys
 from runner.runs.study.report import write_study_page

@@ -10,8 +10,9 @@ from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError, StoreError
 from runner.runs.bundle.contents import is_bundle
 from runner.runs.bundle.reproduce import reproduce_bundle
+from runner.runs.folders import Study, open_folder, saved_command
 from runner.runs.locate import locate
-from runner.runs.run import Run, Study, open_folder, saved_command
+from runner.runs.run import Run
 from runner.runs.study.reproduce import reproduce_study
 from runner.runs.sweep.reproduce import reproduce_run
 from runner.wording import as_list

@@ -6,9 +6,10 @@ from typing import Any
 from runner import clock
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
+from runner.runs.folders import Study, open_folder
 from runner.runs.kept_code import unchanged_code
 from runner.runs.locate import locate
-from runner.runs.run import Run, Study, open_folder
+from runner.runs.run import Run
 from runner.runs.store.starting import finish_starting
 from runner.runs.study.resume import resume_study
 from runner.runs.sweep.labels import relabelled

@@ -10,7 +10,8 @@ from runner.engine.executors.processes import warm_up
 from runner.own_code.imports import OwnImports
 
 if TYPE_CHECKING:
-    from runner.runs.run import Run, Study
+    from runner.runs.folders import Study
+    from runner.runs.run import Run
 
 
 def run(

@@ -8,7 +8,8 @@ from runner.cli.findings import print_verdicts
 from runner.cli.terminal import print_table, say, table_room, width_of
 from runner.formatting import format_score, setting_text, settings_text
 from runner.option import Node
-from runner.runs.run import Run, Study
+from runner.runs.folders import Study
+from runner.runs.run import Run
 from runner.summary import Summary
 
 _ROWS = 25

@@ -24,8 +24,9 @@ from runner.diagnosis.specification import ALL_COLUMNS, Specification
 from runner.diagnosis.timeline import timeline
 from runner.errors import ConfigError, RunnerError
 from runner.runs import standalone
+from runner.runs.folders import as_run
 from runner.runs.locate import locate
-from runner.runs.run import Run, as_run
+from runner.runs.run import Run
 from runner.stats.regression.formula import Formula
 from runner.stats.regression.matrix import build_design, log_jacobian, response_values
 from runner.verdict import urgency

@@ -15,7 +15,7 @@ from runner.runs.reopen import reopen
 from runner.runs.run import Run
 from runner.spec import Roles
 from runner.steps.pipeline.columns import ColumnStep
-from runner.steps.pipeline.registry import Recipe
+from runner.steps.pipeline.recipe import Recipe
 from runner.verdict import Verdict
 from runner.wording import counted
 

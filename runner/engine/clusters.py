@@ -14,7 +14,7 @@ from runner.metrics.scoring import score
 from runner.option import Meta
 from runner.spec import Candidate, FoldResult, Prediction, Split, Step
 from runner.steps.pipeline.clusterer import Clustering
-from runner.steps.pipeline.registry import Recipe
+from runner.steps.pipeline.recipe import Recipe
 from runner.steps.table import FeatureTable
 
 _ARRAY = Meta(input="array")

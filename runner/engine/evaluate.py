@@ -19,7 +19,7 @@ from runner.spec import FoldResult, Prediction, Split
 from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.objects import RawStep, as_floats
-from runner.steps.pipeline.registry import PipelineStage, Recipe
+from runner.steps.pipeline.recipe import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
 from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.table import FeatureTable

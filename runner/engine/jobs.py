@@ -16,7 +16,7 @@ from runner.engine.workspace import Workspace
 from runner.metrics.scoring import score
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.steps.pipeline.clusterer import Clustering
-from runner.steps.pipeline.registry import Recipe
+from runner.steps.pipeline.recipe import Recipe
 from runner.steps.pipeline.wrappers import apply_rules, learn_rules
 
 _WORTH_REPEATING = 10

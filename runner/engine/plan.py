@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from runner.spec import digest
-from runner.steps.pipeline.registry import EVERYTHING, PipelineStage, Recipe
+from runner.steps.pipeline.recipe import EVERYTHING, PipelineStage, Recipe
 from runner.steps.shortcuts.models import Shortcut, shortcut_for
 from runner.steps.shortcuts.sizes import sizes_for
 

@@ -20,7 +20,8 @@ from runner.own_code.sources import OwnModule
 from runner.spec import Candidate, Split
 from runner.steps.labels import label_array
 from runner.steps.pipeline.clusterer import numbered
-from runner.steps.pipeline.registry import Context, Registry
+from runner.steps.pipeline.recipe import Context
+from runner.steps.pipeline.registry import Registry
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, learns_target
 from runner.validation.copies import CopyRule

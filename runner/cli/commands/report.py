@@ -38,7 +38,8 @@ def execute(args: Namespace) -> int:
     from runner.api.report import report
     from runner.cli.leaderboard import show_winner
     from runner.cli.subgroups import show_subgroups
-    from runner.runs.run import Run, open_folder
+    from runner.runs.folders import open_folder
+    from runner.runs.run import Run
 
     opened = open_folder(args.run)
     keys = ("candidate", "explain", "figures", "by", "metric", "each_run")

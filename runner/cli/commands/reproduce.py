@@ -28,8 +28,8 @@ def execute(args: Namespace) -> int:
     from runner.api.reproduce import candidate_override, reproduce
     from runner.cli.leaderboard import show
     from runner.cli.main import main
+    from runner.runs.folders import saved_command
     from runner.runs.locate import locate
-    from runner.runs.run import saved_command
 
     source = locate(args.source)
     if saved := saved_command(source):

@@ -15,7 +15,7 @@ from runner.files import new_folder, write_json
 from runner.own_code.imports import OwnImports
 from runner.runs.bundle.contents import BundledRun, BundleIndex
 from runner.runs.bundle.tables import find_tables
-from runner.runs.run import Study, runs_in
+from runner.runs.folders import Study, runs_in
 from runner.runs.store import manifest
 from runner.runs.store.code import read_code
 from runner.runs.study.conclude import conclude_study

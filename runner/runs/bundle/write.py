@@ -29,8 +29,9 @@ from runner.runs.bundle.portable import (
 from runner.runs.bundle.readme import readme
 from runner.runs.bundle.requirements import PROJECT, distributions_of, pinned
 from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
+from runner.runs.folders import Study
 from runner.runs.reopen import own_config_dir
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.store.code import write_code
 from runner.runs.sweep.inputs import describe

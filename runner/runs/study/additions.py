@@ -14,8 +14,9 @@ from runner.config.overrides import DELETED, parse_overrides
 from runner.data.formats.files import checksum
 from runner.errors import ConfigError
 from runner.option import Node
+from runner.runs.folders import Study
 from runner.runs.reopen import own_config_dir
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 from runner.runs.sweep.resume import key_of
 
 DATA_FILES = ("holdout", "validation.path")

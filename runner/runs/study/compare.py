@@ -12,8 +12,9 @@ from runner.errors import ConfigError, StoreError, nearest
 from runner.reports.notebook import HasFigures, Picture, Pictures, view
 from runner.reports.study.table import PivotTable
 from runner.runs.differences import differing
+from runner.runs.folders import Study, runs_in, saved_command
 from runner.runs.locate import locate
-from runner.runs.run import Run, Study, runs_in, saved_command
+from runner.runs.run import Run
 from runner.runs.store.starting import never_began
 from runner.runs.study.changes import changes_table, find_changes
 from runner.runs.study.entries import ComparedRun, mark_columns, read_entries

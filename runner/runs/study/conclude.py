@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from runner.reports.progress import Progress
-from runner.runs.run import Study, runs_in
+from runner.runs.folders import Study, runs_in
 from runner.runs.study.report import write_study_page
 from runner.runs.sweep.finish import without_loss
 

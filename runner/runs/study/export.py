@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from runner.runs.export import folds_table, predictions_table
+from runner.runs.folders import Study
 from runner.runs.outputs import TABLE_SUFFIXES, check_output, write_table
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 
 STUDY_EXPORTS = ("predictions", "folds")
 

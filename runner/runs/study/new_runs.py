@@ -23,8 +23,9 @@ from runner.errors import ConfigError, StoreError
 from runner.metrics.applies import Scoring
 from runner.option import Node, Option
 from runner.runs.differences import run_keys
+from runner.runs.folders import Study
 from runner.runs.reopen import own_config_dir
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 from runner.runs.study.additions import DATA_FILES, Additions, typed_words
 from runner.runs.sweep.inputs import saved_config
 from runner.runs.sweep.resume import key_of, widened

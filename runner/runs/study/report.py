@@ -9,7 +9,8 @@ import pandas as pd
 from runner.config.settings import chosen_figures
 from runner.formatting import setting_text, settings_text
 from runner.reports.formats import Cell
-from runner.runs.run import Run, Study
+from runner.runs.folders import Study
+from runner.runs.run import Run
 from runner.runs.study.compare import pivot_runs
 
 _MOST_METHODS = 100

@@ -8,7 +8,7 @@ from runner.config.arguments import Arguments
 from runner.config.overrides import parse_overrides, quote
 from runner.errors import ConfigError
 from runner.files import new_folder, write_json
-from runner.runs.run import Study, runs_in
+from runner.runs.folders import Study, runs_in
 from runner.runs.store import manifest
 from runner.runs.study.additions import moved_files
 from runner.runs.study.conclude import conclude_study

@@ -14,7 +14,8 @@ from runner.errors import StoreError
 from runner.files import new_folder
 from runner.reports.progress import Progress
 from runner.runs.fixes import fixes_of_candidates
-from runner.runs.run import Run, Study, runs_in
+from runner.runs.folders import Study, runs_in
+from runner.runs.run import Run
 from runner.runs.store.lock import locked
 from runner.runs.store.starting import never_began, write_manifests
 from runner.runs.study.additions import Additions, sort_overrides

@@ -17,8 +17,9 @@ from runner.option import Node
 from runner.own_code.imports import OwnImports
 from runner.runs.blend import config_of
 from runner.runs.fixes import Fix, fixes_of_candidates, fixes_of_inputs
+from runner.runs.folders import Study
 from runner.runs.reopen import own_config_dir
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.sweep.resume import key_of
 from runner.runs.sweep.start import start

@@ -12,8 +12,9 @@ from runner.engine.prepare import prepare
 from runner.files import new_folder
 from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
+from runner.runs.folders import Study
 from runner.runs.locate import remember
-from runner.runs.run import Run, Study
+from runner.runs.run import Run
 from runner.runs.store.lock import locked
 from runner.runs.store.starting import write_manifests
 from runner.runs.sweep.execute import execute

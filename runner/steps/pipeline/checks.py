@@ -16,7 +16,7 @@ from runner.steps.base import CheckedEstimator
 from runner.steps.clustering import checks as clustering
 from runner.steps.networks import checks as networks
 from runner.steps.pipeline import model_checks
-from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
+from runner.steps.pipeline.recipe import Context, PipelineStage, Recipe
 from runner.tasks import TASKS
 from runner.validation.folds import InnerFolds
 from runner.validation.layouts import Rows

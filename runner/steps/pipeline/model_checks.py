@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from runner.metrics.applies import lacks
-from runner.steps.pipeline.registry import Context, Recipe
+from runner.steps.pipeline.recipe import Context, Recipe
 from runner.validation.layouts import Rows
 from runner.wording import as_list
 

@@ -11,7 +11,7 @@ from runner.errors import ConfigError, RunnerError, nearest
 from runner.steps.pipeline.added_columns import AddColumns
 from runner.steps.pipeline.columns import ColumnStep, ColumnWrapper
 from runner.steps.pipeline.outputs import foreseen
-from runner.steps.pipeline.registry import Context, PipelineStage, Recipe
+from runner.steps.pipeline.recipe import Context, PipelineStage, Recipe
 from runner.steps.preprocessing.base import FrameTransformer
 from runner.steps.table import NUMBER_KINDS
 

@@ -10,7 +10,8 @@ from runner.config.library import Library
 from runner.config.options import make_step
 from runner.option import Option
 from runner.spec import Candidate
-from runner.steps.pipeline.registry import Context, Registry
+from runner.steps.pipeline.recipe import Context
+from runner.steps.pipeline.registry import Registry
 from runner.steps.shortcuts.models import shortcut_for
 from runner.steps.table import ColumnBlock, FeatureTable
 
