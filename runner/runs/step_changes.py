@@ -42,6 +42,19 @@ def by_bounds(run: Run, candidate: Candidate) -> bool:
     return any(step.target != linear for step in candidate.of("target_transform"))
 
 
+def by_near_rows(run: Run, candidate: Candidate) -> bool:
+    steps = [step for step in candidate.of("resampling") if step.meta.input in (None, "array")]
+    if not steps:
+        return False
+    from runner.steps.large_sampling import FEW_ROWS
+    from runner.steps.near_rows import EXACT_ROWS
+
+    data, makes_rows = run.manifest["data"], any(step.meta.rows == "synthetic" for step in steps)
+    grown = data["rows"] * (len(run.manifest["classes"]) if makes_rows else 1)  # then cleaned
+    with_levels = makes_rows and "categorical" in data["columns"].values()
+    return grown > EXACT_ROWS or (with_levels and data["rows"] > FEW_ROWS)
+
+
 def by_leaf_size(run: Run, candidate: Candidate) -> bool:
     from runner.steps.models.defaults import ROWS_FOR_FULL_LEAVES
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC
+from imblearn.under_sampling import TomekLinks
 from imblearn.utils import check_sampling_strategy
 from scipy import sparse
 from sklearn.base import clone
@@ -17,7 +18,14 @@ from runner.option import Meta
 from runner.parameters import Count
 from runner.steps.base import CheckedEstimator
 from runner.steps.labels import by_label, encode_labels, number_classes
+from runner.steps.large_sampling import (
+    FEW_ROWS,
+    smote_with_categories,
+    with_quick_search,
+    without_tomek_links,
+)
 from runner.steps.library_internals import resampled_if_needed
+from runner.steps.near_rows import EXACT_ROWS
 from runner.steps.protocol import TableSampler, takes_table
 from runner.steps.table import ENCODED_FROM, ColumnBlock, FeatureTable, side_by_side
 from runner.validation.layouts import ORIGIN
@@ -108,7 +116,7 @@ def _by_labels(sampler: Any, X: FeatureTable, y: np.ndarray) -> Resampled | None
 
 def _on_matrix(sampler: Any, X: FeatureTable, y: np.ndarray) -> Resampled | None:
     """None if there is nothing to do."""
-    given = X.matrix()
+    given, sampler = X.matrix(), with_quick_search(sampler, len(X))
     if (found := resampled_if_needed(sampler, given, y)) is None:
         return None
     made, labels = found
@@ -128,7 +136,8 @@ def _adasyn(sampler: ADASYN, X: FeatureTable, y: np.ndarray) -> Resampled | None
         asked = check_sampling_strategy(sampler.sampling_strategy, y, "over-sampling")
         for label, more in asked.items():
             size = {label: int(more + (y == label).sum())}
-            if resampled_if_needed(clone(sampler).set_params(sampling_strategy=size), given, y):
+            alone = with_quick_search(clone(sampler).set_params(sampling_strategy=size), len(X))
+            if resampled_if_needed(alone, given, y):
                 sizes |= size
         sampler.sampling_strategy = sizes
     return _on_matrix(sampler, X, y)
@@ -150,6 +159,10 @@ def _smote(sampler: SMOTE, X: FeatureTable, y: np.ndarray) -> Resampled | None:
     """On the categories themselves rather than on their encoding, as if it came before that."""
     view = _Levels(X)
     width, params = view.numbers.shape[1], sampler.get_params(deep=False)
+    if view.codes.shape[1] and len(X) > FEW_ROWS and type(sampler.k_neighbors) is int:
+        numbers, codes, labels = smote_with_categories(sampler, view.numbers, view.codes, y)
+        return (_extended(X, view.table(numbers, codes)), np.r_[y, labels]) if len(labels) else None
+    sampler = with_quick_search(sampler, len(X))
     if view.codes.shape[1]:
         categorical = list(range(width, width + view.codes.shape[1]))
         sampler = SMOTENC(categorical, **params) if width else SMOTEN(**params)
@@ -161,7 +174,18 @@ def _smote(sampler: SMOTE, X: FeatureTable, y: np.ndarray) -> Resampled | None:
     return _extended(X, new), labels
 
 
-_WAYS: Mapping[type, Callable[..., Resampled | None]] = {SMOTE: _smote, ADASYN: _adasyn}
+def _tomek(sampler: TomekLinks, X: FeatureTable, y: np.ndarray) -> Resampled | None:
+    if len(X) <= EXACT_ROWS:
+        return _on_matrix(sampler, X, y)
+    kept = without_tomek_links(sampler, X.matrix(), y)
+    return X.take(kept), y[kept]
+
+
+_WAYS: Mapping[type, Callable[..., Resampled | None]] = {
+    SMOTE: _smote,
+    ADASYN: _adasyn,
+    TomekLinks: _tomek,
+}
 """The library's samplers that need more than a matrix."""
 
 
