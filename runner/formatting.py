@@ -39,6 +39,10 @@ def format_score(value: Any) -> str:
     return format_value(value, digits=5, decimals=True)
 
 
+def format_bytes(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{max(1, round(size / 2**20))} MiB"
+
+
 def setting_value(value: Any) -> Any:
     """A swept value as tables hold it. `null` is text, so that it is not taken for missing."""
     if value is None:

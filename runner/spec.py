@@ -25,6 +25,9 @@ FORMAT = 2
 NOISE = -1
 """The cluster of a row that is in none."""
 
+SAMPLE = "sample"
+"""How the part of a split begins that `search=halving` has cut from a fold."""
+
 BLEND_CLASS = "runner.pipeline.Blend"
 
 FIGURE_FORMATS = ("svg", "pdf", "png")

@@ -124,7 +124,7 @@ _OURS: Mapping[str, str] = {
     "launcher": "Use executor=local (all cores, the default) or executor=dask.",
     "subdir": "Name each run's folder in output_dir, as in 'output_dir=runs/seed${seed}'.",
     "searchpath": "Use --config-dir.",
-    "sweeper": "Use search=grid, search=random, search=race or search=optuna.",
+    "sweeper": "Use search=grid, search=random, search=race, search=halving or search=optuna.",
 }
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from runner.config.space import Space
+from runner.engine.memory import MemoryCheck
 from runner.errors import ConfigError, RunnerError
 from runner.spec import Candidate, Values
 from runner.steps.pipeline.checks import Compatibility
@@ -20,6 +21,7 @@ class Candidates:
     space: Space
     registry: Registry
     compatibility: Compatibility
+    memory: MemoryCheck
 
     @property
     def seed(self) -> int:
@@ -43,5 +45,5 @@ class Candidates:
             steps = " ".join(map(str, candidate.steps))
             raise ConfigError(f"can't build {steps}: {type(error).__name__}: {error}") from error
         check_columns(recipe, self.registry.context)
-        reason = self.compatibility.why_skipped(recipe)
+        reason = self.compatibility.why_skipped(recipe) or self.memory.why_skipped(recipe)
         return candidate if reason is None else replace(candidate, skipped=reason)

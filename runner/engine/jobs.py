@@ -14,7 +14,7 @@ from runner.engine.evaluate import Answered, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
 from runner.engine.workspace import Workspace
 from runner.metrics.scoring import score
-from runner.spec import Candidate, FoldResult, Prediction, Split
+from runner.spec import SAMPLE, Candidate, FoldResult, Prediction, Split
 from runner.steps.pipeline.clusterer import Clustering
 from runner.steps.pipeline.recipe import Recipe
 from runner.steps.pipeline.wrappers import apply_rules, learn_rules
@@ -36,7 +36,8 @@ def scored(
         truth = replace(workspace.truth, pooled=split.part.startswith("pooled"))
         outcome = truth.outcome(split.test, prediction)
         scores, trace = trace.scoring(lambda: score(metrics, outcome))
-    return trace.result(candidate, split, scores, prediction)
+    kept = None if split.part.startswith(SAMPLE) else prediction
+    return trace.result(candidate, split, scores, kept)
 
 
 @dataclass(frozen=True, eq=False)

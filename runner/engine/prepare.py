@@ -1,6 +1,6 @@
 """Everything that comes before the first fit: read the data, cut the folds, and check the sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,8 @@ from runner.data.limits import check_predictions
 from runner.data.load import load
 from runner.engine.candidates import Candidates
 from runner.engine.executors.base import Executor
+from runner.engine.executors.processes import usable_cores
+from runner.engine.memory import MemoryCheck
 from runner.engine.search.auto.shape import with_suited_validation
 from runner.engine.search.base import Search
 from runner.engine.used_code import UsedCode
@@ -132,8 +134,9 @@ def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> 
     return dataset
 
 
-def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
-    """Raises on any mistake that can be found without fitting."""
+def prepare(sweep: Sweep, arguments: Arguments, fitted: Collection[str] = ()) -> PreparedSweep:
+    """Raises on any mistake that can be found without fitting. The candidates in `fitted` have
+    results already, so this machine's memory is no reason to skip them."""
     given = sweep.settings  # with the passwords
     for key in ("tracker.uri", "executor.address"):
         require_password(key, sweep.urls.get(key, ""))
@@ -174,11 +177,13 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
     compatibility = Compatibility(
         workspace.context, rows_of(dataset, folds.copies), folds.all_splits, dataset.frame
     )
-    candidates = Candidates(space, workspace.registry, compatibility)
+    executor = instantiate(given.executor.node)
+    memory = MemoryCheck(workspace, folds.splits, _local_workers(given), fitted)
+    candidates = Candidates(space, workspace.registry, compatibility, memory)
     search = instantiate(settings.search.node)
     preview = search.preview(candidates)
     _check_size(preview, folds, len(dataset.classes))
-    executor, code = instantiate(given.executor.node), UsedCode.of(sweep, metrics)
+    code = UsedCode.of(sweep, metrics)
     workspace.modules = code.modules
     return PreparedSweep(
         arguments,
@@ -193,6 +198,12 @@ def prepare(sweep: Sweep, arguments: Arguments) -> PreparedSweep:
         code,
         tracker,
     )
+
+
+def _local_workers(settings: Settings) -> int | None:
+    """None if they are on a cluster."""
+    params = settings.executor.params
+    return None if params.get("address") else params.get("workers") or usable_cores()
 
 
 def final_rows(settings: Settings, dataset: Dataset, holdout: Split) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,9 @@ from runner.engine.scheduler import Scheduler
 from runner.engine.workspace import Workspace
 from runner.names import pickled
 from runner.spec import Candidate, FoldResult, Prediction, Split
+from runner.steps.cores import using_cores
 from runner.steps.pipeline.columns import removals
 from runner.steps.pipeline.wrappers import predict, unwrap
-from runner.validation.layouts import Rows
 
 SECONDS = "predict_seconds"
 """The fact that a measured fit records."""
@@ -38,6 +38,8 @@ class RefitJob:
     """False if only the scores are wanted."""
     measured: bool = False
     """Whether to record the time that the model takes to predict."""
+    cores: int | None = field(default=None, compare=False)
+    """How many a forest may use. By default, all that its machine has."""
 
     @property
     def parts(self) -> list["RefitJob"]:
@@ -70,7 +72,8 @@ class RefitJob:
                 facts[SECONDS] = seconds_to_predict(pipeline, rows)
             return prediction, model
 
-        made, trace = attempt("the refit" if self.saved else "the fit", work)
+        with using_cores(self.cores):
+            made, trace = attempt("the refit" if self.saved else "the fit", work)
         prediction, model = made or (None, None)
         return scored(
             workspace, self.candidate.id, split, prediction, replace(trace, facts=facts)
@@ -100,8 +103,7 @@ class RefitJob:
 
 def usable_rows(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
     """Those that a refit is given: with a sliding window, only the latest."""
-    usable = Rows(len(rows), workspace.context.task, None, workspace.roles(rows))
-    return rows[workspace.registry.inner.splitter.final(usable)]
+    return rows[workspace.registry.inner.splitter.final(workspace.rows(rows))]
 
 
 def run_refits(
@@ -116,6 +118,9 @@ def run_refits(
     parts = [part for job in jobs for part in job.parts]
     fits = {key(part): part for part in sorted(parts, key=lambda part: part.measured)}
     order = sorted(fits.values(), key=lambda job: -seconds.get(job.candidate.id, 0))
+    # One more than its share, as the fits don't end together.
+    slots = scheduler.executor.slots
+    order = [replace(job, cores=min(slots, slots // len(order) + 1)) for job in order]
     done = dict(zip(map(key, order), scheduler.run(order), strict=True))
 
     def outcome(job: RefitJob) -> Refitted | Lost:
@@ -131,7 +136,8 @@ def seconds_to_predict(pipeline: Any, rows: pd.DataFrame) -> float | None:
     """For 1,000 of these rows, once their columns are read. None if it fails on them."""
     table, times = pipeline[0].apply(rows.iloc[np.arange(_ROWS_TIMED) % len(rows)]), list[float]()
     while len(times) < 3 and sum(times) < _WORTH_REPEATING:
-        _, trace = attempt("timing", lambda: predict(pipeline[1:], table))
+        with using_cores(1):
+            _, trace = attempt("timing", lambda: predict(pipeline[1:], table))
         if trace.error:
             return None
         times.append(trace.seconds)

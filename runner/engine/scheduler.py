@@ -47,7 +47,7 @@ class Scheduler:
         self.candidates: dict[str, Candidate] = {}
         """All that it was asked to score, by id."""
         self.cancelled = 0
-        """How many planned fold scores a search has since called off."""
+        """How many planned fold scores a search has since called off, less those that it added."""
         self.called_off: dict[str, float] = {}
         """The candidates of jobs that reached their own limit, with that limit."""
         self.load = 1.0

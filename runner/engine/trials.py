@@ -68,12 +68,15 @@ class Trials:
         shape = len(candidates), len(splits)
         return np.reshape([rows.get(c.id, blank) for c in candidates], shape)
 
-    def eliminate(self, reasons: Mapping[str, str]) -> None:
-        """By candidate id."""
+    def eliminate(
+        self, reasons: Mapping[str, str], reached: Mapping[str, tuple[int, float]] = {}
+    ) -> None:
+        """By candidate id. `reached` has the training rows of the last sample, and its score."""
         self.eliminated.update(reasons)
         losers = [self.tried[name] for name in reasons]
         self.scheduler.cancelled += sum(len(self.scheduler.missing(losers, s)) for s in self.splits)
         if self.splits[0].part == "cv":
+            self.records.set_meta(reached=self.records.meta("reached", {}) | dict(reached))
             self.records.set_eliminated(reasons)
 
     def standing(self, together: bool) -> dict[str, float]:

@@ -17,7 +17,7 @@ from runner.metrics.ratings import rating_scale
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
 from runner.own_code.sources import OwnModule
-from runner.spec import Candidate, Split
+from runner.spec import SAMPLE, Candidate, Split
 from runner.steps.labels import label_array
 from runner.steps.pipeline.clusterer import numbered
 from runner.steps.pipeline.recipe import Context
@@ -26,6 +26,7 @@ from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, learns_target
 from runner.validation.copies import CopyRule
 from runner.validation.folds import role_columns, rows_of
+from runner.validation.layouts import Rows
 
 
 @dataclass(eq=False)
@@ -60,6 +61,8 @@ class Workspace:
         """Folds that are pooled get no scores of their own, and their pool none that rank rows."""
         if split.part.startswith("pooled"):
             return [metric for metric in self.metrics if can_pool(metric.needs)]
+        if split.part.startswith(SAMPLE):
+            return self.metrics[:1]
         is_fold = split.part == "cv" or split.part.startswith("inner")
         return [] if is_fold and self.registry.inner.splitter.pooled else self.metrics
 
@@ -79,6 +82,11 @@ class Workspace:
 
     def roles(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return {name: values[rows] for name, values in self.table.roles.items()}
+
+    def rows(self, positions: np.ndarray) -> Rows:
+        """As splits and samples see them."""
+        target = self.truth.values[positions] if self.truth else None
+        return Rows(len(positions), self.context.task, target, self.roles(positions))
 
     def state(self, split: Split) -> State:
         return State(

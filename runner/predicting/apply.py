@@ -21,6 +21,7 @@ from runner.predicting.drift import drift_from
 from runner.predicting.request import PredictRequest, RunFacts
 from runner.predicting.table import output_table
 from runner.spec import Prediction
+from runner.steps.cores import using_cores
 from runner.steps.pipeline.wrappers import predict as apply
 from runner.tasks import learns_target
 from runner.wording import counted, listed
@@ -50,7 +51,7 @@ def predict_table(
     rows = read_like(data, reading, predictors, how)
     read = rows.attrs.pop("notes")
     theirs = kept_columns(data, rows, reading, predictors, facts.identifier, keep, how)
-    with threadpool_limits(1):
+    with threadpool_limits(1), using_cores():
         model, notes = load_model()
         given = model[0].layout.new_rows(data, rows, how) if model[0].layout else rows
         prediction, trace = attempt("the prediction", lambda: apply(model, given))

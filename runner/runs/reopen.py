@@ -43,6 +43,14 @@ class Reopened:
         return replace(state, test=state.test[: len(self.holdout.test)])
 
 
+def fitted_candidates(run: Run) -> set[str]:
+    """The ids of those that some fold has scored."""
+    if not run.begun:
+        return set()
+    with run.store() as store:
+        return {result.candidate for result in store.results() if not result.error}
+
+
 def own_config_dir(run: Run) -> str | None:
     """The config folder that the run was made with, if it is still there. The user's modules may
     lie in it or in the working folder, so both become importable."""

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
 from runner.cli.terminal import notice, print_table, say
+from runner.formatting import format_bytes
 from runner.wording import counted
 
 
@@ -43,8 +44,8 @@ def execute(args: Namespace) -> int:
         say(
             f"Forecast from a pilot on {estimate.pilot_rows:,} rows: "
             f"about {_duration(estimate.seconds)} on {counted(estimate.workers, 'worker')}, "
-            f"{_size(estimate.worker_bytes)} of memory for each, "
-            f"and {_size(estimate.stored_bytes)} of stored predictions."
+            f"{format_bytes(estimate.worker_bytes)} of memory for each, "
+            f"and {format_bytes(estimate.stored_bytes)} of stored predictions."
         )
     return 0
 
@@ -53,7 +54,3 @@ def _duration(seconds: float) -> str:
     if seconds < 120:
         return f"{max(1, round(seconds))} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def _size(size: float) -> str:
-    return f"{size / 2**30:.1f} GiB" if size >= 2**30 else f"{max(1, round(size / 2**20))} MiB"

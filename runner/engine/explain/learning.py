@@ -13,7 +13,7 @@ from runner.engine.jobs import ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
 from runner.spec import Candidate, Prediction, Split
-from runner.validation.layouts import RECORD
+from runner.validation.samples import places
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 _MOST_SCORED = 20_000
@@ -74,29 +74,14 @@ def learning_curve(
     workspace: Workspace, candidate: Candidate, splits: Sequence[Split]
 ) -> dict[str, Any]:
     """A share of the rows that is too small to fit is left out."""
-    places = [_places(workspace, split.train) for split in splits]
+    shares = [places(workspace.rows(split.train), workspace.context.seed) for split in splits]
     points = []
     for share in _SHARES:
         parts = [
-            replace(s, train=s.train[at < share]) for s, at in zip(splits, places, strict=True)
+            replace(s, train=s.train[at < share]) for s, at in zip(splits, shares, strict=True)
         ]
         if scores := train_scores(workspace, [candidate], parts).get(candidate.id):
             points.append({"rows": np.mean([len(part.train) for part in parts]), **scores})
     if len(points) < 2:
         raise RunnerError("the model can't be scored on fewer rows.")
     return pd.DataFrame(points).to_dict("list")
-
-
-def _places(workspace: Workspace, rows: np.ndarray) -> np.ndarray:
-    """The share from which each row is used: the latest first, groups whole, classes evenly."""
-    assert workspace.truth is not None
-    roles, random = workspace.table.roles, np.random.default_rng(workspace.context.seed)
-    if "time" in roles:
-        order = pd.Series(roles["time"][rows]).rank(method="min", ascending=False) - 1
-        return order.to_numpy() / len(rows)
-    if (units := roles.get("group", roles.get(RECORD))) is not None:
-        names, groups = np.unique(units[rows], return_inverse=True)
-        return random.permutation(len(names))[groups] / len(names)
-    classes = workspace.truth.values[rows] if workspace.truth.classes else np.zeros(len(rows))
-    within = pd.Series(random.random(len(rows))).groupby(classes)
-    return ((within.rank() - 1) / within.transform("size")).to_numpy()

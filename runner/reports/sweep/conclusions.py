@@ -85,7 +85,7 @@ def _ties(found: Findings) -> Iterator[Verdict]:
         yield Verdict("note", "Ties", f"Not tested, as {summary.tied_note}.")
         return
     tied, dropped = len(summary.tied) - 1, summary.candidates.get("eliminated")
-    race = f" The race dropped {dropped:,} more." if dropped else ""
+    race = f" The {_dropped_by(found)} dropped {dropped:,} more." if dropped else ""
     if not tied:
         whom = "the other candidate" if rivals == 1 else f"all {rivals:,} other candidates"
         yield Verdict("ok", "Ties", f"The best is clearly ahead of {whom}.{race}")
@@ -94,6 +94,10 @@ def _ties(found: Findings) -> Iterator[Verdict]:
     if summary.cheapest:
         finding += f" Much cheaper, and shown to be close, is {_priced(found, summary.cheapest)}."
     yield Verdict("note", "Ties", finding + race)
+
+
+def _dropped_by(found: Findings) -> str:
+    return "halving" if "sample_score" in found.results else "race"
 
 
 def _priced(found: Findings, name: Any) -> str:
@@ -115,7 +119,7 @@ def _effects(found: Findings) -> Iterator[Verdict]:
     if idle := [standing.key for standing in found.standings if not standing.behind]:
         sentences.append(f"No clear effect of {listed(idle)}.")
     if sentences and found.summary.candidates.get("eliminated"):
-        sentences.append("This compares only the values that finished the race.")
+        sentences.append(f"This compares only the values that finished the {_dropped_by(found)}.")
     if sentences:
         yield Verdict("note", "What mattered", " ".join(sentences))
 

@@ -118,6 +118,8 @@ def _leaderboard(found: Findings) -> Iterator[Block | None]:
     if tied and found.board is not None and len(found.board) > 1:
         table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"]))
         caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
+    if "sample_score" in table:
+        caption += f" A sample_score is the {found.metric} on train_rows, where halving dropped it."
     marked = set(table.index[table["id"].isin([*tied, found.summary.best])])
     yield Table(table.rename(columns=found.summary.heading), caption, marked, max_rows=_MOST_ROWS)
     if holdout := found.summary.holdout_scores:

@@ -94,6 +94,8 @@ def _obstacle(stored: StoredResults) -> str | None:
     """Why bootstrapping these rows and candidates would not repeat what the sweep did."""
     if stored.dependence:
         return stored.dependence
+    if stored.store.meta("reached"):
+        return "the candidates that halving dropped have no predictions from all the rows"
     if stored.store.eliminated():
         return "the candidates that the race dropped have no predictions for the later folds"
     if stored.settings.search.meta.adaptive and len(stored.candidates) > 1:

@@ -16,6 +16,7 @@ from runner.reports.progress import Progress
 from runner.runs.reopen import reopen
 from runner.runs.stored_results import StoredResults
 from runner.spec import Split
+from runner.steps.cores import using_cores
 
 _FOLDS = 5
 _MOST_RETRAINED = 100
@@ -47,7 +48,11 @@ def explain(
         state = workspace.state(opened.holdout)
         cuts = workspace.registry.inner(stored.out_of_fold.truth.values[whole], state.train.roles)
         splits = [Split(whole[train], whole[test]) for train, test in cuts]
-    probe, refit = Probe(workspace, candidate, splits), RefitJob(candidate, Split(whole, whole[:0]))
+    cores, probe = (
+        stored.settings.executor.params.get("workers"),
+        Probe(workspace, candidate, splits),
+    )
+    refit = RefitJob(candidate, Split(whole, whole[:0]), cores=cores)
     work: dict[str, Callable[[], Any]] = {
         "view": lambda: refit.run(workspace, lambda event: None)[0].facts.get("view"),
         "path": partial(regularisation_path, workspace, candidate, whole),
@@ -55,7 +60,7 @@ def explain(
         "importance": lambda: probe.importance,
         "partial_dependence": probe.partial_dependence,
     }
-    with threadpool_limits(1):
+    with threadpool_limits(1), using_cores(cores):
         for name in filter(work.__contains__, missing):
             if (made := _attempted(name, work[name], progress)) is not None:
                 found[focus][name] = made

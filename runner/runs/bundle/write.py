@@ -30,7 +30,7 @@ from runner.runs.bundle.readme import readme
 from runner.runs.bundle.requirements import PROJECT, distributions_of, pinned
 from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
 from runner.runs.folders import Study
-from runner.runs.reopen import own_config_dir
+from runner.runs.reopen import fitted_candidates, own_config_dir
 from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.store.code import write_code
@@ -159,7 +159,7 @@ def _checked_inputs(
     kept = run.kept_modules()
     with OwnImports(kept).in_use():
         (sweep,) = compose(Arguments(()), config, own_config_dir(run))
-        prepared = prepare(sweep, Arguments(()))
+        prepared = prepare(sweep, Arguments(()), fitted_candidates(run))
     now = plain(describe(prepared, ""))
     changed = manifest.changes(run.manifest, now)
     reason = changed.get("data")

@@ -42,6 +42,8 @@ def results_table(store: Store) -> pd.DataFrame:
             diagnostics[name] = {**counts, **diagnostics.get(name, {})}
     for name, threshold in _thresholds(store, found if part == "cv" else None).items():
         diagnostics[name] = {"chosen_threshold": threshold, **diagnostics.get(name, {})}
+    for name, progress in _progress(store, found).items():
+        diagnostics[name] = {**progress, **diagnostics.get(name, {})}
     rows = [
         _row(c, found[c.id], len(numbers), names, eliminated.get(c.id), diagnostics.get(c.id, {}))
         for c in candidates
@@ -54,7 +56,9 @@ def results_table(store: Store) -> pd.DataFrame:
         rows, columns=["id", "status", *scores, *measured, "folds", "fit_seconds", "note"]
     )
     table = table.astype(dict.fromkeys([*scores, "fit_seconds"], float))
-    table = table.astype({name: "Int64" for name in ("clusters", "noise") if name in measured})
+    table = table.astype(
+        {name: "Int64" for name in ("clusters", "noise", "train_rows") if name in measured}
+    )
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
     if "model" not in keys and any(candidate.members for candidate in candidates):
@@ -78,6 +82,16 @@ def blend_and_single(store: Store) -> tuple[Candidate, Candidate] | None:
     ranked = ranked_candidates(store) if store.meta(BLEND) else []
     blend = next((candidate for candidate in ranked if candidate.members), None)
     return (blend, next(c for c in ranked if not c.members)) if blend else None
+
+
+def _progress(store: Store, found: Mapping[str, list[FoldResult]]) -> dict[str, dict[str, Any]]:
+    """How far each candidate got, if `search=halving` dropped any."""
+    if not (reached := store.meta("reached")):
+        return {}
+    full = store.meta("train_rows")
+    return {name: {"train_rows": full} for name in found} | {
+        name: {"train_rows": rows, "sample_score": score} for name, (rows, score) in reached.items()
+    }
 
 
 def _thresholds(store: Store, found: Mapping[str, list[FoldResult]] | None) -> dict[str, float]:
@@ -120,7 +134,7 @@ def _row(
     bounds = f"target_transform: {bounded_text(bounded)}" if bounded else None
     row["note"] = "; ".join(filter(None, [eliminated, notes, bounds, diagnostics.get("note")]))
     row["status"] = "eliminated" if eliminated else "ok" if len(results) == folds else "pending"
-    if results:
+    if results and "sample_score" not in row:
         scores = np.array(
             [[result.scores.get(name) for name in names] for result in results], dtype=float
         )
@@ -157,7 +171,10 @@ def _ranked(table: pd.DataFrame, metric: str, sign: int) -> pd.DataFrame:
     """Of equal scores, the candidate that the sweep named first comes first."""
     loss = -sign * table[metric].to_numpy(float)
     status = [_STATUS_ORDER.index(status) for status in table["status"]]
-    table = table.iloc[np.lexsort([loss, status])].reset_index(drop=True)
+    order = [loss, status]
+    if "sample_score" in table:  # scores compare only on the same rows
+        order[1:1] = -sign * table["sample_score"], -table["train_rows"].fillna(0)
+    table = table.iloc[np.lexsort(order)].reset_index(drop=True)
     ranked = (table["status"] == "ok") & table[metric].notna()
     table.insert(0, "rank", pd.Series(range(1, len(table) + 1), dtype="Int64").where(ranked))
     return table

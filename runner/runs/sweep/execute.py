@@ -30,6 +30,7 @@ from runner.tasks import TASKS
 from runner.validation.folds import rows_of
 from runner.validation.layouts import Layout
 from runner.validation.leaks import find_leaks
+from runner.validation.samples import training_rows
 from runner.wording import counted
 
 
@@ -84,6 +85,8 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         metrics=[option.node for option in prepared.workspace.metric_options],
         keys=list(dict.fromkeys([*store.meta("keys", []), *prepared.candidates.space.keys])),
         by_class=[m.name for m in prepared.workspace.metrics if m.traits.by_class and several],
+        reached={},
+        train_rows=training_rows(folds.splits),
         scored_part="pooled" if folds.pooled else "cv",
     )
     (store.folder / "summary.json").unlink(missing_ok=True)  # it marks a run as finished

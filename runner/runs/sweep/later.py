@@ -21,7 +21,7 @@ def job(session: Session, winner: Candidate) -> RefitJob | None:
     done = any(result.candidate == winner.id for result in session.store.results(PART))
     if done or session.later is None:
         return None
-    return RefitJob(winner, session.later.split, saved=False)
+    return RefitJob(winner, session.later.split, saved=False, cores=1)
 
 
 def record(session: Session, done: RefitJob, outcome: Refitted | Lost) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from runner.engine.plan import count_fits
 from runner.engine.prepare import PreparedSweep
 from runner.engine.scheduler import Scheduler
+from runner.engine.search.halving import Halving
 from runner.formatting import setting_value, settings_text
 from runner.runs.store.tables import key_column
 from runner.wording import counted
@@ -53,6 +54,8 @@ def _notes(prepared: PreparedSweep) -> Iterator[str]:
         yield f"Left out by exclude or pair: {count}{run and f' for {run}'}."
     if (search := prepared.settings.search).meta.adaptive:
         yield f"search={search.name} picks its candidates as it goes; these are a random sample."
+    if isinstance(prepared.search, Halving):
+        yield "search=halving drops candidates as it goes; these are the fits of the whole grid."
     if search.meta.lists and search.params.get("seconds"):
         yield (
             f"search={search.name} goes down this list while its time lasts, and then varies the "

@@ -21,7 +21,7 @@ from runner.option import Node
 from runner.passwords import hide_in_command
 from runner.reports.progress import Progress
 from runner.runs.fixes import fixes_of_candidates, fixes_of_inputs
-from runner.runs.reopen import own_config_dir
+from runner.runs.reopen import fitted_candidates, own_config_dir
 from runner.runs.run import Run
 from runner.runs.store import manifest
 from runner.runs.store.database import Store
@@ -146,7 +146,7 @@ def _prepare(
             f"a resumed run stays in its folder, so {key} needs a new run.",
             _as_a_study(run) if key in _ADDED else None,
         )
-    return prepare(sweep, arguments)
+    return prepare(sweep, arguments, fitted_candidates(run))
 
 
 def _as_a_study(run: Run) -> str:

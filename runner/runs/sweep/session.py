@@ -13,7 +13,7 @@ from runner.errors import StoreError
 from runner.formatting import format_score, settings_text
 from runner.reports.progress import Progress
 from runner.runs.store.database import Store
-from runner.spec import FoldResult, Split
+from runner.spec import SAMPLE, FoldResult, Split
 from runner.validation.later import LaterSplit, later_split
 
 
@@ -92,7 +92,7 @@ class Session:
     def _tally(self, results: Sequence[FoldResult]) -> None:
         for result in results:
             part = result.split.partition("/")[0]
-            self.done += part == "cv" or part.startswith("inner")
+            self.done += part == "cv" or part.startswith(("inner", SAMPLE))
             if part == "cv":
                 score = result.scores.get(self.metric.name)
                 self._scores[result.candidate].append(np.nan if score is None else score)

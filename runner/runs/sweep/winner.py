@@ -32,7 +32,7 @@ def foresee_refit(session: Session) -> None:
     patient = prepared.settings.executor.params.get("timeout") is None
     if prepared.settings.refit and prepared.candidates.space.size == 1 and patient and lone:
         only = prepared.preview[0]
-        session.scheduler.spare.extend(RefitJob(only, split) for split in session.refits)
+        session.scheduler.spare.extend(RefitJob(only, split, cores=1) for split in session.refits)
         session.scheduler.spare.extend(filter(None, [later.job(session, only)]))
 
 

@@ -14,6 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from runner.errors import DataError
 from runner.option import Meta, upgraded
 from runner.spec import Prediction
+from runner.steps import cores
 from runner.steps.base import takes_sparse
 from runner.steps.labels import encode_labels, number_classes
 from runner.steps.models import native
@@ -74,7 +75,8 @@ class Fit:
     params: dict[str, Any]
 
     def run(self) -> Any:
-        self.estimator.fit(self.X, self.y, **self.params)
+        with cores.fitting(self.estimator, self.X):
+            self.estimator.fit(self.X, self.y, **self.params)
         return self.estimator
 
 
@@ -184,9 +186,9 @@ class Model(Predictor):
     def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
         """An estimator's values and class scores. No values means the likeliest class."""
         method = self.gives()
-        scores = None if method is None else getattr(estimator, method)(matrix)
+        scores = None if method is None else cores.answer(estimator, method, matrix)
         derived = method == "predict_proba" and self.meta.argmax
-        return None if derived else estimator.predict(matrix), scores
+        return None if derived else cores.answer(estimator, "predict", matrix), scores
 
     def read(self, values: Any, scores: Any = None) -> Prediction:
         """The estimator's answer in terms of all the classes."""

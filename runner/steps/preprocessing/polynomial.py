@@ -1,6 +1,7 @@
 """Powers and products of numbers."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,24 @@ class Polynomial(NumberTransformer):
 
     def _fit(self, X: np.ndarray) -> None:
         self.terms_ = PolynomialFeatures(**self.get_params(), include_bias=False)
-        width = self.terms_.fit(np.zeros((1, X.shape[1]))).n_output_features_
-        if width > _MOST_COLUMNS or 8 * width * len(X) > MAX_DENSE_BYTES:
-            raise DataError(
-                f"degree {self.degree} makes {width:,} columns of {X.shape[1]:,}; the limits are "
-                f"{_MOST_COLUMNS:,} columns and {MAX_DENSE_BYTES // 2**30} GiB.",
-                "Name fewer in features.columns, or lower features.degree.",
-            )
+        if reason := self.too_large(len(X), X.shape[1]):
+            raise DataError(reason)
+        self.terms_.fit(np.zeros((1, X.shape[1])))
+
+    def width(self, columns: int) -> int:
+        if self.interaction_only:
+            return sum(comb(columns, size) for size in range(1, min(self.degree, columns) + 1))
+        return comb(columns + self.degree, columns) - 1
+
+    def too_large(self, rows: int, columns: int) -> str | None:
+        width = self.width(columns)
+        if width <= _MOST_COLUMNS and 8 * width * rows <= MAX_DENSE_BYTES:
+            return None
+        return (
+            f"degree {self.degree} makes {width:,} columns of {columns:,}; the limits are "
+            f"{_MOST_COLUMNS:,} columns and {MAX_DENSE_BYTES // 2**30} GiB. "
+            "Name fewer in features.columns, or lower features.degree."
+        )
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
         missing = np.isnan(X)

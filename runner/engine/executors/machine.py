@@ -1,0 +1,32 @@
+"""How much memory this process and its workers may take together."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def memory_limit() -> int:
+    """In bytes: the machine's, or that of a container or a Slurm job; and any swap space."""
+    import psutil
+
+    swap = psutil.swap_memory().total if psutil.LINUX else 0
+    return min([psutil.virtual_memory().total, *cgroup_limits()]) + swap
+
+
+def cgroup_limits(own: Path = _OWN_GROUPS, root: Path = _GROUPS) -> Iterator[int]:
+    """Of this process's control group and of those above it, in version 1 or 2."""
+    for line in _text(own).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            path = Path(group.lstrip("/"))
+            found = (_text(root / controllers / up / name).strip() for up in (path, *path.parents))
+            yield from (int(text) for text in found if text.isdigit())
+
+
+def _text(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text()
+    return ""
