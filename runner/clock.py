@@ -2,14 +2,16 @@
 
 import time
 
-_began = time.monotonic()
+_began, _computed = time.monotonic(), time.process_time()
 _owns_process = False
+_MOST_LOAD = 4.0
+"""Beyond this, it more likely waited for a disk or a database."""
 
 
 def begin_process() -> None:
     """For the command line. Python's own start is all computing, so its CPU time tells how long."""
-    global _began, _owns_process
-    _began, _owns_process = time.monotonic() - time.process_time(), True
+    global _began, _computed, _owns_process
+    _began, _computed, _owns_process = time.monotonic() - time.process_time(), 0.0, True
 
 
 def begin_call() -> None:
@@ -19,9 +21,14 @@ def begin_call() -> None:
 
 def begin_run() -> None:
     """Each further run of a command has a budget of its own."""
-    global _began
-    _began = time.monotonic()
+    global _began, _computed
+    _began, _computed = time.monotonic(), time.process_time()
 
 
 def elapsed() -> float:
     return time.monotonic() - _began
+
+
+def load() -> float:
+    """How many times longer the work so far took than it would have with a core to itself."""
+    return min(max(elapsed() / max(time.process_time() - _computed, 0.1), 1.0), _MOST_LOAD)

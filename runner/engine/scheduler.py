@@ -50,7 +50,7 @@ class Scheduler:
         """How many planned fold scores a search has since called off, less those that it added."""
         self.called_off: dict[str, float] = {}
         """The candidates of jobs that reached their own limit, with that limit."""
-        self.load = 1.0
+        self.load: float | None = None
         """How many times longer jobs have lately taken than they would on an idle machine."""
         self._recent = np.zeros(2)
 

@@ -75,6 +75,14 @@ def test_an_interrupted_search_goes_on_where_it_was(table, sweep, monkeypatch, t
     np.testing.assert_allclose(after["fit_seconds"][before.index], before)
 
 
+def test_a_short_budget_on_resuming_drops_nothing_that_was_scored(table, sweep):
+    keys = "model=logistic", "blend=false", "search.trials=2"
+    before = sweep(table(), *AUTO, UNTIMED, *keys)
+    ids = set(before.results["id"])
+    after = runner.resume(before, "resampling=oversample", "search.seconds=0.001", progress=False)
+    assert ids < set(after.results["id"]) and len(after.results) == 2 * len(ids)
+
+
 def test_past_the_list_it_varies_the_best(table, sweep):
     run = sweep(table(), *AUTO, UNTIMED, "search.trials=4", "model=knn,baseline", "blend=false")
     labels = sorted(variant.partition("_")[0] for variant in run.results["variant"])

@@ -15,7 +15,7 @@ from runner.engine.search.auto.shape import TableShape
 from runner.engine.search.auto.trial import Trial
 from runner.engine.trials import Trials
 
-_TEST_LOOP_SECONDS = 0.0013
+_TEST_LOOP_SECONDS = 0.00052
 _CLOSING, _PAGE = 0.4, 0.8
 _PER_CANDIDATE, _PER_FOLD_SCORE = 0.002, 0.0003
 _PER_MILLION_PREDICTIONS, _PER_MILLION_ROWS = 0.4, 10.0
@@ -30,9 +30,9 @@ _WORTH_A_LOOK = 0.25
 def slowness() -> float:
     """How many times longer this machine computes than the one that the constants come from."""
     times = []
-    for _ in range(3):
+    for _ in range(10):
         start = time.perf_counter()
-        sum(number * number for number in range(50_000))
+        sum(number * number for number in range(20_000))
         times.append(time.perf_counter() - start)
     return min(times) / _TEST_LOOP_SECONDS
 
@@ -44,6 +44,7 @@ class Budget:
         self, seconds: float | None, trials: Trials, settings: Settings, shape: TableShape
     ) -> None:
         self.seconds, self.trials, self.settings = seconds or math.inf, trials, settings
+        self._first_load = clock.load()
         self.timed = seconds is not None
         self.shape, self.slowness = shape, slowness()
         self.training_rows = sum(len(split.train) for split in trials.splits) / len(trials.splits)
@@ -59,7 +60,7 @@ class Budget:
 
     @property
     def load(self) -> float:
-        return self.trials.scheduler.load
+        return self.trials.scheduler.load or self._first_load
 
     @property
     def remaining(self) -> float:

@@ -25,7 +25,7 @@ _BEYOND_THE_BEST = 2
 """A fit runs for this many times the rounds that are expected to be best."""
 _FEWEST_ROUNDS = 16
 _USUAL_ROWS = 2_000
-_STEP_SECONDS, _STEPS_MILLION_CELLS = 0.01, 0.03
+_STEP_SECONDS, _STEPS_MILLION_CELLS, _BINNING_MILLION = 0.01, 0.03, 0.06
 _PER_NUMBER = 0.002
 """Seconds that each numeric column adds to 1,000 rounds, however few the rows."""
 _INNER_FITS = 5
@@ -70,6 +70,7 @@ class Planner:
 
     def __init__(self, portfolio: Portfolio, budget: Budget, trials: Sequence[Trial]) -> None:
         self.portfolio, self.budget, self.trials = portfolio, budget, trials
+        self._appetite_by_size = max(1, math.sqrt(portfolio.shape.rows / _USUAL_ROWS))
         self._fits: dict[str, float] = {}
         self._spent: set[tuple[str, int]] = set()
         """The draws that gave no new candidate."""
@@ -101,7 +102,7 @@ class Planner:
         taken = self._spent | {(t.variant.name, t.variant.number) for t in self.trials}
         leaders = self._leaders()
         varied = any(number > 1 for _, number in taken)
-        if len(self._boosted()) > 1 and leaders and _cut_short(leaders[0]) and not varied:
+        if len(self._boosted()) > 1 and leaders and self._cut_short(leaders[0]) and not varied:
             yield _Wish(leaders[0].prospect, _LONG_RUN_SHARE, 2, least=2 * leaders[0].most_rounds)
         waiting = [each for each in self.portfolio.prospects if (each.name, 1) not in taken]
         for prospect in waiting:
@@ -116,6 +117,14 @@ class Planner:
                 values = {} if unfinished else self._draw(prospect, number)
                 least = leader.most_rounds + 1 if unfinished else (leader.best_rounds or 0) // 2
                 yield _Wish(prospect, _VARIANT_SHARE, number, values, least)
+
+    def _cut_short(self, trial: Trial) -> bool:
+        """Whether it was still gaining when time ended it. Then more rounds beat other models."""
+        if trial.best_rounds != trial.most_rounds:
+            return False
+        if trial.prospect.rate:
+            return trial.variant.sweep.get(_RATE) == [trial.prospect.entry.fastest]
+        return _as_appetite(trial, trial.most_rounds) < self._appetite_by_size / 2
 
     def _leaders(self) -> list[Trial]:
         """The best entries as they were listed, the very best first.
@@ -186,6 +195,7 @@ class Planner:
         steps = _STEP_SECONDS + _STEPS_MILLION_CELLS * cells / 1e6
         if prospect.rounds_key is None:
             return steps + fit
+        steps += _BINNING_MILLION * self.budget.training_rows * shape.numbers / 1e6
         return steps + (fit + _PER_NUMBER * shape.numbers) * rounds / 1000
 
     def _correction(self, prospect: Prospect) -> float:
@@ -203,7 +213,7 @@ class Planner:
     def _appetite(self, prospect: Prospect) -> float:
         """By the entry's own trials, or else the boosters'. One that was best at its last
         checkpoint would have taken more."""
-        by_size = max(1, math.sqrt(self.portfolio.shape.rows / _USUAL_ROWS))
+        by_size = self._appetite_by_size
         own = [trial for trial in self.trials if trial.best_rounds and trial.prospect is prospect]
         found = [
             _as_appetite(trial, trial.best_rounds)
@@ -220,15 +230,9 @@ class Planner:
 
 def _speed(trial: Trial) -> float:
     """Its learning rate, as a multiple of its entry's."""
-    listed = trial.prospect.rate
-    return trial.candidates[0].model.params["learning_rate"] / listed if listed else 1.0
+    listed, used = trial.prospect.rate, trial.candidates[0].model.params.get("learning_rate")
+    return used / listed if listed and used else 1.0
 
 
 def _as_appetite(trial: Trial, rounds: int | None) -> float:
     return (rounds or 0) * _speed(trial) / (trial.prospect.entry.rounds or 1)
-
-
-def _cut_short(trial: Trial) -> bool:
-    """Whether it was still gaining at its highest rate. Then more rounds beat other models."""
-    rate, fastest = trial.variant.sweep.get(_RATE), trial.prospect.entry.fastest
-    return rate == [fastest] and trial.best_rounds == trial.most_rounds

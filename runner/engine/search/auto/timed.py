@@ -13,6 +13,7 @@ from runner.engine.search.auto.planner import Planner
 from runner.engine.search.auto.portfolio import Portfolio
 from runner.engine.search.auto.trial import Trial
 from runner.engine.trials import Trials
+from runner.spec import Candidate, Split
 
 BEGUN = "auto_trials"
 """The key in the store's `meta` of the variants so far, from which a resumed search goes on."""
@@ -60,6 +61,7 @@ class TimedSearch:
     def _next_trial(self) -> Trial | None:
         while self._earlier:
             if trial := self.planner.trial_of(self._earlier.popleft()):
+                trial.must_finish = any(not self._to_do([each]) for each in trial.candidates)
                 return trial
         if sum(not trial.dropped for trial in self.trials) >= self.most:
             return None
@@ -70,9 +72,12 @@ class TimedSearch:
             return self.planner.next_trial(needed)
         return found
 
-    def _begin(self, trial: Trial) -> None:
+    def _to_do(self, candidates: Sequence[Candidate]) -> list[Split]:
         missing = self.scores.scheduler.missing
-        trial.waiting.extend(s for s in self.scores.splits if missing(trial.candidates, s))
+        return [split for split in self.scores.splits if missing(candidates, split)]
+
+    def _begin(self, trial: Trial) -> None:
+        trial.waiting.extend(self._to_do(trial.candidates))
         self.trials.append(trial)
         self._record(self.trials)
         self.scores.add(trial.candidates)
@@ -84,18 +89,18 @@ class TimedSearch:
 
     def _limit(self, trial: Trial) -> float:
         """Until there is a model, the first trial that is running has none."""
-        if not self._has_a_model and trial is next(each for each in self.trials if each.running):
+        first = next(each for each in self.trials if each.running)
+        if trial.must_finish or (trial is first and not self._has_a_model):
             return math.inf
         others = [each for each in self.trials if each is not trial]
         seconds = self.budget.for_a_fold(others, len(trial.waiting)) * self.budget.load
         return max(seconds, 0) + _GRACE * self.budget.seconds
 
     def _look_at(self, trial: Trial) -> None:
-        scheduler, splits = self.scores.scheduler, self.scores.splits
-        limits = [scheduler.called_off.pop(c.id, 0) for c in trial.candidates]
+        limits = [self.scores.scheduler.called_off.pop(c.id, 0) for c in trial.candidates]
         if any(limits):
             trial.dropped, trial.seconds = True, max(trial.seconds, max(limits) / self.budget.load)
-        elif not (trial.waiting or any(scheduler.missing(trial.candidates, s) for s in splits)):
+        elif not (trial.waiting or self._to_do(trial.candidates)):
             self._finish(trial)
 
     def _finish(self, trial: Trial) -> None:

@@ -26,6 +26,8 @@ class Trial:
     """Of each candidate by itself."""
     left_at_its_end: float = math.inf
     """Of the budget, when its latest fold is expected to end."""
+    must_finish: bool = False
+    """Whether a resumed run had scores for it already, which dropping it would lose."""
     finished: bool = False
     dropped: bool = False
     """Whether its time ran out."""
