@@ -15,7 +15,7 @@ from runner.engine.search.auto.shape import TableShape
 from runner.engine.search.auto.trial import Trial
 from runner.engine.trials import Trials
 
-_TEST_LOOP_SECONDS = 0.00052
+_TEST_LOOP_SECONDS = 0.00045
 _CLOSING, _PAGE = 0.4, 0.8
 _PER_CANDIDATE, _PER_FOLD_SCORE = 0.002, 0.0003
 _PER_MILLION_PREDICTIONS, _PER_MILLION_ROWS = 0.4, 10.0
