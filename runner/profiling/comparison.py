@@ -11,7 +11,7 @@ from runner.data import target
 from runner.data.dataset import Dataset
 from runner.data.kinds import tick_boxes
 from runner.data.names import quoted
-from runner.data.query import Query
+from runner.data.query import RowQuery
 from runner.data.reread import Source, open_like, type_like
 from runner.data.settings import DatasetSettings
 from runner.data.spans import as_numbers, shown
@@ -62,7 +62,7 @@ def compare_tables(
 def _with_another(dataset: Dataset, source: Source, names: list[str], query: Any) -> TwoTables:
     """It is read by the first table's rules and query. It may lack some columns."""
     reading, given = dataset.reading, DatasetSettings()
-    asked = Query(str(query), reading.columns) if query else None
+    asked = RowQuery(str(query), reading.columns) if query else None
     needed = asked.columns if asked else []
     wanted = list(dict.fromkeys(filter(None, [*names, *needed, dataset.roles.group])))
     table = open_like(source, reading, wanted, keep_blank=False, given=given)
@@ -70,6 +70,7 @@ def _with_another(dataset: Dataset, source: Source, names: list[str], query: Any
         table, reading, needed, [name for name in wanted if name not in needed], given
     )
     after = pd.DataFrame({name: values for name, (_, values) in typed.items()})
+    after.index += len(dataset.frame) + sum(reading.dropped_rows.values())  # for a query's row()
     after = after[asked.rows(after)] if asked else after
     if dataset.target in after and after[dataset.target].isna().all():
         after = after.drop(columns=dataset.target)

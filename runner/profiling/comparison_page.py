@@ -9,9 +9,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import PercentFormatter
 
 from runner.profiling.comparison import TableComparison, TwoTables
-from runner.profiling.distribution_charts import LEVELS_DRAWN, grid_chart
+from runner.profiling.distribution_charts import LEVELS_DRAWN, grid_chart, label_with_count
 from runner.reports import marks
-from runner.reports.figures import shorten
 from runner.reports.page import Block, Table
 
 _SHARES = np.linspace(0, 1, 201)
@@ -32,8 +31,10 @@ def comparison_blocks(comparison: TableComparison | None, drawn: int) -> list[Bl
 
     caption = (
         "The columns that moved most come first: the share of values at or below each number or "
-        "date, and the share at each level."
+        f"date, and the share at each level, for the {LEVELS_DRAWN} whose share changed most."
     )
+    if len(kinds) < len(table):
+        caption += f" {len(kinds)} of {len(table):,} columns are drawn."
     legend = partial(marks.colour_legend, fill=fill, title="Rows")
     chart = grid_chart("drift", caption, list(kinds.index), draw, legend)
     moved = np.flatnonzero(table["moved"]).tolist()
@@ -61,10 +62,11 @@ def _values(axes: Axes, sides: TwoTables, name: str, fill: dict[str, str]) -> No
 def _levels(axes: Axes, sides: TwoTables, name: str, fill: dict[str, str]) -> None:
     each = (frame[name].dropna().astype("str") for frame in (sides.before, sides.after))
     shares = pd.concat([column.value_counts(normalize=True) for column in each], axis=1).fillna(0)
-    shares = shares.loc[shares.max(axis=1).nlargest(LEVELS_DRAWN).index]
+    count, changes = len(shares), (shares.iloc[:, 1] - shares.iloc[:, 0]).abs()
+    shares = shares[shares.index.isin(changes.nlargest(LEVELS_DRAWN).index)]
+    label_with_count(axes, "Share of rows", len(shares), count)
     places = np.arange(len(shares))
     for at, label in enumerate(sides.labels):
         axes.barh(places - 0.2 + 0.4 * at, shares.iloc[:, at], 0.4, color=fill[label])
-    axes.set_yticks(places, [shorten(level, 14) for level in shares.index])
-    axes.invert_yaxis()
+    marks.level_axis(axes, list(shares.index), 14)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

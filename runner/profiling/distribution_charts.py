@@ -27,6 +27,13 @@ def group_colours(profile: Profile) -> dict[str, str]:
     return marks.colours(list(largest.sort_index().index))
 
 
+def about_groups(profile: Profile, others: str) -> str:
+    """For a caption, if there are more groups than colours."""
+    if profile.grouping is None or profile.grouping.nunique() <= GROUPS_DRAWN:
+        return ""
+    return f" The {GROUPS_DRAWN} largest groups of {profile.grouping.name} have a colour. {others}"
+
+
 def legend(profile: Profile, figure: Figure) -> None:
     if profile.grouping is not None:
         marks.colour_legend(figure, group_colours(profile), profile.grouping.name)
@@ -63,7 +70,7 @@ def shape_charts(profile: Profile) -> list[Chart | None]:
     return [
         grid_chart(
             name,
-            caption,
+            caption + about_groups(profile, "The others are not drawn."),
             list(profile.shapes),
             lambda axes, column, draw=draw: draw(axes, profile.shapes[column], fill),  # type: ignore[misc]
             partial(legend, profile),
@@ -106,22 +113,34 @@ def _qq(axes: Axes, shapes: Mapping[str, Shape], fill: Fill) -> None:
     axes.locator_params(nbins=4)
 
 
+def label_with_count(axes: Axes, label: str, drawn: int, levels: int) -> None:
+    """Says how many levels are drawn, unless all are."""
+    axes.set_xlabel(f"{label}\n{drawn} of {levels:,} levels" if drawn < levels else label)
+
+
 def level_counts(column: pd.Series, groups: pd.Series | None) -> pd.DataFrame:
-    """Rows by level and group, for the commonest levels."""
+    """Rows by level and group."""
     groups = pd.Series("", column.index) if groups is None else groups
-    counts = column.groupby([column, groups], observed=True).size().unstack(fill_value=0)
-    counts = counts.loc[counts.sum(axis=1).nlargest(LEVELS_DRAWN).index]
-    return counts.sort_index() if column.dtype == "category" and column.cat.ordered else counts
+    return column.groupby([column, groups], observed=True).size().unstack(fill_value=0)
+
+
+def is_ordered(column: pd.Series) -> bool:
+    return column.dtype == "category" and column.cat.ordered
 
 
 def levels_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
     def draw(axes: Axes, name: str) -> None:
-        counts = level_counts(profile.source.frame[name], profile.grouping)
-        marks.stacked_bars(axes, counts, group_colours(profile))
+        column = profile.source.frame[name]
+        counts = level_counts(column, profile.grouping)
+        shown = counts.loc[counts.sum(axis=1).nlargest(LEVELS_DRAWN).index]
+        shown = shown.sort_index() if is_ordered(column) else shown
+        marks.stacked_bars(axes, shown, group_colours(profile))
+        label_with_count(axes, "Rows", len(shown), len(counts))
         axes.locator_params(axis="x", nbins=4)
 
     caption = f"Rows in each level, for up to {LEVELS_DRAWN} of the commonest."
-    return grid_chart("levels", caption, names, draw, partial(legend, profile), 3, 2.2)
+    caption += about_groups(profile, "The others are grey.")
+    return grid_chart("levels", caption, names, draw, partial(legend, profile), 3, 2.4)
 
 
 def transforms_chart(profile: Profile) -> Chart | None:
@@ -140,6 +159,8 @@ def transforms_chart(profile: Profile) -> Chart | None:
         axes.set_title(title, fontweight="normal" if plot is _qq else "bold")
 
     caption = "Histogram and normal QQ plot, before and after the suggested transform."
+    if len(profile.transforms) > _TRANSFORMS_DRAWN:
+        caption += f" The first {_TRANSFORMS_DRAWN} of {len(profile.transforms):,} columns."
     return panel_chart("transforms", caption, stages, draw, 4, 1.8) if stages else None
 
 
@@ -160,5 +181,7 @@ def missing_chart(profile: Profile) -> Chart | None:
         axes.set_xlabel("Row")
 
     caption = "Where values are missing: darker means more. Their number is in brackets."
+    if (count := profile.missing_map.shape[1]) > _MISSING_DRAWN:
+        caption += f" The {_MISSING_DRAWN} emptiest of {count:,} columns that have any."
     size = (FULL_WIDTH, 0.9 + 0.2 * shares.shape[1])
     return Chart("missing", caption, draw, size) if shares.shape[1] else None

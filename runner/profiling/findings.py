@@ -12,13 +12,14 @@ from runner.profiling.table import Profile, ProfileSource
 from runner.runs.standalone import data_overrides
 from runner.validation.copies import has_copies
 from runner.verdict import Status, Verdict, urgency
-from runner.wording import counted, listed
+from runner.wording import counted, listed, percent_text
 
 MOSTLY_MISSING = 0.5
 CORRELATED = 0.9
 MANY_LEVELS = 30
 IMBALANCE = 4
 GIVEAWAY = 0.99
+NEARLY_ALL = 0.9
 _KNN_ROWS = 20_000
 Finding = tuple[Verdict, str]
 """With the overrides that it suggests, if any."""
@@ -31,6 +32,7 @@ def with_findings(profile: Profile, arguments: Arguments) -> Profile:
         *_target(profile, predictors),
         *_codes(profile.source),
         *_missing_values(profile, predictors),
+        *_little_variety(predictors),
         *_redundancy(profile, predictors),
         *_shapes(profile, predictors),
         *_kinds(predictors),
@@ -78,7 +80,7 @@ def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
         yield _found("warning", "Skewed target", text, f"target_transform=none,{transform.name}")
     filled = predictors[predictors["missing_share"] <= MOSTLY_MISSING]
     if giveaways := list(filled.index[filled["association"] >= GIVEAWAY]):
-        text = f"{target} follows almost exactly from {listed(giveaways)}."
+        text = f"{target} is almost perfectly associated with {listed(giveaways)}."
         step = "If that is not known at the time of prediction, leave it out with `dataset.drop`."
         yield Verdict("problem", "Possible leak", text, step), ""
     if profile.repeated_rows and has_copies(profile.source.frame):
@@ -132,10 +134,21 @@ def _missing_values(profile: Profile, predictors: pd.DataFrame) -> Iterator[Find
         yield Verdict("note", "Missing values", text, "The default imputer fills them."), ""
 
 
-def _redundancy(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
-    if flat := list(predictors.index[predictors["near_zero_variance"].astype(bool)]):
+def _little_variety(predictors: pd.DataFrame) -> Iterator[Finding]:
+    """caret's rule compares the two commonest values, so it can flag a varied column too."""
+    flagged = predictors[predictors["near_zero_variance"].astype(bool) & (predictors["count"] > 0)]
+    shares = flagged["mode_share"] * (1 - flagged["missing_share"])
+    named = pd.Series({name: f"{name} ({percent_text(share)})" for name, share in shares.items()})
+    if len(flat := named[shares >= NEARLY_ALL]):
         text = f"Nearly every row has the same value in {listed(flat, 4)}."
         yield _found("warning", "Near-zero variance", text, "filter=nzv")
+    if len(others := named[shares < NEARLY_ALL]):
+        text = f"One value is far commoner than any other in {listed(others, 4)}."
+        step = "The other rows may still be informative, but `filter=nzv` drops such a column."
+        yield Verdict("note", "One common value", text, step), ""
+
+
+def _redundancy(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
     names = profile.correlations.index.intersection(predictors.index)
     r = profile.correlations.loc[names, names].to_numpy()
     pairs = sorted(np.argwhere(np.triu(np.abs(r) > CORRELATED, 1)), key=lambda at: -abs(r[*at]))

@@ -7,9 +7,11 @@ import pandas as pd
 from runner.formatting import format_value
 from runner.profiling import distribution_charts as distributions
 from runner.profiling import relation_charts as relations
+from runner.profiling.cards import card_blocks
 from runner.profiling.comparison_page import comparison_blocks
 from runner.profiling.relations import strongest_pairs
 from runner.profiling.table import Profile
+from runner.profiling.target_chart import target_chart
 from runner.reports.figures import FULL_WIDTH
 from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
 
@@ -21,6 +23,8 @@ _OUTLIERS = ["skew", "kurtosis", "fence_low", "fence_high", "mild_outliers", "ex
 _LEVELS = ["column", "kind", "missing", "distinct", "mode", "mode_share"]
 _FREQUENCY_TABLES = 100
 _MATRIX_COLUMNS = 50
+_CARDS_FIRST = 48
+"""More cards than this come last, so that they don't bury the other sections."""
 
 
 def profile_page(profile: Profile) -> Page:
@@ -39,6 +43,8 @@ def profile_page(profile: Profile) -> Page:
         Section("Principal components", _components(profile)),
         Section("What to try", [lead, Code(command)] if command else []),
     ]
+    place = 2 if len(profile.columns) <= _CARDS_FIRST else len(sections)
+    sections.insert(place, Section("Columns", card_blocks(profile)))
     return Page("Data profile", notes[0], sections)
 
 
@@ -127,7 +133,7 @@ def _target(profile: Profile) -> Blocks:
     strengths = Table(ranked[["column", "kind", "count", "association"]], about)
     return [
         _leading(profile, len(names), len(ranked)),
-        relations.target_chart(profile, names),
+        target_chart(profile, names),
         Details("Association with the target", [strengths]),
     ]
 

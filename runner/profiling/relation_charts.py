@@ -1,6 +1,5 @@
 """The figures of columns together: against the target, in pairs, and as principal components."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,19 +8,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.profiling.columns import split_sorted
 from runner.profiling.distribution_charts import (
-    LEVELS_DRAWN,
-    grid_chart,
+    about_groups,
     group_colours,
     legend,
-    level_counts,
 )
 from runner.profiling.table import Profile
 from runner.reports import marks
 from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
-from runner.stats.ordered import box
-from runner.wording import label_text
 
 POINTS = 1500
 _HEAT_COLUMNS = 40
@@ -29,7 +23,7 @@ _PAIR_COLUMNS = 5
 _SCREE_COMPONENTS = 20
 
 
-def _scatter(axes: Axes, profile: Profile, x: pd.Series, y: pd.Series) -> None:
+def scatter(axes: Axes, profile: Profile, x: pd.Series, y: pd.Series) -> None:
     """The first of the sampled rows, in their groups' colours."""
     x, y, colour = x.head(POINTS), y.head(POINTS), pd.Series(MAIN, x.index[:POINTS])
     if profile.grouping is not None:
@@ -38,55 +32,10 @@ def _scatter(axes: Axes, profile: Profile, x: pd.Series, y: pd.Series) -> None:
     axes.locator_params(nbins=4)
 
 
-def _sampled(profile: Profile) -> str:
-    return f" Points are {POINTS:,} rows drawn at random." if len(profile.sample) > POINTS else ""
-
-
-def target_chart(profile: Profile, names: Sequence[str]) -> Chart | None:
-    source, sample = profile.source, profile.sample
-    frame, target = source.frame, str(source.target)
-    classes, fill = None, {}
-    if source.has_classes:
-        classes = frame[target].astype("category").cat.rename_categories(label_text)
-        fill = marks.colours(_commonest(classes))
-
-    def draw(axes: Axes, name: str) -> None:
-        numeric = source.kinds[name] == "numeric"
-        if classes is None and numeric:
-            _scatter(axes, profile, sample[name], sample[target])
-            marks.trend(axes, sample[name], sample[target])
-            axes.set_ylabel(shorten(target))
-        elif classes is None:
-            _boxes_by(axes, frame[target], frame[name], None)
-            axes.set_xlabel(shorten(target))
-        elif numeric:
-            _boxes_by(axes, frame[name], classes, fill)
-        else:
-            counts = level_counts(frame[name], classes)
-            marks.stacked_bars(axes, counts.div(counts.sum(axis=1), axis=0), fill)
-            axes.set_xlabel("Share of the level's rows")
-
-    def finish(figure: Figure) -> None:
-        return marks.colour_legend(figure, fill, target) if fill else legend(profile, figure)
-
-    caption = f"Predictors against {target}, the most strongly associated first."
-    caption += "" if fill else f" Lines are local means.{_sampled(profile)}"
-    columns = 2 if len(names) == 4 else 3
-    return grid_chart("against_target", caption, names, draw, finish, columns, 2.5)
-
-
-def _commonest(levels: pd.Series) -> list[str]:
-    counts = levels.value_counts(sort=False)
-    return list(counts[counts > 0].nlargest(LEVELS_DRAWN).sort_index().index)
-
-
-def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Any) -> None:
-    members = {level: (levels == level).to_numpy() for level in _commonest(levels)}
-    boxes = {level: box(part) for level, part in split_sorted(values, members).items()}
-    if not fill and not levels.cat.ordered:
-        boxes = dict(sorted(boxes.items(), key=lambda item: -item[1]["med"]))
-    marks.boxes(axes, boxes, fill)
-    axes.locator_params(axis="x", nbins=4)
+def about_points(profile: Profile) -> str:
+    sampled = f" Points are {POINTS:,} rows drawn at random."
+    grey = about_groups(profile, "The others are grey.")
+    return sampled + grey if len(profile.sample) > POINTS else grey
 
 
 def _heat(axes: Axes, table: pd.DataFrame, annotate: bool) -> Any:
@@ -117,7 +66,7 @@ def correlation_chart(profile: Profile) -> Chart | None:
 
     caption = "Pearson correlations, each over the rows where both columns have a value."
     if len(names) < len(varying):
-        caption += f" The {len(names)} most correlated columns."
+        caption += f" The {len(names)} most correlated of {len(varying):,} columns."
     size = (5.0, 4.2) if len(names) <= 6 else (FULL_WIDTH, min(3.5 + 0.25 * len(names), 8.5))
     return Chart("correlations", caption, draw, size) if len(names) > 1 else None
 
@@ -137,7 +86,7 @@ def joint_chart(profile: Profile, x: str, y: str, r: float) -> Chart:
     def draw(figure: Figure) -> None:
         grid = figure.add_gridspec(2, 2, width_ratios=(5, 1), height_ratios=(1, 5))
         main = figure.add_subplot(grid[1, 0])
-        _scatter(main, profile, profile.sample[x], profile.sample[y])
+        scatter(main, profile, profile.sample[x], profile.sample[y])
         main.set(xlabel=shorten(x), ylabel=shorten(y))
         top = figure.add_subplot(grid[0, 0], sharex=main)
         side = figure.add_subplot(grid[1, 1], sharey=main)
@@ -147,7 +96,7 @@ def joint_chart(profile: Profile, x: str, y: str, r: float) -> Chart:
         side.set_axis_off()
         legend(profile, figure)
 
-    caption = f"{shorten(x)} and {shorten(y)} correlate at {r:.2f}.{_sampled(profile)}"
+    caption = f"{shorten(x)} and {shorten(y)} correlate at {r:.2f}.{about_points(profile)}"
     return Chart("joint", caption, draw, (5.0, 4.2))
 
 
@@ -163,7 +112,7 @@ def pairs_chart(profile: Profile) -> Chart | None:
                 axes.set_yticks([])
                 axes.locator_params(axis="x", nbins=4)
             else:
-                _scatter(axes, profile, profile.sample[names[column]], profile.sample[names[row]])
+                scatter(axes, profile, profile.sample[names[column]], profile.sample[names[row]])
             low, high = profile.sample[names[column]].agg(["min", "max"])
             if high > low:
                 axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
@@ -172,7 +121,7 @@ def pairs_chart(profile: Profile) -> Chart | None:
             axes.set_ylabel(shorten(names[row], 20) if column == 0 else "")
         legend(profile, figure)
 
-    caption = f"Pairs of the leading number columns.{_sampled(profile)}"
+    caption = f"Pairs of the leading number columns.{about_points(profile)}"
     size = (FULL_WIDTH, 1.5 * len(names) + 0.8)
     return Chart("pairs", caption, draw, size) if len(names) > 2 else None
 
@@ -182,8 +131,10 @@ def component_charts(profile: Profile) -> list[Chart]:
     leading = loadings.loc[loadings.index.isin(loadings.abs().max(axis=1).nlargest(20).index)]
     cut = f" The {len(leading)} columns that weigh most." if len(leading) < len(loadings) else ""
     scree = "Each component's share of the variance, and their running total."
-    scores = f"The rows on the first two components.{_sampled(profile)}"
-    weights = f"Loadings: each column's weight in each component.{cut}"
+    if len(profile.pca) > _SCREE_COMPONENTS:
+        scree += f" The first {_SCREE_COMPONENTS} of {len(profile.pca):,}."
+    scores = f"The rows on the first two components.{about_points(profile)}"
+    weights = f"Loadings: each column's weight in the first {loadings.shape[1]} components.{cut}"
     size = (FULL_WIDTH, 0.7 + 0.26 * len(leading))
     return [
         Chart("scree", scree, partial(_scree, profile.pca)),
@@ -204,7 +155,7 @@ def _scree(variances: pd.DataFrame, figure: Figure) -> None:
 
 def _scores(profile: Profile, figure: Figure) -> None:
     axes, scores = figure.subplots(), profile.scores
-    _scatter(axes, profile, scores["PC1"], scores["PC2"])
+    scatter(axes, profile, scores["PC1"], scores["PC2"])
     first, second = profile.pca["share"][:2]
     axes.set(xlabel=f"PC1 ({first:.2%})", ylabel=f"PC2 ({second:.2%})")
     legend(profile, figure)

@@ -87,6 +87,10 @@ class Profile(Saved):
         """With `against` or `late`: a row per column, those that moved first."""
         return pd.DataFrame() if self.comparison is None else self.comparison.table
 
+    @property
+    def sections_shown(self) -> int:
+        return 4
+
     def ranked(self, *kinds: str) -> list[str]:
         return _ranked(self.columns, kinds)
 

@@ -30,8 +30,9 @@ from runner.files import replacing, write_text
 from runner.formatting import format_value
 from runner.reports.figures import FULL_WIDTH, Chart, render
 from runner.reports.formats import number_in, numeric_columns
+from runner.reports.sketches import Sketch
 from runner.verdict import Verdict
-from runner.wording import CODE
+from runner.wording import CODE, percent_text
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Cards:
     """What they are, in the plural."""
 
 
-Block = str | Verdict | Facts | Table | Code | Chart | Details | Cards
+Block = str | Verdict | Facts | Table | Code | Chart | Details | Cards | Sketch
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
+        percent=percent_text,
         prose=_prose,
         value=format_value,
         numeric_columns=numeric_columns,
