@@ -51,4 +51,6 @@ def profile(
     notes = (*dataset.notes, *(comparison.sides.notes if comparison else ()))
     described = replace(profile_table(source), comparison=comparison, notes=notes)
     config["against"] = against
+    if config_name or config_dir:  # which the suggested command doesn't have
+        arguments = standalone.with_data_written_out(config, arguments)
     return standalone.save(with_findings(described, arguments), profile_page, config, with_rows)

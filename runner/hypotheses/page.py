@@ -48,7 +48,7 @@ def hypothesis_page(result: Hypothesis) -> Page:
     chart = _scatter_chart(result) if is_correlation else _data_chart(result)
     sections = [
         Section("Result", [*answer, chart, null]),
-        Section("Columns" if is_correlation else "Groups", [Table(result.groups)]),
+        Section("Columns" if is_correlation else "Groups", [_groups_table(result)]),
         Section("Which groups differ", [_pairs(result) if len(result.pairs) else None]),
         Section("Data", list(result.notes[1:])),
     ]
@@ -56,6 +56,17 @@ def hypothesis_page(result: Hypothesis) -> Page:
     if is_correlation:
         subject = " and ".join(result.samples)
     return Page(f"{result.outcome.method}: {subject}", result.notes[0], sections)
+
+
+def _groups_table(result: Hypothesis) -> Table:
+    """A table of counts is turned, if that makes it narrower."""
+    table, question = result.groups, result.question
+    if result.samples or not question.by:
+        return Table(table)
+    if len(table) < table.shape[1] - 1:
+        table = table.iloc[:, 1:].set_axis(table.iloc[:, 0]).T
+        table = table.reset_index(names=question.by, allow_duplicates=True)
+    return Table(table, f"Rows by {question.value} and {question.by}.")
 
 
 def _pairs(result: Hypothesis) -> Table:

@@ -10,6 +10,7 @@ import pandas as pd
 from runner.config.arguments import Arguments
 from runner.config.column_sets import swept_sets
 from runner.config.compose import compose_single
+from runner.config.overrides import render
 from runner.config.settings import chosen_figures
 from runner.data.database import query_of, with_queried_rows
 from runner.data.dataset import Dataset
@@ -83,6 +84,16 @@ def without_target(dataset: Dataset) -> int:
 def data_overrides(arguments: Arguments) -> list[str]:
     lines = (line for line in arguments.overrides if line.lstrip("+").startswith("dataset"))
     return hide_in_command(lines)
+
+
+def with_data_written_out(config: Mapping[str, Any], arguments: Arguments) -> Arguments:
+    """With overrides that name the data set, for one that came from a config file of the user's."""
+    keys = {key: value for key, value in config["dataset"].items() if value is not None}
+    name, is_table = keys.pop("name"), bool(keys.keys() & {"path", "url"})
+    left_out = ("_meta_", *(() if arguments.frame is None else ("path",)))
+    lines = [f"dataset.{key}={render(value)}" for key, value in keys.items() if key not in left_out]
+    built_in = [] if is_table or arguments.frame is not None else [f"dataset={name}"]
+    return replace(arguments, overrides=(*built_in, *lines))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,4 +1,5 @@
 import re
+import shlex
 from xml.etree import ElementTree
 
 import numpy as np
@@ -103,3 +104,14 @@ def test_only_a_column_that_is_nearly_all_one_value_is_called_so():
     told = {v.title: v.finding for v in profiled(frame.assign(flat=at < 30), "y").verdicts}
     assert told["Near-zero variance"].endswith("same value in flat (99%).")
     assert told["One common value"].endswith("in spike (17%) and ticked (17%).")
+
+
+@pytest.mark.parametrize("built_in", [True, False])
+def test_the_command_suggested_from_a_saved_config_has_its_data(frame, tmp_path, built_in):
+    keys = {"data": frame, "target": "price", "dataset__drop": [MARKUP]}
+    keys = {"dataset": "grunfeld", "dataset__query": "firm != 'IBM'"} if built_in else keys
+    first = runner.profile(**keys, report=False, output_dir=tmp_path / "a")
+    words = shlex.split(runner.reproduce(first.folder, output_dir=tmp_path / "b").command)
+    data = [word for word in words if word.startswith("dataset")]
+    again = runner.profile(data, report=False, output_dir=tmp_path / "c")
+    assert again.columns.equals(first.columns)

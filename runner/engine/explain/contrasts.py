@@ -61,7 +61,9 @@ def _indicators(
     levels, reference = [name.removeprefix(f"{category}_") for name in names], None
     unmarked = np.unique(np.delete(codes, marked.row))
     if not len(unmarked):
-        reference = int(np.bincount(marked.col).argmax()) if len(names) > 2 else 0
+        # A rare reference would shift every contrast by its own noise.
+        sizes = np.bincount(marked.col)
+        reference = int(np.argmax(sizes >= sizes.max() / 2)) if len(names) > 2 else 0
         base = levels[reference]
     elif len(unmarked) == 1 and not np.isnan(unmarked[0]):
         base = known[int(unmarked[0])]
