@@ -235,10 +235,12 @@ class Prediction:
     probabilities: bool = False
     features: int = 0
     """How many columns the model was fitted on."""
+    decisions: np.ndarray | None = field(default=None, kw_only=True)
+    """Beside probabilities, for a scorer that ranks rows by these. They are never stored."""
 
     def take(self, rows: np.ndarray | slice) -> Prediction:
-        scores = None if self.scores is None else self.scores[rows]
-        return replace(self, values=self.values[rows], scores=scores)
+        scores, decisions = (None if a is None else a[rows] for a in (self.scores, self.decisions))
+        return replace(self, values=self.values[rows], scores=scores, decisions=decisions)
 
 
 def join_predictions(parts: Sequence[Prediction]) -> Prediction:
@@ -247,7 +249,8 @@ def join_predictions(parts: Sequence[Prediction]) -> Prediction:
 
     scores = [part.scores for part in parts if part.scores is not None]
     values = np.concatenate([part.values for part in parts])
-    return replace(parts[0], values=values, scores=np.concatenate(scores) if scores else None)
+    joined = np.concatenate(scores) if scores else None
+    return replace(parts[0], values=values, scores=joined, decisions=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,9 @@ def _scorer(name: str) -> Any:
 def _unpacked(scorer: Any) -> tuple[Callable[..., Any], Node, str, str]:
     """Its function, keywords, direction and response. `make_scorer` gives them no public names."""
     function, methods = scorer._score_func, as_list(scorer._response_method)
-    response = "scores" if len(methods) > 1 and function in _BY_RANK else ",".join(methods)
+    response = ",".join(methods)
+    if len(methods) > 1 and function in _BY_RANK:
+        response = "ranks" if methods[0] == "decision_function" else "scores"
     return function, scorer._kwargs, "higher" if scorer._sign > 0 else "lower", response
 
 

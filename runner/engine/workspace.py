@@ -13,6 +13,7 @@ from runner.data.dataset import Dataset
 from runner.data.given import GivenColumns
 from runner.engine.evaluate import State
 from runner.metrics.applies import can_pool
+from runner.metrics.given import ranks_by_decisions
 from runner.metrics.ratings import rating_scale
 from runner.metrics.scoring import Metric, Truth, make_metric
 from runner.option import Option
@@ -127,6 +128,7 @@ def make_workspace(
         copies=copies,
         raw=raw,
         layout=given.layout if given else None,
+        ranks_by_decisions=any(map(ranks_by_decisions, metric_options)),
     )
     truth = None
     if rows.target is not None:

@@ -4,42 +4,21 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from runner.errors import ConfigError
 from runner.importing import instantiate
-from runner.metrics import classification, regression
-from runner.metrics.outcome import Outcome
 from runner.option import Option
 from runner.spec import Prediction
 
 RESPONSE = "_response_"
 """The key of the model's methods that it takes the answer of, in its order of preference; or
-`scores` for any that rank the rows, or `estimator` if it takes the model itself."""
+`scores` for any that rank the rows, `ranks` for those with decision values first, or `estimator`
+if it takes the model itself."""
 CLASSES = "_classes_"
 _TRIED_ROWS = 500
-_TWINS = {
-    f"sklearn.metrics.{name}": twin
-    for name, twin in {
-        "accuracy_score": classification.accuracy,
-        "balanced_accuracy_score": classification.balanced_accuracy,
-        "f1_score": classification.f1,
-        "precision_score": classification.precision,
-        "recall_score": classification.recall,
-        "matthews_corrcoef": classification.mcc,
-        "roc_auc_score": classification.roc_auc,
-        "average_precision_score": classification.average_precision,
-        "log_loss": classification.log_loss,
-        "brier_score_loss": classification.brier,
-        "mean_squared_error": regression.mse,
-        "root_mean_squared_error": regression.rmse,
-        "mean_absolute_error": regression.mae,
-        "r2_score": regression.r2,
-    }.items()
-}
 
 Scorer = Callable[..., float]
 """Takes the truth, the `Prediction` and perhaps `sample_weight`."""
@@ -47,6 +26,10 @@ Scorer = Callable[..., float]
 
 def wants_decisions(metric: Option) -> bool:
     return metric.node.get(RESPONSE, "").startswith("decision_function")
+
+
+def ranks_by_decisions(metric: Option) -> bool:
+    return metric.node.get(RESPONSE) == "ranks"
 
 
 class _NoColumns:
@@ -96,24 +79,13 @@ def scorer_of(option: Option) -> tuple[Scorer, bool]:
             return function(model, _NoColumns(), model.labels(truth), **weights)
         if response == "decision_function" and prediction.probabilities:
             return np.nan
-        answer = model.predict(None) if response == "predict" else np.array(prediction.scores)
+        decides = response == "ranks" and prediction.decisions is not None
+        scores = prediction.decisions if decides else prediction.scores
+        answer = model.predict(None) if response == "predict" else np.array(scores)
         answer = answer[:, column] if answer.shape[1:] == (2,) else answer
         return function(model.labels(truth), answer, **weights)
 
     return score, "sample_weight" in taken
-
-
-def twin_of(option: Option) -> Callable[[Outcome], np.ndarray] | None:
-    """Our own form of one of scikit-learn's metrics, which scores a thousand samples at once."""
-    keywords = {**option.params}
-    label, classes = keywords.pop("pos_label", 1), option.node.get(CLASSES, [])
-    average, scheme = keywords.pop("average", None), keywords.pop("multi_class", "ovr")
-    is_usual = not keywords and average in (None, "macro", "binary") and scheme == "ovr"
-    if option.target not in _TWINS or not is_usual:
-        return None
-    is_binary = len(classes) == 2 and average != "macro"
-    positive = (classes.index(label) if label in classes else 1) if is_binary else None
-    return lambda outcome: _TWINS[option.target](replace(outcome, positive=positive))
 
 
 def settled(option: Option, truth: np.ndarray | None, classes: Sequence[Any]) -> Option:

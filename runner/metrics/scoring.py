@@ -10,8 +10,9 @@ import numpy as np
 
 from runner.importing import instantiate
 from runner.metrics.applies import lacks
-from runner.metrics.given import Scorer, scorer_of, twin_of
+from runner.metrics.given import CLASSES, Scorer, scorer_of
 from runner.metrics.outcome import Outcome, Traits
+from runner.metrics.twins import twin_of
 from runner.option import Meta, Option
 from runner.parameters import require
 from runner.spec import Prediction
@@ -21,6 +22,10 @@ _LACKING = {
     "scores": "the model gives no scores to rank rows by",
 }
 _CHECKED = 3
+_CALL_COST = 100_000
+"""A call of one of scikit-learn's metrics takes about as long as ours on this many rows."""
+_TWIN_COST = 1_000
+"""The same for the calls that check a twin, shared among a bootstrap's draws."""
 _CLASSES_PER_PASS = 4
 """Ranking the rows for this many of many classes costs about as much as for one of two."""
 
@@ -36,6 +41,8 @@ class Metric:
     slow: bool = False
     """Whether it is called once for each weighting, as a user's own function is."""
     traits: Traits = Traits()
+    call_cost: int = 0
+    """The work, counted in rows, that each weighting takes besides its rows."""
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -75,8 +82,10 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
     given: dict[str, Any] = {"costs": costs} if "costs" in meta.inject else {}
     function = instantiate({**option.node, "_partial_": True}, **given)
     traits = getattr(function.func, "traits", Traits(*meta.limits[:2]))  # type: ignore[arg-type]
+    twin = None
     if slow := meta.as_given and meta.needs not in ("points", "labels"):
-        function = partial(_of_object, *scorer_of(option), twin_of(option))
+        twin = twin_of(option.target, function.keywords, option.node.get(CLASSES, []))
+        function = partial(_of_object, *scorer_of(option), twin)
     elif slow := not _takes_outcome(function):
         from runner.metrics.clustering import of_function  # which imports scikit-learn
 
@@ -87,7 +96,10 @@ def make_metric(option: Option, costs: Mapping[str, float | None]) -> Metric:
         )
     else:
         _check_keywords(function)
-    return Metric(meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow, traits)
+    cost = _TWIN_COST if twin else _CALL_COST if slow else 0
+    return Metric(
+        meta.name, function, meta.sign > 0, meta.needs, meta.undefined, slow, traits, cost
+    )
 
 
 def _check_keywords(function: Any) -> None:

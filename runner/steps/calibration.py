@@ -66,7 +66,7 @@ class Calibration(CheckedEstimator):
         order = self._order(prediction)
         found = self.calibrator_.predict_proba(_scores(prediction, self.log_odds_)[:, order])
         values, scores = order[found.argmax(axis=1)], found[:, np.argsort(order)]
-        return replace(prediction, values=values, scores=scores, probabilities=True)
+        return replace(prediction, values=values, scores=scores, probabilities=True, decisions=None)
 
     def _order(self, prediction: Prediction) -> np.ndarray:
         """Of equally likely classes, the first in this order is predicted."""

@@ -30,8 +30,6 @@ ESTIMATES = (
     "cheapest_close",
 )
 """The keys of the summary that are made here."""
-CALL_COST = 5_000
-"""A call of a metric in scikit-learn's style takes about as long as ours on this many rows."""
 
 
 def estimates(
@@ -58,7 +56,7 @@ def estimates(
                 raise NotApplicable(obstacle)
             leads = dict(zip(ties.index, scored.sign * (scored.means - baseline), strict=True))
             leaks = {name: likely_leak(leak, leads[name]) for name, leak in leaks.items()}
-            cost, seed = CALL_COST if metric.slow else 0, stored.settings.seed
+            cost, seed = metric.call_cost, stored.settings.seed
             corrected = corrected_score(
                 data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost, leaks=leaks
             )

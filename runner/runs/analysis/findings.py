@@ -12,7 +12,7 @@ from runner.files import plain, write_csv, write_json
 from runner.metrics.applies import can_pool
 from runner.reports.sweep.conclusions import conclusions
 from runner.reports.sweep.findings import Findings
-from runner.runs.analysis.estimates import CALL_COST, ESTIMATES, estimates
+from runner.runs.analysis.estimates import ESTIMATES, estimates
 from runner.runs.blend import members_table
 from runner.runs.run import Run
 from runner.runs.stored_results import StoredResults, is_packaged
@@ -25,6 +25,8 @@ from runner.verdict import Verdict
 
 _QUICK_WORK = 1_000_000
 """Candidates x scored rows that take a second or two to analyse."""
+_OWN_METRIC_WORK = 5_000
+"""What each fold counts for besides its rows, under a metric of the user's."""
 
 
 def write_analysis(stored: StoredResults, trusted: bool) -> Findings:
@@ -47,7 +49,7 @@ def write_analysis_if_quick(run: Run) -> None:
     """For a run without a report. A large one gets only the conclusions that cost nothing."""
     with run.store() as store:
         stored = StoredResults(run, store)
-        cost = 0 if is_packaged(stored.metrics[stored.ranking]) else CALL_COST
+        cost = 0 if is_packaged(stored.metrics[stored.ranking]) else _OWN_METRIC_WORK
         passes = 1 if cost else stored.metric(stored.ranking).passes(len(run.manifest["classes"]))
         work = passes * sum(len(split.test) + cost for split in stored.splits)
         if len(stored.complete) * work <= _QUICK_WORK:

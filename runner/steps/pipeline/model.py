@@ -39,6 +39,10 @@ class Predictor(BaseEstimator):
         """The method that has this model's class scores, if any."""
         raise NotImplementedError
 
+    def adds_decisions(self) -> bool:
+        """Whether its predictions hold decision values beside their probabilities."""
+        return False
+
     def predict(self, X: FeatureTable) -> np.ndarray:
         values = self.prediction(X).values
         return self.classes_[values] if self.task == "classification" else values
@@ -47,9 +51,10 @@ class Predictor(BaseEstimator):
     def predict_proba(self, X: FeatureTable) -> np.ndarray:
         return np.asarray(self.prediction(X).scores)
 
-    @available_if(lambda self: self.gives() == "decision_function")
+    @available_if(lambda self: self.gives() == "decision_function" or self.adds_decisions())
     def decision_function(self, X: FeatureTable) -> np.ndarray:
-        scores = np.asarray(self.prediction(X).scores)
+        prediction = self.prediction(X)
+        scores = np.asarray(prediction.decisions if self.adds_decisions() else prediction.scores)
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
     def score(self, X: FeatureTable, y: Any, sample_weight: Any = None) -> float:
@@ -183,14 +188,17 @@ class Model(Predictor):
     def prediction(self, X: FeatureTable) -> Prediction:
         return self.read(*self.ask(self.estimator_, self.matrix(X)))
 
-    def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
-        """An estimator's values and class scores. No values means the likeliest class."""
+    def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, ...]:
+        """An estimator's values and class scores, and any decision values that it adds.
+
+        No values means the likeliest class.
+        """
         method = self.gives()
         scores = None if method is None else cores.answer(estimator, method, matrix)
         derived = method == "predict_proba" and self.meta.argmax
         return None if derived else cores.answer(estimator, "predict", matrix), scores
 
-    def read(self, values: Any, scores: Any = None) -> Prediction:
+    def read(self, values: Any, scores: Any = None, decisions: Any = None) -> Prediction:
         """The estimator's answer in terms of all the classes."""
         features = len(self.feature_names_in_)
         if self.task != "classification":
@@ -198,12 +206,17 @@ class Model(Predictor):
             return Prediction(np.ravel(values).astype(float) * spread + centre, features=features)
         values = np.argmax(scores, axis=1) if values is None else np.ravel(values).astype(int)
         probabilities = self.gives() == "predict_proba"
-        if scores is not None:
-            found = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-            scores = np.full(
-                (len(found), len(self.classes_)),
-                0.0 if probabilities else found.min() - 1.0,
-                dtype=float,
-            )
-            scores[:, self.fitted_classes_] = found
-        return Prediction(self.fitted_classes_[values], scores, probabilities, features)
+        scores, decisions = self._by_class(scores, probabilities), self._by_class(decisions, False)
+        return Prediction(
+            self.fitted_classes_[values], scores, probabilities, features, decisions=decisions
+        )
+
+    def _by_class(self, scores: Any, probabilities: bool) -> np.ndarray | None:
+        """A class that training lacked comes last in every row."""
+        if scores is None:
+            return None
+        found = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        least = 0.0 if probabilities else found.min() - 1.0
+        scores = np.full((len(found), len(self.classes_)), least, dtype=float)
+        scores[:, self.fitted_classes_] = found
+        return scores

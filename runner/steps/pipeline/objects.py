@@ -131,10 +131,16 @@ class RawSampler(TableSampler):
 @dataclass(eq=False, repr=False)
 class ObjectModel(Model):
     """The estimator gets the classes by their own labels, unless they are `numbered` for a booster.
-    If it `decides`, its decision values are taken before its probabilities."""
+    If it `decides`, its decision values are taken before its probabilities; if it `ranks`,
+    beside them."""
 
     numbered: bool = False
     decides: bool = False
+    ranks: bool = False
+
+    def adds_decisions(self) -> bool:
+        has_both = self.gives() == "predict_proba" and hasattr(self.estimator, "decision_function")
+        return self.ranks and has_both
 
     def gives(self) -> str | None:
         own = super().gives()
@@ -157,18 +163,19 @@ class ObjectModel(Model):
         self.fitted_classes_ = np.unique(codes)
         return self.classes_[codes]
 
-    def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
+    def ask(self, estimator: Any, matrix: Any) -> tuple[np.ndarray | None, ...]:
         method = self.gives()
         scores = None if method is None else np.asarray(getattr(estimator, method)(copy(matrix)))
+        decisions = estimator.decision_function(copy(matrix)) if self.adds_decisions() else None
         values = estimator.predict(matrix)
         if self.task != "classification" or self.numbered:
-            return values, scores
+            return values, scores, decisions
         codes, labels = pd.factorize(np.ravel(values), use_na_sentinel=False)
         places = {label: at for at, label in enumerate(self.classes_[self.fitted_classes_])}
         places |= {str(label): at for label, at in places.items()}
         if strange := [label for label in labels if label not in places]:
             raise DataError(f'it predicted "{strange[0]}", which is not one of the classes.')
-        return np.array([places[label] for label in labels])[codes], scores
+        return np.array([places[label] for label in labels])[codes], scores, decisions
 
 
 def as_floats(matrix: Any) -> Any:

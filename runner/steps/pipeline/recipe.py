@@ -39,6 +39,8 @@ class Context:
     """The columns that any candidate derives others from."""
     layout: GivenLayout | None = None
     """Of the columns as they were given, if some model takes those."""
+    ranks_by_decisions: bool = False
+    """Whether some metric is a scorer that prefers decision values to probabilities."""
 
 
 @dataclass(frozen=True, eq=False)

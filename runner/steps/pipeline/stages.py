@@ -105,9 +105,8 @@ class StageBuilder:
         given = made, context.task, context.classes, step.meta, None, self._order_for(step)
         model: Model = Clusterer(*given)
         if not TASKS[context.task].finds_clusters:
-            model = ObjectModel(
-                *given, bool(own_names(own.target)), wants_decisions(context.metric)
-            )
+            numbered, decides = bool(own_names(own.target)), wants_decisions(context.metric)
+            model = ObjectModel(*given, numbered, decides, context.ranks_by_decisions)
         return [
             *(PipelineStage(step, f"model.{name}", each, key) for name, key, each in front),
             PipelineStage(own, "model", model, step.key),

@@ -30,8 +30,9 @@ def forest(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[
 
 def staged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
     stages = getattr(fit.run(), f"staged_{model.gives() or 'predict'}")(test)
-    for stage in at_sizes(stages, sizes):
-        yield answer(model, stage.copy())
+    added = [fit.estimator.staged_decision_function(test)] if model.adds_decisions() else []
+    for stage, *decisions in at_sizes(zip(stages, *added, strict=True), sizes):
+        yield *answer(model, stage.copy()), *map(np.copy, decisions)
 
 
 def bagged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
@@ -48,7 +49,10 @@ def bagged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[
 
 def lightgbm(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
     predict = getattr(fit.run(), model.gives() or "predict")
-    return (answer(model, predict(test, num_iteration=size)) for size in sizes)
+    added = [fit.estimator.decision_function] if model.adds_decisions() else []
+    for size in sizes:
+        output, *decisions = (method(test, num_iteration=size) for method in (predict, *added))
+        yield *answer(model, output), *decisions
 
 
 def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:

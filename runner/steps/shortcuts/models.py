@@ -12,7 +12,7 @@ from runner.spec import Step
 from runner.steps.pipeline.model import Fit, Model
 from runner.steps.shortcuts import ensembles, neighbours, ridge
 
-Answer = tuple[np.ndarray | None, np.ndarray | None]
+Answer = tuple[np.ndarray | None, ...]
 """An estimator's values and class scores, as `Model.ask` gives them."""
 
 
