@@ -40,7 +40,10 @@ class GivenLayout:
     """By column, the training words that a reader would trim, or take for a missing value."""
 
     def only(self, names: Iterable[str]) -> "GivenLayout":
-        return replace(self, labels={name: self.labels[name] for name in names})
+        labels = {name: self.labels[name] for name in names}
+        spellings = {n: words for n, words in (self.spellings or {}).items() if n in labels}
+        dtypes = {name: self.dtypes[name] for name in labels}
+        return replace(self, labels=labels, dtypes=dtypes, spellings=spellings)
 
     def columns(self, frame: pd.DataFrame, names: Sequence[str] | None = None) -> pd.DataFrame:
         """Under our names, and in the training types."""

@@ -3,7 +3,7 @@
 A run's manifest.json holds it under `data.reading`, and a saved model holds it too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -73,6 +73,13 @@ class Reading(Record):
         """The columns that new rows without a header may have: all, or all but the target."""
         own = [name for name, rule in self.columns.items() if not rule.source]
         return [own, [name for name in own if name != self.target]]
+
+    def only_for(self, used: Collection[str | None]) -> "Reading":
+        """Without what it says of the training file, and the values of the other columns."""
+        kept = {*used, self.target}
+        bare = {"levels": (), "span": (), "blank": None, "lost_by_pandas": None}
+        columns = {n: r if n in kept else r.updated(**bare) for n, r in self.columns.items()}
+        return self.updated(columns=columns, notes=(), test=None, dropped_rows={})
 
     def with_true_time(self, roles: Roles) -> Roles:
         """Local times can't order the rows, so the role goes to their copy in UTC."""

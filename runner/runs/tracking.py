@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from runner.data.reading import Reading
 from runner.errors import import_extra
 from runner.formatting import is_number, settings_text
 from runner.parameters import check_parameters, whole
@@ -16,10 +17,10 @@ from runner.runs.run import Run
 from runner.summary import Summary
 
 _FILES = (
-    *("config.yaml", "best.yaml", "manifest.json", "summary.json"),
+    *("config.yaml", "best.yaml", "summary.json"),
     *("results.csv", "scores.csv", "effects.csv", "blend.csv", "report.html", "model.joblib"),
 )
-"""With figures/. The table and the out-of-fold predictions stay in the run's folder."""
+"""With figures/ and the manifest. The table and the predictions stay in the run's folder."""
 _LONGEST_VALUE = 6_000
 _SQLITE = "sqlite:///"
 
@@ -57,6 +58,7 @@ class MLflow:
                 client.set_terminated(child, "FAILED" if row["status"] == "failed" else "FINISHED")
             for file in filter(Path.is_file, (run.folder / name for name in _FILES)):
                 client.log_artifact(parent, str(file))
+            client.log_dict(parent, _shared_manifest(run), "manifest.json")
             if (run.folder / "figures").is_dir():
                 client.log_artifacts(parent, str(run.folder / "figures"), "figures")
             status = "FINISHED"
@@ -91,6 +93,13 @@ class MLflow:
             ],
             [entities.Param(key, str(value)[:_LONGEST_VALUE]) for key, value in named.items()],
         )
+
+
+def _shared_manifest(run: Run) -> dict[str, Any]:
+    """Without the values of the columns that are no predictors."""
+    data = run.manifest["data"]
+    reading = Reading.parse(data["reading"]).only_for(data["predictors"])
+    return run.manifest | {"data": data | {"reading": reading.as_dict()}}
 
 
 def _key(name: str) -> str:

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -76,11 +75,7 @@ def _add_model(run: Run, chosen: Candidate, folder: Path) -> tuple[Any, list[str
         model, notes = final_model(run, chosen, own_copy=True)
     if not getattr(model[-1], "places_new_rows", True):
         raise cannot_place(chosen.model.name)
-    reader = model[0]
-    used = [*_columns_of(model), reader.roles.group, reader.roles.time]
-    reader.reading = _only_for(reader.reading, used)
-    if reader.layout:
-        reader.layout = replace(reader.layout, reading=reader.reading)
+    model[0].keeping_only([model[0].roles.group, model[0].roles.time])
     write_model(pickled(model), folder)
     return model, [*notes, *size_notes(folder)]
 
@@ -89,17 +84,6 @@ def _columns_of(model: Any) -> list[str]:
     """A Pipeline of the user's may get more than the predictors."""
     given = model[0].layout.labels if model[0].layout else ()
     return list(dict.fromkeys([*model[0].feature_names_in_, *given]))
-
-
-def _only_for(reading: Reading, used: Collection[str | None]) -> Reading:
-    """Without what it says of the training file, and the values of columns that were left out."""
-    kept = {*used, reading.target}
-    bare = {"levels": (), "span": (), "blank": None, "lost_by_pandas": None}
-    columns = {
-        name: rule if name in kept else rule.updated(**bare)
-        for name, rule in reading.columns.items()
-    }
-    return reading.updated(columns=columns, notes=(), test=None, dropped_rows={})
 
 
 def _add_code(run: Run, needs: ModelNeeds, folder: Path) -> list[str]:
@@ -130,7 +114,7 @@ def _add_descriptions(
     """For the script, for MLflow and for people."""
     predictors, roles = run.manifest["data"]["predictors"], run.settings.dataset.params
     reading = Reading.parse(run.manifest["data"]["reading"])
-    shown = _only_for(reading, [*predictors, *_columns_of(model)]).as_dict()
+    shown = reading.only_for([*predictors, *_columns_of(model)]).as_dict()
     manifest = run.manifest | {"data": {"predictors": predictors, "reading": shown}}
     facts = replace(run_facts(run, chosen), manifest=manifest)
     if scoring := facts.scoring:  # a metric of the user's own is no part of the model

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -107,6 +107,13 @@ class ReadColumns(TableTransformer):
         wanted = [name for name in (self.roles.group, self.roles.time) if name]
         present = [str(name) for name in getattr(X, "columns", ())] if wanted else []
         return self._table(self._typed(X, list(locate_columns(wanted, present, self.kinds))), X)
+
+    def keeping_only(self, others: Sequence[str | None]) -> Self:
+        """A saved model is handed on, so it holds no names or addresses from a dropped column."""
+        used = [*self.kinds, *self.raw, *(self.layout.labels if self.layout else ()), *others]
+        self.reading = self.reading.only_for(used)
+        self.layout = self.layout and replace(self.layout, reading=self.reading)
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         no_rows = pd.DataFrame(columns=list(self.kinds))

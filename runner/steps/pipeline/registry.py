@@ -24,7 +24,7 @@ from runner.steps.pipeline.recipe import Context, PipelineStage, Recipe
 from runner.steps.pipeline.stages import StageBuilder
 from runner.steps.pipeline.wrappers import TargetScale, TransformedTarget, WithRules
 from runner.steps.protocol import TableSampler
-from runner.validation.folds import InnerFolds
+from runner.validation.folds import InnerFolds, role_columns
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
@@ -85,10 +85,13 @@ class Registry:
         """The candidate as a plain pipeline: raw columns in, the user's labels out."""
         from imblearn.pipeline import Pipeline  # slow to import, and a sweep may never need it
 
+        reader = self.reader(candidate)
+        compared = reader.all_predictors if reader.copies else ()
+        first = "columns", reader.keeping_only([*role_columns(reader.roles), *compared])
         if candidate.members:
             members = [self.pipeline(member.without_threshold)[1:] for member in candidate.members]
             blend = replace(self.blend(candidate), members=members)
-            return Pipeline([("columns", self.reader(candidate)), ("model", blend)])
+            return Pipeline([first, ("model", blend)])
         recipe = self.recipe(candidate)
         seen: Counter[str] = Counter()
         steps = []
@@ -104,7 +107,7 @@ class Registry:
         if recipe.rules:
             rules = [clone(stage.estimator) for stage in recipe.rules]
             steps = [("model", WithRules(Pipeline(steps), rules, self.inner, self.context.classes))]
-        return Pipeline([("columns", self.reader(candidate)), *steps])
+        return Pipeline([first, *steps])
 
     def blend(self, candidate: Candidate) -> Blend:
         """A blend's last step without its members, which can average their predictions."""
