@@ -15,7 +15,12 @@ from runner.errors import ConfigError
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHORT_KEYS = {"target": "dataset.target", "task": "dataset.task", "path": "dataset.path"}
+_SHORT_KEYS = {
+    "target": "dataset.target",
+    "task": "dataset.task",
+    "path": "dataset.path",
+    "estimator": "model",
+}
 _COLUMN_KEYS = {"y": "dataset.target", "groups": "dataset.group", "sample_weight": "dataset.weight"}
 """scikit-learn's names for the columns that it takes apart from X."""
 _ROLE_KEYS = (*_COLUMN_KEYS.values(), "dataset.time", "dataset.id")
@@ -45,6 +50,8 @@ def parse_arguments(arguments: tuple[Any, ...], data: Any, keys: Mapping[str, An
     for argument in arguments:
         if isinstance(argument, Mapping):
             pairs += [(k if "." in k else k.replace("__", "."), v) for k, v in argument.items()]
+        elif isinstance(argument, str) and _is_path(argument):
+            tables.append(argument)
         elif isinstance(argument, str) or _are_overrides(argument):
             overrides += [argument] if isinstance(argument, str) else argument
         elif argument is not None:
@@ -61,10 +68,14 @@ def parse_arguments(arguments: tuple[Any, ...], data: Any, keys: Mapping[str, An
     if any(key in _SCIKIT_KEYS or _holds_objects(key, value) for key, value in pairs):
         from runner.config.object_keys import with_nodes  # which imports scikit-learn
 
-        typed = [line.lstrip("+~").partition("=")[0] for line in overrides]
+        typed = dict(line.lstrip("+~").partition("=")[::2] for line in overrides)
         pairs = with_nodes(pairs, typed, frame)
     overrides += [f"{key}={_text(key, value)}" for key, value in pairs]
     return Arguments(tuple(overrides), frame, test_frame)
+
+
+def _is_path(text: str) -> bool:
+    return not _OVERRIDE.match(text) and bool(Path(text).suffix)
 
 
 def _are_overrides(value: Any) -> bool:

@@ -1,24 +1,29 @@
 """The keys of a Python call that hold objects, and those that go by scikit-learn's names."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import (
     LeaveOneOut,
     ParameterGrid,
     PredefinedSplit,
     TimeSeriesSplit,
 )
+from sklearn.utils import get_tags
 
 from runner.config.object_metrics import metric_options
-from runner.config.objects import node_of, option_of
+from runner.config.objects import RAW, node_of, option_of
 from runner.config.overrides import Alternatives, is_renderable
 from runner.config.rules import distinct
 from runner.config.sweep import AS_DEFINED
 from runner.config.text_keys import holds_text
-from runner.errors import ConfigError
+from runner.data.load import open_table
+from runner.data.settings import parse_settings
+from runner.errors import ConfigError, RunnerError
 from runner.object_nodes import MARK, arguments_of, is_object, members
 from runner.option import Node
 from runner.own_code.definitions import maker_of
@@ -28,16 +33,24 @@ from runner.wording import as_list
 Pairs = list[tuple[str, Any]]
 _SCHEMES = {TimeSeriesSplit: "time_series", LeaveOneOut: "loo"}
 """The conclusions treat these as they treat our own schemes of the same names."""
+_READ_BY = [
+    f"dataset.{key}" for key in ("path", "sheet", "separator", "encoding", "header", "names")
+]
 
 
-def with_nodes(pairs: Pairs, typed: Sequence[str], frame: pd.DataFrame | None) -> Pairs:
-    """The pairs with config nodes in place of objects. `typed` has the keys of the overrides."""
-    texts = [] if frame is None else [n for n, dtype in frame.dtypes.items() if dtype.kind == "O"]
+def with_nodes(pairs: Pairs, typed: Mapping[str, str], frame: pd.DataFrame | None) -> Pairs:
+    """The pairs with config nodes in place of objects. `typed` has the overrides."""
+    pairs = [(k, _unnamed(v) if k == "model" else v) for k, v in pairs]
+    pairs = [(k, v) for k, v in pairs if not (k == "scoring" and v is None)]
+    keys = {**typed, **dict(pairs)}
+    columns = [] if is_renderable(keys.get("features")) else _column_names(keys, frame)
     models = [_options("model", value) for key, value in pairs if key == "model"]
     models = as_list(models[0]) if models else []
+    if "param_grid" in keys and _needs_no_steps(keys, frame):
+        models[0]["_meta_"] |= RAW
     pairs = [(_as_parameter(key, models), value) for key, value in pairs]
     chosen = {
-        k: models if k == "model" else _options(k, v, texts) for k, v in pairs if k in STEP_GROUPS
+        k: models if k == "model" else _options(k, v, columns) for k, v in pairs if k in STEP_GROUPS
     }
     exact = {group for group, each in chosen.items() if all(map(is_object, as_list(each)))}
     found: Pairs = []
@@ -48,6 +61,36 @@ def with_nodes(pairs: Pairs, typed: Sequence[str], frame: pd.DataFrame | None) -
     if "model" in exact and all(m["_meta_"].get("tasks") == ["classification"] for m in models):
         implied.append(("dataset.task", "classification"))
     return [*found, *(pair for pair in implied if pair[0] not in given)]
+
+
+def _unnamed(models: Any) -> Any:
+    """Scripts list the models to compare as `{"name": model}`, or as pairs."""
+    pairs = list(models.items()) if isinstance(models, Mapping) else models
+    if not isinstance(pairs, list) or not all(isinstance(p, tuple) and len(p) == 2 for p in pairs):
+        return models
+    is_named = all(isinstance(name, str) and hasattr(model, "fit") for name, model in pairs)
+    return [model for _, model in pairs] if is_named else models
+
+
+def _column_names(keys: Mapping[str, Any], frame: pd.DataFrame | None) -> list[Any]:
+    """Of the table, if it is in memory or the call gives its path."""
+    if frame is not None:
+        return list(frame)
+    config = {key.removeprefix("dataset."): v for key, v in keys.items() if key in _READ_BY}
+    with suppress(RunnerError):  # It is raised again when the table is read for the run.
+        return list(open_table(config, None, parse_settings(config))[0].columns)
+    return []
+
+
+def _needs_no_steps(keys: Mapping[str, Any], frame: pd.DataFrame | None) -> bool:
+    """Whether `GridSearchCV` could run this one model on X, and no step was asked for."""
+    asked = {key.partition(".")[0] for key in keys} & {*STEP_GROUPS, "steps", "experiment"}
+    if frame is None or asked != {"model"} or not isinstance(keys.get("model"), BaseEstimator):
+        return False
+    roles = [keys.get(f"dataset.{role}") for role in ("target", "group", "weight")]
+    X = frame.drop(columns=[name for name in roles if isinstance(name, str) and name in frame])
+    is_complete = get_tags(keys["model"]).input_tags.allow_nan or not X.isna().any(axis=None)
+    return is_complete and all(dtype.kind in "fiub" for dtype in X.dtypes)
 
 
 def _converted(key: str, value: Any, exact: set[str]) -> Pairs:
@@ -74,13 +117,15 @@ def _converted(key: str, value: Any, exact: set[str]) -> Pairs:
     return [(key, Alternatives(convert(key, item) for item in (value if is_sweep else [value])))]
 
 
-def _options(group: str, value: Any, texts: Sequence[Any] = ()) -> Any:
+def _options(group: str, value: Any, columns: Sequence[Any] = ()) -> Any:
     """A list is a sweep, and a tuple a chain of steps, as with names."""
     if isinstance(value, list | tuple):
-        return type(value)(_options(group, item, texts) for item in value)
+        return type(value)(_options(group, item, columns) for item in value)
     if isinstance(value, Mapping):
         return _loose(group, value)
-    return value if is_renderable(value) else option_of(group, value, texts)
+    if isinstance(value, str) and value == "passthrough":
+        return "none"
+    return value if is_renderable(value) else option_of(group, value, columns)
 
 
 def _as_parameter(key: str, models: Sequence[Any]) -> str:

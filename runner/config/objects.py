@@ -39,13 +39,20 @@ _NEEDED = {
     "calibration": ((), "the name of an option"),
     "threshold": ((), "the name of an option"),
 }
+RAW = {"input": "raw", "takes_missing": True}
+"""The `_meta_` of a model that gets the columns as they were given."""
+_POINT_TO_COLUMNS = (
+    *("cat_features", "text_features", "categorical_feature", "categorical_features"),
+    *("enable_categorical", "monotonic_cst", "monotone_constraints"),
+    *("interaction_cst", "interaction_constraints"),
+)
 _TRANSFORMER = (("transform", "fit_predict"), "a transformer")
 
 
-def option_of(group: str, given: Any, texts: Sequence[Any] = ()) -> Node:
+def option_of(group: str, given: Any, columns: Sequence[Any] = ()) -> Node:
     """The option of a step group that an estimator, a transformer or a sampler stands for.
 
-    `texts` are the table's columns that hold text.
+    `columns` are the table's. A step of `features` gets those that it names, even if left out.
     """
     if isinstance(given, type):
         raise ConfigError(f"{group} takes an object, not a class.", f"Write {given.__name__}().")
@@ -65,13 +72,21 @@ def option_of(group: str, given: Any, texts: Sequence[Any] = ()) -> Node:
     parts = [given, *(given.get_params().values() if hasattr(given, "get_params") else ())]
     if group == "model":
         meta |= _tasks(given)
-        if any(isinstance(part, Pipeline) for part in parts):
-            meta |= {"input": "raw", "takes_missing": True}
+        if any(isinstance(part, Pipeline) for part in parts) or _names_columns(node):
+            meta |= RAW
     elif any(isinstance(part, ColumnTransformer) for part in parts):
         meta["kinds"] = ["numeric", "encoded", "categorical", "date", "text"]
-    if group == "features" and texts and (named := words_in(given) & set(texts)):
+    if group == "features" and columns and (named := words_in(given) & set(columns)):
         meta["reads"] = sorted(named)
     return {**node, "_meta_": meta}
+
+
+def _names_columns(node: Any) -> bool:
+    """Whether it, or a model inside, points to columns, which our steps would move or encode."""
+    if isinstance(node, dict) and any(node.get(name) for name in _POINT_TO_COLUMNS):
+        return True
+    inside = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    return any(map(_names_columns, inside))
 
 
 def _tasks(model: Any) -> Node:
@@ -154,12 +169,14 @@ def _estimator_arguments(estimator: Any) -> Node | None:
     if clones is not BaseEstimator.__sklearn_clone__ or _ALSO_CLONED & vars(estimator).keys():
         return None
     try:
-        return estimator.get_params(deep=False)
+        given, again = estimator.get_params(deep=False), estimator.get_params(deep=False)
     except AttributeError as error:
         raise ConfigError(
             f"can't read the parameters of {type(estimator).__name__}: {error}.",
             "Its __init__ must store each argument under the argument's own name.",
         ) from error
+    # CatBoost hands out copies of its lists, for which `clone` refuses it. Tuples stay themselves.
+    return {n: tuple(v) if type(v) is list and v is not again[n] else v for n, v in given.items()}
 
 
 def _attributes(value: Any) -> Node | None:

@@ -113,7 +113,7 @@ def _object_notes(as_given: GivenColumns | None, ranking: Option) -> Iterator[st
     if as_given:
         columns = counted(len(as_given.layout.labels), "column")
         how = "as they were given" if as_given.layout.exact else "as they were read"
-        yield f"A Pipeline gets {columns} {how}, none left out, and no steps but its own."
+        yield f"A Pipeline, or a model that needs none of our steps, gets {columns} {how}."
     if ranking.meta.as_given:
         yield f"Candidates are ranked by {ranking.name}: {ranking.meta.better} is better."
 

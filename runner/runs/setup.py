@@ -76,7 +76,7 @@ class Setup:
         found = [*self._data_changes(old), *self._key_changes(old)]
         code = [each.manifest.get("code", {}) for each in (old, self)]
         redefined = [n for n, now in self.objects.items() if _differ(old.objects.get(n, now), now)]
-        if edited := [*changed_files(*code), *redefined]:
+        if edited := dict.fromkeys([*changed_files(*code), *redefined]):
             found.append(f"edited {listed(edited)}")
         return found + version_changes(old.manifest["versions"], self.manifest["versions"])
 

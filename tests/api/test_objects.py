@@ -1,6 +1,7 @@
 """Objects in place of names. scikit-learn's own tools give the expected scores."""
 
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -12,20 +13,26 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from catboost import CatBoostClassifier
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as with_samplers
+from lightgbm import LGBMClassifier
 from sklearn import metrics
 from sklearn import model_selection as ms
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor, make_column_selector
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -212,6 +219,60 @@ def test_a_features_step_reads_a_left_out_column_that_it_names():
     assert only_scores(TABLE, FATE, **keys) != pytest.approx(expected, abs=0.01)
 
 
+def test_a_features_step_gets_the_same_columns_from_a_file(tmp_path):
+    def titled(X):
+        return X.assign(title=X["name"].str[:3]).drop(columns=["name", "id"])
+
+    table = TABLE.assign(id=range(1, len(TABLE) + 1), fate=FATE)[["id", "name", "age", "fate"]]
+    table.to_csv(file := tmp_path / "train.csv", index=False)
+    keys = {"target": "fate", "model": "logistic", "cv": CV}
+    expected = close(only_scores(titled(table), **keys))
+    assert only_scores(table, features=titled, **keys) == expected
+    assert only_scores(str(file), features=titled, **keys) == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (SGDClassifier(loss="modified_huber", random_state=0), {"alpha": [1e-3]}),
+        (LGBMClassifier(min_child_samples=2, n_jobs=1, verbose=-1), {"n_estimators": [1, 3]}),
+        (HistGradientBoostingClassifier(min_samples_leaf=2), {"max_iter": [1, 3]}),
+    ],
+)
+def test_a_grid_over_a_bare_model_is_ranked_as_in_scikit_learn(model, grid):
+    """No scaler comes between, and probabilities have ties that decision values lack."""
+    table, target = X * [1, 1, 50, 1], y > 9
+    keys = {"param_grid": grid, "cv": CV, "scoring": "roc_auc"}
+    expected = ms.GridSearchCV(model, **keys).fit(table, target).cv_results_["mean_test_score"]
+    found = fold_scores(table, target, estimator=model, **keys)
+    assert [np.mean(scores) for _, scores in found] == close(expected)
+
+
+def test_a_model_that_points_to_columns_gets_them_as_they_are():
+    table, keys = TABLE[["port", "age"]], {"cv": CV, "scoring": "neg_log_loss"}
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1, "random_state": 0}
+    model = partial(CatBoostClassifier, 3, **quiet)
+    expected = -ms.cross_val_score(model(cat_features=("port",)), table, FATE, **keys)
+    assert only_scores(table, FATE, model=model(cat_features=["port"]), **keys) == close(expected)
+
+
+def test_models_may_be_listed_with_names():
+    models = {"a": Ridge(2), "b": SVR()}
+    for listed in (models, list(models.items())):
+        with prepared_sweep(X, y, model=listed, scoring=None) as setup:
+            assert [c.model.name for c in setup.preview] == ["Ridge", "SVR"]
+
+
+@pytest.mark.parametrize("model", ["logistic", make_pipeline(OneHotEncoder(), Ridge())])
+def test_a_saved_model_holds_no_value_of_a_dropped_column(model):
+    table = TABLE[["port"]].assign(mail=pd.Categorical([" ann@a.org", "bo@b.org"] * 45))
+    target = FATE if model == "logistic" else np.arange(90.0)
+    with prepared_sweep(table, target, model=model, dataset__drop=["mail"]) as setup:
+        fitted = setup.workspace.registry.pipeline(setup.preview[0]).fit(table, target)
+    assert b"a.org" not in pickle.dumps(fitted)
+    assert len(fitted.predict(table)) == 90
+
+
 def test_the_two_scripts_in_the_manual_give_equal_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     section = (ROOT / "docs/python.md").read_text("utf-8").split("\n## From GridSearchCV")[1]
@@ -328,7 +389,7 @@ def test_a_metric_gets_its_response_its_labels_and_its_direction(metric, target,
 
 @pytest.mark.parametrize(
     ("name", "classes"),
-    [("f1", 2), ("f1_macro", 2), ("recall_macro", 3), ("f1_weighted", 3), ("roc_auc_ovr", 3)],
+    [("f1", 2), ("f1_macro", 2), ("recall_macro", 3), ("roc_auc_ovo", 3), ("roc_auc_ovr", 3)],
 )
 def test_a_scorers_bootstrap_samples_score_as_its_own_function_says(name, classes):
     random, scorer = np.random.default_rng(0), metrics.get_scorer(name)
