@@ -107,7 +107,8 @@ def _distribution(
         ends = (format_value(row[end].floor("D").tz_localize(None)) for end in ("first", "last"))
         yield from _quantity(seconds, target, "over time", *ends)
     elif column.dtype.kind in "iuf":
-        yield from _quantity(column.to_numpy(float), target, "as it rises")
+        hidden = ("lowest", "highest") if row["kind"] == "ignored" else ()
+        yield from _quantity(column.to_numpy(float), target, "as it rises", *hidden)
     else:
         yield "Its values are not shown. Their lengths, in characters:"
         lengths = column.astype("str").str.len().to_numpy(float, na_value=np.nan)

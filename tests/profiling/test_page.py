@@ -68,12 +68,15 @@ def test_every_kind_of_column_gets_a_small_card_that_keeps_text_as_text(frame, t
         same=1.0,
         mostly=np.minimum(np.arange(200), 20),
         id=[f"secret{n}" for n in range(200)],
+        phone=np.arange(200) * 3.5 + 7777,
     )
-    done = runner.profile(table, target="price", report=False, output_dir=tmp_path / "p")
+    keys = {"target": "price", "dataset__drop": "phone", "report": False}
+    done = runner.profile(table, **keys, output_dir=tmp_path / "p")
     page = write_page(Page("", "", [Section("", card_blocks(done))]), tmp_path).read_text()
     drawn = re.findall(r"<article.*?</article>", page, re.S)
     assert len(drawn) == table.shape[1] and max(map(len, drawn)) < 1200
     assert MARKUP not in page and "secret" not in page and "over time" in page
+    assert "7777" not in page and cards(done)["phone"][1].counts.sum() == 200
     assert cards(done)["mostly"][2].count("→") == 1
 
 
