@@ -32,7 +32,7 @@ steps: [filter, features, imputer, outliers, transform, scaler, reducer, encoder
 
 validation:
   outer: null      # folds of nested validation, which scores the whole search
-  split_copies: null  # true lets the copies of a row fall on both sides of a split
+  split_copies: null  # true lets duplicate rows fall on both sides of a split
 metrics: null      # further metrics to report; null reports the task's usual ones
 costs:             # the price of each error, for metric=cost and threshold=cost
   false_positive: null

@@ -1,6 +1,6 @@
 # @package _global_
 _meta_:
-  about: Nearest neighbours, k = 2 to 25, without lopsided categories and with ratings as numbers.
+  about: Nearest neighbours, k = 2 to 25, without near-constant categories and with ratings as numbers.
 defaults:
   - override /model: knn
 filter:

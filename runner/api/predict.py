@@ -43,7 +43,7 @@ def predict(
         output: A .csv or .parquet file to write the predictions to.
         candidate: An id, or the start of one, to fit and use in place of the winner.
         keep: Columns of `data` to copy beside the predictions.
-        overrides: How to read the file where it leaves a doubt, such as `dataset.sheet=2`.
+        overrides: How to read the file where it is ambiguous, such as `dataset.sheet=2`.
         reasons: For each row, name this many columns that moved its prediction most.
         interval: A level such as 0.9, for `low` and `high`, or for classes `likely_labels`.
         sort: Put the highest prediction first; for classes, the highest probability of `label`.

@@ -1,4 +1,4 @@
-"""`runner resume`: finish an interrupted run, or widen it; or add to a study."""
+"""`runner resume`: finish an interrupted run, add candidates to it, or add to a study."""
 
 from pathlib import Path
 from typing import Any

@@ -25,7 +25,7 @@ COMMANDS = {
     "runs": "List the runs below a folder, and what changed from each to the next.",
     "compare": "One table over one or more runs. Did a change help?",
     "reproduce": "Run a saved config again, and check the scores.",
-    "resume": "Finish an interrupted run, or widen it.",
+    "resume": "Finish an interrupted run, or add candidates to it.",
     "predict": "Apply a run's final model to new rows.",
     "export": "Write a run's predictions, data, folds, config, model or bundle.",
     "report": "Write the analysis and the report from stored results.",

@@ -33,7 +33,7 @@ def widen(saved: Node, space: Space, overrides: Sequence[str]) -> tuple[Node, li
         elif isinstance(values, Interval):
             swept[key] = str(values)
         elif values[0] is DELETED:
-            raise ConfigError(f"a run can only be widened, so {key} can't be removed.")
+            raise ConfigError(f"resume can only add to a run, so {key} can't be removed.")
         else:
             distinct = {repr(value): value for value in (*_held(key, swept, space), *values)}
             swept[key] = list(distinct.values())

@@ -100,7 +100,7 @@ def _order(values: np.ndarray, asked: PredictRequest) -> tuple[np.ndarray, list[
     order = np.argsort(values if asked.ascending else -values, kind="stable")
     kept, cut = np.split(order, [asked.rows_kept(len(values))])
     if tied := int((values[cut] == values[kept[-1]]).sum()):
-        return kept, [f"The cut falls in a tie: it leaves out {counted(tied, 'later row')} of it."]
+        return kept, [f"The list ends in a tie, and leaves out {counted(tied, 'tied row')}."]
     return kept, []
 
 

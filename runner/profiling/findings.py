@@ -85,7 +85,7 @@ def _target(profile: Profile, predictors: pd.DataFrame) -> Iterator[Finding]:
         yield Verdict("problem", "Possible leak", text, step), ""
     if profile.repeated_rows and has_copies(profile.source.frame):
         text = f"An earlier row is repeated exactly in {counted(profile.repeated_rows, 'row')}."
-        step = "A run keeps copies together. To drop them: `dataset.deduplicate=true`."
+        step = "A run keeps duplicates together. To drop them: `dataset.deduplicate=true`."
         yield Verdict("note", "Repeated rows", text, step), ""
 
 

@@ -139,7 +139,7 @@ def _newest(name: str, runs: Sequence[FoundRun]) -> Path:
                 "Give the folder of one, or rename one: runner resume FOLDER name=NEW",
             )
         others = listed((run.folder for run in reversed(earlier)), 2)
-        Progress().notice(f'The newest run named "{name}" is {folder}. Passed over: {others}.')
+        Progress().notice(f'The newest run named "{name}" is {folder}. Older ones: {others}.')
     return folder
 
 

@@ -113,18 +113,18 @@ def _parted_copies(dataset: Dataset, folds: Folds, validation: Option) -> Iterat
     held, splits = (folds.holdout.train, folds.holdout.test), _pairs(folds.splits)
     if dataset.test_rows and (count := _tested_with_a_copy(copies.records, [held])):
         yield (
-            f"The holdout file has {counted(count, 'row')} with a copy among the training rows, "
-            "which flatters the holdout's score. Remove them from one of the two tables."
+            f"The holdout file has {counted(count, 'row')} with a duplicate among the training "
+            "rows, which inflates the holdout's score. Remove them from one of the two tables."
         )
     own = splits if dataset.test_rows else [*splits, held]
     if count := _tested_with_a_copy(copies.records, own):
-        remedy = "If the copies are one record, set dataset.deduplicate=true."
+        remedy = "If the duplicates are one record, set dataset.deduplicate=true."
         if isinstance(make_splitter(validation), Predefined | GivenFolds):
-            remedy = "Give a row and its copies one fold, or use validation=kfold."
+            remedy = "Give a row and its duplicates one fold, or use validation=kfold."
         elif allowed:
             remedy = "Unset validation.split_copies to keep them on one side."
         rows = counted(count, "row")
-        yield f"{rows} would be tested with a copy among the training rows. {remedy}"
+        yield f"{rows} would be tested with a duplicate among the training rows. {remedy}"
 
 
 def _pairs(splits: Sequence[Split]) -> Splits:

@@ -40,7 +40,7 @@ def describe(layout: Layout, roles: Roles) -> Iterator[str]:
 def describe_copies(rows: Rows) -> Iterator[str]:
     if RECORD in rows.roles and (count := copied_rows(rows.roles[RECORD])):
         yield (
-            f"{counted(count, 'row')} have a copy in the table. Copies stay on one side of every "
+            f"{counted(count, 'row')} have a duplicate. Duplicates stay on one side of every "
             "split, unless validation.split_copies=true."
         )
 
@@ -50,8 +50,8 @@ def describe_periods(table: pd.DataFrame, evened_from: int | None) -> Iterator[s
     if evened_from:
         fewer = f" That leaves {len(table)} of the {evened_from} folds."
         yield (
-            "Periods of equal length would hold very unequal numbers of rows, so they are cut by "
-            f"rows.{fewer if len(table) < evened_from else ''}"
+            "Periods of equal length would hold very unequal numbers of rows, so they are made "
+            f"equal in rows.{fewer if len(table) < evened_from else ''}"
         )
     parts = []
     for name, column in table.drop(columns="fold").items():

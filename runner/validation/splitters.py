@@ -116,7 +116,7 @@ def _role(rows: Rows, role: str, scheme: str, example: str) -> np.ndarray:
 def _check_repeats(repeats: int, layout: Layout) -> None:
     if repeats > 1 and layout.time is not None:
         raise ConfigError(
-            f"validation.repeats={repeats} would only repeat the same cuts in time.",
+            f"validation.repeats={repeats} would only repeat the same splits in time.",
             "Use more validation.folds instead.",
         )
 

@@ -40,7 +40,7 @@ def test_the_other_end_of_the_list(run, customers):
 
 def test_a_cut_through_a_tie_is_said(run, customers):
     found = runner.predict(run, customers.iloc[[0] * 5], top=2)
-    assert found["row"].tolist() == [0, 1] and "3 later rows" in found.attrs["notes"][-1]
+    assert found["row"].tolist() == [0, 1] and "3 tied rows" in found.attrs["notes"][-1]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_name_that_is_used_twice_is_never_taken_in_silence(week, capsys):
     renamed = runner.resume("a,b/c", name="007", note="second")
     assert (renamed.note, renamed.config["note"]) == ("second", "second")
     assert runner.load("007").folder == renamed.folder
-    assert f"Passed over: {first}" in capsys.readouterr().err
+    assert f"Older ones: {first}" in capsys.readouterr().err
     runner.resume("seeds", name="007")
     with pytest.raises(StoreError, match='different runs are named "007"'):
         runner.load("007")

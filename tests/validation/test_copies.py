@@ -42,7 +42,7 @@ def test_no_cut_parts_a_row_from_its_copy(prepared, table, overrides, rows):
     setup = prepared(frame, *overrides.split())
     assert_together(frame, every_cut(setup))
     assert any(
-        note.startswith(f"{2 * (rows or 150)} rows have a copy") for note in setup.folds.notes
+        note.startswith(f"{2 * (rows or 150)} rows have a duplicate") for note in setup.folds.notes
     )
 
 

@@ -59,8 +59,8 @@ def test_copies_count_by_row_and_only_where_given_folds_part_them(leaks, rng, tm
         return leaks(frame, validation="predefined", validation__path=path, **keys)
 
     assert leaks(frame) == with_folds([0, 1, 0]) == []
-    assert with_folds([0, 1, 2])[0].startswith("3 rows would be tested with a copy")
-    assert with_folds([0, 2, 2])[0].startswith("5 rows would be tested with a copy")
+    assert with_folds([0, 1, 2])[0].startswith("3 rows would be tested with a duplicate")
+    assert with_folds([0, 2, 2])[0].startswith("5 rows would be tested with a duplicate")
     assert with_folds([0, 2, 2], dataset__deduplicate=True) == []
 
 
@@ -75,7 +75,7 @@ def test_copies_in_a_holdout_file_are_named(leaks, table, tmp_path):
     frame = table(rows=200).round(6)
     pd.concat([frame[140:], frame[140:143]]).to_csv(tmp_path / "test.csv", index=False)
     (line,) = leaks(frame[:150], holdout=tmp_path / "test.csv")
-    assert line.startswith("The holdout file has 13 rows with a copy")
+    assert line.startswith("The holdout file has 13 rows with a duplicate")
 
 
 def test_copy_groups_agree_with_pandas(rng):

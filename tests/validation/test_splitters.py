@@ -116,7 +116,7 @@ def test_a_panel_has_to_choose_between_groups_and_time(prepared, frame):
         ("validation=spatial", "needs dataset.coordinates"),
         ("validation=bootstrap dataset.time=day", "after the test rows"),
         ("validation=loo dataset.time=day", "after the test rows"),
-        ("validation.repeats=2 dataset.time=day", "same cuts in time"),
+        ("validation.repeats=2 dataset.time=day", "same splits in time"),
         ("validation=time_series validation.gap=500", "leaves no times"),
         ("validation=split validation.test_size=2", "a number above 0 and below 1"),
         ("validation=bootstrap validation.repeats=10000000", "too many"),

@@ -180,7 +180,7 @@ def _scores(run: Run, chosen: Candidate) -> str:
         told += f" It finished only {own['folds']} of them, and has no rank."
     elif (ranked := results["rank"].count()) > 1:
         told += f" It ranked {own['rank']:.0f} of {ranked:,} candidates by {summary.metric},"
-        told += " and choosing by a score flatters it." if won else " and was picked by hand."
+        told += " and choosing by a score inflates it." if won else " and was picked by hand."
     text = f"{escape_markdown(told)}\n\n{to_markdown(table)}"
     rows = [(_MEANINGS.get(name, name), score) for name, score in summary.estimates() if won]
     if summary.baseline is not None and not won:

@@ -138,7 +138,7 @@ def _paired(old: ComparedRun, new: ComparedRun) -> Change:
     if set(methods.kinds) != {SINGLE} and methods.scored.testable:
         remark = "This allows for picking each run's best candidate."
     if any(s and kind != NESTED for s, kind in zip(methods.steered, methods.kinds, strict=True)):
-        remark = "A search chose its candidates on these folds, which flatters its run."
+        remark = "A search chose its candidates on these folds, so its run's score is too good."
     return _tested(old, new, methods.scored, remark)
 
 
@@ -163,7 +163,7 @@ def _on_other_folds(old: ComparedRun, new: ComparedRun) -> Change:
     copies = [entry.run.manifest.get("copied_rows", 0) for entry in (old, new)]
     why = "the folds differ"
     if copies[0] != copies[1]:
-        why += f" ({copies[1]:,} rows were kept with their copies, and {copies[0]:,} before)"
+        why += f" ({copies[1]:,} rows were kept with their duplicates, and {copies[0]:,} before)"
     model, other = (old, new) if copies[0] >= copies[1] else (new, old)
     remedy = (
         f"For the same folds: `runner export {shlex.quote(str(model.run.folder))} folds -o "
