@@ -21,7 +21,7 @@ _DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 @dataclass(frozen=True)
 class DatasetSettings:
-    """The keys that docs/data.md describes."""
+    """The keys that docs/reading.md describes."""
 
     target: str | None = None
     task: Task | None = None
