@@ -146,7 +146,8 @@ class Planner:
         prospect, budget = wish.prospect, self.budget
         if not (scale := self._usual_fits(prospect) * self._correction(prospect)):
             return None
-        most = _MARGIN * budget.for_a_new_trial(self.trials) / scale
+        margin = _MARGIN if wish.number == 1 else 1  # the entry has been timed
+        most = margin * budget.for_a_new_trial(self.trials) / scale
         fair = min(budget.share_for_a_fold(self.trials, wish.share) / scale, most)
         fixed = self._guess(prospect, 0)
         if prospect.rounds_key is None:
@@ -171,7 +172,8 @@ class Planner:
         enough = min(appetite, self._reached()) * usual / speed_up
         patience = _PATIENCE if rate and wish.number > 1 else 1
         rounds = min(patience * wanted, max(fair, min(max(enough, wish.least), most)))
-        if not needed and rounds < min(wanted, max(enough / 2, wish.least, _FEWEST_ROUNDS)):
+        least = max(wish.least if wish.number > 1 else enough / 2, _FEWEST_ROUNDS)
+        if not needed and rounds < min(wanted, least):
             return None
         rounds = max(rounds, _FEWEST_ROUNDS)
         faster = {_RATE: [_rounded(rate * min(speed_up, wanted / rounds))]} if rate else {}
