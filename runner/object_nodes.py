@@ -10,7 +10,7 @@ It is an ordinary `_target_` node with the parameters that differ from their def
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 MARK = "_object_"
@@ -54,6 +54,36 @@ def _items(value: Any) -> list[Any] | None:
     if is_object(value) and value[MARK] == "tuple":
         return value["items"]
     return value if isinstance(value, list) else None
+
+
+def inner_changes(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    """The innermost parts that differ, each with its key, its old value and its new one.
+
+    Objects whose classes have one name are taken for versions of each other.
+    """
+    names = [
+        v["_target_"].rpartition(".")[2] for v in (old, new) if is_object(v) and "_target_" in v
+    ]
+    if len(names) < 2 or names[0] != names[1]:
+        yield from [(key, old, new)] if old != new else []
+        return
+    for name in arguments_of(new) | arguments_of(old):
+        was, now = old.get(name, "default"), new.get(name, "default")
+        before, after = members(was), members(now)
+        if not after or (list(before) != list(after) and before.keys() == after.keys()):
+            yield from inner_changes(f"{key}.{name}", was, now)
+            continue
+        for part in after | before:
+            yield from inner_changes(f"{key}.{part}", before.get(part), after.get(part))
+        for part in (part for part in after if part in before):
+            if (had := _columns(was, part)) != (has := _columns(now, part)):
+                yield f"{key}.{part}.columns", had, has
+
+
+def _columns(value: Any, name: str) -> Any:
+    """Of one of the `members`: what follows the estimator in its row, as in a ColumnTransformer."""
+    rows = (_items(row) or [] for row in _items(value) or ())
+    return next((row[2] for row in rows if row[0] == name and row[2:]), None)
 
 
 def short_hash(node: Any) -> str:

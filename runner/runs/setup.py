@@ -9,7 +9,7 @@ from typing import Any, Self
 from runner.config.files import read_yaml
 from runner.formatting import setting_value
 from runner.names import with_names
-from runner.object_nodes import is_object
+from runner.object_nodes import inner_changes, is_object
 from runner.option import Node
 from runner.runs.differences import option_keys, option_name, run_keys
 from runner.runs.store import database
@@ -37,6 +37,8 @@ class Setup:
     """The `_target_` of each class and function that was given as an object, by its own name."""
     data: str
     """The name of its table."""
+    single_objects: Node
+    """By its key, each step that is one object."""
 
     @classmethod
     def read(cls, folder: Path, manifest: Mapping[str, Any]) -> Self:
@@ -69,6 +71,12 @@ class Setup:
             definitions,
             dict(objects),
             _data_name(config["dataset"], manifest),
+            {
+                key: nodes[0]
+                for key in STEP_GROUPS
+                if len(nodes := as_list(config.get(key))) == 1 and is_object(nodes[0])
+                if key not in swept
+            },
         )
 
     def changes_since(self, old: Self) -> list[str]:
@@ -129,6 +137,12 @@ class Setup:
         for key in self.keys | old.keys:
             was, now, group = old.keys.get(key), self.keys.get(key), key.partition(".")[0]
             if repr(was) == repr(now) or key in told or (other_table and group == "dataset"):
+                continue
+            if key in self.single_objects and key in old.single_objects:
+                for part, *values in inner_changes(
+                    key, old.single_objects[key], self.single_objects[key]
+                ):
+                    yield _change(part, *(v if v is None else _label(v) for v in values))
                 continue
             same_option = key == group or old.keys.get(group) == self.keys.get(group)
             known = None not in (was, now) or old.manifest["format"] == self.manifest["format"]
