@@ -66,5 +66,25 @@ def without_aliases(target: str, params: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
+def on_one_thread(node: Any) -> Any:
+    """A node whose boosters, unless it says otherwise, leave the other cores to the other workers.
+
+    CatBoost would also have them all write logs into one folder.
+    """
+    if isinstance(node, list):
+        return list(map(on_one_thread, node))
+    if not isinstance(node, Mapping):
+        return node
+    node, target = (
+        {name: on_one_thread(value) for name, value in node.items()},
+        node.get("_target_"),
+    )
+    if target in _CATBOOST:
+        return {"thread_count": 1, "allow_writing_files": "train_dir" in node} | node
+    if target in (*_LIGHTGBM, *_XGBOOST) and without_aliases(target, node).get("n_jobs") is None:
+        return node | {"n_jobs": 1}
+    return node
+
+
 def is_alias(target: str, name: str) -> bool:
     return own_names(target).get(name, name) != name

@@ -186,8 +186,8 @@ class Space:
             given = [group_of(key) for key in self.sweep.order if group_of(key) in _BEFORE_MODEL]
             if used := [g for g in given if any(o.target for c in choices[g] for o in c.options)]:
                 raise ConfigError(
-                    f"a Pipeline gets the raw columns, so {used[0]} would have no effect.",
-                    "Make it a step of the Pipeline, or give only the estimator as the model.",
+                    f"the model gets the raw columns, so {used[0]} would have no effect.",
+                    "Put it in the model's Pipeline, or give an estimator that names no column.",
                 )
 
     def _axes_of(self, group: str, choice: Choice) -> dict[str, Values]:

@@ -48,6 +48,7 @@ from runner.errors import RunnerError
 from runner.files import write_yaml
 from runner.formatting import setting_value
 from runner.importing import instantiate
+from runner.object_nodes import inner_changes
 from runner.own_code.fingerprint import fingerprint
 from runner.own_code.imports import OwnImports
 from runner.runs.store.code import changed_files
@@ -254,6 +255,26 @@ def test_a_model_that_points_to_columns_gets_them_as_they_are():
     model = partial(CatBoostClassifier, 3, **quiet)
     expected = -ms.cross_val_score(model(cat_features=("port",)), table, FATE, **keys)
     assert only_scores(table, FATE, model=model(cat_features=["port"]), **keys) == close(expected)
+
+
+def test_a_booster_inside_a_pipeline_gets_one_thread_unless_it_asks_for_more():
+    models = [make_pipeline(StandardScaler(), LGBMClassifier(n_jobs=n)) for n in (None, 3)]
+    with prepared_sweep(X, y > 9, model=models) as setup:
+        made = [setup.workspace.registry.recipe(c).model.estimator for c in setup.preview]
+    assert [model.estimator.n_jobs for model in made] == [1, 3]
+
+
+def test_a_change_deep_in_a_pipeline_is_named():
+    def node(strategy, columns, *more):
+        front = ColumnTransformer([("num", SimpleImputer(strategy=strategy), columns)])
+        return node_of(Pipeline([("pre", front), *more, ("last", Ridge())]))
+
+    old, new = node("mean", ["a"]), node("median", ["a", "b"], ("pca", PCA()))
+    assert list(inner_changes("model", old, new)) == [
+        ("model.pre.num.strategy", "default", "median"),
+        ("model.pre.num.columns", ["a"], ["a", "b"]),
+        ("model.pca", None, node_of(PCA())),
+    ]
 
 
 def test_models_may_be_listed_with_names():

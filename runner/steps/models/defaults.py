@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.boosters import without_aliases
+from runner.boosters import on_one_thread, without_aliases
 
 AUTO = "auto"
 """A parameter's value that is settled from the training rows."""
@@ -74,7 +74,7 @@ def with_our_defaults(
     if node.get("decision_function_shape") == "ovo":
         # The fit is the same, and every metric needs a score for each class, not for each pair.
         node["decision_function_shape"] = "ovr"
-    return node if as_given else node | {"_target_": REPLACED.get(target, target)}
+    return on_one_thread(node) if as_given else node | {"_target_": REPLACED.get(target, target)}
 
 
 def settle_auto(estimator: Any, rows: int, spread: float) -> None:
