@@ -42,6 +42,7 @@ exclude: null      # combinations to leave out of a sweep, as [{model: knn, scal
 pair: null         # swept keys whose values go together by position, as [model, scaler]
 blend: null        # true adds a weighted average of the candidates; a number limits its members
 blend_without: null  # ids of candidates to keep out of the blend
+prefer_blend: null   # true ranks the blend first, unless a single candidate is clearly ahead
 holdout: 0.2       # a share of rows, 0 for none, or the path of a test file
 seed: 0            # seeds the folds, and is every step's random_state unless that is set
 refit: all         # test the winner on the holdout, then train it on all rows; true saves the tested fit

@@ -5,6 +5,7 @@ defaults:
 _meta_:
   about: The best model within search.seconds, blended from strong, unlike candidates.
 blend: true
+prefer_blend: true  # the best single score is the luckiest of many
 holdout: 0  # the corrected score is the estimate, and every row helps to choose
 hydra:
   mode: MULTIRUN

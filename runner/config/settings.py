@@ -48,6 +48,7 @@ class Settings(Record):
     note: Any = None
     blend: bool | Count | None = None
     blend_without: tuple[str, ...] | None = None
+    prefer_blend: bool | None = None
 
     def __post_init__(self) -> None:
         require("steps", self.steps, _ORDER)

@@ -13,7 +13,7 @@ from runner.spec import STEP_GROUPS, Candidate
 _NO_BEARING = (
     *("format", "sweep", "options", "fixed", "output_dir", "executor", "tracker", "diagnostics"),
     *("tune", "report", "refit", "explain", "figures", "metric", "metrics", "steps", *STEP_GROUPS),
-    *("name", "note", "exclude", "pair", "blend", "blend_without"),
+    *("name", "note", "exclude", "pair", "blend", "blend_without", "prefer_blend"),
 )
 _SEARCHED = ("search.candidates", "search.tried")
 """They show in the candidates themselves."""

@@ -11,7 +11,8 @@ from runner.engine.jobs import scored
 from runner.engine.trials import Trials
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split
-from runner.stats.comparison.out_of_fold import OutOfFold
+from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
+from runner.stats.comparison.paired import mean_interval
 
 
 def finalists(trials: Trials) -> list[Candidate]:
@@ -41,6 +42,16 @@ def blend_trials(
 ) -> ScoredBlend:
     """Its results go under `name`, or else under its own id."""
     return _blender(trials, candidates, groups, most).run(name)
+
+
+def keeps_up(trials: Trials, blend: ScoredBlend) -> bool:
+    """Whether no single candidate is clearly ahead of it. One score each can't show that."""
+    if trials.pooled or len(trials.splits) < 2:
+        return False
+    singles, metric = trials.evaluate(finalists(trials), trials.splits), trials.scheduler.metric
+    own = np.array([result.scores.get(metric.name) for result in blend.results], dtype=float)
+    gains = metric.sign * own - singles[singles.mean(axis=1).argmax()]
+    return bool(mean_interval(gains[None], size_ratio(trials.splits))["high"].iloc[0] >= 0)
 
 
 def likely_members(trials: Trials, blend: bool | int | None) -> list[Candidate]:

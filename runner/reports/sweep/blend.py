@@ -27,6 +27,11 @@ def blend_verdicts(found: Findings) -> Iterator[Verdict]:
             "The best single score includes some luck, so the blend may still do "
             f"better on new rows. To use it, add `--candidate {blend.id}` to `runner predict`."
         )
+    elif found.summary.best == blend.id and (blend.gain or 0) < 0:
+        finding += (
+            " It ranks first all the same (`prefer_blend=true`), as the best single score "
+            "includes some luck."
+        )
     clear = blend.low is not None and blend.low > 0
     yield Verdict("ok" if clear else "note", "Blend", finding, advice)
     if blend.cost and blend.single_cost:

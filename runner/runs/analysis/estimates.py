@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from runner.metrics.scoring import Metric
+from runner.runs.store.tables import preferred_blend
 from runner.runs.stored_results import StoredResults
 from runner.stats.comparison.corrected import NotApplicable, corrected_score
 from runner.stats.comparison.fold_scores import FoldScores
@@ -57,8 +58,12 @@ def estimates(
             leads = dict(zip(ties.index, scored.sign * (scored.means - baseline), strict=True))
             leaks = {name: likely_leak(leak, leads[name]) for name, leak in leaks.items()}
             cost, seed = metric.call_cost, stored.settings.seed
+            rivals = pd.Series(scored.means, ties.index)
+            if (preferred := preferred_blend(stored.store)) in rivals:
+                rivals = rivals[[preferred]]  # it didn't win by its score
+            names, means = list(rivals.index), rivals.to_numpy()
             corrected = corrected_score(
-                data, metric, list(ties.index), scored.means, seed=seed, call_cost=cost, leaks=leaks
+                data, metric, names, means, seed=seed, call_cost=cost, leaks=leaks
             )
             found["corrected"] = limits.corrected(corrected)
     except NotApplicable as reason:

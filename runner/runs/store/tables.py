@@ -68,7 +68,12 @@ def results_table(store: Store) -> pd.DataFrame:
         at = table.columns.get_loc(f"{name}_std") + 1
         table.insert(at, f"{name}_pooled", table["id"].map(values).astype(float))
     ranking = f"{names[0]}_pooled" if names[0] in pooled else names[0]
-    return _ranked(table, ranking, store.metrics[names[0]].meta.sign)
+    return _ranked(table, ranking, store.metrics[names[0]].meta.sign, preferred_blend(store))
+
+
+def preferred_blend(store: Store) -> str | None:
+    """Its id, if it ranks first whatever its score."""
+    return (store.meta(BLEND) or {}).get("preferred")
 
 
 def ranked_candidates(store: Store) -> list[Candidate]:
@@ -167,11 +172,11 @@ def key_column(key: str, candidates: Sequence[Candidate]) -> pd.Series:
     )
 
 
-def _ranked(table: pd.DataFrame, metric: str, sign: int) -> pd.DataFrame:
+def _ranked(table: pd.DataFrame, metric: str, sign: int, preferred: str | None) -> pd.DataFrame:
     """Of equal scores, the candidate that the sweep named first comes first."""
     loss = -sign * table[metric].to_numpy(float)
     status = [_STATUS_ORDER.index(status) for status in table["status"]]
-    order = [loss, status]
+    order = [loss, status, table["id"] != preferred]
     if "sample_score" in table:  # scores compare only on the same rows
         order[1:1] = -sign * table["sample_score"], -table["train_rows"].fillna(0)
     table = table.iloc[np.lexsort(order)].reset_index(drop=True)

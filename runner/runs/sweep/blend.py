@@ -7,7 +7,7 @@ import numpy as np
 
 from runner.config.settings import Settings
 from runner.engine.blend.folds import USUAL_MEMBERS, ScoredBlend
-from runner.engine.blend.trials import blend_trials, can_be_averaged, finalists, score_on
+from runner.engine.blend.trials import blend_trials, can_be_averaged, finalists, keeps_up, score_on
 from runner.engine.evaluate import attempt
 from runner.engine.nested import Rival
 from runner.engine.trials import Trials
@@ -30,7 +30,9 @@ def add_blend(session: Session, trials: Trials) -> Rival | None:
         return None
     store.add_candidates([found.candidate])
     store.add_results(found.results)
-    store.set_meta(**{BLEND: {"picked": sorted(found.picked), "leak": found.leak}})
+    preferred = found.candidate.id if settings.prefer_blend and keeps_up(trials, found) else None
+    facts = {"picked": sorted(found.picked), "leak": found.leak, "preferred": preferred}
+    store.set_meta(**{BLEND: facts})
     return partial(_in_outer_fold, session, settings, found.candidate)
 
 
@@ -50,7 +52,8 @@ def _in_outer_fold(
     ranked = found.results[-1:] if inner.pooled else found.results
     scores = np.array([r.scores.get(metric.name) for r in (*ranked, tested)], dtype=float)
     own = inner.score_together([blend.id] * len(ranked)) if together else scores[:-1].mean()
-    return blend, metric.sign * own, metric.sign * scores[-1]
+    standing = np.inf if settings.prefer_blend and keeps_up(inner, found) else metric.sign * own
+    return blend, standing, metric.sign * scores[-1]
 
 
 def _blended(

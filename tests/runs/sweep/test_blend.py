@@ -186,3 +186,24 @@ def test_on_noise_the_corrected_score_and_the_skill_allow_for_its_luck(sweep):
         assert store.meta("blend")["leak"] > 0
     assert run.summary["beats_baseline"] is False and run.summary["corrected"]["low"] < 0.5
     assert likely_leak(0.1, 0.05) == 0.1 and likely_leak(0.01, 0.4) < 0.001
+
+
+def test_a_preferred_blend_ranks_first_unless_a_single_candidate_is_clearly_ahead(sweep, table):
+    frame = table("regression", rows=100, signal=0.2, seed=1)
+    keys = {"model": ["ridge", "knn"], "model__alpha": [1, 30, 1000], "blend": True}
+    plain = sweep(frame, **keys).results
+    assert plain["model"][0] != "blend"
+    run = sweep(frame, **keys, prefer_blend=True, refit=True, validation__outer=2)
+    blend = plain[plain["model"] == "blend"].iloc[0]
+    assert list(run.results["id"]) == [blend["id"], *plain["id"][plain["model"] != "blend"]]
+    assert (run.summary["best"], run.summary["cv"]) == (blend["id"], blend["rmse"])
+    assert len(run.model[-1].members_) == len(run.summary["blend"]["weights"])
+    assert run.summary["corrected"]["estimate"] >= blend["rmse"]
+    assert {winner["id"] for winner in run.summary["nested"]["winners"]} == {blend["id"]}
+    assert "ranks first all the same" in str(run.summary["conclusions"])
+
+    # A classifier without probabilities can't be a member, and only it can find a ring.
+    ring = frame.assign(y=np.hypot(frame.a, frame.b) > 1.1)
+    models = ["svm", "logistic", "baseline"]
+    run = sweep(ring, model=models, blend=True, prefer_blend=True)
+    assert run.results["model"][0] == "svm"
