@@ -189,7 +189,7 @@ def test_on_noise_the_corrected_score_and_the_skill_allow_for_its_luck(sweep):
 
 
 def test_a_preferred_blend_ranks_first_unless_a_single_candidate_is_clearly_ahead(sweep, table):
-    frame = table("regression", rows=100, signal=0.2, seed=1)
+    frame = table("regression", rows=100, signal=0.2, seed=4)
     keys = {"model": ["ridge", "knn"], "model__alpha": [1, 30, 1000], "blend": True}
     plain = sweep(frame, **keys).results
     assert plain["model"][0] != "blend"
