@@ -47,9 +47,12 @@ def first_matches(pattern: str, texts: Sequence[str] | pd.Index) -> np.ndarray:
         return _by_python(pattern, words)
     parts = pc.replace_substring_regex(words, whole, rf"\{group + 1}", max_replacements=1)
     found = np.array(pc.if_else(pc.match_substring_regex(words, pattern), parts, None), object)
+    odd = np.zeros(len(words), bool)
     if _CLASSES.search(pattern):
-        foreign = pc.invert(pc.string_is_ascii(words))
-        found[np.asarray(foreign)] = _by_python(pattern, words.filter(foreign))
+        odd |= ~np.asarray(pc.string_is_ascii(words))
+    if "$" in pattern:  # which in Python also matches before a last line break
+        odd |= np.asarray(pc.ends_with(words, "\n"))
+    found[odd] = _by_python(pattern, words.filter(odd))
     return found
 
 
@@ -67,14 +70,23 @@ def extract(column: pd.Series, pattern: str) -> pd.Series:
 
 
 def contains(column: pd.Series, pattern: str) -> pd.Series:
-    """As pandas has it: by RE2 wherever that can read the pattern."""
-    if not _is_linear(pattern):
+    """As pandas has it: `\\w` and `$` mean what they do in Python, and RE2's own syntax works."""
+    unlike = (_CLASSES.search(pattern) or "$" in pattern) and _is_pythons(pattern)
+    if unlike or not _is_linear(pattern):
         codes, words = column.factorize()
         return pd.Series(
             np.append(pd.notna(first_matches(pattern, words)), False)[codes], column.index
         )
     found = pc.match_substring_regex(pa.array(column, pa.large_string()), pattern)
     return pd.Series(np.asarray(found.fill_null(False)), column.index)
+
+
+def _is_pythons(pattern: str) -> bool:
+    try:
+        compiled(pattern)
+    except ConfigError:
+        return False
+    return True
 
 
 def _is_linear(pattern: str) -> bool:

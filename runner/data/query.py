@@ -18,10 +18,12 @@ from runner.data import cells, names, patterns
 from runner.data.kinds import levels
 from runner.data.query_functions import (
     FUNCTIONS,
+    as_duration,
     as_number,
     calculate,
     choose,
     is_category,
+    is_duration,
     is_flag,
     kind_of,
 )
@@ -46,6 +48,8 @@ _DATE_PARTS = (
     "year", "quarter", "month", "day", "day_of_week", "dayofweek", "weekday", "day_of_year",
     "dayofyear", "hour", "minute", "days",
 )  # fmt: skip
+_LENGTH_OF_TIME = re.compile(r"\d ?(?![eE])[A-Za-z:]")
+"""A number with a unit, as in `30 days`, `1h` or `01:30:00`."""
 _LONGEST_SHOWN = 200
 
 
@@ -87,6 +91,7 @@ class Query:
         return self._apply(frame, self._truth).to_numpy()
 
     def _apply(self, frame: pd.DataFrame, finish: Callable[[Any], pd.Series]) -> pd.Series:
+        self._reads_dates = any(kind_of(frame[name]) == "M" for name in self.columns)
         try:
             with np.errstate(all="ignore"):
                 return finish(self._value(self._tree, frame))
@@ -196,11 +201,15 @@ class Query:
         return _COMPARE[type(op)](*sides)
 
     def _comparable(self, column: pd.Series, literal: Any, op: ast.cmpop) -> tuple[Any, Any]:
-        if kind_of(column) == "m" and not isinstance(literal, str):
+        is_text = isinstance(literal, str)
+        is_length = is_duration(literal) or (is_text and _LENGTH_OF_TIME.search(literal))
+        if is_length and self._reads_dates and kind_of(column) in ("f", "m"):
+            return as_duration(column), pd.Timedelta(literal)  # Arithmetic may have given days.
+        if is_duration(column) and not is_text:
             column = as_number(column)
         if isinstance(op, ast.Eq | ast.NotEq) or (is_category(column) and column.cat.ordered):
             return column, self._literal(column, literal)
-        if not isinstance(literal, str):
+        if not is_text:
             return as_number(column), literal
         return column.astype("str") if is_category(column) else column, literal
 

@@ -10,6 +10,7 @@ import pandas as pd
 from runner.data.kinds import levels
 
 _DAY = pd.Timedelta(days=1)
+_DAY_IN_MICROSECONDS = 86_400e6
 
 
 def is_category(value: Any) -> bool:
@@ -27,8 +28,19 @@ def kind_of(value: Any) -> str:
     return value.dtype.kind if isinstance(value, pd.Series) else ""
 
 
+def is_duration(value: Any) -> bool:
+    return kind_of(value) == "m" or isinstance(value, pd.Timedelta)
+
+
+def as_duration(days: Any) -> Any:
+    """Rounded, so that three times 20 minutes is an hour."""
+    return pd.to_timedelta(np.round(as_number(days) * _DAY_IN_MICROSECONDS), unit="us")
+
+
 def as_number(value: Any) -> Any:
     """True is 1, and the time between two dates is in days. A date stays one."""
+    if is_duration(value):
+        return value / _DAY
     if not isinstance(value, pd.Series):
         return float(value)
     if is_flag(value):
@@ -36,8 +48,6 @@ def as_number(value: Any) -> Any:
     if is_category(value):
         numbers = np.append(value.cat.categories.astype(float), np.nan)
         return pd.Series(numbers[value.cat.codes], value.index)
-    if kind_of(value) == "m":
-        return value / _DAY
     return value if kind_of(value) == "M" else value.astype(float)
 
 
@@ -45,13 +55,15 @@ def calculate(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> An
     """Beside a date, text is a date and a number is of days."""
     if "M" in (kind_of(left), kind_of(right)):
         return operation(_as_time(left), _as_time(right))
+    if is_duration(left) and is_duration(right) and operation is not np.multiply:
+        return operation(left, right)
     return operation(as_number(left), as_number(right))
 
 
 def _as_time(value: Any) -> Any:
     if isinstance(value, str):
         return pd.Timestamp(value)
-    return value if kind_of(value) in ("M", "m") else pd.to_timedelta(as_number(value), unit="D")
+    return value if kind_of(value) in ("M", "m") else as_duration(value)
 
 
 def choose(condition: pd.Series, *options: Any) -> pd.Series:

@@ -58,3 +58,11 @@ def test_backtracking_is_linear_or_stopped(monkeypatch):
     monkeypatch.setattr(patterns, "_SECONDS", 0.2)
     with pytest.raises(ConfigError, match="was stopped"):
         rows("^(?=a)(a+)+$")
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")  # from pandas
+@pytest.mark.parametrize("pattern", [r"\w\. \w", r"\bÉ", "b$", r"\p{Lu}", "[[:upper:]]", r"\d"])
+def test_a_query_finds_what_pandas_does(pattern):
+    frame = pd.DataFrame({"w": pd.Series(["Mr. É x", "ab\n", "A1 b", "aa", None], dtype="str")})
+    found = Query(f"w.str.contains({pattern!r})", ["w"]).rows(frame)
+    assert found.tolist() == frame.w.str.contains(pattern).tolist()
