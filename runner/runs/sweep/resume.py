@@ -13,6 +13,7 @@ from runner.config.overrides import render
 from runner.config.saved import config_changes
 from runner.config.space import Space
 from runner.config.widen import widen
+from runner.data.reading import Reading
 from runner.engine.prepare import PreparedSweep, compose, prepare
 from runner.engine.search.auto.shape import USUAL_SECONDS
 from runner.errors import ConfigError, StoreError
@@ -96,7 +97,8 @@ def check_resumption(run: Run, arguments: Arguments, config_dir: str | Path | No
     now = describe(prepared, command)
     changes = config_changes(saved, saved_config(prepared))
     added = _added_sets(saved, prepared.sweep.root, run.manifest["data"], now["data"])
-    _refuse_changes(run, now, {key: text for key, text in changes.items() if key not in added})
+    others = {key: text for key, text in changes.items() if key not in added}
+    _refuse_changes(run, prepared, now, others)
     labels = [key for key in LABELS if key in map(key_of, arguments.overrides)]
     described = {
         **run.manifest,
@@ -170,7 +172,19 @@ def _added_sets(saved: Node, config: Node, before: Node, after: Node) -> list[st
     return [key for key, now in sets.items() if now and more_sets(select(saved, key), [now]) == now]
 
 
-def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> None:
+def _read_otherwise(run: Run, prepared: PreparedSweep) -> list[str]:
+    """A time that only ordered the rows was read in UTC, but a column is derived from local time.
+    New rows are read by the stored rules, so they would not be what the model was fitted on."""
+    old, new = Reading.parse(run.manifest["data"]["reading"]), prepared.dataset.reading
+    return [
+        f'"{name}" would be read in another way, as local time'
+        for name in prepared.workspace.context.raw
+        if new.columns[name].clock == "local"
+        and old.columns.get(name, new.columns[name]).clock != "local"
+    ]
+
+
+def _refuse_changes(run: Run, prepared: PreparedSweep, now: Node, changes: dict[str, str]) -> None:
     free = list(_HARMLESS)
     if run.manifest["format"] == 1:  # it split copies, and any change of its folds is seen below
         free.append("validation.split_copies")
@@ -180,6 +194,7 @@ def _refuse_changes(run: Run, now: dict[str, Any], changes: dict[str, str]) -> N
     found = manifest.changes(run.manifest, now)
     reasons = [*([f"it would change {'; '.join(fixed)}"] if fixed else []), *found.values()]
     reasons += map(str, fixes_of_inputs(run, now))
+    reasons += _read_otherwise(run, prepared)
     if reasons:
         remedy = (
             f"Old and new scores would not compare. For a new run: runner reproduce {run.folder}"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import runner
 from runner.data.load import load
+from runner.data.query import Query
 from runner.errors import RunnerError
 from runner.steps.preprocessing.derived import Derive
 from tests.pipelines import engine_results, preprocessed
@@ -171,3 +172,35 @@ def test_a_sweep_against_none_and_its_saved_model(sweep, prepared, people, tmp_p
 def test_a_mistake_is_named_before_any_fit(prepared, people, text, message):
     with pytest.raises(RunnerError, match=message):
         prepared(people, features="derive", features__expressions={"new": text})
+
+
+@pytest.mark.parametrize("limit", ["'1h'", "'30 days'", "gone.mean()", "gone.max()", "wait"])
+@pytest.mark.parametrize(
+    "length", ["gone", "gone * 2", "3 * wait", "abs(gone)", "gone + wait", "gone % wait"]
+)
+def test_a_query_compares_lengths_of_time_as_pandas_does(length, limit):
+    random, start = np.random.default_rng(0), pd.Timestamp("2020-01-01")
+    gone = pd.Series(pd.to_timedelta(random.integers(-40, 40, 99), "D"))
+    wait = pd.Series(pd.to_timedelta(20 * random.integers(1, 9, 99), "min"))
+    rows = pd.DataFrame({"start": start, "end": start + gone, "call": start + wait})
+    for text in (f"{length} {sign} {limit}" for sign in (">", ">=", "==")):
+        query = text.replace("gone", "(end - start)").replace("wait", "(call - start)")
+        expected = eval(text, {"gone": gone, "wait": wait})
+        assert Query(query, list(rows)).rows(rows).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("text", ["a > '5m'", "a > '5' and end > start"])
+def test_a_number_is_not_compared_with_a_length_of_time(text):
+    with pytest.raises(RunnerError, match="can't be applied"):
+        Query(text, list(ROWS)).rows(ROWS)
+
+
+def test_resume_never_reads_the_time_in_another_way(sweep):
+    when = pd.date_range("2024-01-01", periods=60, freq="7h", tz="Asia/Tokyo")
+    frame = pd.DataFrame({"when": when, "a": np.sin(np.arange(60)), "y": when.hour + 0.5})
+    keys = "model=linear", "dataset.time=when"
+    derive = "features=derive", "features.expressions={hour: when.dt.hour}"
+    with pytest.raises(RunnerError, match='"when" would be read in another way'):
+        runner.resume(sweep(frame, *keys), *derive, progress=False)
+    found = runner.predict(sweep(frame, *keys, *derive), frame)
+    np.testing.assert_allclose(found["prediction"], frame.y)
