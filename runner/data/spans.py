@@ -55,19 +55,26 @@ def far_outside(
 ) -> Iterator[str]:
     """A notice for each column with values that nothing in training came near.
 
-    `tails` stretches what counts as near, below and above, for a column with long ones.
+    `tails` stretches what counts as near, below and above, for a column with long ones. The new
+    values that are near widen the range, as more rows reach further along a tail.
     """
     for name in names:
         if not (rule := rules[name]).span or rule.labels:
             continue
         (low, high), is_date = rule.span, rule.type == "date"
-        width = max(high - low, _YEAR if is_date else 0)
+        least, stretch = _YEAR if is_date else 0, (tails or {}).get(name, (1, 1))
         values = as_numbers(columns[name])
-        down, up = (_FAR * width * tail for tail in (tails or {}).get(name, (1, 1)))
-        far = values[(values < low - down) | (values > high + up)]
-        if width and len(far):
+        near = values[~_is_far(values, np.array(rule.span), least, stretch)]
+        far = values[_is_far(values, np.append(near, rule.span), least, stretch)]
+        if (is_date or high > low) and len(far):
             yield (
                 f"{quoted(name)} is far outside the training rows ({shown(low, rule.type)} to "
                 f"{shown(high, rule.type)}) in {counted(len(far), 'row')}, such as "
                 f"{shown(far[0], rule.type)}. If that stands for a missing value, empty the cell."
             )
+
+
+def _is_far(values: np.ndarray, known: np.ndarray, least_width: float, tails: Any) -> np.ndarray:
+    low, high = np.nanmin(known), np.nanmax(known)
+    down, up = _FAR * max(high - low, least_width) * np.asarray(tails)
+    return (values < low - down) | (values > high + up)

@@ -50,11 +50,7 @@ def drift_from(
     notes += _moved(found)
     if outside := drift.outside_text(summary, rows, found):
         notes.append(f"warning: outside the training range are {outside}.")
-    # The more rows there are, the further a long tail reaches.
-    power = 1 + np.log10(max(len(rows) / training["rows"], 1)) / 2
-    tails = {
-        n: np.power(held.get("tails", (1, 1)), power) for n, held in training["columns"].items()
-    }
+    tails = {name: held.get("tails", (1, 1)) for name, held in training["columns"].items()}
     notes += far_outside(rows, reading.columns, compared, tails)
     return [each._asdict() for each in found if each.moved or each.below or each.above], notes
 

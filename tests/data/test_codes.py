@@ -8,6 +8,8 @@ import pytest
 
 import runner
 from runner.data.load import load
+from runner.data.reading import ColumnRule
+from runner.data.spans import far_outside
 from runner.errors import DataError
 
 RANDOM = np.random.default_rng(0)
@@ -115,3 +117,10 @@ def test_predict_names_a_value_far_outside_the_training_rows(sweep, write, colum
     new = write(pd.DataFrame([near, {**near, column: far}]).to_csv(index=False))
     (notice,) = (note for note in runner.predict(run, new).attrs["notes"] if "far out" in note)
     assert notice.startswith(f'"{column}" is far outside') and f"1 row, such as {far}." in notice
+
+
+def test_a_long_tail_that_few_rows_did_not_show_is_not_far():
+    rules, tail = {"x": ColumnRule(type="numeric", span=(0.0, 10.0))}, [5.0, 20, 35, 60, np.nan]
+    assert not list(far_outside({"x": np.array(tail)}, rules, ["x"]))
+    (notice,) = far_outside({"x": np.array([*tail, 999])}, rules, ["x"])
+    assert "(0 to 10) in 1 row, such as 999" in notice
