@@ -32,8 +32,9 @@ from runner.errors import ConfigError, require_password
 from runner.importing import allow_imports_from, instantiate
 from runner.metrics.applies import Scoring
 from runner.metrics.given import settled
+from runner.metrics.scoring import Truth, make_metric
 from runner.option import Node, Option
-from runner.spec import Candidate, Split
+from runner.spec import Candidate, Prediction, Split
 from runner.steps.pipeline.checks import Compatibility
 from runner.steps.pipeline.inputs import names_read, raw_columns
 from runner.tasks import learns_target
@@ -134,6 +135,18 @@ def _with_fitting_task(dataset: Dataset, sweep: Sweep, arguments: Arguments) -> 
     return dataset
 
 
+def _can_score(dataset: Dataset, settings: Settings, ranking: Option, truth: np.ndarray) -> bool:
+    """Whether perfect predictions of these classes would have a score. A user's metric is asked
+    only about rows of every class."""
+    classes, metric = len(dataset.classes), make_metric(ranking, settings.costs)
+    if len(np.unique(truth)) == classes:
+        return True
+    positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
+    perfect = Prediction(truth, np.eye(classes)[truth], True)
+    whole = Truth(truth, None, classes, positive, scale=scale_of(dataset))
+    return not metric.slow and np.isfinite(metric(whole.outcome(np.arange(len(truth)), perfect))[0])
+
+
 def prepare(sweep: Sweep, arguments: Arguments, fitted: Collection[str] = ()) -> PreparedSweep:
     """Raises on any mistake that can be found without fitting. The candidates in `fitted` have
     results already, so this machine's memory is no reason to skip them."""
@@ -160,13 +173,15 @@ def prepare(sweep: Sweep, arguments: Arguments, fitted: Collection[str] = ()) ->
     settle = partial(settled, truth=truth, classes=dataset.classes)
     metrics = choose_metrics(settings, sweep.library, scoring, settle)
     sweep, metrics = with_quantiles(sweep, metrics, dataset.task)
-    folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed)
+    is_backtest = settings.validation.params.get("horizon")
+    can_score = partial(_can_score, dataset, settings, metrics[0]) if is_backtest else None
+    folds = make_folds(dataset, settings.validation, settings.holdout, settings.seed, can_score)
     if folds.pooled and settings.search.meta.by_fold:
         raise ConfigError(
             "a race compares fold scores, and leave-one-out has none.", "Try validation=kfold."
         )
     replace(scoring, pooled=folds.pooled).require(metrics[0].meta)
-    folds = with_outer_folds(dataset, settings.validation, folds, settings.seed)
+    folds = with_outer_folds(dataset, settings.validation, folds, settings.seed, can_score)
     space = Space(sweep, dataset.task, min(len(split.train) for split in folds.all_splits))
     raw = raw_columns(sweep.each_node("features"), dataset.reading)
     as_given = read_given(dataset, settings, arguments) if any(sweep.raw_models) else None

@@ -1,6 +1,6 @@
 """Set the holdout aside and cut the rest into folds, which every candidate then shares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from runner.validation.notes import (
     breaches,
     describe,
     describe_copies,
+    describe_passed_over,
     describe_periods,
 )
 from runner.validation.periods import period_table
@@ -32,6 +33,8 @@ from runner.wording import counted
 INNER_FOLDS = 5
 _COMMON_KEYS = ("outer", "split_copies")
 """The keys under `validation` that are no parameters of a scheme."""
+CanScore = Callable[[np.ndarray], bool]
+"""For a backtest: whether the ranking metric has a value on rows of these classes."""
 
 
 class RareClassError(DataError):
@@ -147,7 +150,9 @@ def rows_of(dataset: Dataset, copies: Copies | None = None) -> Rows:
     return Rows(len(dataset.frame), dataset.task, target, roles, dataset.class_order)
 
 
-def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) -> Folds:
+def make_folds(
+    dataset: Dataset, validation: Option, holdout: Any, seed: int, can_score: CanScore | None = None
+) -> Folds:
     """`holdout` is a share of the rows; rows that came from a test file are the holdout instead."""
     if not TASKS[str(dataset.task)].has_folds:
         return _all_rows(dataset, validation)
@@ -167,10 +172,11 @@ def make_folds(dataset: Dataset, validation: Option, holdout: Any, seed: int) ->
         splits = cut(splitter, dataset, rows, held.train, seed)
     if dataset.test_rows:
         held = replace(held, test=np.arange(len(own), rows.count))
-    larger = "a longer validation.horizon" if validation.params.get("horizon") else "fewer folds"
-    check_classes(dataset, rows, splits, not splitter.pooled, larger)
-    folds = Folds(held, splits, splitter.pooled, copies=copies)
-    return _with_notes(folds, splitter, dataset, rows)
+    splits, passed_over = checked_splits(dataset, rows, splits, splitter.pooled, can_score)
+    folds = _with_notes(
+        Folds(held, splits, splitter.pooled, copies=copies), splitter, dataset, rows
+    )
+    return replace(folds, notes=(*folds.notes, *describe_passed_over(passed_over, rows)))
 
 
 def _with_notes(folds: Folds, splitter: Splitter, dataset: Dataset, rows: Rows) -> Folds:
@@ -239,25 +245,43 @@ def _check_class_sizes(
         )
 
 
-def check_classes(
-    dataset: Dataset, rows: Rows, splits: Sequence[Split], tested: bool, larger: str = "fewer folds"
-) -> None:
-    """A fold that lacks a class would flatter a useless model."""
-    if rows.task != "classification" or rows.target is None:
-        return
+def checked_splits(
+    dataset: Dataset,
+    rows: Rows,
+    splits: list[Split],
+    pooled: bool,
+    can_score: CanScore | None,
+) -> tuple[list[Split], list[Split]]:
+    """Those to score, and the periods of a backtest that are passed over.
+
+    A fold that lacks a class would flatter a useless model. But a backtest's periods are as they
+    came, so one of them is passed over only if the ranking metric has no value on it.
+    """
+    if rows.task != "classification" or (target := rows.target) is None:
+        return splits, []
     for split in splits:
-        for side, positions in [("training", split.train), ("validation", split.test)][
-            : 1 + tested
-        ]:
-            counts = np.bincount(rows.target[positions], minlength=len(dataset.classes))
-            if counts.min() == 0:
-                total = int((rows.target == counts.argmin()).sum())
-                label = dataset.classes[counts.argmin()]
-                usual = (
-                    f"Use {larger}, merge the class with another, or drop it with dataset.query."
-                )
-                raise RareClassError(
-                    f'class "{label}" ({total} rows in all) is absent '
-                    f"from the {side} rows of fold {split.fold}.",
-                    dataset.remedy_for_class(label, usual),
-                )
+        _require_classes(dataset, target, split.train, f"training rows of fold {split.fold}")
+    if can_score:
+        kept = [split for split in splits if can_score(target[split.test])]
+        if len(kept) > 1:
+            numbered = [replace(split, fold=fold) for fold, split in enumerate(kept, 1)]
+            return numbered, [split for split in splits if not any(split is k for k in kept)]
+    larger = "a longer validation.horizon or metric=log_loss" if can_score else "fewer folds"
+    for split in () if pooled else splits:
+        _require_classes(
+            dataset, target, split.test, f"validation rows of fold {split.fold}", larger
+        )
+    return splits, []
+
+
+def _require_classes(
+    dataset: Dataset, target: np.ndarray, rows: np.ndarray, where: str, larger: str = "fewer folds"
+) -> None:
+    counts = np.bincount(target[rows], minlength=len(dataset.classes))
+    if counts.min() == 0:
+        label, total = dataset.classes[counts.argmin()], int((target == counts.argmin()).sum())
+        usual = f"Use {larger}, merge the class with another, or drop it with dataset.query."
+        raise RareClassError(
+            f'class "{label}" ({total} rows in all) is absent from the {where}.',
+            dataset.remedy_for_class(label, usual),
+        )

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from runner.data.names import quoted
+from runner.formatting import format_value
 from runner.spec import Roles, Split
 from runner.validation.copies import copied_rows
 from runner.validation.layouts import RECORD, Layout, Rows
-from runner.wording import counted
+from runner.wording import counted, listed
 
 _MOST_LISTED = 12
 
@@ -62,6 +63,17 @@ def describe_periods(table: pd.DataFrame, evened_from: int | None) -> Iterator[s
         )
         parts.append(f"{name} {values}")
     yield f"Folds in time: {'; '.join(parts)}."
+
+
+def describe_passed_over(periods: Sequence[Split], rows: Rows) -> Iterator[str]:
+    if periods:
+        time = pd.Index(rows.roles.get("time", np.arange(rows.count)))
+        starts = listed(format_value(time[split.test].min()) for split in periods)
+        yield (
+            f"warning: no fold tests {counted(len(periods), 'period')} in which a class has no "
+            f"rows, as the ranking metric has no value there: from {starts}. Later folds train on "
+            "those rows. To score every period, use metric=log_loss."
+        )
 
 
 def _percent(share: float) -> str:

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LinearRegression
-from sklearn.metrics import root_mean_squared_error
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import brier_score_loss, roc_auc_score, root_mean_squared_error
 
 import runner
 from runner.cli.leaderboard import show_winner
@@ -116,3 +116,31 @@ def test_mistakes_are_named(prepared, overrides, message):
     keys = {"validation": "time_series"} if "time=" in overrides else KEYS
     with pytest.raises(RunnerError, match=message):
         prepared(daily(), *overrides.split(), **keys)
+
+
+def campaign(quiet):
+    frame = daily()
+    return frame.assign(y=(frame.y > 1) & ~frame.day.dt.month.isin(quiet))
+
+
+@pytest.mark.parametrize(
+    ("metric", "months"), [("roc_auc", [7, 8, 10, 11]), ("brier", [7, 8, 9, 10, 11])]
+)
+def test_a_period_without_positives_counts_if_the_metric_has_a_value(sweep, metric, months):
+    frame, keys = campaign([9, 12]), {**KEYS, "model": "logistic", "scaler": "none"}
+    words = "validation.horizon=month", "validation.outer=3", f"metric={metric}"
+    run, month = sweep(frame, *words, **keys, holdout=0.2, refit="all"), frame.day.dt.month
+    assert run.periods["from"].dt.month.tolist() == [*months, 12]
+    expected, function = [], roc_auc_score if metric == "roc_auc" else brier_score_loss
+    for tested in months:
+        train, test = frame[month < tested], frame[month == tested]
+        model = LogisticRegression().fit(train[["x"]], train.y)
+        expected.append(function(test.y, model.predict_proba(test[["x"]])[:, 1]))
+    assert run.results[metric][0] == pytest.approx(np.mean(expected), rel=1e-3)
+
+
+def test_periods_that_are_passed_over_are_named(prepared):
+    keys = {**KEYS, "model": "logistic", "validation__horizon": "month"}
+    assert "from 2024-09-01." in prepared(campaign([9]), **keys).folds.notes[-1]
+    with pytest.raises(RunnerError, match=r"(?s)absent from the validation.*metric=log_loss"):
+        prepared(campaign([7, 8, 9, 10]), **keys)
