@@ -102,7 +102,8 @@ def _typical_values(run: Run) -> np.ndarray:
     if stored is not None:
         return stored
     opened = reopen(run)
-    return typical_values(opened.dataset, final_rows(run.settings, opened.dataset, opened.holdout))
+    rows = final_rows(run.settings, opened.dataset, opened.holdout)
+    return typical_values(opened.dataset, rows, opened.workspace.context.raw)
 
 
 def final_model(run: Run, chosen: Candidate, own_copy: bool = False) -> tuple[Any, list[str]]:

@@ -17,6 +17,7 @@ from tests.sweeps import ROOT
 
 NATIVE = "encoder=native imputer=none"
 FEW = "model.n_estimators=8"
+MIXED = "features=derive features.expressions={both:a*colour_x}"
 
 
 def planted(kind, rows=240):
@@ -65,6 +66,12 @@ def check_sum(table):
         ("two", "model=linear_svm calibration=isotonic", "exact on"),
         ("two", f"model=random_forest {FEW} imputer=none", "exact."),
         ("two", f"model=xgboost {FEW} {NATIVE}", "exact."),
+        ("two", f"model=catboost {FEW} {NATIVE}", "exact."),
+        # CatBoost's own effects are wrong for such trees with categories, so either way will do.
+        ("three", f"model=catboost {FEW} {NATIVE} model.grow_policy=Depthwise", ""),
+        ("two", f"model=lightgbm {FEW} {MIXED}", "exact, but"),
+        ("three", f"model=logistic {MIXED}", "exact, but"),
+        ("number", f"model=ridge target_transform=log {MIXED}", "exact on"),
         ("two", "model=svm", "sampled"),
         ("three", f"model=gradient_boosting model.max_iter=8 {NATIVE}", "exact."),
         ("three", "model=tree encoder=target", "exact."),
@@ -141,6 +148,20 @@ def test_sampled_effects_are_near_the_shapley_values(saved, table):
     np.testing.assert_allclose(effects[list(X)], expected, atol=0.25)
     assert expected.abs().max(axis=None) > 1.5
     np.testing.assert_allclose(explained(run, frame[4:5])[1][list(X)], effects[4:5][list(X)])
+
+
+def test_columns_share_the_effect_of_those_derived_from_them(saved, table):
+    frame = table("regression").assign(d=lambda rows: np.cos(50 * rows.a))
+    frame["y"] = 2 * (frame.a - 3 * frame.b) + (frame.b + frame.c) + 4 * frame.d
+    derive = "features=derive", "features.expressions={apart: a - 3 * b, both: b + c}"
+    found, effects, _ = explained(
+        saved(frame, "model=linear", "dataset.drop=[a,b,c]", *derive), frame
+    )
+    X = frame[["a", "b", "c", "d"]]
+    expected = (X - X.mean()) * [2, -5, 1, 4]
+    np.testing.assert_allclose(effects[list(X)], expected, atol=0.1)
+    np.testing.assert_allclose(effects["d"], expected["d"])
+    check_sum(found)
 
 
 def test_a_late_failure_of_the_check_samples_every_row(saved, table, monkeypatch):

@@ -23,15 +23,25 @@ def _evenly(rows: int, count: int) -> np.ndarray:
     return ((np.arange(count) + 0.5) * rows / count).astype(int)
 
 
-def typical_values(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """A column for each predictor: numbers, seconds since 1970, or positions in its levels."""
-    frame, reading, predictors = dataset.frame, dataset.reading, dataset.predictors
+def _in_order(predictors: Sequence[str], reading: Reading) -> list[str]:
+    return list(dict.fromkeys([*predictors, *reading.columns]))
+
+
+def typical_values(dataset: Dataset, rows: np.ndarray, raw: Sequence[str]) -> np.ndarray:
+    """A column for each predictor: numbers, seconds since 1970, or positions in its levels.
+
+    The table's other columns follow, up to the last that is among the `raw`. Only those are filled.
+    """
+    frame, reading = dataset.frame, dataset.reading
+    places = {name: at for at, name in enumerate(_in_order(dataset.predictors, reading))}
+    places = {name: places[name] for name in (*dataset.predictors, *raw)}
+    width = max(places.values(), default=0) + 1
     if len(rows) > _MOST_SORTED:
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_SORTED, replace=False))
-    count = max(_FEWEST_VALUES, min(_MOST_VALUES, _MOST_CELLS // max(1, len(predictors))))
+    count = max(_FEWEST_VALUES, min(_MOST_VALUES, _MOST_CELLS // width))
     spaced = _evenly(len(rows), count)
-    found = np.full((len(spaced), len(predictors)), np.nan)
-    for at, name in enumerate(predictors):
+    found = np.full((len(spaced), width), np.nan)
+    for name, at in places.items():
         rule, values = reading.columns[name], frame[name].array[rows]
         if rule.type == "categorical":
             codes = np.append(pd.Index(rule.levels).get_indexer(values.categories), -1)[
@@ -49,7 +59,7 @@ def background_rows(
     """Up to `count` typed rows: each column of the `typical_values`, shuffled on its own."""
     values = values[_evenly(len(values), count or len(values))]
     shuffled, columns = np.random.default_rng(seed).permuted(values, axis=0), {}
-    for name, column in zip(predictors, shuffled.T, strict=True):
+    for name, column in zip(_in_order(predictors, reading), shuffled.T, strict=False):
         rule = reading.columns[name]
         if rule.type == "categorical":
             codes = np.nan_to_num(column, nan=-1).astype(int)

@@ -26,7 +26,8 @@ class ExactEffects:
         self, pipeline: Any, table: FeatureTable, background: Callable[[], FeatureTable]
     ) -> None:
         self.pipeline, self.model = pipeline, pipeline.steps[-1][1]
-        model, owners = self.model, owner_matrix(pipeline.steps[:-1], table)
+        model = self.model
+        owners, self.groups = owner_matrix(pipeline.steps[:-1], table)
         self.classes = len(model.classes_) if model.task == "classification" else 0
         if self.classes and (len(model.fitted_classes_) < self.classes or not model.gives()):
             raise NotExact("the model has no score for some class")

@@ -21,8 +21,15 @@ from runner.steps.preprocessing.text import CleanText, Tfidf
 from runner.steps.table import FeatureTable
 
 
-def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> sparse.csr_array:
-    """The columns after the `steps` x those of `table`, with a 1 where one is from the other."""
+def owner_matrix(
+    steps: Sequence[tuple[str, Any]], table: FeatureTable
+) -> tuple[sparse.csr_array, list[list[int]]]:
+    """The columns after the `steps` x those of `table`, with a 1 where one is from the other.
+
+    A column that is derived from several goes to the first. Those are joined in a group, of which
+    only the total effect is right. The groups are given too.
+    """
+    groups: list[list[int]] = []
     width, owners = len(table.inputs), {name: at for at, name in enumerate(table.columns)}
     places = {name: at for at, name in enumerate(table.inputs)}
     for label, step in steps:
@@ -33,10 +40,9 @@ def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> spars
             owners = {name: owners[name] for name in table.columns}
             continue
         if isinstance(step, AddColumns):
-            for name, (source, *more) in step.transformer_.sources(table.inputs).items():
-                if more:
-                    raise NotExact(f'"{name}" is derived from several columns')
-                owners[name] = owners[source] if source in owners else places[source]
+            for name, sources in step.transformer_.sources(table.inputs).items():
+                own = [owners[each] if each in owners else places[each] for each in sources]
+                owners[name], groups = own[0], _joined(groups, set(own))
             table = step.apply(table)
             owners = {name: owners[name] for name in table.columns}
             continue
@@ -52,7 +58,14 @@ def owner_matrix(steps: Sequence[tuple[str, Any]], table: FeatureTable) -> spars
             raise NotExact(f"the step {label} may mix columns")
         owners = dict(zip(table.columns, (owners[str(name)] for name in origins), strict=True))
     where = np.arange(len(owners)), list(owners.values())
-    return sparse.csr_array((np.ones(len(owners)), where), shape=(len(owners), width))
+    return sparse.csr_array((np.ones(len(owners)), where), shape=(len(owners), width)), groups
+
+
+def _joined(groups: list[list[int]], new: set[int]) -> list[list[int]]:
+    if len(new) == 1:
+        return groups
+    apart = [group for group in groups if new.isdisjoint(group)]
+    return [*apart, sorted(new.union(*(group for group in groups if group not in apart)))]
 
 
 def _inputs(step: ColumnStep, taken: FeatureTable, result: FeatureTable) -> Mapping[str, str]:

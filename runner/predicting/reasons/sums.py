@@ -26,6 +26,8 @@ def terms_of(
     estimator = model.estimator_
     if hasattr(estimator, "coef_"):
         return _linear(estimator, owners, model.matrix(background())), owners.shape[0]
+    if getattr(estimator, "linear_tree", False):  # LightGBM would print a fatal error, too.
+        raise NotExact("the trees have linear leaves")
     if isinstance(estimator, _HISTOGRAM) and estimator.is_categorical_ is not None:
         trees, columns, as_numbers = histogram_trees(estimator)
         terms = _trees(trees, owners[columns])

@@ -13,13 +13,14 @@ from runner.data.cells import spell
 from runner.predicting.reasons.background import background_rows
 from runner.predicting.reasons.effects import NotExact
 from runner.predicting.reasons.plan import ReasonsPlan
+from runner.predicting.reasons.shared import SharedEffects
 from runner.predicting.request import RunFacts
 from runner.steps.table import FeatureTable
 from runner.wording import counted, listed
 
 _FIRST_ROWS = 8
-_SECONDS_PER_BATCH, _BATCHES = 1.0, 40
-"""Batches grow until they are this slow and this few, as CatBoost pays a price for each."""
+_SECONDS_PER_BATCH, _TIMES_THE_FIRST, _BATCHES = 1.0, 3, 40
+"""Batches grow until they are this slow and this few, as walks and CatBoost pay for each."""
 _SCORES = {"predict_proba": "probability", "decision_function": "score", None: "share"}
 
 
@@ -35,9 +36,9 @@ def reasons_table(
     reader, pipeline, classes = model[0], model[1:], facts.manifest["classes"]
     predictors = facts.manifest["data"]["predictors"]
 
-    def background(count: int | None) -> FeatureTable:
+    def background(count: int | None, seed: int) -> FeatureTable:
         values = facts.typical_values()
-        usual = background_rows(values, count, predictors, reader.reading, facts.seed)
+        usual = background_rows(values, count, predictors, reader.reading, seed)
         return reader.apply(usual.reindex(columns=table.inputs))  # What no model got is missing.
 
     table = reader.apply(rows)
@@ -78,6 +79,7 @@ def _largest(
     plan.parts.clear()
     explain = plan.explainer(pipeline)
     most, size, done, found = min(part.most_rows for part in plan.parts), _FIRST_ROWS, 0, []
+    slow = 0.0
     on_progress(0, len(table))
     while done < len(table):
         batch, start = np.arange(done, min(done + min(size, most), len(table))), time.monotonic()
@@ -91,7 +93,9 @@ def _largest(
         others = values[:, count:].sum(axis=1)
         found.append((order[:, :count].copy(), values[:, :count].copy(), others, effects.base))
         done += len(batch)
-        if time.monotonic() - start < _SECONDS_PER_BATCH or len(batch) < len(table) / _BATCHES:
+        seconds = time.monotonic() - start
+        slow = slow or max(_SECONDS_PER_BATCH, _TIMES_THE_FIRST * seconds)
+        if seconds < slow or len(batch) < len(table) / _BATCHES:
             size = 4 * len(batch)
         on_progress(done, len(table))
     return *map(np.concatenate, zip(*found, strict=True)), effects
@@ -115,6 +119,8 @@ def _plain(value: Any) -> Any:
 
 def _how(plan: ReasonsPlan, scale: str, carried: bool) -> str:
     way = "exact on the model's own scale, and carried over from it" if carried else "exact"
+    if any(isinstance(part, SharedEffects) for part in plan.parts):
+        way += ", but columns that another is derived from share their total by sampling"
     if why := listed(dict.fromkeys(plan.refused.values())):
         way = f"sampled{' for some members' if len(plan.parts) > 1 else ''}, as {why}"
     return f"The reasons are {way}. With other_effects and base_value, they add up to the {scale}."

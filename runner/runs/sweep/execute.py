@@ -72,10 +72,11 @@ def _begin(prepared: PreparedSweep, store: Store, config: Node) -> None:
         pooled = [pooled_split(folds.splits)] if folds.pooled else []
         store.add_splits([folds.holdout, *folds.splits, *pooled])
         arrays = {"file_row": prepared.dataset.rows, "target": rows.target, **rows.roles}
-        if TASKS[rows.task].learns_target:
-            trained = final_rows(prepared.settings, prepared.dataset, folds.holdout)
-            arrays["typical_values"] = typical_values(prepared.dataset, trained)
         store.set_arrays({k: v for k, v in arrays.items() if v is not None and k != "group"})
+    if TASKS[prepared.workspace.context.task].learns_target:  # A resume may read more columns.
+        trained = final_rows(prepared.settings, prepared.dataset, folds.holdout)
+        typical = typical_values(prepared.dataset, trained, prepared.workspace.context.raw)
+        store.set_arrays({"typical_values": typical})
     if (units := _drawn_together(prepared)) is not None:
         store.set_arrays({"group": units})
     several = len(prepared.dataset.classes) > 2
