@@ -1,14 +1,19 @@
 """Figures in one style, drawn without pyplot.
 
-A `Chart` holds a function that draws on a matplotlib `Figure`. It runs inside `render`, where the
-style is in force: text is never read as mathtext, and the user's matplotlibrc has no say.
+A `Chart` holds a function that draws on a matplotlib `Figure`. It runs inside `draw_chart`, where
+the style is in force: text is never read as mathtext, and the user's matplotlibrc has no say.
 """
 
+import base64
 import io
+import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from os.path import commonprefix
 from typing import Any
 
 import matplotlib.style
@@ -19,6 +24,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext, ScalarFormatter
 
 from runner.formatting import format_value
+from runner.reports.hover import Mark, marks_of
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.
 PALETTE = (
@@ -29,7 +35,10 @@ MAIN, ACCENT, MUTED, INK = PALETTE[0], "#D55E00", "#8a939e", "#1f2933"
 FULL_WIDTH = 10.0
 """The width in inches of a chart that spans the page. One of half this or less shares its row."""
 
-_RASTER_FROM = 1000
+_RASTER_FROM = 200
+_LEAST_TEXT, _PHONE_WIDTH = 9, 364
+"""In CSS pixels. At one pixel a point, a chart of half the width fits a phone."""
+_FONT_SIZE = re.compile(rb'<text style="[^"]*?([\d.]+)px')
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: dict[Any, Any] = {
@@ -37,7 +46,6 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "runner",
     "pdf.fonttype": 42,
-    "savefig.dpi": 200,
     "figure.constrained_layout.wspace": 0.05,
     "figure.constrained_layout.h_pad": 0.06,
     "font.size": 9,
@@ -60,10 +68,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.color": MUTED,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
     "legend.frameon": False,
-    "legend.fontsize": 8,
     "lines.linewidth": 1.5,
 }
 
@@ -78,8 +83,35 @@ class Chart:
     """Width and height in inches."""
 
 
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    files: dict[str, bytes]
+    """The content in each format."""
+    marks: list[Mark]
+    inches: float
+
+    @property
+    def encoded(self) -> str:
+        return base64.b64encode(self.files["svg"]).decode("ascii")
+
+    @property
+    def least_width(self) -> int:
+        """In CSS pixels, for its smallest text to be readable."""
+        smallest = min(map(float, _FONT_SIZE.findall(self.files["svg"])), default=math.inf)
+        return math.ceil(72 * self.inches * _LEAST_TEXT / smallest)
+
+    @property
+    def too_wide_for_a_phone(self) -> bool:
+        return self.least_width > _PHONE_WIDTH
+
+
 def render(chart: Chart, formats: Sequence[str] = ("svg",)) -> dict[str, bytes]:
-    """Draw a chart once, and give its file's content in each format."""
+    """Its file's content in each format."""
+    return draw_chart(chart, formats).files
+
+
+def draw_chart(chart: Chart, formats: Sequence[str]) -> Drawing:
+    """Once for all formats."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # An SVG keeps its text as text, and the viewer's fonts supply what ours lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -91,7 +123,8 @@ def render(chart: Chart, formats: Sequence[str] = ("svg",)) -> dict[str, bytes]:
         if layout := figure.get_layout_engine():
             layout.execute(figure)
             figure.set_layout_engine(None)  # or each save would draw the figure twice
-        return {name: _save(figure, name) for name in formats}
+        files = {name: _save(figure, name) for name in formats}
+        return Drawing(files, marks_of(figure), figure.get_figwidth())
 
 
 def shorten(text: object, width: int = 28) -> str:
@@ -99,6 +132,33 @@ def shorten(text: object, width: int = 28) -> str:
     line = " ".join(str(text).split())
     tail = (width - 1) // 3
     return line if len(line) <= width else f"{line[: width - 1 - tail]}…{line[-tail:]}"
+
+
+def leading(parts: Sequence[str], width: int, between: str = " ") -> str:
+    """As many whole parts as fit, and at least one. Cutting `key=value` would misstate it."""
+    count = max(1, sum(end <= width for end in accumulate(len(part + between) for part in parts)))
+    return between.join([*parts[:count], *(["…"] if count < len(parts) else [])])
+
+
+def shorten_apart(labels: Sequence[object], width: int = 28) -> list[str]:
+    """As `shorten`, but labels that differ stay different: they keep the part where they do."""
+    lines = [" ".join(str(label).split()) for label in labels]
+    short = {line: shorten(line, width) for line in lines}
+    for text, count in Counter(short.values()).items():
+        if count > 1:
+            alike = [line for line in short if short[line] == text]
+            short |= zip(alike, _told_apart(alike, width), strict=True)
+    return [short[line] for line in lines]
+
+
+def _told_apart(lines: list[str], width: int) -> list[str]:
+    head = width // 3
+    start = max(head, len(commonprefix(lines)) - head // 2)
+    texts = [f"{line[:head]}…{line[start:]}" for line in lines]
+    texts = [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
+    if len(set(texts)) < len(texts):
+        return [f"{text[: width - 4]} ({number})" for number, text in enumerate(texts, 1)]
+    return texts
 
 
 def panel_chart(
@@ -145,5 +205,7 @@ class _PlainMinorLabels(LogFormatter):
 
 def _save(figure: Figure, name: str) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=name, metadata=_NO_DATE.get(name))
+    figure.savefig(
+        buffer, format=name, metadata=_NO_DATE.get(name), dpi=144 if name == "svg" else 200
+    )
     return _NOT_XML.sub(b" ", buffer.getvalue()) if name == "svg" else buffer.getvalue()

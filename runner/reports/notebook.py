@@ -21,7 +21,9 @@ def view(blocks: Iterable["Block | None"], figures: bool = False) -> str:
     from runner.reports.page import Cards, Details, Table
 
     shown = [
-        replace(b, max_rows=min(b.max_rows, _MOST_ROWS)) if isinstance(b, Table) else b
+        replace(b, max_rows=min(b.max_rows, _MOST_ROWS), candidates=None)
+        if isinstance(b, Table)
+        else b
         for b in blocks
         if not isinstance(b, Chart | Details | Cards)
     ]

@@ -14,13 +14,12 @@ A plain string is a paragraph, in which `backticks` mark code. All text is escap
 None and sections without blocks are left out, so that optional parts need no branches.
 """
 
-import base64
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
@@ -28,11 +27,16 @@ from markupsafe import Markup, escape
 
 from runner.files import replacing, write_text
 from runner.formatting import format_value
-from runner.reports.figures import FULL_WIDTH, Chart, render
-from runner.reports.formats import number_in, numeric_columns
+from runner.reports.cells import html_rows, width_in_letters
+from runner.reports.figures import FULL_WIDTH, Chart, draw_chart
+from runner.reports.formats import numeric_columns
+from runner.reports.scripts import data_tables, joined, policy
 from runner.reports.sketches import Sketch
 from runner.verdict import Verdict
 from runner.wording import CODE, percent_text
+
+_STYLES = ("page.css", "explorer.css", "print.css")
+_SCRIPTS = ("sort.js", "cards.js", "candidates.js", "hover.js", "explorer.js", "print.js")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,23 @@ class Facts:
     """Key figures, by label. Those that are None are left out."""
 
     values: Mapping[str, Any]
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """What some of them mean. With notes, the first figure stands out."""
+
+
+class StepText(NamedTuple):
+    role: str
+    name: str
+    parameters: str
+    about: str
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A pipeline, in order; or, unless `chained`, parts that work side by side."""
+
+    steps: Sequence[StepText]
+    chained: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +75,20 @@ class Table:
     max_rows: int = 500
     footer: Sequence[Any] = ()
     """A last row, which stays in its place."""
+    pinned: int = 1
+    """How many columns say which row it is: 1, or 2 if the first is a rank."""
+    filters: Collection[str] | None = None
+    """With these, it gets a search, a filter on each of them, and a choice of columns."""
+    candidates: Mapping[str, Any] | None = None
+    """What a click on a leaderboard's row shows."""
+
+    @property
+    def explorable(self) -> bool:
+        return self.filters is not None and len(self.frame) > 1
+
+    @property
+    def filter_positions(self) -> list[int]:
+        return [at for at, name in enumerate(self.frame) if name in (self.filters or ())]
 
 
 @dataclass(frozen=True)
@@ -86,7 +121,7 @@ class Cards:
     """What they are, in the plural."""
 
 
-Block = str | Verdict | Facts | Table | Code | Chart | Details | Cards | Sketch
+Block = str | Verdict | Facts | Steps | Table | Code | Chart | Details | Cards | Sketch
 
 
 @dataclass(frozen=True)
@@ -100,33 +135,45 @@ class Page:
     title: str
     subtitle: str
     sections: Sequence[Section]
+    note: str | None = None
+    """The user's own words."""
 
 
 def write_page(page: Page, folder: Path, formats: Sequence[str] = ("svg",)) -> Path:
     """Write report.html into `folder`, and each chart in each of `formats` under figures/."""
-    images, stems = {}, set[str]()
-    for chart in _charts([block for section in page.sections for block in section.blocks]):
-        files = render(chart, list(dict.fromkeys(["svg", *formats])))
-        images[id(chart)] = base64.b64encode(files["svg"]).decode("ascii")
+    drawings, stems = {}, set[str]()
+    blocks = list(_every([block for section in page.sections for block in section.blocks]))
+    for chart in (block for block in blocks if isinstance(block, Chart)):
+        drawn = drawings[id(chart)] = draw_chart(chart, list(dict.fromkeys(["svg", *formats])))
         stem = _free_stem(chart.name, stems)
         for extension in formats:
             with replacing(folder / "figures" / f"{stem}.{extension}") as draft:
-                draft.write_bytes(files[extension])
-    sections = [section for section in page.sections if any(section.blocks)]
-    template = environment().get_template("page.html")
-    html = template.render(page=page, sections=sections, image=lambda chart: images[id(chart)])
+                draft.write_bytes(drawn.files[extension])
+    explorable = any(isinstance(block, Table) and block.explorable for block in blocks)
+    scripts = [*([data_tables()] if explorable else []), joined(*_SCRIPTS)]
+    html = (
+        environment()
+        .get_template("page.html")
+        .render(
+            page=page,
+            sections=[section for section in page.sections if any(section.blocks)],
+            drawing=lambda chart: drawings[id(chart)],
+            style=joined(*_STYLES),
+            scripts=scripts,
+            policy=policy(scripts),
+        )
+    )
     write_text(html, folder / "report.html")
     return folder / "report.html"
 
 
-def _charts(blocks: Sequence[Block | None]) -> Iterator[Chart]:
+def _every(blocks: Sequence[Block | None]) -> Iterator[Block | None]:
     for block in blocks:
-        if isinstance(block, Chart):
-            yield block
-        elif isinstance(block, Details):
-            yield from _charts(block.blocks)
+        yield block
+        if isinstance(block, Details):
+            yield from _every(block.blocks)
         elif isinstance(block, Cards):
-            yield from _charts([inner for card in block.cards for inner in card.blocks])
+            yield from _every([inner for card in block.cards for inner in card.blocks])
 
 
 def _free_stem(name: str, taken: set[str]) -> str:
@@ -158,8 +205,8 @@ def environment() -> jinja2.Environment:
         prose=_prose,
         value=format_value,
         numeric_columns=numeric_columns,
-        number_in=number_in,
         kind=lambda block: type(block).__name__.lower(),
     )
-    templates.globals["full_width"] = FULL_WIDTH
+    templates.globals.update(full_width=FULL_WIDTH, html_rows=html_rows, letters=width_in_letters)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates

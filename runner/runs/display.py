@@ -38,8 +38,10 @@ def run_view(store: Store, manifest: Mapping[str, Any], summary: Summary | None)
         summary.as_shown(results),
         {candidate.id: candidate for candidate in store.candidates()},
         store.meta("keys"),
-        store.metrics[summary.metric].meta.sign,
+        store.metrics[summary.metric],
         len(store.split_numbers(store.meta("scored_part"))),
+        minor_leaks=store.meta("minor_leaks") or (),
+        holdout_rows=len(store.splits("holdout")[0].test),
         focus=summary.best,
         clusterings=clusterings,
     )

@@ -149,7 +149,7 @@ class StoredResults:
             )
 
     @cached_property
-    def _scores(self) -> pd.DataFrame:
+    def scores(self) -> pd.DataFrame:
         return scores_table(self.store)
 
     def is_pooled(self, name: str) -> bool:
@@ -168,7 +168,7 @@ class StoredResults:
     def fold_scores(self, name: str) -> pd.DataFrame:
         """A row per candidate that has the metric on every split, and a column per split."""
         if name in self.metrics and not self.is_pooled(name):
-            values = self._scores.loc[self._scores["id"].isin(self.complete), name].to_numpy()
+            values = self.scores.loc[self.scores["id"].isin(self.complete), name].to_numpy()
             return pd.DataFrame(values.reshape(-1, len(self.splits)), self.complete).dropna()
         metric, data = self.metric(name), self.data_for(name)
         rows = [data.scores(metric, data.predictions(c)) for c in self.complete]

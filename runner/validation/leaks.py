@@ -22,6 +22,15 @@ _SAMPLE = 20_000
 _UNEXPLAINED = 0.02
 _FEWEST_ROWS = 20
 _FEWEST_CHANGES = 8
+_MINOR_SHARE = 0.02
+
+
+class MinorLeak(str):
+    """The line about a leak that touches too few rows to move a score much."""
+
+
+def _sized(line: str, share: float) -> str:
+    return MinorLeak(line) if share < _MINOR_SHARE else line
 
 
 def _crossing(groups: np.ndarray, splits: Splits) -> int:
@@ -89,10 +98,11 @@ def _repeated_identifiers(dataset: Dataset, splits: Splits) -> Iterator[str]:
                 continue
             groups = np.append(pd.factorize(column)[0], np.full(dataset.test_rows, -1))
             if count := _crossing(groups, splits):
-                yield (
+                line = (
                     f"{counted(count, 'value')} of {quoted(name)} would be in both training and "
                     f"test rows. If the model is for new ones, set dataset.group to {quoted(name)}."
                 )
+                yield _sized(line, (column.duplicated(keep=False) & column.notna()).mean())
 
 
 def _tested_with_a_copy(records: np.ndarray, splits: Splits) -> int:
@@ -112,9 +122,10 @@ def _parted_copies(dataset: Dataset, folds: Folds, validation: Option) -> Iterat
         return
     held, splits = (folds.holdout.train, folds.holdout.test), _pairs(folds.splits)
     if dataset.test_rows and (count := _tested_with_a_copy(copies.records, [held])):
-        yield (
+        yield _sized(
             f"The holdout file has {counted(count, 'row')} with a duplicate among the training "
-            "rows, which inflates the holdout's score. Remove them from one of the two tables."
+            "rows, which inflates the holdout's score. Remove them from one of the two tables.",
+            count / dataset.test_rows,
         )
     own = splits if dataset.test_rows else [*splits, held]
     if count := _tested_with_a_copy(copies.records, own):
@@ -123,8 +134,9 @@ def _parted_copies(dataset: Dataset, folds: Folds, validation: Option) -> Iterat
             remedy = "Give a row and its duplicates one fold, or use validation=kfold."
         elif allowed:
             remedy = "Unset validation.split_copies to keep them on one side."
-        rows = counted(count, "row")
-        yield f"{rows} would be tested with a duplicate among the training rows. {remedy}"
+        line = f"{counted(count, 'row')} would be tested with a duplicate among the training rows."
+        tested = np.unique(np.concatenate([test for _, test in own]))
+        yield _sized(f"{line} {remedy}", count / len(tested))
 
 
 def _pairs(splits: Sequence[Split]) -> Splits:

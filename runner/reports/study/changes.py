@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, shorten
+from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, shorten_apart
 
 _COLOURS = {"helped": MAIN, "hurt": ACCENT}
 _MOST_DRAWN = 30
@@ -18,7 +18,7 @@ def changes_chart(changes: pd.DataFrame) -> Chart | None:
         axes.axvline(0, color=MUTED, linewidth=0.8)
         axes.hlines(shown.index, shown["low"], shown["high"], colors=colours)
         axes.scatter(shown["difference"], shown.index, c=colours)
-        axes.set_yticks(shown.index, [shorten(text, 50) for text in shown["changes"]])
+        axes.set_yticks(shown.index, shorten_apart(list(shown["changes"]), 50))
         metrics = " or ".join(shown["metric"].unique())
         axes.set(xlabel=f"change in {metrics}", ylim=(len(shown) - 0.5, -0.5))
 

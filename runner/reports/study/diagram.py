@@ -9,7 +9,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from runner.reports.figures import INK, MAIN, MUTED, Chart, shorten
+from runner.reports.figures import INK, MAIN, MUTED, Chart, shorten_apart
+from runner.reports.hover import describe
 from runner.stats.comparison.datasets import MOST_PAIRED, Ranking
 
 NAME = "critical_difference"
@@ -21,7 +22,8 @@ _NAME_WIDTH, _NAME_LINES = 30, 3
 
 def critical_difference(ranking: Ranking) -> Chart:
     ranks, cliques = ranking.mean_ranks.head(MOST_PAIRED), ranking.cliques
-    names = [_wrapped(name) for name in ranks.index]
+    short = shorten_apart(list(ranks.index), _NAME_WIDTH * _NAME_LINES)
+    names = [textwrap.fill(name, _NAME_WIDTH) for name in short]
     half = (len(names) + 1) // 2
     left, right = (_widest(side) + _ELBOW + 2 * _PAD for side in (names[:half], names[half:]))
     length = min(2.2 + 0.16 * len(names), 4.8)
@@ -62,7 +64,7 @@ def _scale(axes: Axes, length: float, ticks: dict[float, float]) -> None:
     axes.plot([0, length], [0, 0], color=INK, linewidth=1)
     for x, rank in ticks.items():
         axes.plot([x, x], [0, -0.06], color=INK, linewidth=1)
-        axes.text(x, -0.09, f"{rank:g}", ha="center", va="bottom", fontsize=8)
+        axes.text(x, -0.09, f"{rank:g}", ha="center", va="bottom")
     axes.text(length / 2, -0.29, "mean rank", ha="center", va="bottom")
 
 
@@ -70,13 +72,10 @@ def _pointer(axes: Axes, name: str, rank: float, corner: tuple[float, float], en
     """A line down from a method's rank, and across to its name."""
     (x, y), outward = corner, -1 if end < 0 else 1
     near, far = ("right", "left") if end < 0 else ("left", "right")
-    axes.plot([x, x, end], [0, y, y], color=MUTED, linewidth=0.9)
+    (line,) = axes.plot([x, x, end], [0, y, y], color=MUTED, linewidth=0.9)
+    describe(line, [f"{name}\nmean rank: {rank:.2f}"] * 3)
     axes.text(end + outward * _PAD, y, name, ha=near, va="center")
-    axes.text(end, y - 0.01, f"{rank:.2f}", ha=far, va="bottom", fontsize=7)
-
-
-def _wrapped(name: str) -> str:
-    return textwrap.fill(shorten(name, _NAME_WIDTH * _NAME_LINES), _NAME_WIDTH)
+    axes.text(end, y - 0.01, f"{rank:.2f}", ha=far, va="bottom")
 
 
 def _widest(names: Sequence[str]) -> float:

@@ -15,7 +15,7 @@ from runner.verdict import Verdict
 from runner.wording import counted, listed
 
 SPOILERS = ("Later rows", "Possible leak", "Holdout")
-"""The titles of the conclusions that put the scores in doubt, which stand above them."""
+"""The titles of the conclusions that put the scores in doubt, which come first."""
 _HOLDOUT_MARGIN = 0.8
 """Of the interval's reach, scaled to the holdout's size: about 2.5 of its standard errors."""
 
@@ -30,6 +30,18 @@ def conclusions(found: Findings) -> list[Verdict]:
     balancing = [found.balance.verdict] if found.balance else []
     parts = (_holdout, _correction, _skill, blend_verdicts, _ties, _effects, _edges)
     return [*cautions, *(verdict for part in parts for verdict in part(found)), *balancing]
+
+
+def spoils_the_scores(found: Findings, verdict: Verdict) -> bool:
+    """Not so a leak of a few rows, or a holdout that is too small or better than expected."""
+    summary = found.summary
+    if verdict.title == "Holdout" and summary.holdout is not None and summary.cv is not None:
+        return found.sign * (summary.holdout - summary.cv) < 0 and not _unsteady_holdout(found)
+    return verdict.title in SPOILERS and verdict.finding not in found.minor_leaks
+
+
+def _unsteady_holdout(found: Findings) -> bool:
+    return found.metric in found.summary.pooled and found.holdout_rows < SMALL_FOLD
 
 
 def _holdout(found: Findings) -> Iterator[Verdict]:
@@ -54,7 +66,7 @@ def _holdout(found: Findings) -> Iterator[Verdict]:
     advice = f"`runner export {shlex.quote(found.folder)} predictions` shows each row's error."
     cause = ", so its rows are not like the others"
     cause += ", or a few of them have huge errors. Don't rely on the interval." if worse else "."
-    if found.metric in found.summary.pooled and found.holdout_rows < SMALL_FOLD:
+    if _unsteady_holdout(found):
         cause = f". But so few rows give an unsteady {found.metric}: judge by their errors."
     yield Verdict("warning", "Holdout", finding + cause, advice)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from runner.config.settings import Settings
 from runner.formatting import setting_text, settings_text
+from runner.option import Option
 from runner.spec import Candidate
 from runner.stats.comparison.balance import Balance
 from runner.stats.comparison.curves import Fitted
@@ -36,9 +37,14 @@ class Findings:
     results: pd.DataFrame
     candidates: Mapping[str, Candidate]
     keys: Sequence[str]
-    sign: int
+    ranking: Option
+    """The metric that ranks the candidates."""
     folds: int
     leaks: Sequence[str] = ()
+    minor_leaks: Sequence[str] = ()
+    """Those of the `leaks` that touch too few rows to move a score much."""
+    fold_scores: pd.DataFrame | None = None
+    """That of scores.csv, for a page."""
     scored_rows: int = 0
     holdout_rows: int = 0
     periods: pd.DataFrame | None = None
@@ -63,6 +69,10 @@ class Findings:
     @property
     def metric(self) -> str:
         return self.summary.metric
+
+    @property
+    def sign(self) -> int:
+        return self.ranking.meta.sign
 
     @property
     def task(self) -> TaskNeeds:

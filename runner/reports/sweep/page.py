@@ -1,26 +1,23 @@
 """A sweep's page: conclusions first, then the evidence, then how to make it again."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from runner.formatting import format_value, settings_text
-from runner.reports.page import Block, Code, Details, Facts, Page, Section, Table
+from runner.formatting import settings_text
+from runner.reports.page import Block, Code, Details, Page, Section, Table
 from runner.reports.sweep.blend import blend_section
-from runner.reports.sweep.cluster_sections import cluster_sections, cluster_verdicts
-from runner.reports.sweep.conclusions import SPOILERS
+from runner.reports.sweep.cluster_sections import cluster_sections
 from runner.reports.sweep.findings import Findings
+from runner.reports.sweep.first_screen import first_screen
+from runner.reports.sweep.leaderboard import leaderboard_table, reproduce_command
 from runner.reports.sweep.model import on_request, own_view
 from runner.reports.sweep.periods import periods_section
 from runner.reports.sweep.predictions import prediction_charts
 from runner.reports.sweep.scores import effects_chart, leaderboard_chart, parameter_charts
 from runner.reports.sweep.subgroups import subgroups_section
-from runner.verdict import Verdict
-from runner.wording import counted, listed
-
-_MOST_ROWS = 1_000
+from runner.wording import as_code, counted, listed
 
 
 def sweep_page(found: Findings) -> Page:
@@ -35,7 +32,7 @@ def sweep_page(found: Findings) -> Page:
     )
     explained = found.explained.get(found.focus or "", {})
     sections = {
-        "Conclusions": _conclusions(found),
+        "Conclusions": first_screen(found),
         **cluster_sections(found),
         "Leaderboard": _leaderboard(found),
         "Blend": blend_section(found),
@@ -50,78 +47,23 @@ def sweep_page(found: Findings) -> Page:
         "Data": _data(found),
         "Reproduce": _reproduce(found),
     }
+    if found.manifest["data"]["reading"].get("format") == "frame":
+        name = "a table from Python"
     title = f"{target} in {name}" if predicts else name
-    return Page(title, subtitle, [Section(name, list(held)) for name, held in sections.items()])
+    if own_name := found.manifest.get("name"):
+        title = f"{own_name}: {title}"
+    parts = [Section(name, list(held)) for name, held in sections.items()]
+    return Page(title, subtitle, parts, found.manifest.get("note"))
 
 
 def overview(found: Findings) -> list[Block | None]:
     """What a notebook shows."""
-    return [*_conclusions(found), *_leaderboard(found), *_failures(found)]
-
-
-def _conclusions(found: Findings) -> Iterator[Block]:
-    summary = found.summary
-    yield from (verdict for verdict in summary.conclusions if verdict.title in SPOILERS)
-    if summary.best is None:
-        where = "" if found.clusterings else " on every fold"
-        yield Verdict("problem", "No winner", f"No candidate has a {found.metric}{where}.")
-        return
-    lead = "The best candidate is" if len(found.results) > 1 else "The candidate is"
-    yield f"{lead} {summary.best}: `{found.named(summary.best)}`"
-    yield Facts(_scores(found))
-    if corrected := summary.corrected:
-        low, high = format_value(corrected.low), format_value(corrected.high)
-        drifts = any(verdict.title == "Later rows" for verdict in summary.conclusions)
-        rows = "other rows of the same period" if drifts else "rows like these"
-        finding = (
-            f"Expect {found.metric} of about {format_value(corrected.estimate)} "
-            f"(95% interval {low} to {high}) on {rows}."
-        )
-        if len(found.results) > 1:
-            finding += " This allows for the luck of being the best of many."
-        yield Verdict("note", "On new data", finding)
-    if error := summary.refit_error:
-        yield Verdict("problem", "Refit", error)
-    yield from (
-        cluster_verdicts(found)
-        if found.clusterings
-        else (v for v in summary.conclusions if v.title not in SPOILERS)
-    )
-    if found.subgroups and found.focus == summary.best:
-        yield from (verdict for verdict in summary.subgroups if verdict.status == "warning")
-    if failed := summary.candidates.get("failed"):
-        yield Verdict("warning", "Failures", f"{counted(failed, 'candidate')} failed; see below.")
-
-
-def _scores(found: Findings) -> dict[str, object]:
-    summary = found.summary
-    return {
-        f"{found.task.score_name.capitalize()}: {summary.heading(found.metric)}": summary.cv,
-        "Corrected": summary.corrected and summary.corrected.estimate,
-        "Nested validation": summary.nested and summary.nested.estimate,
-        f"Holdout{summary.holdout_reuse}": summary.holdout,
-        "Later rows": summary.later,
-        "No skill": summary.baseline,
-        "Chosen threshold": summary.chosen_threshold,
-    }
+    return [*first_screen(found), *_leaderboard(found), *_failures(found)]
 
 
 def _leaderboard(found: Findings) -> Iterator[Block | None]:
     yield leaderboard_chart(found)
-    table, tied = found.results, found.summary.tied or ()
-    spreads = [f"{name}_std" for name in table if name != found.metric]
-    table = table.drop(columns=[*spreads, "aliased", "note"], errors="ignore")
-    if (table["status"] == "ok").all():
-        table = table.drop(columns=["status", "folds"])
-    first, caption = ["rank", "id", found.metric, f"{found.metric}_std"], ""
-    table = table[[*first, *table.columns.drop(first)]]
-    if tied and found.board is not None and len(found.board) > 1:
-        table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"]))
-        caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
-    if "sample_score" in table:
-        caption += f" A sample_score is the {found.metric} on train_rows, where halving dropped it."
-    marked = set(table.index[table["id"].isin([*tied, found.summary.best])])
-    yield Table(table.rename(columns=found.summary.heading), caption, marked, max_rows=_MOST_ROWS)
+    yield leaderboard_table(found)
     if holdout := found.summary.holdout_scores:
         scores = {name: [found.results[name].iloc[0], value] for name, value in holdout.items()}
         both = pd.DataFrame({"scored on": ["cross-validation", "holdout"], **scores})
@@ -163,7 +105,7 @@ def _balancing(found: Findings) -> Iterator[Block]:
 
 def _predictions(found: Findings) -> Iterator[Block]:
     if found.fitted is not None and found.focus is not None:
-        yield f"Out-of-fold predictions of {found.focus}: `{found.named(found.focus)}`"
+        yield f"Out-of-fold predictions of {found.focus}: {as_code(found.named(found.focus))}"
         manifest = found.manifest
         yield from prediction_charts(found.fitted, manifest["classes"], manifest["target"])
 
@@ -191,8 +133,11 @@ def _data(found: Findings) -> Iterator[Block]:
 
 def _reproduce(found: Findings) -> Iterator[Block]:
     manifest = found.manifest
-    yield "This runs the saved config again, and checks its scores against these:"
-    yield Code(f"runner reproduce {shlex.quote(found.folder)}")
+    yield (
+        "This runs the saved config again, and checks its scores against these. "
+        "For one candidate, add `--candidate` and its id."
+    )
+    yield Code(reproduce_command(found))
     yield f"The run was made on {manifest['created'][:10]} with:"
     yield Code("\n".join([manifest["command"], *manifest.get("resumed", ())]))
     versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())

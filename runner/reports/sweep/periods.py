@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from runner.formatting import format_value
 from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart
+from runner.reports.hover import describe
 from runner.reports.page import Block, Table
 from runner.reports.sweep.findings import Findings
 
@@ -31,8 +32,10 @@ def periods_section(found: Findings) -> Iterator[Block]:
 def _draw(table: pd.DataFrame, metric: str, figure: Figure) -> None:
     axes, held = figure.subplots(), table["fold"] == "holdout"
     axes.axhline(table[metric][~held].mean(), color=MUTED, linewidth=0.9, linestyle=":")
-    axes.plot(table[metric][~held], "o-", color=MAIN, markersize=4)
-    axes.plot(table[metric][held], "o", color=ACCENT)
+    for rows, line, colour in ((table[~held], "o-", MAIN), (table[held], "o", ACCENT)):
+        (drawn,) = axes.plot(rows[metric], line, color=colour, markersize=5)
+        values = rows[["from", "to", metric]].astype(object).map(format_value).to_numpy()
+        describe(drawn, [f"{start} to {end}\n{metric}: {score}" for start, end, score in values])
     starts = table["from"][:: -(-len(table) // _MOST_TICKS)]
     axes.set_xticks(starts.index, map(format_value, starts))
     axes.set(xlabel="Start of the test period", ylabel=metric)

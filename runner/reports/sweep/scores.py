@@ -12,8 +12,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from runner.formatting import format_value, setting_value
-from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, PALETTE, Chart, shorten
-from runner.reports.marks import heat_map, level_axis, points, rows_size
+from runner.reports.figures import (
+    ACCENT,
+    FULL_WIDTH,
+    MAIN,
+    MUTED,
+    PALETTE,
+    Chart,
+    leading,
+    shorten_apart,
+)
+from runner.reports.hover import describe
+from runner.reports.marks import heat_map, points, wrapped, wrapped_axis, wrapped_size
 from runner.reports.sweep.findings import Findings, brief
 from runner.stats.comparison.effects import is_numeric
 from runner.stats.comparison.paired import LEVEL
@@ -23,15 +33,36 @@ _MOST_LINES = 8
 _MOST_KEYS = 6
 _MOST_MAPS = 3
 _MOST_TICKS = 30
+_MOST_SMOOTH = 200
+"""More points are drawn without smoothing, which makes their picture several times smaller."""
+_LONG_LABEL, _LONGEST_LABEL = 56, 78
 
 
 def row_labels(found: Findings, candidates: Sequence[str]) -> list[str]:
-    return [brief(found.settings(c)) or found.candidates[c].model.name for c in candidates]
+    """Long ones keep the keys that differ most among these, as long as that tells them apart."""
+    settings = [found.settings(name) for name in candidates]
+    labels = list(map(brief, settings))
+    if max(map(len, labels)) > _LONG_LABEL:
+        values = {key: len({repr(own.get(key)) for own in settings}) for key in found.keys}
+        keys = sorted(
+            (k for k in values if values[k] > 1), key=lambda k: (k != "model", -values[k])
+        )
+        parts = [[brief({key: own[key]}) for key in keys if key in own] for own in settings]
+        labels = [leading(own, _LONG_LABEL, ", ") for own in parts]
+        if len(set(labels)) < len(labels):
+            labels = [", ".join(own) for own in parts]
+    pairs = zip(labels, candidates, strict=True)
+    return [label or found.candidates[name].model.name for label, name in pairs]
 
 
-def intervals(axes: Axes, middle: Any, low: Any, high: Any, colours: Any = MAIN) -> None:
+def intervals(
+    axes: Axes, middle: Any, low: Any, high: Any, colours: Any = MAIN, ids: Sequence[str] = ()
+) -> None:
+    """With `ids`, the rows are those candidates."""
     axes.hlines(range(len(middle)), low, high, color=colours, linewidth=1.4)
-    axes.scatter(middle, range(len(middle)), s=22, c=colours, zorder=3)
+    dots = axes.scatter(middle, range(len(middle)), s=22, c=colours, zorder=3)
+    texts = (map(format_value, row) for row in zip(middle, low, high, strict=True))
+    describe(dots, [f"{m} ({a} to {b})" if a and b else m for m, a, b in texts], ids)
     axes.grid(axis="x")
     axes.locator_params(axis="x", nbins=5)
 
@@ -42,26 +73,30 @@ def leaderboard_chart(found: Findings) -> Chart | None:
     top = found.board.head(TOP)
     tested = top["tied"].notna().all()
     colours = [ACCENT, *(MAIN if tied or not tested else MUTED for tied in top["tied"][1:])]
+    ids = list(top.index)
+    names = shorten_apart(row_labels(found, ids), _LONGEST_LABEL)
+    labels = wrapped([f"{rank}. {name}" for rank, name in enumerate(names, 1)])
 
     def draw(figure: Figure) -> None:
         left, *right = figure.subplots(1, 1 + tested, squeeze=False)[0]
-        intervals(left, top["mean"], top["low"], top["high"], colours)
-        level_axis(left, row_labels(found, list(top.index)), 56)
+        intervals(left, top["mean"], top["low"], top["high"], colours, ids)
+        wrapped_axis(left, labels)
         left.set_xlabel(found.metric)
         for axes in right:
             axes.axvline(0, color=ACCENT, linewidth=0.8)
-            intervals(
-                axes, top["difference"], top["difference_low"], top["difference_high"], colours
-            )
+            ends = top["difference_low"], top["difference_high"]
+            intervals(axes, top["difference"], *ends, colours, ids)
             axes.set(ylim=left.get_ylim(), yticks=[], xlabel="Difference from the best, paired")
 
     caption = f"The best {len(top)} of {len(found.board):,}." if len(top) < len(found.board) else ""
     if tested:
         caption += (
-            " Means with 95% intervals, each taken alone. Blue candidates can't be told from the "
-            "best once its having been picked is allowed for; grey ones are worse."
+            " Each point is a candidate's mean score, and its line is a 95% interval. Orange is "
+            "the best, blue candidates can't be told from it, and grey ones are clearly worse."
         )
-    return Chart("leaderboard", caption.strip() or "Scores.", draw, rows_size(len(top), FULL_WIDTH))
+    return Chart(
+        "leaderboard", caption.strip() or "Scores.", draw, wrapped_size(labels, FULL_WIDTH)
+    )
 
 
 def effects_chart(found: Findings) -> Chart | None:
@@ -72,18 +107,19 @@ def effects_chart(found: Findings) -> Chart | None:
     largest = effects.loc[places.nsmallest(TOP).index].sort_index()
     better = found.sign * largest["effect"] > 0
     colours = np.where(largest["p"] <= LEVEL, np.where(better, MAIN, ACCENT), MUTED).tolist()
+    labels = wrapped([f"{r.key}: {r.value} vs {r.reference}" for r in largest.itertuples()], 28)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         axes.axvline(0, color=MUTED, linewidth=0.8)
         intervals(axes, largest["effect"], largest["low"], largest["high"], colours)
-        level_axis(axes, [f"{r.key}: {r.value} vs {r.reference}" for r in largest.itertuples()], 56)
+        wrapped_axis(axes, labels)
         axes.set_xlabel(f"Change in {found.metric}")
 
     caption = "Blue is better and red is worse than the reference; grey intervals include zero."
     if len(largest) < len(effects):
         caption = f"The largest effects of each key. {caption}"
-    return Chart("effects", caption, draw, rows_size(len(largest), FULL_WIDTH))
+    return Chart("effects", caption, draw, wrapped_size(labels, FULL_WIDTH / 2))
 
 
 def parameter_charts(found: Findings) -> Iterator[Chart]:
@@ -164,6 +200,8 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         lines[brief({k: held[k] for k in varying if k in held})].append(name)
     if len(lines) > _MOST_LINES:
         points(axes, table["x"], table["score"], MUTED)
+        axes.collections[-1].set_antialiased(len(table) <= _MOST_SMOOTH)
+        describe(axes.collections[-1], candidates=list(table.index))
         gridded = table["x"].nunique() < len(table)
         lines = defaultdict(
             list, {"best at each value": list(table.drop_duplicates("x").index)} if gridded else {}
@@ -173,14 +211,15 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         line = table.loc[names].sort_values("x")
         size = 3.5 if len(line) <= _MOST_TICKS else 0
         handles += axes.plot(line["x"], line["score"], "o-", color=colour, markersize=size)
-        axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1)
+        describe(handles[-1], candidates=list(line.index))
+        axes.plot(line["x"], line["train"], "--", color=colour, linewidth=1, label="training rows")
     if found.summary.best in own:
-        axes.scatter(
-            table["x"][:1], table["score"][:1], s=90, c="none", edgecolors=ACCENT, zorder=4
-        )
+        winner = table["x"][:1], table["score"][:1]
+        describe(axes.scatter(*winner, s=90, c="none", edgecolors=ACCENT, zorder=4))
     if any(lines):
-        labels = [shorten(name, 32) for name in lines]
-        figure.legend(handles, labels, loc="outside upper center", ncols=2)
+        labels = shorten_apart(list(lines), 52)
+        columns = 2 if max(map(len, labels)) <= 26 else 1
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns, labelspacing=0.2)
     if (worst := _worst_shown(found, table["score"])) is not None:
         best = found.sign * (found.sign * table[["score", "train"]]).max().max()
         axes.set_ylim(*sorted([worst, best + (best - worst) / 20]))
@@ -204,9 +243,10 @@ def _draw_map(
         "vmax": high,
     }
     if max(len(across), len(down)) > _MOST_TICKS and all(map(is_numeric, [*xs, *ys])):
-        drawn = axes.scatter(
-            xs[::-1], ys[::-1], 22, scores[::-1], edgecolors=MUTED, lw=0.3, **style
-        )
+        few = len(xs) <= _MOST_SMOOTH
+        style |= {"s": 22, "lw": 0.3} if few else {"s": 12, "lw": 0, "antialiased": False}
+        drawn = axes.scatter(xs[::-1], ys[::-1], c=scores[::-1], edgecolors=MUTED, **style)
+        describe(drawn, candidates=list(own)[::-1])
         axes.set_xscale("log" if _spans_decades(xs) else "linear")
         axes.set_yscale("log" if _spans_decades(ys) else "linear")
     else:
@@ -214,5 +254,7 @@ def _draw_map(
         grid = cells[~cells.index.duplicated()].unstack()
         grid = grid.rename(index=down.__getitem__, columns=across.__getitem__)
         drawn = heat_map(axes, grid, grid.map(format_value), **style)
+        best = pd.Series(list(own), cells.index)[~cells.index.duplicated()]
+        describe(drawn, candidates=list(best.unstack(fill_value="").to_numpy().ravel()))
     figure.colorbar(drawn, label=found.metric)
     axes.set(xlabel=x, ylabel=y)

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from runner.data.names import quoted
 from runner.formatting import format_value
-from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, shorten
-from runner.reports.marks import level_axis, rows_size
+from runner.reports.figures import ACCENT, FULL_WIDTH, MAIN, MUTED, Chart, shorten, shorten_apart
+from runner.reports.marks import wrapped, wrapped_axis, wrapped_size
 from runner.reports.page import Block, Details, Table
 from runner.reports.sweep.findings import Findings, Subgroups
 from runner.reports.sweep.scores import intervals
@@ -96,15 +96,17 @@ def subgroups_section(found: Findings) -> Iterator[Block]:
         "`subgroups.csv` has every level, and every metric's interval."
     )
     yield from found.summary.subgroups
-    metric, overall = subgroups.metric, subgroups.overall
+    metric, overall, tables = subgroups.metric, subgroups.overall, []
     for column, levels in subgroups.table.groupby("column", sort=False):
         drawn, shown = most_telling(levels, _MOST_DRAWN), most_telling(levels, _MOST_LISTED)
         caption = (
             f"{metric} by {quoted(column)}, with 95% intervals. Red is clearly worse, grey is too "
             f"small to test, and the line marks all rows.{_which(drawn, levels)}"
         )
-        draw = partial(_draw, drawn, metric, overall[metric])
-        yield Chart(f"subgroups_{column}", caption, draw, rows_size(len(drawn), FULL_WIDTH))
+        pairs = zip(shorten_apart(list(drawn["level"]), 42), drawn["rows"], strict=True)
+        labels = wrapped([f"{level} ({rows:,})" for level, rows in pairs], 26)
+        draw = partial(_draw, drawn, labels, metric, overall[metric])
+        yield Chart(f"subgroups_{column}", caption, draw, wrapped_size(labels, FULL_WIDTH / 2))
         names = [metric, f"{metric}_low", f"{metric}_high", *list(overall)[1:], "p_adjusted"]
         table = Table(
             shown[["level", "rows", *names]],
@@ -112,7 +114,8 @@ def subgroups_section(found: Findings) -> Iterator[Block]:
             set(np.flatnonzero(shown["worse"])),
             footer=["all rows", levels["rows"].sum(), *map(overall.get, names)],
         )
-        yield Details(f"The levels of {quoted(column)} as a table", [table])
+        tables.append(Details(f"The levels of {quoted(column)} as a table", [table]))
+    yield from tables
 
 
 def _which(shown: pd.DataFrame, levels: pd.DataFrame) -> str:
@@ -121,7 +124,9 @@ def _which(shown: pd.DataFrame, levels: pd.DataFrame) -> str:
     return f" These are {len(shown)} of {len(levels):,} levels: any worse ones, and the largest."
 
 
-def _draw(levels: pd.DataFrame, metric: str, overall: float, figure: Figure) -> None:
+def _draw(
+    levels: pd.DataFrame, labels: list[str], metric: str, overall: float, figure: Figure
+) -> None:
     axes = figure.subplots()
     colours = np.select([levels["worse"], levels["judged_by"].isna()], [ACCENT, MUTED], MAIN)
     axes.axvline(overall, color=MUTED, linewidth=0.8)
@@ -133,6 +138,5 @@ def _draw(levels: pd.DataFrame, metric: str, overall: float, figure: Figure) -> 
         margin = (ends.max() - ends.min()) / 20
         if margin > 0:
             axes.set_xlim(ends.min() - margin, ends.max() + margin)
-    pairs = zip(levels["level"], levels["rows"], strict=True)
-    level_axis(axes, [f"{shorten(level, 42)} ({rows:,})" for level, rows in pairs], 56)
-    axes.set(xlabel=metric, title=f"{shorten(levels['column'].iloc[0], 60)} (rows)")
+    wrapped_axis(axes, labels)
+    axes.set(xlabel=metric, title=f"{shorten(levels['column'].iloc[0], 24)} (rows)")

@@ -1,7 +1,6 @@
 // A search box shows the cards whose titles have all of its words; or else, whose text has.
 for (const group of document.querySelectorAll(".cards")) {
   const cards = [...group.querySelectorAll(".card")], box = group.querySelector("input");
-  group.querySelector(".tools").hidden = false;
   box.addEventListener("input", () => {
     const words = box.value.toLowerCase().split(/\s+/);
     const matches = (node) => words.every((word) => node.textContent.toLowerCase().includes(word));

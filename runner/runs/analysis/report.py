@@ -44,6 +44,7 @@ def build_report(
         periods = period_scores(store, run.manifest["classes"], focus)
         found = write_analysis(stored, trusted)
         found = replace(found, focus=focus, periods=periods, subgroups=subgroups)
+        found = replace(found, fold_scores=stored.scores)
         if run.task.finds_clusters:
             found = replace(found, clusterings=_clusterings(stored, focus, wanted, progress))
         elif focus:

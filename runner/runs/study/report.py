@@ -9,8 +9,10 @@ import pandas as pd
 from runner.config.settings import chosen_figures
 from runner.formatting import setting_text, settings_text
 from runner.reports.formats import Cell
+from runner.reports.metric_words import metric_in_words
 from runner.runs.folders import Study
 from runner.runs.run import Run
+from runner.runs.stored_results import StoredResults
 from runner.runs.study.compare import pivot_runs
 
 _MOST_METHODS = 100
@@ -27,9 +29,21 @@ def write_study_page(study: Study, metric: str | None, by: Sequence[str], figure
     rows = [_row(study, run, varied) for run, varied in zip(study.runs, study.varied, strict=True)]
     runs = pd.DataFrame(rows, dtype=object)
     runs = runs[[*runs.columns.drop("best candidate"), "best candidate"]]
-    page = study_page(study.folder.resolve().name, found.pivot, found.ranking, found.notes, runs)
+    first = study.runs[0]
+    name, words = first.name or study.folder.resolve().name, _metrics_in_words(study, metric)
+    page = study_page(name, found.pivot, found.ranking, found.notes, runs, words, first.note)
     clear_study_page(study.folder)
     return write_page(page, study.folder, list(dict.fromkeys([*formats, "pdf"])))
+
+
+def _metrics_in_words(study: Study, name: str | None) -> list[str]:
+    """Each once, and of no one table's target."""
+    words = []
+    for run in (run for run in study.runs if run.finished):
+        with run.store() as store:
+            stored = StoredResults(run, store)
+            words.append(metric_in_words(stored.metric_option(name or stored.ranking)))
+    return list(dict.fromkeys(words))
 
 
 def _row(study: Study, run: Run, varied: dict[str, Any]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ from runner.stats.clusters import incomparable
 from runner.tasks import TASKS
 from runner.validation.folds import rows_of
 from runner.validation.layouts import Layout
-from runner.validation.leaks import find_leaks
+from runner.validation.leaks import MinorLeak, find_leaks
 from runner.validation.samples import training_rows
 from runner.wording import counted
 
@@ -135,7 +135,8 @@ def _announce(session: Session) -> None:
     """How the rows were read and split, what may spoil the scores, and what will be done."""
     prepared = session.prepared
     leaks = find_leaks(prepared.dataset, prepared.folds, prepared.settings.validation)
-    session.store.set_meta(leaks=leaks)
+    minor = [leak for leak in leaks if isinstance(leak, MinorLeak)]
+    session.store.set_meta(leaks=leaks, minor_leaks=minor)
     notes = (*prepared.dataset.notes, *prepared.folds.notes)
     for line in (*notes, *(f"warning: {leak}" for leak in leaks), _outline(prepared)):
         session.say(line)

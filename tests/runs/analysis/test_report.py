@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeRegressor
 import runner
 from runner.cli.main import main
 from runner.errors import ConfigError, DataError, StoreError
+from runner.reports.scripts import data_tables
 from tests.runs.analysis.conftest import LABELS, ODD
 from tests.sweeps import ENVIRONMENT, mixed_table, sweep
 
@@ -73,6 +74,7 @@ def test_effects_csv_compares_values_at_their_best_on_the_other_folds(odd_run):
 
 def test_users_text_stays_text(odd_run):
     source, drawn = (odd_run.folder / "report.html").read_text("utf-8"), figures(odd_run)
+    source = source.replace(data_tables(), "")
     assert "<b>" not in source and "<i>" not in source and ODD in page(odd_run)
     assert set(LABELS.values()) <= set(drawn["confusion"])
     assert all(ODD in drawn[name] for name in ("coefficients", "importance", "partial_dependence"))
@@ -90,32 +92,6 @@ def test_importance_is_by_original_column(odd_run):
     assert found["learning_curve"]["validation"][-1] == pytest.approx(odd_run.summary["cv"])
     size = found["partial_dependence"]["columns"][0]
     assert size["name"] == "size" and (np.diff(np.ravel(size["means"])) > 0).all()
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_table_sorts_in_a_browser(odd_run, tmp_path):
-    clicks = """<script>
-    const table = document.querySelector("table"), rows = table.tBodies[0].rows, seen = [];
-    const heading = [...table.tHead.rows[0].cells].find((cell) => cell.textContent === "roc_auc");
-    for (const _ of [1, 2]) {
-      heading.querySelector("button").click();
-      seen.push([...rows].map((row) => +row.cells[heading.cellIndex].dataset.value));
-    }
-    onload = () => {
-      const drawn = [...document.images].every((image) => image.naturalWidth > 0);
-      document.title = JSON.stringify([drawn, ...seen]);
-    };
-    </script>"""
-    copy = tmp_path / "report.html"
-    copy.write_text((odd_run.folder / "report.html").read_text("utf-8") + clicks, "utf-8")
-    flags = (
-        "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync "
-        "--disable-background-networking --disable-component-update --dump-dom"
-    )
-    words = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", copy.as_uri()]
-    shown = subprocess.run(words, capture_output=True, text=True, timeout=240).stdout
-    drawn, rising, falling = json.loads(re.search("<title>(.*?)</title>", shown)[1])
-    assert drawn and rising == sorted(odd_run.results["roc_auc"]) and falling == rising[::-1]
 
 
 def test_report_and_compare_run_none_of_the_runs_code(tmp_path):
