@@ -103,8 +103,11 @@ class Meta(Record):
         "`model`", "The parameter that makes it hold rows back, which can't follow oversampling."
     )
     argmax: bool = _key("`model`", "Its label is its likeliest class: one prediction less.", False)
+    quick: bool = _key(
+        "`model`", "Give a known class the form of matrix, and the solver, that is fastest.", False
+    )
     sparse: Mapping[str, Any] = _key("`model`", "Parameters to set for a sparse matrix.", {})
-    dense: bool = _key("`model`", "Never give it a sparse matrix.", False)
+    dense: bool = _key("`model`", "Give it no sparse matrix to save memory.", False)
     scale_target: bool = _key("`model`", "Fit it to the standardised target.", False)
     target_units: tuple[str, ...] = _key(
         "`model`", "Parameters in the target's unit. A plain number ends `scale_target`.", ()

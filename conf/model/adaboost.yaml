@@ -6,6 +6,7 @@ n_estimators: 50
 learning_rate: 1.0
 _meta_:
   about: Small trees, each fitted with more weight on the rows that the earlier ones missed.
+  quick: true
   models: [estimator]
   space:
     n_estimators: [50, 100, 200]

@@ -6,6 +6,7 @@ eta0: 0.001
 max_iter: 1000
 _meta_:
   about: Widrow and Hoff's linear neuron, by gradient descent on the squared error.
+  quick: true
   tasks: [classification]
   inner_validation: early_stopping
   space:

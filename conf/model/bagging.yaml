@@ -5,6 +5,7 @@ estimator: tree  # any model option
 n_estimators: 25
 _meta_:
   about: Copies of one model fitted on bootstrap samples, averaged.
+  quick: true
   models: [estimator]
   argmax: true
   space:

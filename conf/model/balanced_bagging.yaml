@@ -3,6 +3,7 @@ estimator: tree  # any model option
 n_estimators: 25
 _meta_:
   about: Bagging on undersampled bootstrap samples.
+  quick: true
   tasks: [classification]
   models: [estimator]
   argmax: true

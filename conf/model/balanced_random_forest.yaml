@@ -3,6 +3,7 @@ n_estimators: 100
 min_samples_leaf: 1
 _meta_:
   about: A forest whose trees each see equally many rows of every class.
+  quick: true
   tasks: [classification]
   argmax: true
   space:

@@ -3,4 +3,5 @@ _target_:
   regression: sklearn.dummy.DummyRegressor
 _meta_:
   about: Ignore the predictors, and give the mean or the class shares.
+  quick: true
   takes_missing: true

@@ -13,6 +13,7 @@ verbose: false
 allow_writing_files: false
 _meta_:
   about: CatBoost's gradient boosting.
+  quick: true
   extra: boost
   argmax: true
   dense: true

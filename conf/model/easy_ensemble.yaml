@@ -3,6 +3,7 @@ estimator: null  # any model option; null is AdaBoost
 n_estimators: 10
 _meta_:
   about: AdaBoost on several undersamples, averaged.
+  quick: true
   tasks: [classification]
   models: [estimator]
   takes_missing: false

@@ -4,6 +4,7 @@ l1_ratio: 0.5
 max_iter: 5000
 _meta_:
   about: Least squares with a mix of L1 and L2 penalties.
+  quick: true
   tasks: [regression]
   scale_target: true
   target_units: [alpha]

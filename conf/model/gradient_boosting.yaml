@@ -6,6 +6,7 @@ learning_rate: 0.1
 early_stopping: false  # its random validation rows would ignore groups, time and copied rows
 _meta_:
   about: Histogram gradient boosting.
+  quick: true
   argmax: true
   takes_categories: categorical_features
   inner_validation: early_stopping

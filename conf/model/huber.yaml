@@ -4,6 +4,7 @@ alpha: 0.0001
 max_iter: 1000
 _meta_:
   about: Linear regression that resists outlying targets.
+  quick: true
   tasks: [regression]
   scale_target: true
   space:

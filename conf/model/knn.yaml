@@ -5,6 +5,7 @@ n_neighbors: 5
 weights: uniform
 _meta_:
   about: The vote or mean of the nearest training rows.
+  quick: true
   argmax: true
   row_counts: [n_neighbors]
   space:

@@ -3,6 +3,7 @@ alpha: auto  # 0.25sd over the root of the rows; a plain number is in the target
 max_iter: 5000
 _meta_:
   about: Least squares with an L1 penalty, which drops predictors.
+  quick: true
   tasks: [regression]
   scale_target: true
   target_units: [alpha]

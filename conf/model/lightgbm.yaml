@@ -11,6 +11,7 @@ deterministic: true
 force_col_wise: true  # otherwise it times two methods, and takes the faster
 _meta_:
   about: LightGBM's gradient boosting.
+  quick: true
   extra: boost
   argmax: true
   shares_names: true

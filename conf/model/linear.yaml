@@ -1,4 +1,5 @@
 _target_: runner.models.LeastSquares
 _meta_:
   about: Ordinary least squares.
+  quick: true
   tasks: [regression]

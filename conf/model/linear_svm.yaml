@@ -5,6 +5,7 @@ C: 1.0
 max_iter: 5000
 _meta_:
   about: A linear support vector machine. It gives probabilities only with a calibration.
+  quick: true
   scale_target: true
   target_units: [epsilon]
   params:

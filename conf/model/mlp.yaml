@@ -7,6 +7,8 @@ learning_rate_init: 0.001
 max_iter: 500
 _meta_:
   about: A multilayer perceptron. It needs scaled columns.
+  quick: true
+  argmax: true
   inner_validation: early_stopping
   scale_target: true
   space:

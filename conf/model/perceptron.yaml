@@ -4,6 +4,7 @@ alpha: 0.0001
 max_iter: 1000
 _meta_:
   about: Rosenblatt's perceptron, which moves only on a wrong label.
+  quick: true
   tasks: [classification]
   inner_validation: early_stopping
   space:

@@ -5,6 +5,7 @@ n_estimators: 100
 min_samples_leaf: 1
 _meta_:
   about: Trees grown on bootstrap samples, averaged.
+  quick: true
   argmax: true
   space:
     n_estimators: [100, 300]

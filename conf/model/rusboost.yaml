@@ -4,6 +4,7 @@ n_estimators: 50
 learning_rate: 0.3  # at 1, an early tree is often no better than chance, which ends the boosting
 _meta_:
   about: AdaBoost with an undersample for each tree.
+  quick: true
   tasks: [classification]
   models: [estimator]
   takes_missing: false

@@ -6,6 +6,7 @@ penalty: l2
 learning_rate: adaptive
 _meta_:
   about: A linear model fitted by stochastic gradient descent. It needs scaled columns.
+  quick: true
   inner_validation: early_stopping
   scale_target: true
   target_units: [epsilon]

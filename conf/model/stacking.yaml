@@ -4,6 +4,7 @@ _target_:
 cv: 5
 _meta_:
   about: A final model fitted on several models' out-of-fold predictions.
+  quick: true
   models: [estimators, final_estimator]
   inner_folds: true
   params:

@@ -5,6 +5,7 @@ kernel: rbf
 gamma: scale
 _meta_:
   about: A support vector machine. It gives probabilities only with a calibration.
+  quick: true
   scale_target: true
   target_units: [C, epsilon]
   auto: [epsilon]

@@ -4,6 +4,7 @@ _target_:
 weights: null  # one for each of the estimators
 _meta_:
   about: The mean of several models' probabilities or values.
+  quick: true
   models: [estimators]
   argmax: true
   params:

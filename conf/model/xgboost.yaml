@@ -8,6 +8,7 @@ n_jobs: 1
 verbosity: 0
 _meta_:
   about: XGBoost's gradient boosting.
+  quick: true
   extra: boost
   argmax: true
   dense: true  # it would take a sparse matrix's zeros for missing values

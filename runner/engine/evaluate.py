@@ -21,6 +21,7 @@ from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.objects import RawStep, as_floats
 from runner.steps.pipeline.recipe import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
+from runner.steps.sharing import SharedWork
 from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.table import FeatureTable
 
@@ -121,10 +122,12 @@ class Walk:
     def answers(self, start: Callable[[], State]) -> Iterator[tuple[str, float, list[Answered]]]:
         """For each model fit: its key, its time, and what it answered."""
         for node, reached in self.states(start):
-            for family in node.families.values():
-                began = time.perf_counter()
-                for answered in self._family(family, reached):
-                    yield family.key, time.perf_counter() - began, answered
+            for alike in node.families_by_class():
+                shared = SharedWork(reached.train, reached.test)
+                for family in alike:
+                    began = time.perf_counter()
+                    for answered in self._family(family, reached, shared):
+                        yield family.key, time.perf_counter() - began, answered
 
     def _attempt(
         self,
@@ -136,6 +139,19 @@ class Walk:
         self.emit(Begin(str(stage.step), tuple(r.candidate.id for r in recipes), divisible))
         np.random.seed(self.seed)  # for estimators that have no random_state
         return attempt(str(stage.step), work)
+
+    def _attempt_model(
+        self,
+        stage: PipelineStage,
+        recipes: Sequence[Recipe],
+        work: Callable[[], Any],
+        shared: SharedWork,
+        divisible: bool = False,
+    ) -> tuple[Any, Trace]:
+        """A fit's time includes what it took from earlier ones, as it does for the steps."""
+        with shared.active():
+            found, trace = self._attempt(stage, recipes, work, divisible)
+        return found, trace.then(Trace(shared.saved_seconds))
 
     def _step(self, node: Node, state: State) -> State:
         stage = node.stage
@@ -172,20 +188,24 @@ class Walk:
         )
         return None if trace.error else (output, shared.then(trace))
 
-    def _family(self, family: Family, state: State) -> Iterator[list[Answered]]:
+    def _family(self, family: Family, state: State, shared: SharedWork) -> Iterator[list[Answered]]:
         groups = list(family.members.values())
         if state.trace.error:
             yield [Answered(family.recipes, None, state.trace)]
             return
-        if len(groups) > 1 and (answered := self._shortcut(family, state)) is not None:
+        alone = family.shortcut and family.shortcut.alone and groups[0][0].model.step.meta.quick
+        pays = len(groups) > 1 or alone
+        if pays and (answered := self._shortcut(family, state, shared)) is not None:
             yield answered
             return
         for recipes in groups:
             model = recipes[0].model
-            found, trace = self._attempt(model, recipes, partial(_predict, model, state))
+            found, trace = self._attempt_model(
+                model, recipes, partial(_predict, model, state), shared
+            )
             yield [_answered(recipes, found or (None, 0), state.trace.then(trace))]
 
-    def _shortcut(self, family: Family, state: State) -> list[Answered] | None:
+    def _shortcut(self, family: Family, state: State, shared: SharedWork) -> list[Answered] | None:
         """None if it can't be used on these rows: the separate fits then say why, if they fail."""
         shortcut = family.shortcut
         assert shortcut is not None
@@ -200,7 +220,9 @@ class Walk:
             answers = shortcut.run(model, fit, test, settings)
             return [_finish(model.read(*answer), state) for answer in answers]
 
-        predictions, trace = self._attempt(largest, family.recipes, work, divisible=True)
+        predictions, trace = self._attempt_model(
+            largest, family.recipes, work, shared, len(groups) > 1
+        )
         if trace.error:
             return None
         shares = [s / settings[-1] if shortcut.proportional else 1.0 for s in settings]

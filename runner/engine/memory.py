@@ -133,7 +133,8 @@ class MemoryCheck:
                 return
         model = recipe.model
         takes_all = model.step.meta.input == "table" or takes_sparse(model.estimator.estimator)
-        if encoded and (model.step.meta.dense or not takes_all):
+        meta = model.step.meta
+        if encoded and (not meta.quick if meta.dense else not takes_all):
             size = 8 * rows * (numbers + encoded)
             what = f"{model.step} takes no sparse input, so its {numbers + encoded:,} columns"
             if size > MAX_DENSE_BYTES:

@@ -8,6 +8,7 @@ Steps that differ only in a size, such as PCA's, are nodes of their own that sha
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from runner.spec import digest
 from runner.steps.pipeline.recipe import EVERYTHING, PipelineStage, Recipe
@@ -59,9 +60,18 @@ class Node:
             yield child
             yield from child.below()
 
+    def families_by_class(self) -> list[list[Family]]:
+        """Fits of one class share work. Those of one `gamma` are neighbours, for its kernel."""
+        classes: dict[str, dict[str, list[Family]]] = {}
+        for family in self.families.values():
+            step = next(iter(family.members.values()))[0].model.step
+            kernels = classes.setdefault(step.target, {})
+            kernels.setdefault(str(step.params.get("gamma")), []).append(family)
+        return [list(chain.from_iterable(kernels.values())) for kernels in classes.values()]
+
     def leaves(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Family]]:
         """Each family in the order of evaluation, with the keys of every fit that it needs."""
-        for family in self.families.values():
+        for family in chain.from_iterable(self.families_by_class()):
             yield (*path, family.key), family
         for child in self.children.values():
             yield from child.leaves((*path, child.fit_key))

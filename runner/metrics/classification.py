@@ -94,6 +94,8 @@ def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarra
     Neighbouring scores that no row of the class has count as one, so a rare class costs little.
     """
     scores, own = _scores(outcome)[:, label], outcome.truth == label
+    if outcome.unweighted and outcome.classes > 2:
+        return _counts_by_search(scores, own)
     order = np.argsort(-scores)
     ties = np.concatenate([[0], np.cumsum(np.diff(scores[order]) != 0)])
     held = np.bincount(ties, own[order]) > 0
@@ -101,6 +103,16 @@ def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarra
     places[order] = blocks[ties]
     totals = outcome.totals(2 * places + own, 2 * blocks[-1] + 2)
     return totals[:, 1::2], totals[:, ::2]
+
+
+def _counts_by_search(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same for rows that all count once. Sorting scores is several times faster than rows."""
+    ordered, (marks, counts) = np.sort(-scores), np.unique(-scores[own], return_counts=True)
+    edges = np.column_stack([ordered.searchsorted(marks, side) for side in ("left", "right")])
+    sizes = np.diff(np.concatenate([[0], edges.ravel(), [len(scores)]]))
+    inside = np.zeros(len(sizes))
+    inside[1::2] = counts
+    return inside[None, sizes > 0], (sizes - inside)[None, sizes > 0]
 
 
 @Traits(0, 1, by_class=True)

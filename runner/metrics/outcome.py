@@ -35,6 +35,10 @@ class Outcome:
     def total(self) -> np.ndarray:
         return self.weights.sum(axis=1)
 
+    @cached_property
+    def unweighted(self) -> bool:
+        return len(self.weights) == 1 and bool((self.weights == 1).all())
+
     def mean(self, values: np.ndarray) -> np.ndarray:
         """NaN if a row that has weight has no finite value."""
         finite = np.isfinite(values)

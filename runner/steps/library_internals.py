@@ -4,6 +4,7 @@ Neither offers another way to these things. Each has a test, and scikit-learn ha
 """
 
 import warnings
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,8 @@ import numpy as np
 from sklearn import get_config
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
+
+from runner.steps.sharing import shared
 
 _NOTHING_TO_DO = ("The specified ratio required", "No samples will be", "Not any neigbours")
 
@@ -29,6 +32,42 @@ class SelectsBySupport(SelectorMixin):
 def searches_by_brute_force(neighbours: Any) -> bool:
     """What a fitted nearest-neighbours estimator made of `algorithm=auto`."""
     return neighbours._fit_method == "brute"
+
+
+def check_library_parameters(estimator: Any) -> None:
+    """As its own `fit` would."""
+    estimator._validate_params()
+
+
+def share_bins(booster: Any, X: np.ndarray) -> None:
+    """Let a histogram booster, which is to be fitted on all of `X`, take bins that another made."""
+    bin_data = type(booster)._bin_data
+    booster = weakref.proxy(booster)
+
+    def once(rows: np.ndarray, weights: Any, is_training_data: bool) -> np.ndarray:
+        def work() -> tuple[np.ndarray, Any]:
+            return bin_data(booster, rows, weights, is_training_data), booster._bin_mapper
+
+        settings = booster.max_bins, booster.random_state, repr(booster.categorical_features)
+        binned, booster._bin_mapper = shared(X, "binned", work, weights, *settings)
+        return binned
+
+    booster._bin_data = once
+
+
+@contextmanager
+def with_whole_intercept_steps() -> Iterator[None]:
+    """On a sparse matrix, stochastic descent would move the intercept a hundredth as far."""
+    from sklearn import linear_model
+
+    usual, linear_model._base.SPARSE_INTERCEPT_DECAY = (
+        linear_model._base.SPARSE_INTERCEPT_DECAY,
+        1.0,
+    )
+    try:
+        yield
+    finally:
+        linear_model._base.SPARSE_INTERCEPT_DECAY = usual
 
 
 def histogram_trees(booster: Any) -> tuple[dict[str, Any], list[int], Callable[[Any], np.ndarray]]:

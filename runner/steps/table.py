@@ -143,15 +143,29 @@ class FeatureTable:
             joined[kind] = joined[kind].beside(block) if kind in joined else block
         return replace(self, blocks=joined, known=self.known | taken)
 
-    def matrix(self, sparse_ok: bool = False) -> Any:
-        """The predictors as a new C-ordered float matrix; sparse only past the dense budget."""
+    @property
+    def stored_share(self) -> float:
+        """Of the predictors' cells. Dense columns store their zeros too."""
+        stored = sum(block.values.size for _, block in self.predictors())
+        return stored / max(1, self.rows * self.shape[1])
+
+    def sparse_matrix(self) -> sparse.csr_array:
+        """The predictors with their stored cells, among which are the zeros of dense columns."""
+        parts = [_with_zeros(values) for values in self._numbers()]
+        return sparse.hstack(parts, "csr", dtype=float)
+
+    def _numbers(self) -> list[Any]:
         for kind in ("date", "text"):
             if kind in self.blocks:
                 name = self.blocks[kind].names[0]
                 raise DataError(
                     f'the {kind} column "{name}" reached a step that takes only numbers.'
                 )
-        parts = [block.values for _, block in self.predictors()]
+        return [block.values for _, block in self.predictors()]
+
+    def matrix(self, sparse_ok: bool = False) -> Any:
+        """The predictors as a new C-ordered float matrix; sparse only past the dense budget."""
+        parts = self._numbers()
         size = 8 * self.rows * self.shape[1]
         if size > DENSE_BYTES and any(map(sparse.issparse, parts)):
             if sparse_ok:
@@ -189,6 +203,14 @@ def _frame(kind: str, block: ColumnBlock, table: FeatureTable) -> pd.DataFrame:
         column = pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), dtype=levels)
         columns[name] = column if levels.ordered else column.remove_unused_categories()
     return pd.DataFrame(columns)
+
+
+def _with_zeros(values: Any) -> sparse.csr_array:
+    if sparse.issparse(values):
+        return sparse.csr_array(values)
+    (rows, width), index = values.shape, np.int32 if values.size < 2**31 else np.int64
+    columns, starts = np.arange(width, dtype=index), np.arange(rows + 1, dtype=index) * width
+    return sparse.csr_array((values.ravel(), np.tile(columns, rows), starts), shape=values.shape)
 
 
 def side_by_side(parts: Sequence[Any]) -> Any:

@@ -45,7 +45,7 @@ def _linear(estimator: Any, owners: sparse.csr_array, background: Any) -> Terms:
         raise NotExact("the model is more than its coefficients")
     means = np.ravel(background.mean(axis=0))
     base = slopes @ means + np.ravel(getattr(estimator, "intercept_", 0.0))
-    return lambda matrix: (_summed((matrix - means)[:, None, :] * slopes, owners), base)
+    return lambda matrix: (_summed((_dense(matrix) - means)[:, None, :] * slopes, owners), base)
 
 
 def _trees(trees: Any, owners: sparse.csr_array) -> Terms:
@@ -54,11 +54,21 @@ def _trees(trees: Any, owners: sparse.csr_array) -> Terms:
     explainer = _asking_shap(lambda: shap.TreeExplainer(trees))
 
     def terms(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
-        found = _asking_shap(lambda: explainer.shap_values(matrix, check_additivity=False))
+        rows = _dense(matrix, np.nan if hasattr(trees, "get_booster") else 0.0)
+        found = _asking_shap(lambda: explainer.shap_values(rows, check_additivity=False))
         values = _summed(np.atleast_3d(found).transpose(0, 2, 1), owners)
         return values, np.ravel(explainer.expected_value).astype(float)
 
     return terms
+
+
+def _dense(matrix: Any, empty: float = 0.0) -> Any:
+    """To XGBoost, a sparse matrix's empty cell is a missing value."""
+    if not sparse.issparse(matrix):
+        return matrix
+    cells, dense = matrix.tocoo(), np.full(matrix.shape, empty)
+    dense[cells.row, cells.col] = cells.data
+    return dense
 
 
 def _asking_shap(work: Callable[[], Any]) -> Any:

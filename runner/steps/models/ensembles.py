@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
+import joblib
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import check_cv
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from runner.errors import ConfigError
 from runner.parameters import Allowed
 from runner.steps.base import CheckedEstimator
+from runner.steps.sharing import shared
 from runner.steps.weights import row_weights
 
 _MODELS = Allowed(
@@ -39,7 +41,11 @@ class _Ensemble(CheckedEstimator):
             check_classification_targets(y)
             self.classes_, y = np.unique(y, return_inverse=True)
         self._combine(X, y, weights)
-        self.estimators_ = [_fitted(part, X, y, weights) for part in self.estimators]
+
+        def parts() -> list[Any]:
+            return [_fitted(part, X, y, weights) for part in self.estimators]
+
+        self.estimators_ = shared(X, "parts", parts, y, weights, joblib.hash(self.estimators))
         return self
 
     def _combine(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:

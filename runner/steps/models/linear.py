@@ -10,6 +10,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 from sklearn.utils.validation import validate_data
 
 from runner.steps.base import CheckedEstimator
+from runner.steps.solvers.levels import OneHotSplit, WithinLevels
 from runner.steps.weights import row_weights
 
 _SPARSE_ROUNDS = 3
@@ -29,14 +30,20 @@ class LeastSquares(LinearRegression, CheckedEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
         scale = _scales(X, row_weights(sample_weight, X))
         solver = LinearRegression(**self.get_params(), copy_X=False)
-        if sparse.issparse(X):
-            scaled, coef, intercept = X @ sparse.diags_array(1 / scale), 0.0, 0.0
+        scaled = X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else X / scale
+        coef: Any = 0.0
+        intercept: Any = 0.0
+        plain = self.fit_intercept and not self.positive and y.ndim == 1
+        if sparse.issparse(X) and plain and (split := OneHotSplit.of(scaled)):
+            within = WithinLevels.of(split, y, row_weights(sample_weight, X))
+            coef, intercept = (found[..., 0][()] for found in within.least_squares(self.tol))
+        elif sparse.issparse(X):
             for _ in range(_SPARSE_ROUNDS):
                 solver.fit(scaled, y, sample_weight)
                 coef, intercept = coef + solver.coef_, intercept + solver.intercept_
                 y = y - solver.predict(scaled)
         else:
-            solver.fit(X / scale, y, sample_weight)
+            solver.fit(scaled, y, sample_weight)
             coef, intercept = solver.coef_, solver.intercept_
         self.coef_, self.intercept_ = coef / scale, intercept
         return self

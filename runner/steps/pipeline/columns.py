@@ -87,6 +87,8 @@ class ColumnWrapper(BaseEstimator):
             return taken if self.input == "table" else taken.to_frame()
         if "text" in self.kinds and hasattr(self.transformer, "get_support"):
             return _as_codes(taken)
+        if taken.stored_share < getattr(self.transformer, "sparse_below", 0):
+            return taken.sparse_matrix()
         return taken.matrix(takes_sparse(self.transformer))
 
 

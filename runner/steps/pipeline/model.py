@@ -1,5 +1,6 @@
 """A pipeline's last step: any estimator, fitted on a table and answering in the user's labels."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,10 +18,13 @@ from runner.spec import Prediction
 from runner.steps import cores
 from runner.steps.base import takes_sparse
 from runner.steps.labels import encode_labels, number_classes
+from runner.steps.library_internals import with_whole_intercept_steps
 from runner.steps.models import native
 from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.pipeline.copied_rows import once_each
+from runner.steps.pipeline.ways import FEWEST_ROWS, quickest_form, with_solvers
 from runner.steps.protocol import takes_table
+from runner.steps.sharing import shared
 from runner.steps.table import FeatureTable
 from runner.tasks import TASKS, Task
 from runner.validation.folds import InnerFolds
@@ -78,9 +82,12 @@ class Fit:
     X: Any
     y: np.ndarray | None
     params: dict[str, Any]
+    as_if_dense: bool = False
+    """Whether `X` is sparse only for speed."""
 
     def run(self) -> Any:
-        with cores.fitting(self.estimator, self.X):
+        steps = with_whole_intercept_steps() if self.as_if_dense else nullcontext()
+        with cores.fitting(self.estimator, self.X), steps:
             self.estimator.fit(self.X, self.y, **self.params)
         return self.estimator
 
@@ -148,12 +155,16 @@ class Model(Predictor):
         if self.meta.takes_categories and "categorical" in X.blocks:
             self.levels_ = native.NativeLevels.of(X, self.meta.takes_categories)
             params |= native.declare(self.estimator_, self.meta.takes_categories, X)
+        quick = self.meta.quick and self.meta.input is None and len(X) >= FEWEST_ROWS
+        self.form_ = quickest_form(self.estimator_, X) if quick else None
         matrix = self.matrix(X)
+        if self.form_:
+            self.estimator_ = with_solvers(self.estimator_)
         if sparse.issparse(matrix) and self.meta.sparse:
             self.estimator_.set_params(**self.meta.sparse)
         if self.inner is not None:
             self.inner.give_to(self.estimator_, target, X.roles)
-        return Fit(self.estimator_, matrix, target, params)
+        return Fit(self.estimator_, matrix, target, params, self.form_ == "sparse")
 
     def _adapt(self, X: FeatureTable, target: Any) -> Any:
         """Suit the estimator to these rows, and return the target as it is to get it."""
@@ -170,10 +181,14 @@ class Model(Predictor):
         if self.meta.input == "table":
             return X
         may_be_sparse = not self.meta.dense and takes_sparse(self.estimator)
-        if "levels_" not in vars(self):
+        if "levels_" in vars(self):
+            X = self.levels_.renumbered(X)
+            return native.as_taken(X.matrix(may_be_sparse), self.meta.takes_categories, X)
+        if (form := vars(self).get("form_")) is None:  # it may change what it is given
             return X.matrix(may_be_sparse)
-        X = self.levels_.renumbered(X)
-        return native.as_taken(X.matrix(may_be_sparse), self.meta.takes_categories, X)
+        if form == "sparse":  # CatBoost takes no sparse array
+            return shared(X, "sparse", lambda: sparse.csr_matrix(X.sparse_matrix()))
+        return shared(X, "dense", lambda: _read_only(X.matrix(may_be_sparse)), may_be_sparse)
 
     def _target(self, y: Any) -> np.ndarray | None:
         if self.task != "classification":
@@ -220,3 +235,10 @@ class Model(Predictor):
         scores = np.full((len(found), len(self.classes_)), least, dtype=float)
         scores[:, self.fitted_classes_] = found
         return scores
+
+
+def _read_only(matrix: Any) -> Any:
+    """So that an estimator that is told not to copy it still does."""
+    if isinstance(matrix, np.ndarray):
+        matrix.flags.writeable = False
+    return matrix

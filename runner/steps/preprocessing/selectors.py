@@ -86,6 +86,8 @@ class Ranked(_Selector):
 
 @dataclass(eq=False, repr=False)
 class _RankedByTest(Ranked):
+    sparse_below = 0.1
+
     k: Count = 10
     task: str = "classification"
 

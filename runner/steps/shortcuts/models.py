@@ -10,7 +10,7 @@ import numpy as np
 from runner.importing import locate, parameters
 from runner.spec import Step
 from runner.steps.pipeline.model import Fit, Model
-from runner.steps.shortcuts import ensembles, neighbours, ridge
+from runner.steps.shortcuts import binned, ensembles, forests, neighbours, ridge
 
 Answer = tuple[np.ndarray | None, ...]
 """An estimator's values and class scores, as `Model.ask` gives them."""
@@ -35,6 +35,8 @@ class Shortcut:
     takes: Callable[[Any], bool] = _count
     proportional: bool = True
     """Whether a separate fit's cost grows with the setting."""
+    alone: bool = False
+    """Whether it also serves a single setting, as it is quicker than the plain fit."""
 
     def setting(self, step: Step) -> Any:
         """An object's node leaves out what is its class's default."""
@@ -43,25 +45,32 @@ class Shortcut:
         return step.params.get(self.parameter)
 
 
-_FOREST = Shortcut("n_estimators", ensembles.forest)
-_STAGED = Shortcut("max_iter", ensembles.staged)
+_FOREST = Shortcut("n_estimators", forests.tree_by_tree, alone=True)
+_STAGED = Shortcut("max_iter", binned.histogram, alone=True)
 _BAGGED = Shortcut("n_estimators", ensembles.bagged)
 _LIGHTGBM = Shortcut(
-    "n_estimators", ensembles.lightgbm, partial(ensembles.adds_trees, "lightgbm.LGBMRegressor")
+    "n_estimators",
+    binned.lightgbm,
+    partial(ensembles.adds_trees, "lightgbm.LGBMRegressor"),
+    alone=True,
 )
 _XGBOOST = Shortcut(
-    "n_estimators", ensembles.xgboost, partial(ensembles.adds_trees, "xgboost.XGBRegressor")
+    "n_estimators",
+    binned.xgboost,
+    partial(ensembles.adds_trees, "xgboost.XGBRegressor"),
+    alone=True,
 )
 _CATBOOST = Shortcut("n_estimators", ensembles.catboost, ensembles.ignores_rounds)
 _BY_STEPS = Shortcut("steps", ensembles.by_steps)
 _NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
+_RIDGE = Shortcut("alpha", ridge.solve_each, ridge.exact_for, ridge.takes, proportional=False)
 
 SHORTCUTS: Mapping[str, Shortcut] = {
     "sklearn.ensemble.RandomForestClassifier": _FOREST,
     "sklearn.ensemble.RandomForestRegressor": _FOREST,
     "sklearn.ensemble.ExtraTreesClassifier": _FOREST,
     "sklearn.ensemble.ExtraTreesRegressor": _FOREST,
-    "imblearn.ensemble.BalancedRandomForestClassifier": _FOREST,
+    "imblearn.ensemble.BalancedRandomForestClassifier": Shortcut("n_estimators", ensembles.forest),
     "sklearn.ensemble.BaggingClassifier": _BAGGED,
     "sklearn.ensemble.BaggingRegressor": _BAGGED,
     "sklearn.ensemble.AdaBoostClassifier": _BAGGED,
@@ -81,9 +90,8 @@ SHORTCUTS: Mapping[str, Shortcut] = {
     "sklearn.ensemble.HistGradientBoostingRegressor": _STAGED,
     "sklearn.neighbors.KNeighborsClassifier": _NEIGHBOURS,
     "sklearn.neighbors.KNeighborsRegressor": _NEIGHBOURS,
-    "sklearn.linear_model.Ridge": Shortcut(
-        "alpha", ridge.solve_each, ridge.exact_for, ridge.takes, False
-    ),
+    "sklearn.linear_model.Ridge": _RIDGE,
+    "sklearn.linear_model.RidgeClassifier": _RIDGE,
 }
 
 

@@ -1,6 +1,7 @@
 """Nearest neighbours: one query at the largest k serves every smaller one."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn import get_config
 
 from runner.steps.library_internals import searches_by_brute_force
 from runner.steps.pipeline.model import Fit, Model
+from runner.steps.sharing import shared
 from runner.steps.shortcuts.ensembles import answer
 
 
@@ -19,7 +21,9 @@ def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterato
     if counts[-1] >= fit.X.shape[0] // 2:
         raise ValueError("at half the rows the estimator changes its algorithm, and so its ties")
     estimator = fit.run()
-    distances, rows = estimator.kneighbors(test, counts[-1] + 1)
+    search = repr(estimator.get_params() | {"weights": None})
+    query = partial(estimator.kneighbors, test, counts[-1] + 1)
+    distances, rows = shared(test, "neighbours", query, fit.X, search)
     assert fit.y is not None
     is_class = model.task == "classification"
     targets = (np.unique_inverse(fit.y).inverse_indices if is_class else fit.y)[rows]

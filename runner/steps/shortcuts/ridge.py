@@ -1,12 +1,13 @@
-"""Ridge: one Gram matrix, solved for each alpha just as the estimator's Cholesky solver would."""
+"""Ridge: the rows are prepared once, and their Gram matrix is solved for each alpha."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from runner.steps.pipeline.model import Fit, Model
+from runner.steps.sharing import SharedWork
 
 
 def takes(alpha: Any) -> bool:
@@ -21,17 +22,16 @@ def exact_for(params: Mapping[str, Any]) -> bool:
 
 
 def solve_each(model: Model, fit: Fit, test: Any, alphas: Sequence[float]) -> Iterator[Any]:
-    X, y = fit.X, np.asarray(fit.y)
-    if sparse.issparse(X) or fit.params:
-        raise ValueError("the estimator solves sparse and weighted problems another way")
-    x_mean, y_mean = X.mean(axis=0), y.mean()
-    X -= x_mean
-    y = (y - y_mean)[:, None]
-    wide = X.shape[1] > X.shape[0]
-    gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
-    for alpha in alphas:
-        penalised = gram.copy()
-        penalised.flat[:: len(gram) + 1] += alpha
-        solved = linalg.solve(penalised, right, assume_a="pos", overwrite_a=True)
-        coefficients = (X.T @ solved if wide else solved).ravel()
-        yield test @ coefficients + (y_mean - x_mean @ coefficients), None
+    from runner.steps.solvers.gram import SharedRidge, SharedRidgeClassifier
+
+    ridge, classifies = fit.estimator, model.task == "classification"
+    if not isinstance(ridge, SharedRidge | SharedRidgeClassifier):
+        if classifies or sparse.issparse(fit.X):
+            raise ValueError("the library's own fit would differ in its ties, or its tolerance")
+        ridge = SharedRidge()
+    work = SharedWork(fit.X)
+    for ridge.alpha in alphas:
+        with work.active():
+            ridge.fit(fit.X, fit.y, **fit.params)
+        scores = test @ ridge.coef_.T + ridge.intercept_
+        yield (ridge.labels(scores), scores) if classifies else (scores, None)

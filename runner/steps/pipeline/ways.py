@@ -1,0 +1,157 @@
+"""For each class of model, the matrix and the solver that fit it fastest.
+
+The choice follows the training rows and the model's own parameters, never the sweep or a clock.
+It goes by the class, so that it also reaches an ensemble's parts.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from runner.importing import locate
+from runner.steps.library_internals import check_library_parameters
+from runner.steps.models.defaults import PARTS
+from runner.steps.sharing import shared
+from runner.steps.table import FeatureTable
+from runner.wording import as_list
+
+FEWEST_ROWS = 500
+"""With fewer, there is little to save, and the library's own estimator gets a dense matrix."""
+
+
+@dataclass(frozen=True)
+class Way:
+    sparse_below: float = 0.0
+    """The share of stored cells below which a sparse matrix was measured to be the faster."""
+    solver: str | None = None
+    """A subclass in `runner.models`."""
+    only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """With any other value of these parameters, neither applies."""
+    sparse_missing: bool = False
+    """Whether a sparse matrix may hold missing values."""
+    only_indicators: bool = False
+    """It takes an empty cell for missing, which splits a 0/1 column, and no other, as 0 does."""
+
+
+def _either(stem: str, way: Way) -> dict[str, Way]:
+    return {f"{stem}Classifier": way, f"{stem}Regressor": way}
+
+
+_LINEAR, _TREES, _OF_ITS_PARTS = Way(0.15), Way(0.04), Way(1.0)
+_PLAIN = {"fit_intercept": (True,), "positive": (False,)}
+_RIDGE = {**_PLAIN, "solver": ("auto", "cholesky")}
+_DESCENT = {"fit_intercept": (True,), "precompute": (False,)}
+_RBF = {"kernel": ("rbf",), "probability": ("deprecated", False), "break_ties": (False, None)}
+_NORMAL = {"covariance_estimator": (None,), "priors": (None,), "store_covariance": (False,)}
+_SEARCH = {"algorithm": ("auto", "brute"), "metric": ("minkowski",), "p": (1, 2)}
+_ADAM = {
+    **{"solver": ("adam",), "activation": ("relu",), "batch_size": ("auto",)},
+    **{"shuffle": (True,), "early_stopping": (False,), "verbose": (False,)},
+}
+_XGBOOST = {
+    "booster": (None, "gbtree"),
+    "tree_method": (None, "hist"),
+    "monotone_constraints": (None,),
+    "missing": (np.nan,),
+}
+WAYS: Mapping[str, Way] = {
+    "Ridge": Way(0.15, "SharedRidge", _RIDGE),
+    "RidgeClassifier": Way(0.15, "SharedRidgeClassifier", _RIDGE),
+    "Lasso": Way(0.15, "SharedLasso", _DESCENT),
+    "ElasticNet": Way(0.15, "SharedElasticNet", _DESCENT),
+    "LeastSquares": Way(0.15, only=_PLAIN),
+    "QuantileRegressor": Way(0.15, "DualQuantile", {"solver": ("highs", "highs-ipm", "highs-ds")}),
+    "SVC": Way(0.1, "SharedSVC", _RBF),
+    "SVR": Way(0.1, "SharedSVR", _RBF),
+    "LinearDiscriminantAnalysis": Way(
+        0, "SharedLDA", {"solver": ("lsqr", "svd"), "n_components": (None,), **_NORMAL}
+    ),
+    "QuadraticDiscriminantAnalysis": Way(0, "SharedQDA", {"solver": ("eigen",), **_NORMAL}),
+    "GaussianNB": Way(0, "SharedGaussianNB", {"priors": (None,)}),
+    **dict.fromkeys(("LogisticRegression", "LinearSVC", "LinearSVR", "Perceptron"), _LINEAR),
+    "HuberRegressor": Way(0.15, "ClippedHuber", {"fit_intercept": (True,)}),
+    **_either("SGD", Way(0.3)),
+    "MLPClassifier": Way(0.1, "FlatMLPClassifier", _ADAM),
+    "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
+    **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
+    **_either("DecisionTree", _TREES),
+    **_either("RandomForest", _TREES),
+    **_either("ExtraTrees", _TREES),
+    **_either("AdaBoost", _TREES),
+    **_either("Bagging", _TREES),
+    "BalancedRandomForestClassifier": _TREES,
+    "BalancedBaggingClassifier": _TREES,
+    "EasyEnsembleClassifier": _TREES,
+    "RusBoost": _TREES,
+    **_either("HistGradientBoosting", Way()),
+    **_either("LGBM", Way(0.15, only={"linear_tree": (None, False)}, sparse_missing=True)),
+    **_either("XGB", Way(0.3, only=_XGBOOST, sparse_missing=True, only_indicators=True)),
+    **_either("CatBoost", Way(0.1, sparse_missing=True)),
+    **_either("Dummy", Way(1.0, sparse_missing=True)),
+    **_either("Vote", _OF_ITS_PARTS),
+    **_either("Stack", _OF_ITS_PARTS),
+    "OnScaledTarget": _OF_ITS_PARTS,
+}
+
+
+def _way(estimator: Any) -> Way | None:
+    way = WAYS.get(type(estimator).__name__)
+    if way is None or all(
+        _is_among(getattr(estimator, name, None), allowed) for name, allowed in way.only.items()
+    ):
+        return way
+    return None
+
+
+def _is_among(value: Any, allowed: tuple[Any, ...]) -> bool:
+    return (value is None or np.isscalar(value)) and value in allowed
+
+
+def _ways(estimator: Any) -> Iterator[Way | None]:
+    yield _way(estimator)
+    for name in PARTS:
+        for part in as_list(getattr(estimator, name, None)):
+            yield from _ways(part)
+
+
+def quickest_form(estimator: Any, X: FeatureTable) -> str | None:
+    """`sparse` or `dense`. None for a model, or a part, of which nothing is known."""
+    found = list(_ways(estimator))
+    if len(ways := list(filter(None, found))) < len(found):
+        return None
+    if "categorical" in X.blocks or X.stored_share >= min(way.sparse_below for way in ways):
+        return "dense"
+    has_missing, indicators = shared(X, "values", lambda: _kinds_of_values(X))
+    suits = all(
+        (way.sparse_missing or not has_missing) and (indicators or not way.only_indicators)
+        for way in ways
+    )
+    return "sparse" if suits else "dense"
+
+
+def _kinds_of_values(X: FeatureTable) -> tuple[bool, bool]:
+    """Whether any is missing, and whether all the sparse columns are of 0 and 1."""
+    blocks = [block.values for _, block in X.predictors()]
+    stored = [values.data for values in blocks if sparse.issparse(values)]
+    dense = [values for values in blocks if not sparse.issparse(values)]
+    has_missing = any(np.isnan(values).any() for values in (*stored, *dense))
+    return has_missing, all((values == 1).all() for values in stored)
+
+
+def with_solvers(estimator: Any) -> Any:
+    """An unfitted estimator, with our subclass in its place or in that of any of its parts."""
+    for name in PARTS:
+        if isinstance(value := getattr(estimator, name, None), list):
+            setattr(estimator, name, list(map(with_solvers, value)))
+        elif value is not None:
+            setattr(estimator, name, with_solvers(value))
+    if (way := _way(estimator)) is None or way.solver is None:
+        return estimator
+    solver = locate(f"runner.models.{way.solver}")
+    if type(estimator) not in solver.__bases__:  # a user's class of the same name
+        return estimator
+    check_library_parameters(estimator)
+    return solver(**estimator.get_params(deep=False))

@@ -1,0 +1,98 @@
+"""What the fits of one model compute alike from the same rows, such as a Gram matrix, is kept.
+
+A fit runs the same code whether it finds such a value or computes it. So its answer is the same
+to the last bit, whatever else is in the sweep.
+"""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    source: Any
+    """Held, so that no other object gets its id."""
+    settings: Sequence[Any]
+    value: Any
+    seconds: float
+    warned: Sequence[warnings.WarningMessage]
+
+
+class SharedWork:
+    """For the `tables` and for what is made from them, the latest value of each name."""
+
+    def __init__(self, *tables: Any) -> None:
+        self._tables = tables
+        self._kept: dict[tuple[int, str], _Kept] = {}
+        self._paid: dict[tuple[int, str], float] = {}
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """For one fit."""
+        token, self._paid = _ACTIVE.set(self), {}
+        try:
+            yield
+        finally:
+            _ACTIVE.reset(token)
+
+    @property
+    def saved_seconds(self) -> float:
+        """What the last fit would have spent on the values that it found."""
+        return sum(self._paid.values())
+
+    def knows(self, source: Any) -> bool:
+        known = (*self._tables, *(kept.value for kept in self._kept.values()))
+        return any(source is other for other in known)
+
+    def _forget(self, slot: tuple[int, str]) -> None:
+        """With all that was made from it."""
+        if (old := self._kept.pop(slot, None)) is not None:
+            for made in [other for other, kept in self._kept.items() if kept.source is old.value]:
+                self._forget(made)
+
+    def value(self, source: Any, name: str, work: Callable[[], Any], settings: Any) -> Any:
+        slot = id(source), name
+        if slot in self._kept and all(map(_same, settings, self._kept[slot].settings)):
+            self._paid.setdefault(slot, self._kept[slot].seconds)
+        else:
+            self._forget(slot)  # frees it before the next is made
+            start = time.perf_counter()
+            with warnings.catch_warnings(record=True) as warned:
+                value = work()
+            self._kept[slot] = _Kept(source, settings, value, time.perf_counter() - start, warned)
+            self._paid[slot] = 0.0
+        for warning in self._kept[slot].warned:
+            warnings.warn(warning.message, stacklevel=1)
+        return self._kept[slot].value
+
+
+_ACTIVE: ContextVar[SharedWork | None] = ContextVar("shared_work", default=None)
+
+
+def shared(source: Any, name: str, work: Callable[[], Value], *settings: Any) -> Value:
+    """The value of `work`, which may depend on nothing but `source` and `settings`.
+
+    Nobody may change the value. Outside a sweep it is computed each time.
+    """
+    active = _ACTIVE.get()
+    return active.value(source, name, work, settings) if active and is_shared(source) else work()
+
+
+def is_shared(source: Any) -> bool:
+    return (active := _ACTIVE.get()) is not None and active.knows(source)
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Matrices count as the same only if they are one object."""
+    if one is other or type(one) is not type(other) or getattr(one, "ndim", 0) > 1:
+        return one is other
+    return np.array_equal(one, other) if isinstance(one, np.ndarray) else bool(one == other)
