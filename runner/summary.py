@@ -73,7 +73,7 @@ class BlendSummary(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Summary(Record):
-    """docs/results.md says what each key means."""
+    """docs/formats.md says what each key means."""
 
     best: str | None
     metric: str
