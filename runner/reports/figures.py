@@ -5,12 +5,14 @@ the style is in force: text is never read as mathtext, and the user's matplotlib
 """
 
 import base64
+import gc
 import io
 import math
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from os.path import commonprefix
@@ -21,7 +23,13 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatter, LogFormatterMathtext, ScalarFormatter
+from matplotlib.ticker import (
+    FuncFormatter,
+    LogFormatter,
+    LogFormatterMathtext,
+    NullLocator,
+    ScalarFormatter,
+)
 
 from runner.formatting import format_value
 from runner.reports.hover import Mark, marks_of
@@ -36,6 +44,8 @@ FULL_WIDTH = 10.0
 """The width in inches of a chart that spans the page. One of half this or less shares its row."""
 
 _RASTER_FROM = 200
+_MINOR_TICKS_UP_TO = 1_000
+"""The ratio of a logarithmic axis's ends. Beyond it they are many, and each is slow to draw."""
 _LEAST_TEXT, _PHONE_WIDTH = 9, 364
 """In CSS pixels. At one pixel a point, a chart of half the width fits a phone."""
 _FONT_SIZE = re.compile(rb'<text style="[^"]*?([\d.]+)px')
@@ -110,6 +120,20 @@ def render(chart: Chart, formats: Sequence[str] = ("svg",)) -> dict[str, bytes]:
     return draw_chart(chart, formats).files
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A figure that outlives a collection can be freed only by a full one, which takes as long as
+    drawing four figures."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def draw_chart(chart: Chart, formats: Sequence[str]) -> Drawing:
     """Once for all formats."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -195,6 +219,8 @@ def _finish(axes: Axes) -> None:
         if extreme or isinstance(formatter, LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: format_value(value)))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            if reach > _MINOR_TICKS_UP_TO * min(axis.get_view_interval()):
+                axis.set_minor_locator(NullLocator())
             axis.set_minor_formatter(_PlainMinorLabels())
 
 
