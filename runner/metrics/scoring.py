@@ -22,6 +22,8 @@ _LACKING = {
     "scores": "the model gives no scores to rank rows by",
 }
 _CHECKED = 3
+_SINGLE_PRECISION = 1e-6
+"""XGBoost's probabilities add up to 1 no closer than this."""
 _CALL_COST = 100_000
 """A call of one of scikit-learn's metrics takes about as long as ours on this many rows."""
 _TWIN_COST = 1_000
@@ -138,7 +140,7 @@ def _of_object(scorer: Scorer, weighs: bool, twin: Any, outcome: Outcome) -> np.
     if twin is not None and len(outcome.weights) > _CHECKED:
         own = _over_weights(of_rows, weighs, replace(outcome, weights=outcome.weights[:_CHECKED]))
         quick = twin(outcome)
-        if not (np.abs(own - quick[:_CHECKED]) > 1e-9 * np.abs(own) + 1e-12).any():
+        if not (np.abs(own - quick[:_CHECKED]) > _SINGLE_PRECISION * np.abs(own) + 1e-12).any():
             return quick
     return _over_weights(of_rows, weighs, outcome)
 

@@ -57,32 +57,41 @@ def _of_scores(
 
 
 _TWINS: Mapping[str, Callable[..., np.ndarray]] = {
-    f"sklearn.metrics.{name}": twin
-    for name, twin in {
-        "accuracy_score": classification.accuracy,
-        "balanced_accuracy_score": lambda outcome: _recall(outcome, "macro", np.nan),
-        "f1_score": _fbeta,
-        "fbeta_score": _fbeta,
-        "precision_score": partial(_fbeta, beta=0),
-        "recall_score": _recall,
-        "jaccard_score": _jaccard,
-        "cohen_kappa_score": classification.kappa,
-        "matthews_corrcoef": lambda outcome: np.nan_to_num(classification.mcc(outcome), posinf=0),
-        "roc_auc_score": partial(_of_scores, classification.roc_auc),
-        "average_precision_score": partial(_of_scores, classification.average_precision),
-        "log_loss": classification.log_loss,
-        "brier_score_loss": classification.brier,
-        "mean_squared_error": regression.mse,
-        "root_mean_squared_error": regression.rmse,
-        "mean_absolute_error": regression.mae,
-        "mean_absolute_percentage_error": regression.mape,
-        "mean_squared_log_error": lambda outcome: regression.rmsle(outcome) ** 2,
-        "root_mean_squared_log_error": regression.rmsle,
-        "mean_poisson_deviance": regression.deviance,
-        "mean_gamma_deviance": partial(regression.deviance, power=2),
-        "r2_score": regression.r2,
-    }.items()
+    "sklearn.metrics.accuracy_score": classification.accuracy,
+    "sklearn.metrics.balanced_accuracy_score": lambda outcome: _recall(outcome, "macro", np.nan),
+    "sklearn.metrics.f1_score": _fbeta,
+    "sklearn.metrics.fbeta_score": _fbeta,
+    "sklearn.metrics.precision_score": partial(_fbeta, beta=0),
+    "sklearn.metrics.recall_score": _recall,
+    "sklearn.metrics.jaccard_score": _jaccard,
+    "sklearn.metrics.cohen_kappa_score": classification.kappa,
+    "sklearn.metrics.matthews_corrcoef": lambda outcome: np.nan_to_num(
+        classification.mcc(outcome), posinf=0
+    ),
+    "sklearn.metrics.roc_auc_score": partial(_of_scores, classification.roc_auc),
+    "sklearn.metrics.average_precision_score": partial(
+        _of_scores, classification.average_precision
+    ),
+    "sklearn.metrics.log_loss": classification.log_loss,
+    "sklearn.metrics.brier_score_loss": classification.brier,
+    "sklearn.metrics.mean_squared_error": regression.mse,
+    "sklearn.metrics.root_mean_squared_error": regression.rmse,
+    "sklearn.metrics.mean_absolute_error": regression.mae,
+    "sklearn.metrics.mean_absolute_percentage_error": regression.mape,
+    "sklearn.metrics.mean_squared_log_error": lambda outcome: regression.rmsle(outcome) ** 2,
+    "sklearn.metrics.root_mean_squared_log_error": regression.rmsle,
+    "sklearn.metrics.mean_poisson_deviance": regression.deviance,
+    "sklearn.metrics.mean_gamma_deviance": partial(regression.deviance, power=2),
+    "sklearn.metrics.r2_score": regression.r2,
 }
+SAME_AS_OURS = {
+    "sklearn.metrics.accuracy_score": "runner.metrics.accuracy",
+    "sklearn.metrics.balanced_accuracy_score": "runner.metrics.balanced_accuracy",
+    "sklearn.metrics.roc_auc_score": "runner.metrics.roc_auc",
+    "sklearn.metrics.log_loss": "runner.metrics.log_loss",
+    "sklearn.metrics.r2_score": "runner.metrics.r2",
+}
+"""Whichever class is the positive one. So a run that a scorer ranks pairs with one that ours do."""
 
 
 def twin_of(

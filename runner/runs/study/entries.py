@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from runner.metrics.twins import SAME_AS_OURS
 from runner.runs.differences import pipeline_keys, run_keys
 from runner.runs.run import Run
 from runner.runs.setup import Setup
@@ -91,7 +92,8 @@ class ComparedRun:
         """Whether scores on these folds decided which candidates were scored."""
         self.nested = _outer_folds(stored) if metric == stored.ranking and not pooled else None
         costs = stored.settings.costs if "costs" in option.meta.inject else {}
-        values = {"_target_": option.target, **option.params, **costs}
+        target = SAME_AS_OURS.get(option.target or "", option.target)
+        values = {"_target_": target, **option.params, **costs}
         self.definition = repr(
             sorted((k, float(v) if type(v) is int else v) for k, v in values.items())
         )

@@ -38,6 +38,13 @@ def test_a_column_is_named_and_judged(sweep, table):
     assert by_loss["holdout"] == pytest.approx(expected)
 
 
+def test_a_scorer_pairs_with_the_same_metric_of_ours(sweep, table):
+    base = sweep(table().drop(columns="a"), model="logistic")
+    full = sweep(table(), model="logistic", scoring="roc_auc")
+    difference = runner.compare(base, full).changes["difference"][0]
+    assert difference == pytest.approx(full.summary["cv"] - base.summary["cv"])
+
+
 def test_only_the_same_rows_are_paired(sweep, table):
     """Sorted by class, any table has the same target and folds."""
     frame = table().sort_values("y", ignore_index=True)
