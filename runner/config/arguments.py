@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -75,7 +76,7 @@ def parse_arguments(arguments: tuple[Any, ...], data: Any, keys: Mapping[str, An
 
 
 def _is_path(text: str) -> bool:
-    return not _OVERRIDE.match(text) and bool(Path(text).suffix)
+    return not _OVERRIDE.match(text) and os.path.isfile(text)  # noqa: PTH113 - any text
 
 
 def _are_overrides(value: Any) -> bool:

@@ -163,6 +163,10 @@ class WithRules(Predictor):
         calibrated = any(rule.calibrates for rule in self.rules)
         return "predict_proba" if calibrated else self.pipeline.steps[-1][1].gives()
 
+    def adds_decisions(self) -> bool:
+        calibrated = any(rule.calibrates for rule in self.rules)
+        return not calibrated and self.pipeline.steps[-1][1].adds_decisions()
+
     @takes_table
     def fit(self, X: FeatureTable, y: Any) -> Self:
         self.classes_, truth = encode_labels(y, self.classes)
