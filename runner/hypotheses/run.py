@@ -197,7 +197,8 @@ def _check_groups(groups: _Groups, test: _Method, question: Question) -> None:
     fewest = max(test.fewest, 2 if question.by and test.most > 1 else 1)
     if not fewest <= len(groups) <= test.most:
         need = f"at least {fewest} groups" if len(groups) < fewest else counted(test.most, "group")
-        remedy = f"Choose among them with test.levels=[...], or use test={test.for_more}."
+        other = "" if test.for_more == question.name else f", or use test={test.for_more}"
+        remedy = f"Choose among them with test.levels=[...]{other}."
         raise DataError(
             f'test={question.name} takes {need}, but "{question.by}" has {len(groups)}: '
             f"{listed(groups) or 'none'}.",

@@ -116,7 +116,7 @@ def _drop(
     if kept.all():
         return
     rows, sign = training_rows(splits), trials.scheduler.metric.sign
-    reached = {alive[at].id: (rows, sign * scores[at]) for at in np.flatnonzero(~kept)}
+    reached = {alive[at].id: (rows, sign * scores[at]) for at in range(len(alive)) if not kept[at]}
     best = format_score(sign * np.nanmax(scores))
     reason = (
         f"trailing on {rows:,} rows of {counted(len(splits), 'fold')}, where the best had {best}"
