@@ -35,13 +35,14 @@ def leaderboard_table(found: Findings) -> Table:
         table = table.drop(columns=["status", "folds"])
     first, caption = ["rank", "id", found.metric, f"{found.metric}_std"], ""
     keys = [key for key in dict.fromkeys(["model", *found.keys]) if key in table]
-    table = table[[*first, *table.columns.drop(first)]].assign(
+    halved = ["train_rows", "sample_score"] if "sample_score" in table else []
+    table = table[[*first, *halved, *table.columns.drop([*first, *halved])]].assign(
         **{key: _as_typed(table[key]) for key in keys}
     )
     if tied and found.board is not None and len(found.board) > 1:
         table.insert(len(first), "p_adjusted", table["id"].map(found.board["p_adjusted"].round(4)))
         caption = "Shaded rows can't be told from the best: their p_adjusted is over 0.05."
-    if "sample_score" in table:
+    if halved:
         caption += f" A sample_score is the {found.metric} on train_rows, where halving dropped it."
     if table[first[-1]].isna().all():
         table = table.drop(columns=first[-1])
