@@ -14,7 +14,7 @@ from runner.diagnosis.effects import MAX_EFFECTS, MAX_LEVELS, MAX_LINES, Effect
 from runner.diagnosis.model import DiagnosedModel
 from runner.formatting import format_value
 from runner.reports import marks
-from runner.reports.figures import ACCENT, MAIN, MUTED, Chart, panel_chart, shorten
+from runner.reports.figures import ACCENT, MAIN, MUTED, Chart, panel_chart, shorten, shorten_apart
 
 _LABELLED = 3
 _GROUPS_DRAWN = 40
@@ -77,7 +77,7 @@ def _number(axes: Axes, rows: pd.DataFrame) -> None:
     placed: list[np.ndarray] = []
     for row, at in zip(rows.index, rows.to_numpy(float), strict=True):
         if all((np.abs(at - other) > room).any() for other in placed):
-            axes.annotate(str(row), tuple(at), (3, 3), textcoords="offset points", fontsize=7)
+            axes.annotate(str(row), tuple(at), (3, 3), textcoords="offset points")
             placed.append(at)
 
 
@@ -207,8 +207,8 @@ def _effect(what: str, axes: Axes, effect: Effect) -> None:
         marks.points(axes, shown["x"], shown["y"], MUTED)
         axes.collections[-1].set_zorder(0.5)
     if effect.moderator:
-        labels = [shorten(format_value(by), 16) for by, _ in lines]
-        axes.legend(handles, labels, title=shorten(effect.moderator, 20), title_fontsize=8)
+        labels = shorten_apart([format_value(by) for by, _ in lines], 16)
+        axes.legend(handles, labels, title=shorten(effect.moderator, 20))
     axes.set(title=shorten(effect.column), **{"ylabel" if numeric else "xlabel": shorten(what, 32)})
     axes.locator_params(axis="x", nbins=4)
 

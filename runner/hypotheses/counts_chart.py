@@ -43,31 +43,28 @@ def _by_group(counts: pd.DataFrame, question: Question) -> Chart:
         f"The shares of {question.value} within each group of {question.by}, whose rows are "
         "counted in brackets. If the two were unrelated, every bar would be like the last."
     )
-    totals, sizes = counts.sum(), counts.sum(axis=1)
+    totals = counts.sum()
     if len(counts) > _BARS:
         caption += f" The {_BARS} of {len(counts):,} groups that depart from it most are drawn."
-        expected = np.outer(sizes, totals) / totals.sum()
+        expected = np.outer(counts.sum(axis=1), totals) / totals.sum()
         departure = ((counts - expected) ** 2 / expected).sum(axis=1)
         counts = counts[counts.index.isin(departure.nlargest(_BARS).index)]
-    labels = [f"{shorten(group, 20)} ({sizes[group]:,})" for group in counts.index]
-    counts = pd.DataFrame([*counts.to_numpy(), totals.to_numpy()], columns=totals.index)
-    counts.index = pd.Index([*labels, f"all rows ({totals.sum():,})"])
+    counts = pd.concat([counts, totals.to_frame("all rows").T])
     fill = marks.colours(list(totals.index))
     if len(totals) > len(PALETTE):
         common = totals.index.isin(totals.nlargest(len(PALETTE) - 1).index)
         pooled = counted(int((~common).sum()), "other level")
         fill = marks.colours(list(totals.index[common])) | {pooled: _POOLED}
         counts = counts.loc[:, common].assign(**{pooled: counts.loc[:, ~common].sum(axis=1)})
-    shares = counts.div(counts.sum(axis=1), axis=0)
-    return Chart("counts", caption, partial(_draw_shares, shares, fill, question), _size(shares))
+    return Chart("counts", caption, partial(_draw_shares, counts, fill, question), _size(counts))
 
 
 def _draw_shares(
-    shares: pd.DataFrame, fill: dict[str, str], question: Question, figure: Figure
+    counts: pd.DataFrame, fill: dict[str, str], question: Question, figure: Figure
 ) -> None:
-    axes = figure.subplots()
-    marks.stacked_bars(axes, shares, fill)
-    marks.level_axis(axes, list(shares.index), 34)
+    axes, sizes = figure.subplots(), counts.sum(axis=1).to_numpy()
+    marks.stacked_bars(axes, counts / sizes[:, None], fill)
+    marks.counted_axis(axes, list(counts.index), sizes, 22)
     marks.colour_legend(figure, fill, question.value)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel="Share of the group's rows", ylabel=shorten(question.by), xlim=(0, 1))

@@ -108,14 +108,14 @@ def _distribution(
         yield from _quantity(seconds, target, "over time", *ends)
     elif column.dtype.kind in "iuf":
         hidden = ("lowest", "highest") if row["kind"] == "ignored" else ()
-        yield from _quantity(column.to_numpy(float), target, "as it rises", *hidden)
+        yield from _quantity(column.to_numpy(float), target, "as this column rises", *hidden)
     else:
         yield "Its values are not shown. Their lengths, in characters:"
         lengths = column.astype("str").str.len().to_numpy(float, na_value=np.nan)
-        yield from _quantity(lengths, target, "as it gets longer")
+        yield from _quantity(lengths, target, "as the text gets longer")
     if target and row["missing"]:
         _, (_, text) = target.within(column.isna().to_numpy(int), 2)
-        yield f"{target.heading} where it is missing: {text}"
+        yield f"{target.heading} where this column is missing: {text}"
 
 
 def _levels(column: pd.Series, target: TargetByGroup | None) -> ShareBars:

@@ -12,7 +12,15 @@ from matplotlib.figure import Figure
 from runner.profiling.numbers import Shape
 from runner.profiling.table import GROUPS_DRAWN, Profile
 from runner.reports import marks
-from runner.reports.figures import FULL_WIDTH, MAIN, MUTED, Chart, panel_chart, shorten
+from runner.reports.figures import (
+    FULL_WIDTH,
+    MAIN,
+    MUTED,
+    Chart,
+    panel_chart,
+    shorten,
+    shorten_apart,
+)
 
 LEVELS_DRAWN = 10
 _TRANSFORMS_DRAWN = 4
@@ -51,9 +59,11 @@ def grid_chart(
     """A titled panel for each column."""
     columns = max(min(len(names), widest), 1)
 
+    titles = dict(zip(names, shorten_apart(names, 96 // max(columns, 2)), strict=True))
+
     def titled(axes: Axes, column: str) -> None:
         draw(axes, column)
-        axes.set_title(shorten(column, 96 // max(columns, 2)))
+        axes.set_title(titles[column])
 
     return panel_chart(name, caption, names, titled, columns, height, finish) if names else None
 
@@ -176,8 +186,7 @@ def missing_chart(profile: Profile) -> Chart | None:
         axes.imshow(
             shade, "Blues", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
         )
-        labels = [f"{shorten(name)} ({missing[name]:,})" for name in shares]
-        marks.level_axis(axes, labels, 50)
+        marks.counted_axis(axes, list(shares), missing[list(shares)], 28)
         axes.set_xlabel("Row")
 
     caption = "Where values are missing: darker means more. Their number is in brackets."

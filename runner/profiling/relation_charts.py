@@ -15,7 +15,16 @@ from runner.profiling.distribution_charts import (
 )
 from runner.profiling.table import Profile
 from runner.reports import marks
-from runner.reports.figures import ACCENT, FULL_WIDTH, INK, MAIN, MUTED, Chart, shorten
+from runner.reports.figures import (
+    ACCENT,
+    FULL_WIDTH,
+    INK,
+    MAIN,
+    MUTED,
+    Chart,
+    shorten,
+    shorten_apart,
+)
 
 POINTS = 1500
 _HEAT_COLUMNS = 40
@@ -40,14 +49,12 @@ def about_points(profile: Profile) -> str:
 
 def _heat(axes: Axes, table: pd.DataFrame, annotate: bool) -> Any:
     image = axes.imshow(table, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-    axes.set_yticks(range(len(table)), [shorten(name, 24) for name in table.index])
+    axes.set_yticks(range(len(table)), shorten_apart(list(table.index), 24))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(table.to_numpy() if annotate else np.empty((0, 0))):
         text, colour = f"{value:z.2f}".replace("nan", ""), "white" if abs(value) > 0.6 else INK
-        axes.text(
-            column, row, text, color=colour, size=7.5, ha="center", va="center", in_layout=False
-        )
+        axes.text(column, row, text, color=colour, ha="center", va="center", in_layout=False)
     return image
 
 
@@ -60,7 +67,7 @@ def correlation_chart(profile: Profile) -> Chart | None:
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         image = _heat(axes, table, len(names) <= 14)
-        labels = [shorten(name, 24) for name in names]
+        labels = shorten_apart(names, 24)
         axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor")
         figure.colorbar(image, shrink=0.6, ticks=[-1, -0.5, 0, 0.5, 1])
 

@@ -83,10 +83,6 @@ def _chosen(sizes: np.ndarray, score: np.ndarray, *others: np.ndarray) -> np.nda
     return telling_levels(sizes, [score, *others, of_larger], LEVELS_DRAWN)
 
 
-def _label(level: object, rows: int) -> str:
-    return f"{shorten(label_text(level), _LABEL_WIDTH)} ({rows:,})"
-
-
 def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Mapping[str, str]) -> None:
     every = values.groupby(levels, observed=True).agg(["count", "median", "mean"])
     every = every[every["count"] > 0]
@@ -104,7 +100,8 @@ def _boxes_by(axes: Axes, values: pd.Series, levels: pd.Series, fill: Mapping[st
     rows = list(map(str, range(len(parts))))
     boxes = {row: box(part) for row, (_, part) in zip(rows, parts, strict=True)}
     marks.boxes(axes, boxes, dict(zip(rows, tones, strict=False)))
-    marks.level_axis(axes, [_label(level, len(part)) for level, part in parts], 2 * _LABEL_WIDTH)
+    labels, counts = zip(*((level, len(part)) for level, part in parts), strict=True)
+    marks.counted_axis(axes, labels, counts, _LABEL_WIDTH)
     label_with_count(axes, "" if fill else shorten(values.name), len(shown), len(every))
     axes.locator_params(axis="x", nbins=3)
 
@@ -115,11 +112,12 @@ def _shares_by(axes: Axes, classes: pd.Series, levels: pd.Series, fill: Mapping[
     sizes = counts.sum(axis=1).to_numpy()
     chosen = _chosen(sizes, counts[counts.sum().idxmax()].to_numpy() / sizes)
     shown = counts.iloc[np.sort(chosen) if is_ordered(levels) else chosen]
-    rows = [(level, row) for level, row in shown.iterrows()]
+    rows = list(shown.iterrows())
     if len(shown) < len(counts):
         rows.append(("others", counts.sum() - shown.sum()))
     marks.stacked_bars(axes, pd.DataFrame([row / row.sum() for _, row in rows]), fill)
-    marks.level_axis(axes, [_label(level, row.sum()) for level, row in rows], 2 * _LABEL_WIDTH)
+    labels, totals = zip(*((level, row.sum()) for level, row in rows), strict=True)
+    marks.counted_axis(axes, labels, totals, _LABEL_WIDTH)
     label_with_count(axes, "Share of the level's rows", len(shown), len(counts))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xticks([0, 0.5, 1])

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,12 @@ def boxes(axes: Axes, summaries: Mapping[str, Any], fill: Mapping[str, str] | No
 def level_axis(axes: Axes, labels: Sequence[Any], width: int = 18) -> None:
     """Label rows 0, 1, ... from the top down."""
     wrapped_axis(axes, shorten_apart(labels, width))
+
+
+def counted_axis(axes: Axes, labels: Sequence[Any], counts: Iterable[int], width: int) -> None:
+    """As `level_axis`, with a count in brackets after each label."""
+    short = zip(shorten_apart(labels, width), counts, strict=True)
+    wrapped_axis(axes, [f"{label} ({count:,})" for label, count in short])
 
 
 def wrapped(labels: Sequence[Any], line: int = _LINE) -> list[str]:

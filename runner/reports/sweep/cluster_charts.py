@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
 from runner.formatting import format_value
-from runner.reports.figures import FULL_WIDTH, INK, MUTED, PALETTE, Chart, shorten
+from runner.reports.figures import FULL_WIDTH, INK, MUTED, PALETTE, Chart, shorten_apart
 from runner.reports.marks import colour_legend, level_axis, points
 from runner.spec import NOISE
 
@@ -37,9 +37,10 @@ def against_k(curves: pd.DataFrame, column: str, name: str, caption: str) -> Cha
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        for line, part in curves.groupby("line", sort=False):
+        lines = shorten_apart(list(curves["line"].unique()), 44)
+        for line, (_, part) in zip(lines, curves.groupby("line", sort=False), strict=True):
             part = part.sort_values("k")
-            axes.plot(part["k"], part[column], "o-", markersize=3.5, label=shorten(line, 44))
+            axes.plot(part["k"], part[column], "o-", markersize=3.5, label=line)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set(xlabel="number of clusters", ylabel=column)
         axes.grid(axis="y")
@@ -75,7 +76,7 @@ def dendrogram(tree: Mapping[str, Any], caption: str) -> Chart:
             labels=[f"{size:,}" for size in tree["sizes"]],
             link_color_func=colours.__getitem__,
             leaf_rotation=90,
-            leaf_font_size=7,
+            leaf_font_size=9,
         )
         axes.set(xlabel="rows in each branch", ylabel="distance")
         _legend(figure, clusters)
@@ -85,6 +86,7 @@ def dendrogram(tree: Mapping[str, Any], caption: str) -> Chart:
 
 def profile_grid(texts: pd.DataFrame, differences: pd.DataFrame, caption: str) -> Chart:
     """A row per measure and a column per cluster."""
+    width = FULL_WIDTH if texts.shape[1] > 3 else FULL_WIDTH / 2
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -100,15 +102,15 @@ def profile_grid(texts: pd.DataFrame, differences: pd.DataFrame, caption: str) -
         )
         for (row, column), text in np.ndenumerate(texts.to_numpy()):
             tone = "white" if abs(shades[row, column]) > 0.6 * _DEEPEST else INK
-            axes.text(column, row, text, ha="center", va="center", color=tone, fontsize=8)
-        level_axis(axes, list(texts.index), 34)
+            axes.text(column, row, text, ha="center", va="center", color=tone)
+        level_axis(axes, list(texts.index), 34 if width == FULL_WIDTH else 24)
         axes.set_xticks(range(texts.shape[1]), texts.columns)
         axes.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
         axes.spines[:].set_visible(False)
         bar = figure.colorbar(mesh, ax=axes, extend="both", fraction=0.03, aspect=15)
         bar.outline.set_edgecolor(MUTED)
 
-    return Chart("cluster_profiles", caption, draw, (FULL_WIDTH, 1 + 0.3 * max(len(texts), 3)))
+    return Chart("cluster_profiles", caption, draw, (width, 1 + 0.3 * max(len(texts), 3)))
 
 
 def measure_text(mean: float, is_share: bool) -> str:

@@ -20,8 +20,17 @@ from runner.reports.figures import (
     Chart,
     panel_chart,
     shorten,
+    shorten_apart,
 )
-from runner.reports.marks import colour_legend, heat_map, level_axis, rows_size
+from runner.reports.marks import (
+    colour_legend,
+    heat_map,
+    level_axis,
+    rows_size,
+    wrapped,
+    wrapped_axis,
+    wrapped_size,
+)
 from runner.reports.page import Block, Details, Table
 from runner.reports.sweep.findings import Findings
 from runner.reports.sweep.scores import TOP, intervals, row_labels
@@ -30,8 +39,6 @@ from runner.wording import listed
 
 Data = Mapping[str, Any]
 _SIDES = {"training": MUTED, "validation": MAIN}
-_TERMS_SIZE = FULL_WIDTH / 2, 4.2
-_TERM_WIDTH = 42
 _MOST_IMPORTANT = TOP - 5
 
 
@@ -46,13 +53,15 @@ def own_view(explained: Data) -> Iterator[Block]:
         table = pd.DataFrame(view["coefficients"], view["terms"], view["functions"])
         title = "Discriminant functions" if view["discriminant"] else "Coefficients"
         caption = f"{title}, on the columns as the steps left them.{_about_terms(view)}"
-        yield Chart(title.lower(), caption, partial(_draw_terms, table.head(TOP)), _TERMS_SIZE)
+        shown = table.head(TOP).set_axis(wrapped(table.index[:TOP]))
+        size = wrapped_size(list(shown.index), FULL_WIDTH / 2)
+        yield Chart(title.lower(), caption, partial(_draw_terms, shown), size)
     if path := explained.get("path"):
-        size = "the size of each term over the classes" if path["norms"] else "each coefficient"
-        caption = f"Regularisation path: {size} as {path['key']} changes. Dots mark its own value."
+        what = "the size of each term over the classes" if path["norms"] else "each coefficient"
+        caption = f"Regularisation path: {what} as {path['key']} changes. Dots mark its own value."
         if path.get("count", 0) > len(path["terms"]):
             caption += f" The {len(path['terms'])} largest of {path['count']:,} terms are drawn."
-        yield Chart("path", caption, partial(_draw_path, path), _TERMS_SIZE)
+        yield Chart("path", caption, partial(_draw_path, path), (FULL_WIDTH / 2, 5))
     if "coefficients" in view:
         intercept = pd.DataFrame([view["intercept"]], ["(intercept)"], view["functions"])
         whole = pd.concat([intercept, table]).reset_index(names="term", allow_duplicates=True)
@@ -107,7 +116,7 @@ def _draw_terms(table: pd.DataFrame, figure: Figure) -> None:
         axes.axvline(0, color=MUTED, linewidth=0.8)
         axes.set_xlabel(shorten(table.columns[0], 40))
         axes.locator_params(axis="x", nbins=4)
-    level_axis(axes, list(table.index), _TERM_WIDTH)
+    wrapped_axis(axes, list(table.index))
 
 
 def _draw_path(path: Data, figure: Figure) -> None:
@@ -118,7 +127,7 @@ def _draw_path(path: Data, figure: Figure) -> None:
     lines = axes.plot(path["values"], values[:, : len(named)])
     axes.axvline(path["chosen"], color=MUTED, linestyle=":")
     axes.set(xscale="log", xlabel=path["key"])
-    figure.legend(lines, [shorten(n, 36) for n in named], loc="outside upper center", ncols=2)
+    figure.legend(lines, shorten_apart(named, 60), loc="outside upper center")
 
 
 def on_request(found: Findings, explained: Data) -> Iterator[Block]:
@@ -189,7 +198,7 @@ def _dependence_chart(dependence: Data) -> Chart:
             axes.plot(values, column["means"])
         else:
             axes.plot(range(len(values)), column["means"], "o", markersize=5)
-            labels = [shorten(value, 12) for value in values]
+            labels = shorten_apart(values, 12)
             axes.set_xticks(range(len(values)), labels, rotation=30, ha="right")
         every = np.concatenate([np.ravel(other["means"]) for other in columns])
         axes.update_datalim([(0, every.min()), (0, every.max())], updatex=False)

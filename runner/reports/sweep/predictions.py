@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.reports.figures import INK, PALETTE, Chart, shorten
+from runner.reports.figures import INK, PALETTE, Chart, shorten, shorten_apart
 from runner.reports.marks import MOST_POINTS, heat_map, points, thinned, trend
 from runner.stats.comparison.curves import GRID, MOST_CLASSES, Fitted
 
@@ -68,7 +68,7 @@ def _draw_residuals(every: pd.DataFrame, figure: Figure) -> None:
 
 def _class_legend(axes: Axes, lines: list[Any], names: list[Any]) -> None:
     if len(lines) > 1:
-        labels = [shorten(name, 16) for name in names]
+        labels = shorten_apart(names, 16)
         axes.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1)
 
 
