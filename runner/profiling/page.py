@@ -35,13 +35,13 @@ def profile_page(profile: Profile) -> Page:
         Section("Drift", comparison_blocks(profile.comparison, profile.source.drawn)),
         Section("Numbers", _numbers(profile)),
         Section("Categories", _categories(profile)),
-        Section("Frequencies", _frequencies(profile)),
         Section("Missing values", [distributions.missing_chart(profile)]),
         Section("Target", _target(profile)),
         Section("Correlations", _correlations(profile)),
         Section("Transforms", _transforms(profile)),
         Section("Principal components", _components(profile)),
         Section("What to try", [lead, Code(command)] if command else []),
+        Section("Frequencies", _frequencies(profile)),
     ]
     place = 2 if len(profile.columns) <= _CARDS_FIRST else len(sections)
     sections.insert(place, Section("Columns", card_blocks(profile)))
