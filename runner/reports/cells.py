@@ -54,8 +54,8 @@ def lined_up(values: Sequence[Any], digits: int) -> list[str]:
     places = min(needed, median_low(wanted.values())) if wanted else 0
     grouped = any("," in texts[at] for at in plain)
     for at in plain:
-        own = _decimals(texts[at])
-        fits = own <= places + 1 and places <= wanted.get(at, places) + 2 and digits > 2
+        own, extra = _decimals(texts[at]), places - wanted.get(at, places)
+        fits = extra <= 2 and (own <= places or (extra == -1 and digits > 3))
         shown = places if fits and not isinstance(values[at], Integral) else own
         if shown or grouped or own:
             texts[at] = format(values[at], f"z{',' if grouped else ''}.{shown}f")

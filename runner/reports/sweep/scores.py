@@ -200,7 +200,6 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         lines[brief({k: held[k] for k in varying if k in held})].append(name)
     if len(lines) > _MOST_LINES:
         points(axes, table["x"], table["score"], MUTED)
-        axes.collections[-1].set_antialiased(len(table) <= _MOST_SMOOTH)
         describe(axes.collections[-1], candidates=list(table.index))
         gridded = table["x"].nunique() < len(table)
         lines = defaultdict(
