@@ -43,7 +43,7 @@ MAIN, ACCENT, MUTED, INK = PALETTE[0], "#D55E00", "#8a939e", "#1f2933"
 FULL_WIDTH = 10.0
 """The width in inches of a chart that spans the page. One of half this or less shares its row."""
 
-_RASTER_FROM = 200
+_RASTER_FROM = 1000
 _MINOR_TICKS_UP_TO = 1_000
 """The ratio of a logarithmic axis's ends. Beyond it they are many, and each is slow to draw."""
 _LEAST_TEXT, _PHONE_WIDTH = 9, 364

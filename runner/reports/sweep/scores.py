@@ -33,8 +33,8 @@ _MOST_LINES = 8
 _MOST_KEYS = 6
 _MOST_MAPS = 3
 _MOST_TICKS = 30
-_MOST_SMOOTH = 200
-"""More points are drawn without smoothing, which makes their picture several times smaller."""
+_MOST_SHAPES = 200
+"""More points go into one plain picture, which keeps the page of a large sweep small."""
 _LONG_LABEL, _LONGEST_LABEL = 56, 78
 
 
@@ -200,6 +200,7 @@ def _draw_lines(found: Findings, key: str, own: dict[str, dict[str, Any]], figur
         lines[brief({k: held[k] for k in varying if k in held})].append(name)
     if len(lines) > _MOST_LINES:
         points(axes, table["x"], table["score"], MUTED)
+        axes.collections[-1].set_rasterized(len(table) > _MOST_SHAPES)
         describe(axes.collections[-1], candidates=list(table.index))
         gridded = table["x"].nunique() < len(table)
         lines = defaultdict(
@@ -242,9 +243,10 @@ def _draw_map(
         "vmax": high,
     }
     if max(len(across), len(down)) > _MOST_TICKS and all(map(is_numeric, [*xs, *ys])):
-        few = len(xs) <= _MOST_SMOOTH
+        few = len(xs) <= _MOST_SHAPES
         style |= {"s": 22, "lw": 0.3} if few else {"s": 12, "lw": 0, "antialiased": False}
         drawn = axes.scatter(xs[::-1], ys[::-1], c=scores[::-1], edgecolors=MUTED, **style)
+        drawn.set_rasterized(not few)
         describe(drawn, candidates=list(own)[::-1])
         axes.set_xscale("log" if _spans_decades(xs) else "linear")
         axes.set_yscale("log" if _spans_decades(ys) else "linear")
