@@ -83,6 +83,9 @@ const candidates = (() => {
   }
 
   function rerun(id) {
+    if (byId[id].cells[headings.indexOf("status")] === "skipped") {
+      return make("p", {}, `${id} was skipped, as it can't run on this table.`);
+    }
     const text = make("pre", {}, `${command} ${id}`), button = make("button", { className: "copy" }, "Copy");
     button.onclick = async () => {
       getSelection().selectAllChildren(text);
