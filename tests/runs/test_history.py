@@ -134,7 +134,7 @@ def test_objects_show_their_parameters_and_their_edits(sweep, table, tmp_path):
 
         sweep(table(), transform=FunctionTransformer(shift), model=LogisticRegression(C=c))
     edited, changed, _ = runner.list_runs(tmp_path)["changes"]
-    assert changed == "model=LogisticRegression(C=3) (was LogisticRegression())"
+    assert changed == "model.C=3 (was default)"
     assert edited == "edited shift"
 
 
