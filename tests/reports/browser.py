@@ -7,7 +7,6 @@ import shutil
 
 import pypdf
 from selenium import webdriver
-from selenium.webdriver.common.print_page_options import PrintOptions
 
 PROGRAMS = {
     "chromium": (shutil.which("chromium"), shutil.which("chromedriver")),
@@ -68,6 +67,7 @@ def _start(name):
 class Browser:
     def __init__(self, name):
         self.name, self.driver = name, _start(name)
+        self.driver.command_executor.client_config.websocket_timeout = 240
         self.driver.script.add_preload_script(function_declaration=_WATCH)
 
     def open(self, page, width=1280, height=800):
@@ -106,9 +106,13 @@ class Browser:
 
     def printed(self):
         """The PDF on A4, as bytes."""
-        options = PrintOptions()
-        options.page_width, options.page_height, options.shrink_to_fit = 21.0, 29.7, False
-        return base64.b64decode(self.driver.print_page(options))
+        # The plain command for this gives up after ten seconds, which a busy machine may need.
+        data = self.driver.browsing_context.print(
+            context=self.driver.current_window_handle,
+            page={"width": 21.0, "height": 29.7},
+            shrink_to_fit=False,
+        )
+        return base64.b64decode(data if isinstance(data, str) else data["data"])
 
     def printed_pages(self):
         return [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(self.printed())).pages]

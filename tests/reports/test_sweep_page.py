@@ -63,6 +63,14 @@ def test_an_object_is_written_out_and_runs_again(table, tmp_path, monkeypatch):
     assert again["rmse"] == pytest.approx(own["rmse"], rel=1e-8)
 
 
+def test_the_title_names_the_data(marked_up_run, tmp_path):
+    run = runner.run("dataset=iris", model="lda", output_dir=tmp_path / "r", progress=False)
+    assert "<h1>species in iris</h1>" in (run.folder / "report.html").read_text("utf-8")
+    assert ": y in a table from Python</h1>" in (marked_up_run.folder / "report.html").read_text(
+        "utf-8"
+    )
+
+
 def test_fold_scores_are_those_of_the_run(marked_up_run):
     found = candidates_in(marked_up_run)
     for name, folds in marked_up_run.scores.dropna(subset="roc_auc").groupby("id"):

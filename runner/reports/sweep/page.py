@@ -47,7 +47,7 @@ def sweep_page(found: Findings) -> Page:
         "Data": _data(found),
         "Reproduce": _reproduce(found),
     }
-    if found.manifest["data"]["reading"].get("format") == "frame":
+    if dataset.params["path"] and found.manifest["data"]["reading"].get("format") == "frame":
         name = "a table from Python"
     title = f"{target} in {name}" if predicts else name
     if own_name := found.manifest.get("name"):

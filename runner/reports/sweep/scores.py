@@ -95,7 +95,10 @@ def leaderboard_chart(found: Findings) -> Chart | None:
             "the best, blue candidates can't be told from it, and grey ones are clearly worse."
         )
     return Chart(
-        "leaderboard", caption.strip() or "Scores.", draw, wrapped_size(labels, FULL_WIDTH)
+        "leaderboard",
+        caption.strip() or "Scores.",
+        draw,
+        wrapped_size(labels, FULL_WIDTH if tested else FULL_WIDTH / 2),
     )
 
 

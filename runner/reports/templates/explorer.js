@@ -1,5 +1,5 @@
 // DataTables searches, sorts and pages a table. Above it go its filters and a choice of columns.
-const MOST_CHOICES = 30, PAGE = 25;
+const MOST_CHOICES = 30, PAGE = 25, ON_PAPER = 250;
 
 function filterOf(table, at, name) {
   const cells = table.column(at).nodes().toArray(), keys = cells.map(sortKey);
@@ -52,11 +52,11 @@ function explore(holder) {
   const columns = columnChoice(table, names, Number(holder.dataset.pinned));
   tools.append(make("label", {}, make("span", {}, "Search"), search), ...filters, columns);
 
-  // Paper gets every row that matches. Capturing, this runs before the tables are copied for it.
+  // Paper gets more rows than a page. Capturing, this runs before the tables are copied for it.
   let shown;
   addEventListener("beforeprint", () => {
     shown ??= table.page.info();
-    table.page.len(-1).draw();
+    table.page.len(shown.length < 0 ? -1 : ON_PAPER).draw();
   }, true);
   addEventListener("afterprint", () => {
     if (shown) table.page.len(shown.length).page(shown.page).draw("page");
