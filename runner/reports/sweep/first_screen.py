@@ -67,8 +67,8 @@ def _search(found: Findings) -> str:
 
 def _scores(found: Findings) -> Facts:
     """Only one has an interval: the corrected score, or else that of the folds."""
-    summary, figures = found.summary, {}
-    picked = len(found.results) > 1
+    summary, picked = found.summary, len(found.results) > 1
+    figures: dict[str, tuple[float | None, str]] = {}
     if corrected := summary.corrected:
         drifts = any(verdict.title == "Later rows" for verdict in summary.conclusions)
         figures["Expected in the same period" if drifts else "Expected on new rows"] = (
