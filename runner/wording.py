@@ -1,6 +1,7 @@
 """Small pieces of the sentences in which findings are told."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,6 +37,14 @@ def percent_text(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """As `shlex.join`, but with double quotes around single ones where that is safe."""
+    return " ".join(
+        f'"{word}"' if "'" in word and not re.search(r'["`$!\\]', word) else shlex.quote(word)
+        for word in words
+    )
 
 
 def p_text(p: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from runner import clock
 from runner.config.arguments import parse_arguments
 from runner.engine.executors.processes import warm_up
-from runner.errors import ConfigError, StoreError
+from runner.errors import ConfigError
 from runner.runs.bundle.contents import is_bundle
 from runner.runs.bundle.reproduce import reproduce_bundle
 from runner.runs.folders import Study, open_folder, saved_command
@@ -37,8 +37,6 @@ def reproduce(
     """
     clock.begin_call()
     path = source.folder if isinstance(source, Run | Study) else locate(source)
-    if not path.exists():
-        raise StoreError(f'there is no run or config "{path}".')
     if is_bundle(path):
         if candidate is not None or config_dir is not None:
             raise ConfigError("a bundle is reproduced whole, with no --candidate or --config-dir.")

@@ -4,7 +4,6 @@ Each method knows which other keys have to give way, and gives None where the ch
 """
 
 import re
-import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from runner.config.overrides import quote
 from runner.diagnosis.response import Response
 from runner.diagnosis.specification import ALL_COLUMNS, Specification
 from runner.stats.regression.matrix import Design, Term
-from runner.wording import as_code, as_list
+from runner.wording import as_code, as_list, shell_line
 
 _ENOUGH_FOR_A_CURVE = 8
 """Distinct values."""
@@ -22,12 +21,7 @@ _ENOUGH_FOR_A_CURVE = 8
 
 def as_typed(*overrides: str) -> str:
     """Quoted for a shell, and marked as code."""
-    return as_code(" ".join(map(_for_shell, overrides)))
-
-
-def _for_shell(word: str) -> str:
-    """Double quotes read better around single ones, where they are safe."""
-    return f'"{word}"' if "'" in word and not re.search(r'["`$!\\]', word) else shlex.quote(word)
+    return as_code(shell_line(overrides))
 
 
 def _for_override(text: str) -> str:

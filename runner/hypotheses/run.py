@@ -1,7 +1,6 @@
 """Run one test of the catalogue on a table, and put its answer in words."""
 
 import itertools
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +16,7 @@ from runner.hypotheses import correlation_checks, correlations, means, ranks, sa
 from runner.hypotheses.values import Hypothesis, Question, TestResult
 from runner.runs import standalone
 from runner.verdict import Verdict
-from runner.wording import as_code, counted, label_text, listed, p_text
+from runner.wording import as_code, counted, label_text, listed, p_text, shell_line
 
 _MAX_PAIRED_GROUPS = 12
 _LARGE_SAMPLE = 30
@@ -134,7 +133,7 @@ def _dependent_rows(frame: pd.DataFrame, group: str, done: Hypothesis) -> Verdic
         if not rows.duplicated().any() and rows[group].duplicated().any():
             ranked = "wilcoxon" if len(done.samples) == 2 else "friedman"
             matched = "auto" if TESTS[question.name].by_ranks else ranked
-            typed = as_code(shlex.join([f"test={matched}", f"test.subject={group}"]))
+            typed = as_code(shell_line([f"test={matched}", f"test.subject={group}"]))
             step = f"p may be too small. Use {typed}, or `runner diagnose`, which clusters."
     return Verdict("problem", "Independence", finding, step)
 

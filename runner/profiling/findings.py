@@ -1,6 +1,5 @@
 """What a profile shows that bears on modelling, and the overrides that would meet it."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from runner.profiling.table import Profile, ProfileSource
 from runner.runs.standalone import data_overrides
 from runner.validation.copies import has_copies
 from runner.verdict import Status, Verdict, urgency
-from runner.wording import counted, listed, percent_text
+from runner.wording import counted, listed, percent_text, shell_line
 
 MOSTLY_MISSING = 0.5
 CORRELATED = 0.9
@@ -49,7 +48,7 @@ def with_findings(profile: Profile, arguments: Arguments) -> Profile:
         data.append("dataset.path=FILE")
     if profile.source.target is None:
         data.append("dataset.target=COLUMN")
-    command = shlex.join(["runner", "-m", *data, *overrides]) if overrides else ""
+    command = shell_line(["runner", "-m", *data, *overrides]) if overrides else ""
     verdicts = tuple(verdict for verdict, _ in found)
     return replace(profile, verdicts=verdicts, overrides=overrides, command=command)
 

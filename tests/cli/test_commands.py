@@ -78,7 +78,7 @@ def test_a_failed_candidate_gives_status_1_and_everything_else(cli, tmp_path):
         ("--config-dir nowhere", "does not exist"),
         ("plna model=knn", 'Did you mean "plan"'),
         ("list modle", 'Did you mean "model"'),
-        ("reproduce nowhere", "no run or config"),
+        ("reproduce nowhere", "is not a run"),
         ("resume .", "is not a run"),
     ],
 )

@@ -9,6 +9,7 @@ import shlex
 from argparse import Namespace
 
 from runner.cli import findings, terminal
+from runner.wording import shell_line
 
 _ROWS = 20
 add_arguments = findings.add_arguments
@@ -43,7 +44,7 @@ def execute(args: Namespace) -> int:
 
 def _wrapped(command: str) -> str:
     lines = [" "]
-    for word in map(shlex.quote, shlex.split(command)):
+    for word in (shell_line([word]) for word in shlex.split(command)):
         if len(lines[-1]) + len(word) + 3 > findings.WIDTH:
             lines.append("   ")
         lines[-1] += f" {word}"

@@ -1,6 +1,5 @@
 """Whether the winner does clearly worse on the latest rows than on shuffled ones."""
 
-import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +8,7 @@ from runner.data.names import quoted
 from runner.formatting import format_value
 from runner.summary import LaterCheck, Summary
 from runner.verdict import Verdict
-from runner.wording import counted
+from runner.wording import counted, shell_line
 
 _STANDARD_ERRORS = 2.75
 _TRIVIAL = 0.01
@@ -30,7 +29,7 @@ def later_verdicts(summary: Summary, sign: int) -> Iterator[Verdict]:
         f"latest {counted(check.rows, 'row')} {order}, clearly worse than {format_value(shuffled)} "
         "on shuffled rows. The other scores are too good for rows yet to come."
     )
-    advice = f"To rank and score by time, set `{shlex.join(check.keys)}`."
+    advice = f"To rank and score by time, set `{shell_line(check.keys)}`."
     yield Verdict("warning", "Later rows", finding, advice)
 
 

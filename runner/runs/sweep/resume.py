@@ -32,6 +32,7 @@ from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, saved_config, write_inputs
 from runner.runs.sweep.labels import LABELS
 from runner.spec import SET_KEYS
+from runner.wording import shell_line
 
 _FIXED = ("dataset", "validation", "holdout", "seed", "metric", "metrics", "costs", "steps")
 """The keys that the stored scores depend on."""
@@ -129,7 +130,7 @@ def widened(
 
 def resume_command(folder: Path, arguments: Arguments) -> str:
     """For a manifest."""
-    return shlex.join(["runner", "resume", str(folder), *hide_in_command(arguments.overrides)])
+    return shell_line(["runner", "resume", str(folder), *hide_in_command(arguments.overrides)])
 
 
 def key_of(override: str) -> str:

@@ -1,6 +1,5 @@
 """Start the runs of one command, each in a new folder."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +18,7 @@ from runner.runs.store.lock import locked
 from runner.runs.store.starting import write_manifests
 from runner.runs.sweep.execute import execute
 from runner.runs.sweep.inputs import describe, write_inputs
+from runner.wording import shell_line
 
 
 def start(
@@ -27,7 +27,7 @@ def start(
     """Every sweep is checked before a folder is made, and can be resumed before any is run."""
     prepared = [prepare(sweep, arguments) for sweep in sweeps]
     shown = hide_in_command(command, (url for sweep in sweeps for url in sweep.urls.values()))
-    manifests = [describe(each, shlex.join(shown)) for each in prepared]
+    manifests = [describe(each, shell_line(shown)) for each in prepared]
     root, folders = _new_folders([sweep.settings.output_dir for sweep in sweeps])
     with ExitStack() as locks:
         for folder in folders:
