@@ -91,14 +91,15 @@ def _scores(outcome: Outcome) -> np.ndarray:
 def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarray]:
     """The weight of the class's rows, and of the others, at each distinct score from the top.
 
-    Neighbouring scores that no row of the class has count as one, so a rare class costs little.
+    With many weightings or classes, neighbouring scores that no row of the class has count as one,
+    so a rare class costs little.
     """
     scores, own = _scores(outcome)[:, label], outcome.truth == label
     if outcome.unweighted and outcome.classes > 2:
         return _counts_by_search(scores, own)
     order = np.argsort(-scores)
     ties = np.concatenate([[0], np.cumsum(np.diff(scores[order]) != 0)])
-    held = np.bincount(ties, own[order]) > 0
+    held = (np.bincount(ties, own[order]) > 0) | (len(outcome.weights) == 1)
     blocks, places = np.concatenate([[0], np.cumsum(held[1:] | held[:-1])]), np.empty_like(order)
     places[order] = blocks[ties]
     totals = outcome.totals(2 * places + own, 2 * blocks[-1] + 2)
