@@ -102,8 +102,9 @@ def counts_by_score(outcome: Outcome, label: int) -> tuple[np.ndarray, np.ndarra
     held = (np.bincount(ties, own[order]) > 0) | (len(outcome.weights) == 1)
     blocks, places = np.concatenate([[0], np.cumsum(held[1:] | held[:-1])]), np.empty_like(order)
     places[order] = blocks[ties]
-    totals = outcome.totals(2 * places + own, 2 * blocks[-1] + 2)
-    return totals[:, 1::2], totals[:, ::2]
+    count = blocks[-1] + 1
+    totals = outcome.totals(places + count * own, 2 * count)
+    return totals[:, count:], totals[:, :count]
 
 
 def _counts_by_search(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
