@@ -120,8 +120,9 @@ def _runner_up(found: Findings) -> Iterator[Verdict]:
     if len(ranked) < 2:
         return
     name, (first, second) = ranked["id"].iloc[1], ranked[found.metric].iloc[:2]
-    behind = f"{format_value(abs(first - second), 2)} behind" if first != second else "the same"
-    finding = f"Next is {_introduced(found, name)}, with {format_value(second)}. That is {behind}"
+    side = "behind" if found.sign * (first - second) > 0 else "ahead"  # of a preferred blend
+    apart = f"{format_value(abs(first - second), 2)} {side}" if first != second else "the same"
+    finding = f"Next is {_introduced(found, name)}, with {format_value(second)}. That is {apart}"
     if tied is not None and first != second:
         finding += ": a difference that may be chance" if name in tied else ": a clear difference"
     yield Verdict("note", "Runner-up", f"{finding}.")

@@ -201,6 +201,8 @@ def test_a_preferred_blend_ranks_first_unless_a_single_candidate_is_clearly_ahea
     assert run.summary["corrected"]["estimate"] >= blend["rmse"]
     assert {winner["id"] for winner in run.summary["nested"]["winners"]} == {blend["id"]}
     assert "ranks first all the same" in str(run.summary["conclusions"])
+    runner.report(run, progress=False)
+    assert "ahead: a difference that may be" in (run.folder / "report.html").read_text("utf-8")
 
     # A classifier without probabilities can't be a member, and only it can find a ring.
     ring = frame.assign(y=np.hypot(frame.a, frame.b) > 1.1)
