@@ -185,6 +185,33 @@ candidates:
     sweep: {model.alpha: [0.5, 3.0]}
     when: {task: regression, text: true}
 
+  # With thousands of rows, trees gain from seeing every column, and from a slope in each leaf.
+  sloped: &sloped
+    <<: *shallow
+    model: &sloped_model
+      use: lightgbm
+      learning_rate: 0.03
+      num_leaves: 24
+      linear_tree: true
+      linear_lambda: 10
+      colsample_bynode: 0.6
+    imputer: *marked
+    scaler: standard
+    encoder: ordinal
+    rounds: 200
+    around:
+      model.num_leaves: [8, 16, 32, 64]
+      model.min_child_samples: [10, 20, 50]
+      model.linear_lambda: [1, 10, 100]
+      model.colsample_bynode: [0.3, 0.6, 1.0]
+    cost: {seconds: 0.5, per_million_cells: 1.8, class_power: 1}
+    when: {min_rows: 3000, max_classes: 7, max_cells: 1.0e+7}
+
+  log_leaves:
+    <<: *sloped
+    target_transform: log
+    when: {skewed: positive, min_rows: 3000, max_cells: 1.0e+7}
+
   deep_amounts:
     <<: *deep
     model: {<<: *deep_model, objective: tweedie, tweedie_variance_power: 1.3, num_leaves: 48}
@@ -200,6 +227,56 @@ candidates:
     share: 0.3
     cost: {seconds: 2.0, per_million_cells: 1.5, class_power: 1}
     when: {min_rows: 100000}
+
+  # Its splines make a dozen columns of each number, and let it learn sharp turns as trees do.
+  curved_network:
+    model: &plain_network
+      use: mlp_ensemble
+      networks: 2
+      batch_size: 256
+      learning_rate: 0.01
+      dropout: 0.0
+      sparsity: 0.04
+    features:
+      - dates
+      - {use: splines, n_knots: 12, degree: 1, knots: quantile, extrapolation: constant}
+    imputer: *marked
+    scaler: none
+    encoder: *few_levels
+    rounds: 220
+    around: &plain_networks
+      model.hidden_layer_sizes: [[64, 64], [128, 64], [64, 64, 64]]
+      model.networks: [4]
+      model.sparsity: [0.01, 0.03, 0.06]
+      model.dropout: [0.0, 0.1]
+    cost: {seconds: 0.7, per_million_cells: 0.2, class_power: 0.1}
+    when: {min_rows: 5000, max_rows: 100000, max_numbers: 30, max_classes: 7, max_cells: 2.0e+7}
+
+  medium:
+    <<: *shallow
+    model: {use: lightgbm, learning_rate: 0.03, num_leaves: 32, min_child_samples: 10, reg_lambda: 3.0, colsample_bynode: 0.5}
+    encoder: ordinal
+    rounds: 200
+    around:
+      model.num_leaves: [16, 24, 48, 64]
+      model.min_child_samples: [3, 10, 30]
+      model.colsample_bynode: [0.2, 0.4, 0.7]
+    cost: {seconds: 0.4, per_million_cells: 1.5, class_power: 0.8}
+    when: {min_rows: 3000}
+
+  deep_network: &deep_network
+    model: {<<: *plain_network, hidden_layer_sizes: [64, 64, 64], sparsity: 0.02}
+    imputer: *marked
+    encoder: *few_levels
+    rounds: 280
+    around: *plain_networks
+    cost: {seconds: 0.75, per_million_cells: 0.1, class_power: 0.1}
+    when: {min_rows: 5000, max_cells: 2.0e+7}
+
+  deep_log_network:
+    <<: *deep_network
+    target_transform: log
+    when: {skewed: positive, min_rows: 5000, max_cells: 2.0e+7}
 
   sparse_network: &network
     model:
@@ -234,7 +311,18 @@ candidates:
       model.random_strength: [0.5, 2, 5]
       model.rsm: [0.2, 0.4, 0.8]
     cost: {seconds: 0.25, per_million_cells: 3.5, class_power: 0.9}
-    when: {}
+    when: {max_rows: 4999}
+
+  deep_symmetric:
+    <<: *catboost
+    model: {use: catboost, learning_rate: 0.045, max_depth: 8, one_hot_max_size: 255, max_bin: 128}
+    rounds: 250
+    around:
+      model.max_depth: [6, 7, 9]
+      model.l2_leaf_reg: [1, 3, 10]
+      model.rsm: [0.5, 1.0]
+    cost: {seconds: 1.5, per_million_cells: 4.0, class_power: 0.9}
+    when: {min_rows: 5000, max_numbers: 100}
 
   random_splits:
     <<: *forest
@@ -288,29 +376,13 @@ candidates:
     target_transform: log
     rounds: 160
     cost: {seconds: 0.45, per_million_cells: 0.1}
-    when: {skewed: positive, max_cells: 2.0e+7}
+    when: {skewed: positive, max_rows: 4999, max_cells: 2.0e+7}
 
-  medium:
-    <<: *shallow
-    model: {<<: *shallow_model, num_leaves: 32, reg_lambda: 3.0, colsample_bytree: 0.4}
-    encoder: ordinal
-    rounds: 200
-    around:
-      model.num_leaves: [16, 24, 48, 64]
-      model.min_child_samples: [3, 10, 30]
-      model.colsample_bytree: [0.2, 0.4, 0.7]
-    cost: {seconds: 0.35, per_million_cells: 1.5, class_power: 0.8}
-    when: {min_rows: 3000}
-
-  log_leaves:
-    <<: *shallow
-    model: {use: lightgbm, learning_rate: 0.045, num_leaves: 16, linear_tree: true, linear_lambda: 10, colsample_bytree: 0.6}
-    imputer: *marked
-    scaler: standard
-    target_transform: log
-    rounds: 200
-    cost: {seconds: 0.3, per_million_cells: 2.5}
-    when: {skewed: positive, min_rows: 3000, max_cells: 1.0e+7}
+  few_slopes:
+    <<: *sloped
+    model: {<<: *sloped_model, num_leaves: 12, min_child_samples: 15, colsample_bynode: 0.4}
+    cost: {seconds: 0.3, per_million_cells: 1.6, class_power: 1}
+    when: {min_rows: 1500, max_rows: 2999, max_classes: 7}
 
   shallow_random:
     <<: *shallow
@@ -365,7 +437,7 @@ candidates:
       model.num_leaves: [12, 48, 96]
       model.colsample_bytree: [0.3, 0.6, 1.0]
     cost: {seconds: 0.25, per_million_cells: 1.6, class_power: 0.8}
-    when: {}
+    when: {max_rows: 4999}
 
   medium_core:
     <<: *shallow_core

@@ -27,6 +27,8 @@ class Conditions(Record):
     max_cells: _Limit = math.inf
     min_classes: _Limit = 0
     max_classes: _Limit = math.inf
+    max_numbers: _Limit = math.inf
+    """Numeric columns."""
     min_levels: _Limit = 0
     text: bool = False
     skewed: Literal["positive", "not_negative"] | None = None
@@ -43,6 +45,7 @@ class Conditions(Record):
             and self.min_rows <= shape.rows <= self.max_rows
             and self.min_cells <= shape.rows * shape.columns <= self.max_cells
             and self.min_classes <= shape.classes <= self.max_classes
+            and shape.numbers <= self.max_numbers
             and self.min_levels <= shape.levels
             and (shape.text or not self.text)
             and (not self.skewed or (shape.skew > _SKEWED and in_range))
