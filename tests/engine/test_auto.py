@@ -98,6 +98,14 @@ def test_the_list_follows_the_table_and_the_metric(table):
     assert {"median", "multiplicative", "amounts"} <= amounts and "linear" not in amounts
 
 
+def test_thousands_of_rows_get_larger_models_but_many_numbers_no_splined_network(table):
+    frame = table(rows=5_000)
+    large = entries(prepared(frame, *AUTO, target="y"))
+    assert {"sloped", "curved_network", "deep_network"} <= large and "depthwise" not in large
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(frame), 30))).add_prefix("x")
+    assert large - entries(prepared(frame.join(noise), *AUTO, target="y")) == {"curved_network"}
+
+
 def test_overrides_take_the_place_of_the_entries_own(table):
     frame = table()
     frame.loc[:9, "a"] = np.nan

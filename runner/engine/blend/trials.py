@@ -12,7 +12,7 @@ from runner.engine.trials import Trials
 from runner.engine.workspace import Workspace
 from runner.spec import Candidate, FoldResult, Prediction, Split
 from runner.stats.comparison.out_of_fold import OutOfFold, size_ratio
-from runner.stats.comparison.paired import mean_interval
+from runner.stats.comparison.paired import against_best
 
 
 def finalists(trials: Trials) -> list[Candidate]:
@@ -45,13 +45,18 @@ def blend_trials(
 
 
 def keeps_up(trials: Trials, blend: ScoredBlend) -> bool:
-    """Whether no single candidate is clearly ahead of it. One score each can't show that."""
+    """Whether it is tied with the best, the luckiest of many. One score each can't show that."""
     if trials.pooled or len(trials.splits) < 2:
         return False
     singles, metric = trials.evaluate(finalists(trials), trials.splits), trials.scheduler.metric
     own = np.array([result.scores.get(metric.name) for result in blend.results], dtype=float)
-    gains = metric.sign * own - singles[singles.mean(axis=1).argmax()]
-    return bool(mean_interval(gains[None], size_ratio(trials.splits))["high"].iloc[0] >= 0)
+    if np.isnan(own).any():
+        return False
+    scores = np.vstack([metric.sign * own, singles])
+    order = np.argsort(-scores.mean(axis=1), kind="stable")
+    if (place := order.argmin()) == 0:
+        return True
+    return bool(against_best(scores[order], 1, size_ratio(trials.splits))["tied"][place])
 
 
 def likely_members(trials: Trials, blend: bool | int | None) -> list[Candidate]:
