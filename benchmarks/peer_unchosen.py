@@ -121,7 +121,7 @@ def model(drawn: Draw, use, **params):
     return made
 
 
-def steps(drawn: Draw, candidate) -> dict:
+def steps(drawn: Draw, candidate, dense: bool = False) -> dict:
     """The pipeline's steps by name. The columns are sparse as `ColumnTransformer` sees fit."""
 
     def step(group, usual="none", **more):
@@ -139,7 +139,7 @@ def steps(drawn: Draw, candidate) -> dict:
             ("numbers", numbers, [f"x{at}" for at in range(drawn.numbers)]),
             ("categories", encoder, [f"c{at}" for at in range(len(drawn.levels))]),
         ],
-        sparse_threshold=0 if candidate["model"]["use"] in ONLY_DENSE else 0.3,
+        sparse_threshold=0 if dense or candidate["model"]["use"] in ONLY_DENSE else 0.3,
     )
     found = {"columns": columns}
     if "resampling" in candidate:
@@ -155,8 +155,10 @@ def pipeline(named_steps, memory=None):
     return kind(list(named_steps.items()), memory=memory)
 
 
-def scores(drawn: Draw, candidates, X, y, folds, memory: bool, jobs: int) -> list[float]:
-    all_steps = [steps(drawn, candidate) for candidate in candidates]
+def scores(
+    drawn: Draw, candidates, X, y, folds, memory: bool, jobs: int, dense: bool = False
+) -> list[float]:
+    all_steps = [steps(drawn, candidate, dense) for candidate in candidates]
     if drawn.classes:
         y = y.astype("category").cat.codes  # XGBoost takes no labels
     with tempfile.TemporaryDirectory() as cache:

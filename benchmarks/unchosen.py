@@ -34,6 +34,8 @@ SAME_OPTIMUM = {
     *("baseline", "elastic_net", "huber", "lasso", "lda", "linear", "linear_svm", "logistic"),
     *("naive_bayes", "qda", "ridge", "svm"),
 }
+CHANGED_BY_SPARSE = {"adaline", "perceptron", "sgd"}
+"""On a sparse matrix, the library damps their intercept and stops at another epoch."""
 TIGHT, LOOSE = 0.005, 0.05
 """How far a score may lie from the script's; the quantity has a standard deviation of 1.
 
@@ -103,6 +105,18 @@ def peer_estimated(drawn: Draw, memory: bool):
     return PEER_STARTS + reading + fold * FOLDS / CORES, scores
 
 
+def as_on_dense(drawn: Draw, scores: list[float], one_fold: bool) -> list[float]:
+    """The script's scores, with those that its sparse matrix changed fitted again, untimed."""
+    candidates = enumerate(drawn.candidates())
+    again = {at: c for at, c in candidates if c["model"]["use"] in CHANGED_BY_SPARSE}
+    if not again or not drawn.levels:
+        return scores
+    X, y, folds = drawn.workload().read()
+    folds = folds[:1] if one_fold else folds
+    found = peer.scores(drawn, again.values(), X, y, folds, False, 1, dense=True)
+    return list((dict(enumerate(scores)) | dict(zip(again, found, strict=True))).values())
+
+
 def disagreement(drawn: Draw, ours, theirs) -> tuple[float, bool]:
     """The largest difference, and whether each is within its tolerance."""
     differences = abs(np.array(ours, dtype=float) - theirs) / np.maximum(theirs, 1)
@@ -140,10 +154,13 @@ def contest(seed: int, size: dict, args) -> tuple[float, bool] | None:
     theirs, their_scores = remembered(*work)
     if not KEPT_SECONDS[0] <= theirs <= KEPT_SECONDS[1]:
         return None
+    expected = remembered(
+        f"{work[0]}-dense", lambda: apart(lambda: as_on_dense(drawn, their_scores, args.estimate))
+    )
     ours, scores = (
         apart(lambda: ours_estimated(drawn)) if args.estimate else ours_timed(drawn, args.rounds)
     )
-    difference, agree = disagreement(drawn, scores, their_scores)
+    difference, agree = disagreement(drawn, scores, expected)
     print(
         f"{seed:>4} {theirs:5.1f}{'m' if size['memory'] else ' '} {ours:5.1f} {theirs / ours:5.2f} "
         f"{difference:7.0e}{' ' if agree else '!'} {size['rows']:,} x {drawn}",
