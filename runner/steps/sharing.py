@@ -65,7 +65,7 @@ class SharedWork:
             self._paid.setdefault(slot, self._kept[slot].seconds)
         else:
             self._forget(slot)  # frees it before the next is made
-            start = time.perf_counter()
+            settings, start = list(map(_as_it_is_now, settings)), time.perf_counter()
             with warnings.catch_warnings(record=True) as warned:
                 value = work()
             self._kept[slot] = _Kept(source, settings, value, time.perf_counter() - start, warned)
@@ -89,6 +89,11 @@ def shared(source: Any, name: str, work: Callable[[], Value], *settings: Any) ->
 
 def is_shared(source: Any) -> bool:
     return (active := _ACTIVE.get()) is not None and active.knows(source)
+
+
+def _as_it_is_now(setting: Any) -> Any:
+    """A booster may change its rows' weights in place between two fits."""
+    return setting.copy() if isinstance(setting, np.ndarray) and setting.ndim == 1 else setting
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -22,7 +22,7 @@ from runner.steps.library_internals import with_whole_intercept_steps
 from runner.steps.models import native
 from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.pipeline.copied_rows import once_each
-from runner.steps.pipeline.ways import FEWEST_ROWS, quickest_form, with_solvers
+from runner.steps.pipeline.ways import FEWEST_ROWS, quickest_form, sparse_form, with_solvers
 from runner.steps.protocol import takes_table
 from runner.steps.sharing import shared
 from runner.steps.table import FeatureTable
@@ -83,7 +83,7 @@ class Fit:
     y: np.ndarray | None
     params: dict[str, Any]
     as_if_dense: bool = False
-    """Whether `X` is sparse only for speed."""
+    """Whether `X` is sparse only to save time or memory."""
 
     def run(self) -> Any:
         steps = with_whole_intercept_steps() if self.as_if_dense else nullcontext()
@@ -157,6 +157,8 @@ class Model(Predictor):
             params |= native.declare(self.estimator_, self.meta.takes_categories, X)
         quick = self.meta.quick and self.meta.input is None and len(X) >= FEWEST_ROWS
         self.form_ = quickest_form(self.estimator_, X) if quick else None
+        if self.form_ == "sparse":
+            self.sparse_kinds_ = [kind for kind, b in X.predictors() if sparse.issparse(b.values)]
         matrix = self.matrix(X)
         if self.form_:
             self.estimator_ = with_solvers(self.estimator_)
@@ -164,7 +166,9 @@ class Model(Predictor):
             self.estimator_.set_params(**self.meta.sparse)
         if self.inner is not None:
             self.inner.give_to(self.estimator_, target, X.roles)
-        return Fit(self.estimator_, matrix, target, params, self.form_ == "sparse")
+        return Fit(
+            self.estimator_, matrix, target, params, bool(self.form_) and sparse.issparse(matrix)
+        )
 
     def _adapt(self, X: FeatureTable, target: Any) -> Any:
         """Suit the estimator to these rows, and return the target as it is to get it."""
@@ -186,8 +190,8 @@ class Model(Predictor):
             return native.as_taken(X.matrix(may_be_sparse), self.meta.takes_categories, X)
         if (form := vars(self).get("form_")) is None:  # it may change what it is given
             return X.matrix(may_be_sparse)
-        if form == "sparse":  # CatBoost takes no sparse array
-            return shared(X, "sparse", lambda: sparse.csr_matrix(X.sparse_matrix()))
+        if form == "sparse":
+            return sparse_form(self.estimator, X, self.sparse_kinds_)
         return shared(X, "dense", lambda: _read_only(X.matrix(may_be_sparse)), may_be_sparse)
 
     def _target(self, y: Any) -> np.ndarray | None:

@@ -4,8 +4,8 @@ The choice follows the training rows and the model's own parameters, never the s
 It goes by the class, so that it also reaches an ensemble's parts.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ class Way:
     """A subclass in `runner.models`."""
     only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """With any other value of these parameters, neither applies."""
+    sparse_only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """With any other value of these, the library's fit on a sparse matrix has another answer."""
     sparse_missing: bool = False
     """Whether a sparse matrix may hold missing values."""
     only_indicators: bool = False
@@ -44,6 +46,8 @@ _LINEAR, _TREES, _OF_ITS_PARTS = Way(0.15), Way(0.04), Way(1.0)
 _PLAIN = {"fit_intercept": (True,), "positive": (False,)}
 _RIDGE = {**_PLAIN, "solver": ("auto", "cholesky")}
 _DESCENT = {"fit_intercept": (True,), "precompute": (False,)}
+_NO_PENALTY = {"penalty": (None,)}
+"""Stochastic descent judges when to stop by the penalty on only those columns that a row stores."""
 _RBF = {"kernel": ("rbf",), "probability": ("deprecated", False), "break_ties": (False, None)}
 _NORMAL = {"covariance_estimator": (None,), "priors": (None,), "store_covariance": (False,)}
 _SEARCH = {"algorithm": ("auto", "brute"), "metric": ("minkowski",), "p": (1, 2)}
@@ -71,9 +75,10 @@ WAYS: Mapping[str, Way] = {
     ),
     "QuadraticDiscriminantAnalysis": Way(0, "SharedQDA", {"solver": ("eigen",), **_NORMAL}),
     "GaussianNB": Way(0, "SharedGaussianNB", {"priors": (None,)}),
-    **dict.fromkeys(("LogisticRegression", "LinearSVC", "LinearSVR", "Perceptron"), _LINEAR),
+    **dict.fromkeys(("LogisticRegression", "LinearSVC", "LinearSVR"), _LINEAR),
+    "Perceptron": Way(0.15, sparse_only=_NO_PENALTY),
     "HuberRegressor": Way(0.15, "ClippedHuber", {"fit_intercept": (True,)}),
-    **_either("SGD", Way(0.3)),
+    **_either("SGD", Way(0.3, sparse_only=_NO_PENALTY)),
     "MLPClassifier": Way(0.1, "FlatMLPClassifier", _ADAM),
     "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
     **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
@@ -99,14 +104,18 @@ WAYS: Mapping[str, Way] = {
 
 def _way(estimator: Any) -> Way | None:
     way = WAYS.get(type(estimator).__name__)
-    if way is None or all(
-        _is_among(getattr(estimator, name, None), allowed) for name, allowed in way.only.items()
-    ):
-        return way
-    return None
+    if way is None or not _has(estimator, way.only):
+        return None
+    return way if _has(estimator, way.sparse_only) else replace(way, sparse_below=0)
+
+
+def _has(estimator: Any, allowed: Mapping[str, tuple[Any, ...]]) -> bool:
+    return all(_is_among(getattr(estimator, name, None), allowed[name]) for name in allowed)
 
 
 def _is_among(value: Any, allowed: tuple[Any, ...]) -> bool:
+    if isinstance(value, float) and np.isnan(value):  # which equals nothing, not even its copy
+        value = np.nan
     return (value is None or np.isscalar(value)) and value in allowed
 
 
@@ -130,6 +139,28 @@ def quickest_form(estimator: Any, X: FeatureTable) -> str | None:
         for way in ways
     )
     return "sparse" if suits else "dense"
+
+
+def sparse_form(estimator: Any, X: FeatureTable, sparse_kinds: Collection[str]) -> Any:
+    """Any rows, for a model whose training rows were sparse in the blocks of `sparse_kinds`.
+
+    Trees that are given a missing value only now need it in a dense matrix. And to XGBoost a stored
+    0 is not an empty cell, so each block is stored as it was, whatever a step made of fewer rows.
+    """
+    if not all(way and way.sparse_missing for way in _ways(estimator)):
+        has_missing, _ = shared(X, "values", lambda: _kinds_of_values(X))
+        if has_missing and not any(way and way.only_indicators for way in _ways(estimator)):
+            return X.matrix()
+    return shared(X, "sparse", lambda: _stored_as(X, sparse_kinds))
+
+
+def _stored_as(X: FeatureTable, sparse_kinds: Collection[str]) -> sparse.csr_matrix:
+    blocks = dict(X.blocks)
+    for kind, block in X.predictors():
+        if sparse.issparse(values := block.values) != (kind in sparse_kinds):
+            values = sparse.csr_array(values) if kind in sparse_kinds else values.toarray()
+            blocks[kind] = replace(block, values=values)
+    return sparse.csr_matrix(replace(X, blocks=blocks).sparse_matrix())  # CatBoost takes no array
 
 
 def _kinds_of_values(X: FeatureTable) -> tuple[bool, bool]:

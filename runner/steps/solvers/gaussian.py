@@ -21,6 +21,8 @@ _LEAST_TOLERANCE = 1e-5
 """Below it, singular values are lost in the rounding of their squares."""
 _LEAST_ADDED = 1e-8
 """The share of each variance that shrinkage has to add, for Cholesky's method to be safe."""
+_FARTHEST = 1e4
+"""In standard deviations. The rounding of a class's score grows with the square of this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,8 @@ class _Classes:
     def of(cls, X: np.ndarray, y: np.ndarray) -> "_Classes":
         labels, counts = np.unique(y, return_counts=True)
         groups = np.split(X[np.argsort(y, kind="stable")], np.cumsum(counts)[:-1])
-        means = np.array([rows.mean(axis=0) for rows in groups])
+        # Exact for a constant, whose rounding would otherwise pass for a very small spread.
+        means = np.array([rows[0] + (rows - rows[0]).mean(axis=0) for rows in groups])
         assert_all_finite(means, input_name="X")
         for rows, mean in zip(groups, means, strict=True):
             rows -= mean
@@ -94,11 +97,14 @@ class SharedLDA(LinearDiscriminantAnalysis):
 
     def _solve(self, covariance: np.ndarray, added: Any) -> None:
         covariance.flat[:: len(covariance) + 1] += added
+        centre = self.priors_ @ self.means_
+        centre[centre**2 <= _FARTHEST**2 * covariance.diagonal()] = 0
+        means = self.means_ - centre
         if (added > _LEAST_ADDED * covariance.diagonal()).all():
-            self.coef_ = linalg.cho_solve(linalg.cho_factor(covariance), self.means_.T).T
+            self.coef_ = linalg.cho_solve(linalg.cho_factor(covariance), means.T).T
         else:
-            self.coef_ = linalg.lstsq(covariance, self.means_.T)[0].T
-        self.intercept_ = np.log(self.priors_) - (self.means_ * self.coef_).sum(axis=1) / 2
+            self.coef_ = linalg.lstsq(covariance, means.T)[0].T
+        self.intercept_ = np.log(self.priors_) - ((means / 2 + centre) * self.coef_).sum(axis=1)
         self.covariance_ = covariance
 
     def _project(self, covariance: np.ndarray) -> None:
@@ -112,7 +118,7 @@ class SharedLDA(LinearDiscriminantAnalysis):
         _, sizes, directions = linalg.svd(apart, full_matrices=False)
         self.explained_variance_ratio_ = (sizes**2 / (sizes @ sizes))[: len(apart) - 1]
         self.scalings_ = whitening @ directions[sizes > self.tol * sizes[0]].T
-        centres = self.transform(self.means_)
+        centres = (self.means_ - self.xbar_) @ self.scalings_
         self.coef_ = centres @ self.scalings_.T
         self.intercept_ = np.log(self.priors_) - (centres**2).sum(1) / 2 - self.coef_ @ self.xbar_
 

@@ -73,6 +73,17 @@ def _centred(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
     return mean, centred
 
 
+def _with_full_columns_centred(X: Any) -> tuple[Any, np.ndarray]:
+    """The library doesn't centre a sparse matrix, and so loses a column that lies far from 0."""
+    if not sparse.issparse(X):
+        return X, np.zeros(X.shape[1])
+    X = X.tocsc(copy=True)
+    counts = np.diff(X.indptr)
+    centre = np.where(counts == X.shape[0], np.ravel(X.mean(axis=0)), 0)
+    X.data -= np.repeat(centre, counts)
+    return X, centre
+
+
 class _Ridge:
     alpha: Any
 
@@ -141,7 +152,10 @@ class SharedElasticNet(ElasticNet):
         pays = self.alpha > 0 and X.shape[1] <= min(2 * X.shape[0], _MOST_COLUMNS)
         gram = shared(X, "gram", statistics, y, sample_weight) if pays else None
         if gram is None:
-            return super().fit(X, y, sample_weight)
+            X, centre = _with_full_columns_centred(X)
+            super().fit(X, y, sample_weight)
+            self.intercept_ -= centre @ self.coef_
+            return self
         names = ("l1_ratio", "positive", "tol", "max_iter", "random_state", "selection")
         _, slopes, gaps, rounds = enet_path(
             np.broadcast_to(0.0, X.shape),  # of which only the shape is read

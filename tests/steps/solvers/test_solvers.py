@@ -1,5 +1,8 @@
 """Our subclasses answer as the library does, and alike in a sweep and in a pipeline."""
 
+import pickle
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -121,6 +124,24 @@ def test_the_dual_programme_reaches_the_same_least_loss(alpha, constant):
     assert losses[1] == pytest.approx(losses[0], rel=1e-8)
 
 
+def test_a_lasso_with_no_gram_matrix_keeps_a_column_that_lies_far_from_zero():
+    X, y, weights = rows(0)
+    X = np.c_[X + 1e9 * (np.arange(X.shape[1]) == 0), np.zeros((len(X), 300))]
+    theirs = linear.Lasso(0.01).fit(X[TRAIN], y, weights)
+    ours = ways.with_solvers(linear.Lasso(0.01)).fit(sparse.csr_matrix(X[TRAIN]), y, weights)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("settings", [(), ("lsqr", "auto")])
+def test_a_discriminant_is_unmoved_by_a_constant_or_a_far_off_column(classes, settings):
+    X, y, _ = rows(0, classes)
+    X, library = X[:, :4], LinearDiscriminantAnalysis(*settings)
+    awkward = X + [1e8, 0, 0, 0] if settings else np.c_[X, np.full((len(X), 2), [0.1, 2019.7])]
+    ours = ways.with_solvers(clone(library)).fit(awkward[TRAIN], y).predict_proba(awkward)
+    np.testing.assert_allclose(ours, library.fit(X[TRAIN], y).predict_proba(X), atol=1e-5)
+
+
 def test_a_bad_parameter_gets_the_librarys_error():
     with pytest.raises(ValueError, match="'alpha' parameter of Lasso"):
         ways.with_solvers(linear.Lasso(-1))
@@ -136,6 +157,14 @@ def test_a_value_is_kept_only_for_the_same_source_and_settings():
         assert [ask(table, np.array(s)) for s in ([1], [1], [2], [1])] == [1, 1, 2, 3]
         assert [ask(other, 1), ask(other, 1)] == [4, 5]
     assert ask(table, np.array([1])) == 6
+
+
+def test_weights_that_were_changed_in_place_are_other_weights():
+    table, weights = object(), np.ones(2)
+    with SharedWork(table).active():
+        assert shared(table, "sum", weights.sum, weights) == 2
+        weights *= 2
+        assert shared(table, "sum", weights.sum, weights) == 4
 
 
 # In a sweep
@@ -216,11 +245,13 @@ def test_shared_work_gives_each_candidate_its_own_pipelines_answer(small, task, 
     [
         *(
             ("regression", f"model={name}", "sparse")
-            for name in ("linear", "ridge", "lasso", "sgd")
+            for name in ("linear", "ridge", "lasso", "sgd model.penalty=null")
         ),
         *(("classification", f"model={name}", "sparse") for name in ("logistic", "perceptron")),
         ("regression", "model=xgboost model.n_estimators=3 model.max_depth=2", "sparse"),
         ("regression", "model=bagging model.estimator=ridge model.n_estimators=2", "sparse"),
+        ("regression", "model=sgd model.alpha=0.01", "dense"),
+        ("classification", "model=perceptron model.penalty=l1", "dense"),
         ("regression", "model=ridge model.positive=true", None),
         ("regression", "model=knn model.metric=chebyshev", None),
         ("regression", "model=ridge encoder=ordinal", "dense"),
@@ -250,6 +281,29 @@ def test_trees_get_missing_values_in_a_dense_matrix(small):
         "regression", "model=tree imputer=none,median", frame.assign(a=frame.a.mask(frame.b > 0))
     )
     assert [fitted(setup, c, frame)[-1].form_ for c in setup.candidates.grid] == ["dense", "sparse"]
+
+
+def test_trees_fitted_on_a_sparse_matrix_take_a_missing_value_in_new_rows(small):
+    frame, setup = swept("regression", "model=tree imputer=none", shops("regression", 600))
+    pipeline, new = fitted(setup, setup.candidates.grid[0], frame), frame.head(9).assign(a=np.nan)
+    expected = pipeline[-1].estimator_.predict(pipeline[:-1].transform(new).matrix())
+    assert pipeline[-1].form_ == "sparse"
+    np.testing.assert_array_equal(pipeline.predict(new), expected)
+
+
+def test_xgboost_answers_alike_after_a_pickle_and_however_new_rows_are_stored(small):
+    pytest.importorskip("xgboost")
+    frame, setup = swept("regression", "model=xgboost model.n_estimators=3")
+    pipeline = fitted(setup, setup.candidates.grid[0], frame)
+    model, table = pipeline[-1], pipeline[:-1].transform(frame)
+    assert ways.quickest_form(pickle.loads(pickle.dumps(model.estimator)), table) == "sparse"
+    for store in (np.asarray, sparse.csr_array):
+        blocks = {
+            kind: replace(block, values=store(table.only([kind]).matrix()))
+            for kind, block in table.predictors()
+        }
+        found = model.predict(replace(table, blocks=blocks))
+        np.testing.assert_array_equal(found, model.predict(table))
 
 
 def test_a_perceptron_takes_the_librarys_batches():
