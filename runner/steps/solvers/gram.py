@@ -140,6 +140,9 @@ class SharedRidgeClassifier(_Ridge, RidgeClassifier):
 class SharedElasticNet(ElasticNet):
     """The library's coordinate descent takes the same steps on the Gram matrix as on the rows."""
 
+    coef_: np.ndarray
+    intercept_: float
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         def statistics() -> Gram | None:
             weights = row_weights(sample_weight, X)
