@@ -30,8 +30,9 @@ def first_screen(found: Findings) -> Iterator[Block]:
     best, several = found.candidates[summary.best], len(found.results) > 1
     lead = f"The best of {len(found.results):,} candidates" if several else "The candidate"
     yield f"{lead} is {_introduced(found, best.id)}.{_search(found)}"
-    yield Steps(pipeline_of(found, best, full=False), chained=not best.members)
-    yield _scores(found)
+    steps = Steps(pipeline_of(found, best, full=False), chained=not best.members)
+    # A blend's members would push its scores off the first screen.
+    yield from (_scores(found), steps) if best.members else (steps, _scores(found))
     target, positive = found.manifest["target"], found.manifest["positive"]
     yield metric_in_words(found.ranking, summary.heading(found.metric), target, positive)
     if error := summary.refit_error:
