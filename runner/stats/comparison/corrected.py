@@ -3,6 +3,7 @@
 Each bootstrap sample picks its own winner on the rows that it drew, and scores it on the rest.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -25,7 +26,7 @@ _FEWEST_UNITS = 10
 _PILOT_DRAWS = 16
 _PILOT_MARGIN = 6.0
 _ERRATIC = 2.0
-_WIDER_FOR_NUMBERS = np.sqrt(INFLATION / (np.e - 1))
+_WIDER_FOR_NUMBERS = np.sqrt(INFLATION / (math.e - 1))
 """Scores on left-out rows vary e - 1 times as much as a mean over all rows. For classes that covers
 the truth often enough, but errors in numbers have long tails, and need the whole inflation."""
 SKEW_ALLOWANCE = 4.0
@@ -170,4 +171,4 @@ def _shift(scores: np.ndarray, raw: float) -> float:
     """
     difference = scores.mean() - raw
     flattered = difference > 2 * scores.std() / np.sqrt(len(scores))
-    return difference * (1 + flattered / (np.e - 1))
+    return difference * (1 + flattered / (math.e - 1))
