@@ -15,6 +15,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from honesty import METRICS, Judged, show
+from measure import print_checks
 from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
@@ -207,10 +208,7 @@ def main():
     for part in args.parts:
         with threadpool_limits(1):
             checks = parts[part](args)
-        for check, passed in checks.items():
-            print("ok    " if passed else "FAILED", check)
-            failed |= not passed
-        print()
+        failed |= not print_checks(checks)
     return int(failed)
 
 

@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from measure import print_checks
 from simulated_sweeps import SIGNAL, simulate
 
 from runner.metrics.scoring import make_metric
@@ -192,10 +193,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1)
     args, failed = parser.parse_args(), False
     for part in args.parts:
-        for check, passed in parts[part](args).items():
-            print("ok    " if passed else "FAILED", check)
-            failed |= not passed
-        print()
+        failed |= not print_checks(parts[part](args))
     return int(failed)
 
 

@@ -72,3 +72,11 @@ def median_seconds(runs) -> float:
 
 def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
+
+
+def print_checks(checks: dict[str, bool]) -> bool:
+    """Whether all of them passed."""
+    for check, passed in checks.items():
+        print("ok    " if passed else "FAILED", check)
+    print()
+    return all(checks.values())
