@@ -7,6 +7,7 @@ import shutil
 
 import pypdf
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 PROGRAMS = {
     "chromium": (shutil.which("chromium"), shutil.which("chromedriver")),
@@ -44,6 +45,9 @@ _WATCH = """() => {
   addEventListener("unhandledrejection", (event) => note(event.reason));
   addEventListener("securitypolicyviolation", (event) => note(`blocked ${event.blockedURI}`));
   console.error = console.warn = window.alert = note;
+  // Timers fire late, so that a test which forgets to wait for one always fails.
+  const later = setTimeout;
+  window.setTimeout = (work, delay = 0, ...rest) => later(work, delay + 150, ...rest);
 }"""
 _REQUESTS = "performance.getEntriesByType('resource').map((entry) => entry.name)"
 
@@ -82,6 +86,10 @@ class Browser:
     def value(self, expression, *arguments):
         return self.driver.execute_script(f"return {expression}", *arguments)
 
+    def wait_until(self, holds):
+        """For what a page does after the event: sorting, copying, and tidying up after printing."""
+        WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: holds())
+
     def find(self, selector):
         """It is brought to the middle of the window, clear of what is pinned to the top."""
         element = self.driver.find_element("css selector", selector)
@@ -112,6 +120,7 @@ class Browser:
             page={"width": 21.0, "height": 29.7},
             shrink_to_fit=False,
         )
+        self.wait_until(lambda: not self.texts(".paper"))
         return base64.b64decode(data if isinstance(data, str) else data["data"])
 
     def printed_pages(self):

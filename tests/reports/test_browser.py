@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -98,9 +99,11 @@ def test_a_thousand_candidates_are_filtered_and_a_copied_command_runs(browser, t
     assert re.search(f"median.*minmax.*onehot.*ridge alpha={chosen['model.alpha']}", steps)
 
     browser.find("dialog .copy").click()
+    browser.wait_until(lambda: browser.texts("dialog .copy") == ["Copied"])
     browser.find("dialog .tools button").click()
     search.clear()
     search.send_keys(Keys.COMMAND if sys.platform == "darwin" else Keys.CONTROL, "v")
+    browser.wait_until(lambda: search.get_property("value"))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = f"{search.get_property('value')} report=false executor.workers=1"
     subprocess.run(command, shell=True, cwd=tmp_path, env=ENVIRONMENT | {"PATH": path}, check=True)
@@ -111,8 +114,9 @@ def test_a_thousand_candidates_are_filtered_and_a_copied_command_runs(browser, t
 def test_tables_sort_with_blanks_last_and_columns_can_be_hidden(browser, marked_up_run):
     browser.open(marked_up_run.folder / "report.html")
     scores = sorted(f"{score:.4f}" for score in marked_up_run.results["roc_auc"].dropna())
-    for order in (scores, scores[::-1]):
+    for way, order in {"ascending": scores, "descending": scores[::-1]}.items():
         browser.find(f"{BOARD} th:nth-child(3)").click()
+        browser.wait_until(partial(browser.texts, f"{BOARD} th[aria-sort={way}]"))
         assert column(browser.rows(BOARD), "roc_auc") == [*order, "", ""]
     plain = ".explorer + .table"
     for sign in (1, -1):
@@ -151,6 +155,7 @@ def test_a_chart_shows_values_and_opens_the_candidate_under_the_pointer(browser,
     x, y = (float(dot.get(end)) * scale for end in "xy")
     offset = round(x - image.size["width"] / 2), round(y - image.size["height"] / 2)
     ActionChains(browser.driver, 0).move_to_element_with_offset(image, *offset).perform()
+    browser.wait_until(lambda: browser.texts(".tip:not([hidden])"))
     (tip,) = browser.texts(".tip")
     assert best["id"] in tip and f"{best['roc_auc']:.4f}" in tip
     ActionChains(browser.driver, 0).click().perform()
