@@ -85,6 +85,8 @@ class PastErrors:
     truth: np.ndarray
     caveats: Sequence[str] = ()
     """What makes these rows unlike independent draws."""
+    growth: float = 1.0
+    """The final model's rows over a fold's, for a kind of model that gains from more rows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,7 +92,15 @@ def _past_errors(run: Run, chosen: Candidate) -> PastErrors:
             "hard to predict as those that were tested."
         )
     prediction = join_predictions([found[split.key] for split in splits]).take(first)
-    return PastErrors(prediction, run.truth.values[rows], caveats)
+    growth = 1.0 if group or dependence else _growth(run, chosen, splits)
+    return PastErrors(prediction, run.truth.values[rows], caveats, growth)
+
+
+def _growth(run: Run, chosen: Candidate, splits: Sequence[Split]) -> float:
+    """Only forests and boosters gain reliably from the rows that a fold lacks."""
+    model = chosen.main.model
+    trained = (model.meta.rounds or "n_estimators" in model.params) and training_rows(run, chosen)
+    return trained["rows"] / np.mean([len(split.train) for split in splits]) if trained else 1.0
 
 
 def _typical_values(run: Run) -> np.ndarray:

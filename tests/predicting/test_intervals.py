@@ -33,6 +33,18 @@ def test_few_rows_still_give_the_level(rows, level):
     assert level - 0.015 < np.mean(held) < level + 0.015 + 1 / rows
 
 
+def test_a_final_model_with_more_rows_gets_narrower_intervals():
+    before, truth = skewed(np.random.default_rng(0), 1_000)
+
+    def narrowed(predicted):
+        pasts = (PastErrors(Prediction(predicted), truth, growth=g) for g in (1, 1 / 0.64))
+        same, grown = (interval_rule(past, 0.9, ()).limit for past in pasts)
+        return grown / same
+
+    assert 0.91 < narrowed(before) < 0.98
+    assert narrowed(before[::-1]) == 1  # More rows don't help a model without skill.
+
+
 @pytest.mark.parametrize("errors", [0.0, 1.0])
 def test_a_constant_prediction(errors):
     truth = 5 + errors * np.linspace(-1, 1, 201)
