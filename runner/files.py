@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # A sign is harmless before more signs, a number or plain words, unless those name a cell.
 _HARMLESS = r"[-+/]*$|[\d.]+[eE][-+]\d+$|(?![A-Za-z]{1,3}\d{1,7}$)[\w .,%-]+$"
 _FORMULA = re.compile(rf"=(?!=*$)|@(?!$)|[\t\r]|[-+](?!{_HARMLESS})")
+_MANY_ROWS = 1_000
 _DRAFT = re.compile(r"\.partial-(?P<process>\d{1,9})\.(?P<name>.+)")
 
 
@@ -145,9 +146,25 @@ def csv_text(frame: pd.DataFrame) -> str:
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            cells = [_as_text(cell) for cell in frame.iloc[:, position].astype(object)]
-            safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
+            cells = frame.iloc[:, position].to_numpy(object)
+            if any(map(_FORMULA.match, {cell for cell in cells if isinstance(cell, str)})):
+                cells = list(map(_as_text, cells))
+        elif dtype == "float64" and len(frame) > _MANY_ROWS:
+            cells = _digits(frame.iloc[:, position].to_numpy())
+        else:
+            continue
+        safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
     return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def _digits(numbers: Any) -> Any:
+    """Arrow spells fractions of an ordinary size as Python does, and far faster."""
+    import pyarrow as pa
+
+    cells = pa.array(numbers).cast("string").to_numpy(zero_copy_only=False)
+    other = ~((abs(numbers) > 1e-4) & (abs(numbers) < 1e9) & (numbers != numbers.round()))
+    cells[other] = numbers[other]
+    return cells
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runner.errors import StoreError
-from runner.files import replacing, write_csv, write_text
+from runner.files import csv_text, replacing, write_csv, write_text
 from runner.runs.store.arrays import pack_rows, unpack_rows
 
 
@@ -28,3 +28,11 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
         draft.write_text("half of the n")
         raise OSError(28, "No space left on device")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_long_table_spells_its_numbers_as_pandas_does():
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=3_000) * 10.0 ** random.integers(-8, 20, 3_000)
+    numbers = np.r_[numbers, numbers.round(2), np.nan, np.inf, -np.inf, -0.0, 1e-4, 1e9, 1e308]
+    for frame in (pd.DataFrame({"a": numbers}), pd.DataFrame({"a": numbers, "b": "text"})):
+        assert csv_text(frame) == frame.to_csv(index=False, lineterminator="\n")
