@@ -95,7 +95,7 @@ class Query:
         try:
             with np.errstate(all="ignore"):
                 return finish(self._value(self._tree, frame))
-        except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        except (TypeError, ValueError, AttributeError, OverflowError, RuntimeError) as error:
             raise self._error(f"can't be applied: {str(error).rstrip('.')}") from error
 
     def _value(self, node: ast.expr, frame: pd.DataFrame) -> Any:
@@ -148,7 +148,8 @@ class Query:
             case ast.Name(id=name), _ if name in FUNCTIONS:
                 return _function(name, given)
             case ast.Attribute(value=column, attr="abs" | "round" | "clip" as name), _:
-                return _function(name, [value(column), *given])
+                own = value(column)  # As in pandas, true and false stay so.
+                return own if kind_of(own) == "b" and not given else _function(name, [own, *given])
             case ast.Attribute(value=column, attr="fillna"), [other]:
                 return choose((filled := value(column)).notna(), filled, other)
             case ast.Attribute(value=column, attr="isin"), [listed]:

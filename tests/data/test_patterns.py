@@ -60,6 +60,13 @@ def test_backtracking_is_linear_or_stopped(monkeypatch):
         rows("^(?=a)(a+)+$")
 
 
+def test_a_condition_stays_one_and_text_has_no_quantile():
+    frame = pd.DataFrame({"w": pd.Series(["a", None], dtype="str")})
+    assert Query("w.isna().abs()", ["w"]).rows(frame).tolist() == [False, True]
+    with pytest.raises(ConfigError, match="can't be applied"):
+        Query("w > w.quantile()", ["w"]).rows(frame)
+
+
 @pytest.mark.filterwarnings("ignore:Possible nested set")  # from pandas
 @pytest.mark.parametrize("pattern", [r"\w\. \w", r"\bÉ", "b$", r"\p{Lu}", "[[:upper:]]", r"\d"])
 def test_a_query_finds_what_pandas_does(pattern):
