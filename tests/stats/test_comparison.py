@@ -186,6 +186,21 @@ def test_many_settings_give_a_value_no_edge_on_noise():
     assert abs(np.mean([table["effect"][0] for table in found])) < 0.2  # its best mean is 1 above
 
 
+def test_a_parameter_gets_no_credit_for_its_model():
+    tried = [("forest", 100), ("forest", 300), ("booster", 100), ("booster", 400)]
+    settings = [{"model": model, "model.trees": trees} for model, trees in tried]
+    scores = np.random.default_rng(0).normal(0, 1e-3, (4, 5)) + [[0.7], [0.7], [0.8], [0.8]]
+    table, (trees,) = changes(["model.trees"], settings, scores)
+    assert table["value"].tolist() == ["400"] and not trees.behind
+
+
+def test_numbers_drawn_from_an_interval_get_no_credit_for_another_key():
+    settings = [{"scaler": "ab"[n % 2], "model.tol": n / 7} for n in range(8)]
+    scores = np.random.default_rng(0).normal(np.arange(8)[:, None] % 2, 1e-3, (8, 5))
+    table, standings = changes(["model.tol"], settings, scores)
+    assert not standings and "only once" in table["note"].item()
+
+
 def test_a_key_without_pairs_says_so():
     table, _ = changes(["m.a", "m.b"], [{"m.a": n, "m.b": -n} for n in (1, 2)], np.eye(2))
     assert table["effect"].isna().all() and table["note"].str.contains("no two").all()

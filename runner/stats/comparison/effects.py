@@ -12,6 +12,8 @@ import pandas as pd
 from runner.stats.comparison.fold_scores import FoldScores
 
 Settings = Mapping[str, Any]
+_Coded = Mapping[str, str]
+"""Settings with each value as JSON."""
 
 COLUMNS = ["key", "value", "reference", "effect", "low", "high", "p", "p_key", "pairs", "note"]
 _FEWEST_FOR_AN_EDGE = 3
@@ -38,19 +40,20 @@ def effects(
     Each value counts at its best: on each fold, with its candidate that is best on the other folds.
     `settings` and `scored` come in the sweep's order, and `repeats` has each split's repeat.
     """
-    coded = [{key: json.dumps(value) for key, value in held.items()} for held in settings]
+    every = [{key: json.dumps(value) for key, value in held.items()} for held in settings]
     rows: list[list[Any]] = []
     judged = []
     for key in keys:
+        coded = _comparable(key, every, scored.order)
         values = sorted(
             dict.fromkeys(c[key] for c in coded if key in c), key=lambda v: v != '"none"'
         )
-        pairs = _pairs(key, coded)
-        if not any(pairs.values()):
-            if values[1:]:
-                why = "no two scored candidates differ in this key alone"
+        contexts = _contexts(key, coded)
+        if why := _no_comparison(key, coded, contexts):
+            if len({c[key] for c in every if key in c}) > 1:
                 rows.append([key, None, None, *[np.nan] * 5, 0, why])
             continue
+        pairs = Counter(value for met in contexts.values() if len(met) > 1 for value in met)
         members = [np.flatnonzero([c.get(key) == value for c in coded]) for value in values]
         picking = any(len(own) > 1 for own in members)
         bests = scored.picked_on_other_folds(members, repeats)
@@ -69,14 +72,38 @@ def effects(
     return table.astype({**dict.fromkeys(COLUMNS[3:-2], float), "pairs": int}), judged
 
 
-def _pairs(key: str, coded: Sequence[Mapping[str, str]]) -> Counter[str]:
-    """For each value, the settings of the other keys under which it met another value."""
+def _comparable(key: str, coded: Sequence[_Coded], best_first: np.ndarray) -> Sequence[_Coded]:
+    """A parameter's values are those of the best option that swept it, such as the best model.
+
+    An option that didn't try them all is blanked, or its own merit would pass for the values'.
+    """
+    group, tried = key.partition(".")[0], defaultdict[Any, set[str]](set)
+    for held in (coded[at] for at in best_first if key in coded[at]):
+        tried[held.get(group)].add(held[key])
+    values = next((values for values in tried.values() if len(values) > 1), None)
+    if values is None:
+        return coded
+    return [c if c.get(key) in values and tried[c.get(group)] >= values else {} for c in coded]
+
+
+def _no_comparison(key: str, coded: Sequence[_Coded], contexts: Mapping[Any, set[str]]) -> str:
+    if all(len(values) == 1 for values in contexts.values()):
+        return "no two scored candidates differ in this key alone"
+    times = Counter(held[key] for held in coded if key in held)
+    once = [value for value in times if times[value] == 1 and is_numeric(json.loads(value))]
+    if len(contexts) > 1 and len(once) > len(times) / 2:
+        return "most values were tried only once, and with different other settings"
+    return ""
+
+
+def _contexts(key: str, coded: Sequence[_Coded]) -> dict[Any, set[str]]:
+    """The values that were tried under each setting of the other keys."""
     contexts: dict[Any, set[str]] = defaultdict(set)
     for held in coded:
         if key in held:
             others = frozenset(i for i in held.items() if not f"{i[0]}.".startswith(f"{key}."))
             contexts[others].add(held[key])
-    return Counter(value for values in contexts.values() if len(values) > 1 for value in values)
+    return contexts
 
 
 def _shown(coded: str) -> str:
