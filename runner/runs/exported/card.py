@@ -14,6 +14,7 @@ from runner.reports.formats import Cell, escape_markdown, to_markdown
 from runner.reports.sweep.conclusions import SPOILERS
 from runner.runs.fixes import fixes_of_candidates
 from runner.runs.run import Run
+from runner.runs.training_rows import training_rows
 from runner.spec import Candidate
 from runner.versions import versions
 from runner.wording import counted, listed, printable
@@ -133,13 +134,11 @@ def _seen(rule: ColumnRule) -> str:
 
 def _training(run: Run, chosen: Candidate, reading: Reading) -> Iterator[str]:
     dataset, described = run.settings.dataset, run.manifest["data"]
-    with run.store() as store:
-        (holdout,) = store.splits("holdout")
-    held = int((holdout.test < described["rows"]).sum()) if run.settings.refit == "all" else 0
+    trained = training_rows(run, chosen)
     is_file = dataset.params.get("path") and reading.format != "frame"
     name = Path(dataset.params["path"]).name if is_file else dataset.name
     source = f'"{name}"' if is_file or not dataset.params.get("path") else "a table"
-    yield f"It was fitted on {counted(len(holdout.train) + held, 'row')} of {source}"
+    yield f"It was fitted on {counted(trained['rows'], 'row') if trained else 'rows'} of {source}"
     yield f"(SHA-256 {described['sha256'][:12]}), in a run of {run.manifest['created'][:10]}."
     if group := dataset.params["group"]:
         yield f'Rows with the same "{group}" were kept together when it was scored.'
