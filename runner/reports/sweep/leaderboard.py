@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from runner.formatting import is_number, setting_text
+from runner.reports.figures import leading
 from runner.reports.formats import Cell
 from runner.reports.page import Table
 from runner.reports.sweep.findings import Findings
@@ -19,7 +20,7 @@ from runner.reports.sweep.pipelines import pipeline_of
 _MOST_ROWS = 1_000
 _MOST_SCORES = 20_000
 """Fold scores on one page. Beyond that, it drops the other metrics, and then the later folds."""
-_LONGEST_NOTE, _FEW_VALUES = 600, 30
+_LONGEST_NOTE, _ALL_NOTES, _FEW_VALUES = 600, 150_000, 30
 
 
 def reproduce_command(found: Findings) -> str:
@@ -71,6 +72,7 @@ def _candidates(found: Findings, shown: Sequence[str], keys: Sequence[str]) -> d
     """For candidates.js. A text that many candidates share is held once, in `texts`."""
     texts: dict[str, int] = defaultdict(count().__next__)
     notes = dict(zip(found.results["id"], found.results["note"].fillna(""), strict=True))
+    longest = min(_LONGEST_NOTE, _ALL_NOTES // len({notes[name] for name in shown}))
     about, scores = _fold_scores(found, shown)
     by_id = {
         name: {
@@ -78,7 +80,7 @@ def _candidates(found: Findings, shown: Sequence[str], keys: Sequence[str]) -> d
                 [texts[part] for part in step]
                 for step in pipeline_of(found, found.candidates[name], full=True)
             ],
-            "note": texts[notes[name][:_LONGEST_NOTE]],
+            "note": texts[leading(notes[name].split(" "), longest)[:longest]],
             "scores": scores.get(name, []),
         }
         for name in shown

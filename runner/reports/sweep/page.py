@@ -117,7 +117,8 @@ def _failures(found: Findings) -> Iterator[Block]:
         for (status, note), alike in noted.groupby(["status", "note"], sort=False)
     ]
     if rows:
-        yield Table(pd.DataFrame(sorted(rows, key=lambda row: row["status"] != "failed")))
+        rows.sort(key=lambda row: row["status"] != "failed")
+        yield Table(pd.DataFrame(rows), max_rows=100)
 
 
 def _data(found: Findings) -> Iterator[Block]:
