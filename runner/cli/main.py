@@ -1,19 +1,15 @@
 """The `runner` command: pick a subcommand, run it, and turn mistakes into exit status 2."""
 
 import argparse
-import atexit
-import gc
 import importlib
-import signal
 import sys
 from collections.abc import Sequence
 from types import ModuleType
 from typing import NoReturn
 
-from runner import clock
 from runner.cli.arguments import refuse_hydra_flags
+from runner.cli.startup import own_the_process
 from runner.cli.status import exit_status
-from runner.engine.executors.processes import allow_fork
 from runner.errors import ConfigError, nearest
 from runner.passwords import hide_passwords
 
@@ -53,19 +49,8 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if arguments is None:
-        _own_the_process()
+        own_the_process()
     return exit_status(lambda: _dispatch(words))
-
-
-def _own_the_process() -> None:
-    """What a program may do and a library may not."""
-    allow_fork()
-    clock.begin_process()
-    # Collecting garbage among the libraries' objects costs a fifth of a short run: as they are
-    # imported, and again at exit.
-    gc.set_threshold(50_000, 20, 100)
-    atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
 
 
 def _dispatch(words: list[str]) -> int:

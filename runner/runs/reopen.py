@@ -11,7 +11,6 @@ from runner.data.dataset import Dataset
 from runner.data.formats.parquet import once_misread
 from runner.data.reading import Reading
 from runner.data.restore import restore
-from runner.engine.designs import design_states
 from runner.engine.evaluate import State
 from runner.engine.prepare import read_given
 from runner.engine.workspace import Workspace, make_workspace
@@ -35,6 +34,8 @@ class Reopened:
 
     def design(self, candidate: Candidate) -> State:
         """The training rows and the holdout after the candidate's steps, but for resampling."""
+        from runner.engine.designs import design_states  # which imports scipy.stats
+
         tested = self.holdout.test if len(self.holdout.test) else self.holdout.train[:1]
         split = replace(self.holdout, test=tested)
         _, state = next(design_states(self.workspace, [candidate], split, lambda event: None))

@@ -14,6 +14,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from runner.cli import findings, terminal
+from runner.cli.startup import skip_scipy_docstrings
 
 if TYPE_CHECKING:
     from runner.diagnosis.model import DiagnosedModel
@@ -34,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
+    skip_scipy_docstrings()
     from runner.api.diagnose import diagnose
 
     chosen = [f"candidate={args.candidate}"] if args.candidate else []

@@ -9,11 +9,13 @@
 from argparse import Namespace
 
 from runner.cli import findings, terminal
+from runner.cli.startup import skip_scipy_docstrings
 
 add_arguments = findings.add_arguments
 
 
 def execute(args: Namespace) -> int:
+    skip_scipy_docstrings()
     from runner.api.hypothesis import hypothesis
     from runner.hypotheses.page import key_figures
 

@@ -5,6 +5,7 @@ runner plan dataset=wine model=knn,tree 'model.n_neighbors=range(1,20)' scaler=s
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
+from runner.cli.startup import import_scikit_learn
 from runner.cli.terminal import notice, print_table, say
 from runner.formatting import format_bytes
 from runner.wording import counted
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
+    import_scikit_learn()
     from runner.api.plan import plan
 
     found = plan(

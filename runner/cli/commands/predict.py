@@ -9,6 +9,7 @@ runner predict RUN test.csv --keep Id --rename probability=Churn --submission -o
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.predicting import add_options, options_of, show_predictions
+from runner.cli.startup import import_scikit_learn
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
+    import_scikit_learn()
     from runner.api.predict import predict
 
     options = {"candidate": args.candidate, "overrides": args.overrides, **options_of(args)}

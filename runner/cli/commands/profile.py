@@ -9,6 +9,7 @@ import shlex
 from argparse import Namespace
 
 from runner.cli import findings, terminal
+from runner.cli.startup import skip_scipy_docstrings
 from runner.wording import shell_line
 
 _ROWS = 20
@@ -16,6 +17,7 @@ add_arguments = findings.add_arguments
 
 
 def execute(args: Namespace) -> int:
+    skip_scipy_docstrings()
     from runner.api.profile import profile
     from runner.reports.figures import shorten
 

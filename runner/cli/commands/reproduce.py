@@ -7,7 +7,9 @@ runner reproduce supplement --data tables/
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_overrides
+from runner.cli.startup import import_scikit_learn
 from runner.cli.terminal import say
+from runner.engine.executors.processes import warm_up
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,6 +38,8 @@ def execute(args: Namespace) -> int:
         own = ["--config-dir", args.config_dir] if args.config_dir else []
         own += candidate_override(saved[0], args.candidate)
         return main([saved[0], "--config-name", str(saved[1]), *own, *args.overrides])
+    warm_up()
+    import_scikit_learn()
     found = reproduce(
         source,
         args.overrides,

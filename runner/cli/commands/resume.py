@@ -7,6 +7,8 @@ runner resume study dataset=wine seed=2
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_overrides
+from runner.cli.startup import import_scikit_learn
+from runner.engine.executors.processes import warm_up
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
+    warm_up()
+    import_scikit_learn()
     from runner.api.resume import resume
     from runner.cli.leaderboard import show
 

@@ -7,6 +7,8 @@ runner -m dataset.path=churn.csv dataset.target=Churn resampling=none,smote metr
 from argparse import ArgumentParser, Namespace
 
 from runner.cli.arguments import add_sweep
+from runner.cli.startup import import_scikit_learn
+from runner.engine.executors.processes import warm_up
 from runner.errors import ConfigError, nearest
 from runner.standard_streams import print_data
 
@@ -57,6 +59,8 @@ def execute(args: Namespace) -> int:
         shown = {"info": args.info or "config", "package": args.package}
         print_data(show_config(args.overrides, **places, **shown))
         return 0
+    warm_up()
+    import_scikit_learn()
     outcome = run(args.overrides, multirun=args.multirun, **places)
     from runner.cli.leaderboard import show
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import ensemble, feature_selection, linear_model
+from sklearn import feature_selection, linear_model
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -149,6 +149,8 @@ class TreeImportance(Ranked):
 
     def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
         # Extra trees favour columns with many values less than a random forest does.
+        from sklearn import ensemble  # every sweep imports this module, and few need that
+
         kind = ensemble.ExtraTreesClassifier if self._classifies else ensemble.ExtraTreesRegressor
         forest = kind(
             self.n_estimators,
