@@ -1,9 +1,16 @@
-"""When the work that a time budget covers began: with the process, or with a call of the API."""
+"""When the work that a time budget covers began: with the process, or with a call of the API.
+
+Also the clock by which fits are timed.
+"""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _began, _computed = time.monotonic(), time.process_time()
 _owns_process = False
+_only_computing = ContextVar("only_computing", default=False)
 _MOST_LOAD = 4.0
 """Beyond this, it more likely waited for a disk or a database."""
 
@@ -32,3 +39,18 @@ def elapsed() -> float:
 def load() -> float:
     """How many times longer the work so far took than it would have with a core to itself."""
     return min(max(elapsed() / max(time.process_time() - _computed, 0.1), 1.0), _MOST_LOAD)
+
+
+def fit_time() -> float:
+    """Seconds since some moment."""
+    return time.process_time() if _only_computing.get() else time.perf_counter()
+
+
+@contextmanager
+def fits_timed(only_computing: bool) -> Iterator[None]:
+    """A fit that is made to share its core isn't charged for its waits."""
+    token = _only_computing.set(only_computing)
+    try:
+        yield
+    finally:
+        _only_computing.reset(token)

@@ -1,6 +1,5 @@
 """Evaluate a tree of steps on one split: depth first, each fit once, finished branches freed."""
 
-import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from runner.clock import fit_time
 from runner.engine.events import Begin, Done, Emit
 from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
@@ -63,7 +63,7 @@ class Trace:
 
 def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
     """Run code that may be anyone's, and keep its warnings, its time and its failure as values."""
-    start, value, cause, out_of_memory = time.perf_counter(), None, None, False
+    start, value, cause, out_of_memory = fit_time(), None, None, False
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -76,7 +76,7 @@ def attempt(label: str, work: Callable[[], Any]) -> tuple[Any, Trace]:
             cause = f"{label} failed: {kind}{message[:_LONGEST_MESSAGE]}"
     said = (str(warning.message).strip().partition("\n")[0] for warning in caught)
     notes = tuple(dict.fromkeys(f"{label}: {text[:_LONGEST_MESSAGE].rstrip(':')}" for text in said))
-    return value, Trace(time.perf_counter() - start, notes, {}, cause, out_of_memory)
+    return value, Trace(fit_time() - start, notes, {}, cause, out_of_memory)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +125,9 @@ class Walk:
             for alike in node.families_by_class():
                 shared = SharedWork(reached.train, reached.test)
                 for family in alike:
-                    began = time.perf_counter()
+                    began = fit_time()
                     for answered in self._family(family, reached, shared):
-                        yield family.key, time.perf_counter() - began, answered
+                        yield family.key, fit_time() - began, answered
 
     def _attempt(
         self,

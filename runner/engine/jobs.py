@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from runner.clock import fits_timed
 from runner.engine.clusters import scored_clusters
 from runner.engine.evaluate import Answered, Trace, Walk, attempt
 from runner.engine.events import Done, Emit
@@ -52,11 +53,14 @@ class ScoreJob:
     """Seconds after which it ends early, for an executor that can't report as it goes."""
     limit: float = math.inf
     """Seconds after which it is called off."""
+    shares_core: bool = False
+    """Whether it runs among more jobs than there are cores."""
 
     def run(self, workspace: Workspace, emit: Emit) -> tuple[float, float]:
         """The seconds that passed, and those of them in which it had a core."""
         began, used = time.monotonic(), time.process_time()
-        self._score(workspace, emit)
+        with fits_timed(only_computing=self.shares_core):
+            self._score(workspace, emit)
         return time.monotonic() - began, time.process_time() - used
 
     def _score(self, workspace: Workspace, emit: Emit) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.engine.divide import divide
+from runner.engine.divide import divide, sharing_cores_pays
 from runner.engine.evaluate import Trace
 from runner.engine.events import Done, Finished, Lost
 from runner.engine.executors.base import Executor
@@ -61,10 +61,12 @@ class Scheduler:
     def evaluate(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> np.ndarray:
         """Candidates x splits of the ranking metric, signed so that higher is better, or NaN."""
         self.candidates.update((candidate.id, candidate) for candidate in candidates)
-        queue = deque(ScoreJob(candidates, split) for split in splits)
-        running = 0
+        queue = deque(ScoreJob(candidates, s) for s in splits if self.missing(candidates, s))
+        running, left_over = 0, len(queue) % max(1, self.executor.slots)
         while queue or running:
-            while queue and running < self.executor.slots:
+            while queue and running < self._room(queue, left_over):
+                if len(queue) == self.executor.slots + left_over:
+                    self._plan_last_jobs(queue, left_over)
                 if job := self._next(queue):
                     self.executor.submit(job)
                     running += 1
@@ -76,6 +78,29 @@ class Scheduler:
         keys = [split.key for split in splits]
         scores = [[self._scores[c.id, key] for key in keys] for c in candidates]
         return self.metric.sign * np.array(scores, dtype=float).reshape(len(candidates), len(keys))
+
+    def _plan_last_jobs(self, queue: deque[ScoreJob], left_over: int) -> None:
+        """Five folds on two cores leave one over. It is cut, or it runs beside the last two.
+
+        Fits are then timed by the CPU, so those before must have kept just one core busy.
+        """
+        slots, (passed, computed) = self.executor.slots, self._recent
+        if (
+            self.spare
+            or not 0 < left_over <= slots / 2
+            or not 0.75 * passed < computed < 1.1 * passed
+        ):
+            return
+        wanted = self.missing(queue[-1].candidates, queue[-1].split)
+        tree = grow(map(self.workspace.registry.recipe, wanted))
+        pays = wanted and sharing_cores_pays(tree, slots // left_over, self._costs)
+        if pays and self.executor.can_share_cores():
+            queue.extend([replace(queue.popleft(), shares_core=True) for _ in range(len(queue))])
+
+    def _room(self, queue: deque[ScoreJob], left_over: int) -> int:
+        """How many jobs may run, if the next is to be one of them."""
+        beside_the_rest = queue[0].shares_core and len(queue) <= left_over
+        return self.executor.slots + (left_over if beside_the_rest else 0)
 
     def serve(self, more: Callable[[], ScoreJob | None]) -> None:
         """Ask for a job whenever a worker is free, until there is none and all have ended."""
@@ -121,7 +146,7 @@ class Scheduler:
         self._fail({c.id: self._fatal[c.id] for c in wanted if c.id in self._fatal}, job.split)
         wanted = [candidate for candidate in wanted if candidate.id not in self._fatal]
         parts = -(-self.executor.slots // (len(queue) + 1))
-        if parts > 1 and len(wanted) > 1:
+        if parts > 1 and len(wanted) > 1 and not job.shares_core:
             tree = grow(map(self.workspace.registry.recipe, wanted))
             wanted, *others = divide(tree, parts, self._costs)
             queue.extendleft(replace(job, candidates=other) for other in reversed(others))
@@ -137,7 +162,8 @@ class Scheduler:
             if isinstance(event, Lost) and isinstance(job, ScoreJob):
                 queue.extendleft(self._recover(job, event))
             elif isinstance(event, Finished) and isinstance(job, ScoreJob):
-                self._note_load(*event.value)
+                if not job.shares_core:
+                    self._note_load(*event.value)
                 if self.missing(job.candidates, job.split):
                     queue.appendleft(job)  # it paused
             elif isinstance(event, Finished | Lost):

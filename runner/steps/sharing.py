@@ -4,7 +4,6 @@ A fit runs the same code whether it finds such a value or computes it. So its an
 to the last bit, whatever else is in the sweep.
 """
 
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+
+from runner.clock import fit_time
 
 Value = TypeVar("Value")
 
@@ -65,10 +66,10 @@ class SharedWork:
             self._paid.setdefault(slot, self._kept[slot].seconds)
         else:
             self._forget(slot)  # frees it before the next is made
-            settings, start = list(map(_as_it_is_now, settings)), time.perf_counter()
+            settings, start = list(map(_as_it_is_now, settings)), fit_time()
             with warnings.catch_warnings(record=True) as warned:
                 value = work()
-            self._kept[slot] = _Kept(source, settings, value, time.perf_counter() - start, warned)
+            self._kept[slot] = _Kept(source, settings, value, fit_time() - start, warned)
             self._paid[slot] = 0.0
         for warning in self._kept[slot].warned:
             warnings.warn(warning.message, stacklevel=1)

@@ -19,8 +19,11 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many jobs can run at once."""
 
+    def can_share_cores(self) -> bool:
+        """Whether up to half as many jobs again may run, on the same cores."""
+
     def submit(self, job: Job) -> None:
-        """Only called while a slot is free."""
+        """Only called while a slot is free, or with a job that shares a core."""
 
     def events(self) -> list[tuple[Job, Event]]:
         """Wait a while for news. Each job's last event is `Finished` or `Lost`."""

@@ -171,6 +171,9 @@ class DaskExecutor:
             pass
         raise RunnerError(f"lost the Dask scheduler at {self.address}.")
 
+    def can_share_cores(self) -> bool:
+        return False
+
     def submit(self, job: Job) -> None:
         sent = replace(job, pause_after=_JOB_SECONDS) if isinstance(job, ScoreJob) else job
         future = self._ask(self._client.submit, _run, self._guest, pickle.dumps(sent), pure=False)

@@ -6,11 +6,14 @@ from multiprocessing import connection
 from typing import Any
 
 from runner.engine.events import Event
+from runner.engine.executors.machine import memory_limit, peak_memory
 from runner.engine.executors.processes import usable_cores
 from runner.engine.executors.worker import Worker
 from runner.engine.jobs import Job
 from runner.engine.workspace import Workspace
 from runner.parameters import Count, Positive, check_parameters
+
+_LITTLE_MEMORY = 1 / 16
 
 
 class LocalExecutor:
@@ -24,6 +27,13 @@ class LocalExecutor:
         self, workspace: Workspace, shipped: Mapping[str, Any], needs: Mapping[str, str]
     ) -> None:
         self._workspace, self._shipped = workspace, shipped
+
+    def can_share_cores(self) -> bool:
+        """Never beyond the `workers` that were asked for, or where a slower fit may time out."""
+        peaks = [peak_memory(worker.process.pid) for worker in self._workers if worker.alive]
+        if self.workers or self.timeout or None in peaks:
+            return False
+        return sum(filter(None, peaks)) < _LITTLE_MEMORY * memory_limit()
 
     def submit(self, job: Job) -> None:
         self._workers = [worker for worker in self._workers if worker.alive]

@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from runner import importing as targets
 from runner.engine.events import Begin, Event, Finished, Lost
 from runner.engine.executors import processes
+from runner.engine.executors.machine import keep_freed_memory
 from runner.engine.jobs import Job, ScoreJob
 from runner.engine.workspace import Workspace
 from runner.errors import RunnerError
@@ -131,6 +132,7 @@ def _run_jobs(pipe: connection.Connection, workspace: Workspace, classes: Any) -
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     targets.SHIPPED.update(cloudpickle.loads(classes) if isinstance(classes, bytes) else classes)
     threadpool_limits(1)
+    keep_freed_memory()
     gc.freeze()  # or each collection would walk, and so copy, everything that was imported
     gc.set_threshold(2000, 10, 10)  # the command line collects rarely, and a cycle may hold a fold
     try:
