@@ -117,8 +117,17 @@ def _counts_by_search(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, 
     return inside[None, sizes > 0], (sizes - inside)[None, sizes > 0]
 
 
+def _ranks_all_at_once(outcome: Outcome) -> bool:
+    """As for every fold of a sweep with many classes, whose scoring can take longer than a fit."""
+    return outcome.unweighted and len(outcome.reported) > 2
+
+
 @Traits(0, 1, by_class=True)
 def roc_auc(outcome: Outcome) -> np.ndarray:
+    if _ranks_all_at_once(outcome):
+        (less, no_more, _), sizes = outcome.ranks, outcome.actual
+        pairs = (np.bincount(outcome.truth, less + no_more, outcome.classes) - sizes**2) / 2
+        return _macro(outcome, pairs / (sizes * (outcome.total - sizes)))
     areas = []
     for label in outcome.reported:
         inside, outside = counts_by_score(outcome, label)
@@ -135,6 +144,10 @@ def gini(outcome: Outcome) -> np.ndarray:
 
 @Traits(0, 1, by_class=True)
 def average_precision(outcome: Outcome) -> np.ndarray:
+    if _ranks_all_at_once(outcome):
+        (less, _, own_less), sizes = outcome.ranks, outcome.actual
+        at_rows = (sizes[0, outcome.truth] - own_less) / (outcome.total - less)
+        return _macro(outcome, np.bincount(outcome.truth, at_rows, outcome.classes) / sizes)
     areas = []
     for label in outcome.reported:
         inside, outside = counts_by_score(outcome, label)

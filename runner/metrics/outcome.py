@@ -77,6 +77,21 @@ class Outcome:
         labels = np.where(self.truth == self.prediction.values, self.truth, self.classes)
         return self.totals(labels, self.classes + 1)[:, :-1]
 
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """For each row, by the score of its own class: how many rows score less, how many score no
+        more, and how many of that class score less. Weights are left out."""
+        scores = self.prediction.scores
+        assert scores is not None
+        own = scores[np.arange(len(scores)), self.truth]
+        order, ranks = np.lexsort((own, self.truth)), np.empty((3, len(own)))
+        ends = np.bincount(self.truth, minlength=self.classes).cumsum()
+        for rows, column in zip(np.split(order, ends[:-1]), scores.T, strict=True):
+            ordered, marks = np.sort(column), own[rows]
+            less, no_more = ordered.searchsorted(marks), ordered.searchsorted(marks, "right")
+            ranks[:, rows] = less, no_more, marks.searchsorted(marks)
+        return ranks
+
     @property
     def reported(self) -> list[int]:
         """The classes that a per-class metric averages: the positive one, or else all."""
