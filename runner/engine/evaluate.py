@@ -16,11 +16,11 @@ from runner.engine.plan import Family, Node, grow
 from runner.errors import RunnerError
 from runner.passwords import hide_passwords
 from runner.spec import FoldResult, Prediction, Split
-from runner.steps.pipeline.columns import FittedTransformer
 from runner.steps.pipeline.model import Model
 from runner.steps.pipeline.objects import RawStep, as_floats
 from runner.steps.pipeline.recipe import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
+from runner.steps.preprocessing.quick import FittedTransformer
 from runner.steps.sharing import SharedWork
 from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.table import FeatureTable

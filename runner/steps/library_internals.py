@@ -34,6 +34,11 @@ def searches_by_brute_force(neighbours: Any) -> bool:
     return neighbours._fit_method == "brute"
 
 
+def donor_rows(imputer: Any) -> np.ndarray:
+    """Those that a `KNNImputer` was fitted on."""
+    return imputer._fit_X
+
+
 def check_library_parameters(estimator: Any) -> None:
     """As its own `fit` would."""
     estimator._validate_params()

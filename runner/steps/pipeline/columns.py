@@ -20,6 +20,7 @@ from runner.steps.library_internals import without_warnings_by_position
 from runner.steps.pipeline.outputs import Outputs
 from runner.steps.pipeline.selection import Selection
 from runner.steps.preprocessing.base import Preprocessor
+from runner.steps.preprocessing.quick import FittedTransformer, quickly_fitted
 from runner.steps.preprocessing.transforms import Shifted
 from runner.steps.protocol import (
     ColumnNames,
@@ -31,9 +32,6 @@ from runner.steps.protocol import (
 from runner.steps.table import ENCODED_FROM, FeatureTable
 from runner.validation.folds import InnerFolds
 from runner.wording import listed
-
-FittedTransformer = tuple[Any, Any]
-"""A fitted transformer, and what it made of the training rows."""
 
 
 @dataclass(eq=False, repr=False)
@@ -160,11 +158,13 @@ class ColumnStep(TableTransformer, ColumnWrapper):
                 told["class_names"] = classes
         if self.inner is not None:
             self.inner.give_to(transformer, target, taken.roles)
+        given = self._given(taken)
         if hasattr(transformer, "get_support"):
-            transformer.fit(self._given(taken), target, **told)
+            transformer.fit(given, target, **told)
             return transformer, None
         with without_warnings_by_position():
-            return transformer, transformer.fit_transform(self._given(taken), target, **told)
+            quick = quickly_fitted(transformer, given)
+            return quick or (transformer, transformer.fit_transform(given, target, **told))
 
     def adopt(self, X: FeatureTable, learnt: FittedTransformer | None) -> FeatureTable:
         """The other half: take a fitted transformer as this step's, and return the new table."""

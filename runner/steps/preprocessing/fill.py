@@ -18,8 +18,9 @@ def median(values: np.ndarray) -> float:
     """
     if not len(values):
         return np.nan
-    middle = [(len(values) - 1) // 2, len(values) // 2]
-    return np.partition(values, middle)[middle].sum() / 2
+    middle = len(values) // 2
+    parted = np.partition(values, middle)  # at two places, it would take no vector instructions
+    return (parted[: (len(values) + 1) // 2].max() + parted[middle]) / 2
 
 
 def with_quick_median(imputer: Any) -> Any:

@@ -1,6 +1,5 @@
 """Functions of one number, made safe for columns that lie outside their domain."""
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
@@ -11,6 +10,7 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from runner.formatting import is_number
 from runner.parameters import Allowed, Positive
+from runner.steps.preprocessing import yeo_johnson
 from runner.steps.preprocessing.base import NumberTransformer
 
 _LEAST_SPREAD = 1e-8
@@ -114,14 +114,14 @@ class BoxCox(Shifted):
 
 @dataclass(eq=False, repr=False)
 class YeoJohnson(OneToOneFeatureMixin, NumberTransformer):
-    """scikit-learn's. Far from zero, as years are, a power can leave a column little but rounding;
-    such a column is standardised first."""
+    """scikit-learn's `PowerTransformer`. Far from zero, as years are, a power can leave a column
+    little but rounding; such a column is standardised first."""
 
     standardize: bool = True
 
     def _fit(self, X: np.ndarray) -> None:
-        self.power_ = PowerTransformer(standardize=self.standardize).fit(X)
-        powers = copy(self.power_).set_params(standardize=False).transform(X)
+        self.lambdas_ = yeo_johnson.likeliest_powers(X)
+        powers = yeo_johnson.transformed(X, self.lambdas_)
         low, high = np.fmin.reduce(powers), np.fmax.reduce(powers)
         lost = ~(high - low > _LEAST_SPREAD * np.abs(high)) & (
             np.fmax.reduce(X) > np.fmin.reduce(X)
@@ -130,10 +130,17 @@ class YeoJohnson(OneToOneFeatureMixin, NumberTransformer):
         if lost.any():
             self.centre_[lost] = np.nanmean(X[:, lost], axis=0)
             self.unit_[lost] = np.nanstd(X[:, lost], axis=0)
-            self.power_.fit((X - self.centre_) / self.unit_)
+            X = (X - self.centre_) / self.unit_
+            self.lambdas_[lost] = yeo_johnson.likeliest_powers(X[:, lost])
+            powers = yeo_johnson.transformed(X, self.lambdas_)
+        self.scaler_ = StandardScaler().fit(powers) if self.standardize else None
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        return self.power_.transform((X - self.centre_) / self.unit_)
+        X = (X - self.centre_) / self.unit_
+        if "lambdas_" not in vars(self):  # format 1
+            return vars(self)["power_"].transform(X)
+        powers = yeo_johnson.transformed(X, self.lambdas_)
+        return self.scaler_.transform(powers) if self.scaler_ else powers
 
 
 @dataclass(eq=False, repr=False)

@@ -5,10 +5,8 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from runner.spec import Step
-from runner.steps.pipeline.columns import FittedTransformer
+from runner.steps.preprocessing.quick import FittedTransformer, first_components
 from runner.steps.preprocessing.selectors import top
 
 
@@ -20,20 +18,6 @@ class Sizes:
     cut: Callable[[FittedTransformer, Any], FittedTransformer]
     """From the shared fit to that of one size. If it raises, that size is fitted on its own."""
     exact_for: Callable[[Mapping[str, Any]], bool]
-
-
-def _components(learnt: FittedTransformer, size: float) -> FittedTransformer:
-    """As `PCA` itself cuts its full decomposition."""
-    pca, made = copy(learnt[0]), learnt[1]
-    count: Any = size
-    if isinstance(size, float):
-        count = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), size, side="right") + 1
-    if count > pca.n_components_:
-        raise ValueError(f"there are only {pca.n_components_} components")
-    pca.n_components, pca.n_components_ = size, count
-    for name in ("components_", "explained_variance_"):
-        setattr(pca, name, np.array(getattr(pca, name)[:count]))
-    return pca, made[:, :count]
 
 
 def _is_exact_pca(params: Mapping[str, Any]) -> bool:
@@ -54,7 +38,7 @@ def _is_count(params: Mapping[str, Any]) -> bool:
 
 _TOP_K = Sizes("k", 1, _best, _is_count)
 _SIZES: Mapping[str, Sizes] = {
-    "sklearn.decomposition.PCA": Sizes("n_components", None, _components, _is_exact_pca),
+    "sklearn.decomposition.PCA": Sizes("n_components", None, first_components, _is_exact_pca),
     **{
         f"runner.preprocessing.{name}": _TOP_K
         for name in ("FTest", "Chi2", "MutualInformation", "TreeImportance")

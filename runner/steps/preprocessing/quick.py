@@ -1,0 +1,109 @@
+"""Quicker ways to fit some of scikit-learn's transformers, with its answer to rounding.
+
+The choice follows the training rows and the step's own parameters, never the sweep.
+"""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.impute import KNNImputer
+from sklearn.preprocessing import RobustScaler
+
+from runner.steps.library_internals import check_library_parameters, output_format
+from runner.steps.preprocessing.nearest import QuickKNNImputer
+
+FittedTransformer = tuple[Any, Any]
+"""A fitted transformer, and what it made of the training rows."""
+
+_FEWEST_ROWS = 500
+_FEWEST_PCA_CELLS = 100_000
+_FEWEST_PCA_COLUMNS = 5
+"""With fewer, a component's largest loadings may tie, and rounding then picks its sign."""
+_LEAST_VARIANCE, _LEAST_SPACING = 1e-6, 1e-8
+"""Of the components, as shares of the first one's variance."""
+
+
+def quickly_fitted(transformer: Any, X: Any) -> FittedTransformer | None:
+    """None if the transformer has to fit itself."""
+    fit = _QUICK_FITS.get(type(transformer))
+    if fit is None or not isinstance(X, np.ndarray) or len(X) < _FEWEST_ROWS:
+        return None
+    check_library_parameters(transformer)
+    return fit(transformer, X) if output_format(transformer) == "default" else None
+
+
+def _nearest_rows(imputer: KNNImputer, X: np.ndarray) -> FittedTransformer | None:
+    plain = {"weights": "uniform", "metric": "nan_euclidean", "add_indicator": False}
+    params = imputer.get_params()
+    if params | plain != params or repr(imputer.missing_values) != "nan":
+        return None
+    quick = QuickKNNImputer(**params)
+    return quick, quick.fit_transform(X)
+
+
+def _sorted_once(scaler: RobustScaler, X: np.ndarray) -> FittedTransformer | None:
+    """The library partitions each column on its own, twice."""
+    if scaler.get_params() != RobustScaler().get_params() or not np.isfinite(X).all():
+        return None
+    ordered = X.T.copy()
+    ordered.sort()
+    last = len(X) - 1
+    low, high = (
+        np.quantile(ordered[:, int(at) : int(at) + 2], at % 1, axis=1)
+        for at in (0.25 * last, 0.75 * last)
+    )
+    scaler.n_features_in_ = X.shape[1]
+    scaler.center_ = (ordered[:, last // 2] + ordered[:, len(X) // 2]) / 2
+    scaler.scale_ = np.where(high - low < 10 * np.finfo(float).eps, 1.0, high - low)
+    return scaler, (X - scaler.center_) / scaler.scale_
+
+
+def _from_covariances(pca: PCA, X: np.ndarray) -> FittedTransformer | None:
+    """They lose the components that are tiny or nearly equal, so those are left to the SVD."""
+    size, (rows, columns) = pca.n_components, X.shape
+    is_large = X.size >= _FEWEST_PCA_CELLS and _FEWEST_PCA_COLUMNS <= columns <= rows / 1.5
+    is_sized = size is None or (size != "mle" and 0 < size <= columns)
+    if pca.svd_solver != "full" or not (is_large and is_sized):
+        return None
+    whole, mean = clone(pca).set_params(n_components=None, svd_solver="covariance_eigh"), X.mean(0)
+    if not np.isfinite(mean).all():
+        return None
+    with np.errstate(all="ignore"):
+        made = whole.fit_transform(X - mean)
+        shares = whole.explained_variance_ / whole.explained_variance_[0]
+    if not (shares[-1] > _LEAST_VARIANCE and -np.diff(shares).max() > _LEAST_SPACING):
+        return None
+    whole.mean_ += mean
+    return (whole, made) if size is None else first_components((whole, made), size)
+
+
+def first_components(learnt: FittedTransformer, size: float) -> FittedTransformer:
+    """As `PCA` itself cuts its full decomposition."""
+    pca, made = copy(learnt[0]), learnt[1]
+    count: Any = size
+    if isinstance(size, float):
+        count = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), size, side="right") + 1
+    if count > pca.n_components_:
+        raise ValueError(f"there are only {pca.n_components_} components")
+    rest = pca.explained_variance_[count:]
+    pca.n_components, pca.n_components_ = size, count
+    pca.noise_variance_ = rest.mean() if len(rest) else 0.0
+    for name in (
+        "components_",
+        "explained_variance_",
+        "explained_variance_ratio_",
+        "singular_values_",
+    ):
+        setattr(pca, name, np.array(getattr(pca, name)[:count]))
+    return pca, made[:, :count]
+
+
+_QUICK_FITS: Mapping[type, Callable[[Any, np.ndarray], FittedTransformer | None]] = {
+    KNNImputer: _nearest_rows,
+    RobustScaler: _sorted_once,
+    PCA: _from_covariances,
+}
