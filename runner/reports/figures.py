@@ -21,7 +21,6 @@ from typing import Any
 import matplotlib.style
 from cycler import cycler
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import (
     FuncFormatter,
@@ -33,6 +32,7 @@ from matplotlib.ticker import (
 
 from runner.formatting import format_value
 from runner.reports.hover import Mark, marks_of
+from runner.reports.quick_drawing import DPI, QuickCanvas, quicken, svg_of
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.
 PALETTE = (
@@ -50,7 +50,7 @@ _LEAST_TEXT, _PHONE_WIDTH = 9, 364
 """In CSS pixels. At one pixel a point, a chart of half the width fits a phone."""
 _FONT_SIZE = re.compile(rb'<text style="[^"]*?([\d.]+)px')
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_NO_DATE: dict[str, Any] = {"pdf": {"CreationDate": None}}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -72,7 +72,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titley": 1.0,  # a fixed position saves measuring every tick label again
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 7),
+    "axes.formatter.limits": (-9, 9),  # no common power of ten: see `_finish`
     "grid.color": "#e4e7eb",
     "xtick.color": MUTED,
     "ytick.color": MUTED,
@@ -139,11 +139,12 @@ def draw_chart(chart: Chart, formats: Sequence[str]) -> Drawing:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # An SVG keeps its text as text, and the viewer's fonts supply what ours lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=chart.size, dpi=72, layout="constrained")
-        FigureCanvasSVG(figure)
+        figure = Figure(figsize=chart.size, dpi=DPI, layout="constrained")
+        QuickCanvas(figure)
         chart.draw(figure)
         for axes in figure.axes:
             _finish(axes)
+        quicken(figure)
         if layout := figure.get_layout_engine():
             layout.execute(figure)
             figure.set_layout_engine(None)  # or each save would draw the figure twice
@@ -230,8 +231,8 @@ class _PlainMinorLabels(LogFormatter):
 
 
 def _save(figure: Figure, name: str) -> bytes:
+    if name == "svg":
+        return _NOT_XML.sub(b" ", svg_of(figure))
     buffer = io.BytesIO()
-    figure.savefig(
-        buffer, format=name, metadata=_NO_DATE.get(name), dpi=144 if name == "svg" else 200
-    )
-    return _NOT_XML.sub(b" ", buffer.getvalue()) if name == "svg" else buffer.getvalue()
+    figure.savefig(buffer, format=name, metadata=_NO_DATE.get(name), dpi=200)
+    return buffer.getvalue()

@@ -113,7 +113,7 @@ def _marks(axes: Axes, drawn: _Drawn, most: int) -> Iterator[Mark]:
         inside = inside[np.linspace(0, len(inside) - 1, most).astype(int)]
     shares = axes.get_figure(root=True).transFigure.inverted().transform(pixels[inside])  # type: ignore[union-attr]
     words = _wording(axes, drawn, texts)
-    for at, (x, y) in zip(inside.tolist(), shares, strict=True):
+    for at, (x, y) in zip(inside.tolist(), shares.tolist(), strict=True):
         place = round(1000 * x), round(1000 * (1 - y))
         yield (*place, texts[at] if texts else "", ids[at]) if ids else (*place, words(at))
 
@@ -128,7 +128,7 @@ def _wording(axes: Axes, drawn: _Drawn, texts: Sequence[str]) -> Callable[[int],
         if not axes.axison:
             return texts[at]
         named, values = [series], []
-        for (name, axis), place in zip(both.items(), drawn.places[at], strict=True):
+        for (name, axis), place in zip(both.items(), drawn.places[at].tolist(), strict=True):
             if name == drawn.along and drawn.value:
                 values.append(_labelled(axis, drawn.value(at)))
             elif (known := levels[name]) is None:
