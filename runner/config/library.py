@@ -67,6 +67,9 @@ class Library:
         return used[name]
 
     def _read_option(self, group: str, name: str) -> Node:
+        unknown = self.folders.find(f"{group}/{name}") is None
+        if unknown and (remedy := _scikit_remedy(group, name, self.options(group))):
+            raise ConfigError(f'{group} has no option "{name}".', remedy)
         file = self.folders.option_file(group, name)
         node = read_yaml(file, group)
         if "defaults" not in node and not _PACKAGE_HEADER.match(file.read_text("utf-8-sig")):
@@ -112,6 +115,19 @@ class Library:
         loader, files = ConfigLoaderImpl(path), _CheckedFiles(path)
         loader.repository, files.folders = files, self.folders
         return loader
+
+
+def _scikit_remedy(group: str, name: str, known: Sequence[str]) -> str | None:
+    """For a value that scikit-learn would take, as `cv` or as `scoring`."""
+    if group == "validation" and name.isdecimal():
+        return f"Try validation.folds={name}. In Python, cv={name} gives scikit-learn's own folds."
+    if group == "metric":
+        from sklearn.metrics import get_scorer_names
+
+        if name in get_scorer_names():
+            ours = nearest(name, known, list_them=False) or "See runner list metric."
+            return f'{ours} In Python, scoring="{name}" takes scikit-learn\'s name.'
+    return None
 
 
 def _layer(entry: Any, file: Path) -> Layer:

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser import types
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from runner.config.grammar import parse_value
 from runner.config.nesting import check_depth, check_override
 from runner.config.text_keys import TEXT_KEYS, holds_text
 from runner.data.limits import check_candidates
@@ -81,11 +80,6 @@ def _listed(values: Any) -> str:
     return f"choice({','.join(map(render, values))})"
 
 
-@cache
-def _parser() -> OverridesParser:
-    return OverridesParser.create()
-
-
 def _parse(key: str, text: str) -> types.Override:
     if holds_text(key) or (key == "holdout" and not _NUMBERS.fullmatch(text)):
         readings = [_as_typed(key, text)]
@@ -93,7 +87,7 @@ def _parse(key: str, text: str) -> types.Override:
         readings = [text] if _CALL.match(text) else [text, _quote_leaves(text, numbers=True)]
     for reading in readings:
         try:
-            return _parser().parse_overrides([f"key={reading}"])[0]
+            return parse_value(reading)
         except HydraException as error:
             cause = str(error).splitlines()[0]
     raise ConfigError(f"can't read {key}={text}: {cause}")
@@ -134,12 +128,13 @@ def _quote_leaves(text: str, numbers: bool = False) -> str:
 
 def _split(text: str, mark: str) -> list[str]:
     """Split at each `mark` that lies outside brackets and outside an item in quotes."""
-    parts, depth, start, position = [], 0, 0, 0
+    parts, depth, start, position, opens_item = [], 0, 0, 0, True
     while position < len(text):
-        opens_item = text[:position].rstrip()[-1:] in ("", ",", "[", "{", ":", "(")
         if opens_item and (quoted := _QUOTED.match(text, position)):
-            position = quoted.end()
+            position, opens_item = quoted.end(), False
             continue
+        if not text[position].isspace():
+            opens_item = text[position] in ",[{:("
         depth += (text[position] in "([{") - (text[position] in ")]}")
         if text[position] == mark and depth <= 0:
             parts.append(text[start:position])

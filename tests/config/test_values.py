@@ -1,6 +1,11 @@
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from hypothesis import given
+from hypothesis import strategies as st
 
 import runner
+from runner.config.grammar import parse_value
 from runner.config.overrides import parse_values
 from runner.errors import ConfigError
 
@@ -17,6 +22,47 @@ from runner.errors import ConfigError
 )
 def test_a_sorted_range_keeps_its_values(text, expected):
     assert parse_values("model.alpha", text, list) == expected
+
+
+_PIECES = [
+    "[",
+    "]",
+    "[1,[a,'b,c'],[]]",
+    "{k:[2.5,null]}",
+    ",",
+    " ",
+    "x",
+    "'",
+    "int(",
+    ")",
+    "?",
+    "é",
+]
+
+
+@given(st.lists(st.sampled_from(_PIECES), max_size=5).map("".join))
+def test_values_and_mistakes_are_read_as_by_hydras_own_parser(text):
+    def outcome(parse):
+        try:
+            return parse(text).value()
+        except HydraException as error:
+            return str(error)
+
+    own = OverridesParser.create().parse_overrides
+    assert outcome(parse_value) == outcome(lambda text: own([f"key={text}"])[0])
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        ({"metric": "f1_macro"}, 'scoring="f1_macro"'),
+        ({"metrics": ["neg_log_loss"]}, 'mean "log_loss".* scoring="neg_log_loss"'),
+        ({"validation": 5}, "validation.folds=5.* cv=5"),
+    ],
+)
+def test_scikit_learns_values_lead_to_its_keywords(keys, remedy):
+    with pytest.raises(ConfigError, match=remedy):
+        runner.plan(dataset="iris", model="logistic", **keys)
 
 
 @pytest.mark.parametrize(
