@@ -41,8 +41,9 @@ def regularisation_path(
         table = coefficients(model.fit(state.train, state.target), workspace.context.positive)
         if table is None:
             return None
-        terms, several = contrasted(table, categories).iloc[1:], table.shape[1] > 1
-        found[value] = np.linalg.norm(terms, axis=1) if several else terms.to_numpy()[:, 0]
+        terms = contrasted(table, categories)
+        values, several = terms.to_numpy()[1:], table.shape[1] > 1
+        found[value] = np.linalg.norm(values, axis=1) if several else values[:, 0]
         if len(found) > 2 and time.monotonic() - start > _SECONDS:
             break
     largest = np.argsort(-np.abs(found[chosen]), kind="stable")[:_MOST_TERMS]
@@ -50,8 +51,8 @@ def regularisation_path(
         "key": f"model.{name} (in sd)" if relative else f"model.{name}",
         "chosen": chosen,
         "values": sorted(found),
-        "terms": list(terms.index[largest]),
+        "terms": list(terms.index[1:][largest]),
         "coefficients": [found[value][largest] for value in sorted(found)],
         "norms": several,
-        "count": len(terms),
+        "count": len(values),
     }

@@ -124,7 +124,7 @@ class Store:
 
     @property
     def config(self) -> Node | None:
-        return upgraded(self.meta("config"))
+        return json.loads(_upgraded(_json(self.meta("config"))))
 
     @property
     def metrics(self) -> dict[str, Option]:
@@ -312,6 +312,12 @@ class Store:
             ("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", predictions),
             ("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", pieces),
         )
+
+
+@lru_cache(maxsize=4)
+def _upgraded(stored: str) -> str:
+    """As text, so that each reader gets a config of its own."""
+    return _json(upgraded(json.loads(stored)))
 
 
 @lru_cache(maxsize=32)

@@ -26,8 +26,7 @@ def scores_table(store: Store) -> pd.DataFrame:
         for candidate in store.candidates()
         for result in found[candidate.id]
     ]
-    table = pd.DataFrame(rows, columns=["id", "repeat", "fold", *names])
-    return table.astype(dict.fromkeys(names, float))
+    return _typed(pd.DataFrame(rows, columns=["id", "repeat", "fold", *names]), names)
 
 
 def results_table(store: Store) -> pd.DataFrame:
@@ -55,10 +54,8 @@ def results_table(store: Store) -> pd.DataFrame:
     table = pd.DataFrame(
         rows, columns=["id", "status", *scores, *measured, "folds", "fit_seconds", "note"]
     )
-    table = table.astype(dict.fromkeys([*scores, "fit_seconds"], float))
-    table = table.astype(
-        {name: "Int64" for name in ("clusters", "noise", "train_rows") if name in measured}
-    )
+    table = _typed(table, [*scores, "fit_seconds"])
+    table = _typed(table, measured.keys() & {"clusters", "noise", "train_rows"}, "Int64")
     for position, key in enumerate(keys, 2):
         table.insert(position, key, key_column(key, candidates))
     if "model" not in keys and any(candidate.members for candidate in candidates):
@@ -69,6 +66,13 @@ def results_table(store: Store) -> pd.DataFrame:
         table.insert(at, f"{name}_pooled", table["id"].map(values).astype(float))
     ranking = f"{names[0]}_pooled" if names[0] in pooled else names[0]
     return _ranked(table, ranking, store.metrics[names[0]].meta.sign, preferred_blend(store))
+
+
+def _typed(table: pd.DataFrame, names: Iterable[str], kind: Any = float) -> pd.DataFrame:
+    """`astype` takes the whole table apart, even if no column has to change."""
+    types = table.dtypes
+    others = {name: kind for name in names if types[name] != kind}
+    return table.astype(others) if others else table
 
 
 def preferred_blend(store: Store) -> str | None:

@@ -82,5 +82,6 @@ def _curves(data: OutOfFold, predictions: Sequence[Prediction], label: int) -> C
 def _reliability(chances: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     bins = np.minimum((chances * _BINS).astype(int), _BINS - 1)
     total, predicted, observed = (np.bincount(bins, weights * v) for v in (1, chances, happened))
-    table = pd.DataFrame({"predicted": predicted, "observed": observed})[total > 0]
-    return table.div(total[total > 0], axis=0).assign(share=total[total > 0] / total.sum())
+    at = np.flatnonzero(total > 0)
+    means = {"predicted": predicted[at] / total[at], "observed": observed[at] / total[at]}
+    return pd.DataFrame(means | {"share": total[at] / total.sum()}, at)

@@ -7,6 +7,7 @@ all the influences.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -93,11 +94,20 @@ def max_t_p(t: np.ndarray, influences: np.ndarray) -> np.ndarray:
     return p
 
 
+@lru_cache(maxsize=1)
+def _noise(draws: int, batches: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every test of a run takes the same draws, and making them is most of its time."""
+    random = np.random.default_rng(0)
+    normal = random.normal(size=(draws, batches))
+    return normal, np.sqrt(random.chisquare(batches - 1, (draws, 1)) / (batches - 1))
+
+
 def _largest_t(points: np.ndarray) -> np.ndarray:
     count, batches = points.shape
-    random, draws = np.random.default_rng(0), int(np.clip(_DRAWN_CELLS // count, *_DRAWS))
-    scores = random.normal(size=(draws, batches)) @ points.T
-    scores /= np.sqrt(random.chisquare(batches - 1, (draws, 1)) / (batches - 1))
+    draws = int(np.clip(_DRAWN_CELLS // count, *_DRAWS))
+    normal, spread = _noise(draws, batches)
+    scores = normal @ points.T
+    scores /= spread
     bests, largest = scores.argmax(axis=1), np.zeros(draws)
     for best in np.unique(bests):
         se, won = np.linalg.norm(points - points[best], axis=1), bests == best
