@@ -84,10 +84,9 @@ def test_the_model_is_compressed_and_a_large_one_is_named(tmp_path, monkeypatch)
     packed = (tmp_path / "model.joblib").read_bytes()
     assert len(packed) < len(gzip.decompress(packed)) / 3
     assert "though it is compressed" in (tmp_path / "run.log").read_text()
-    trees = [
-        pickle.dumps(m[-1].estimator_) for m in (run.model, joblib.load(tmp_path / "model.joblib"))
-    ]
-    assert len(trees[0]) == len(trees[1]) > 10_000
+    forests = [m[-1].estimator_ for m in (run.model, joblib.load(tmp_path / "model.joblib"))]
+    assert joblib.hash(forests[0]) == joblib.hash(forests[1])
+    assert len(pickle.dumps(forests[0])) > 10_000
 
 
 def test_what_a_kill_left_half_written_is_removed(tmp_path):
