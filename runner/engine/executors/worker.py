@@ -31,6 +31,8 @@ from runner.standard_streams import SteadyStream
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _KILLED = -9
+_EXIT_SECONDS = 10
+"""How long the fork server may take, on a busy machine, to say how a worker ended."""
 
 
 class Worker:
@@ -84,7 +86,7 @@ class Worker:
                 if not isinstance(event, Begin):
                     events.append(event)
         except (EOFError, OSError):
-            self.process.join(1)
+            self.process.join(_EXIT_SECONDS)
             code = self.process.exitcode
             return [*events, self._lose(_cause_of_death(code), False, code == _KILLED)]
         if self.job is not None and time.monotonic() > self._job_ends:
