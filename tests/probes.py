@@ -1,5 +1,6 @@
-"""Estimators that count their fits, or fail, sleep or crash on demand."""
+"""Estimators that count their fits, or fail, wait or crash on demand."""
 
+import math
 import os
 import signal
 import time
@@ -28,10 +29,30 @@ def tally(log, word):
             file.write(f"{word}\n")
 
 
+def allow_fits(log, count):
+    """Fits after the first `count` in the log wait until more are allowed. None allows all."""
+    draft = Path(f"{log}.draft")
+    draft.write_text(str(math.inf if count is None else count))
+    draft.replace(f"{log}.allowed")
+
+
+def await_turn(log, word):
+    if log and (allowed := Path(f"{log}.allowed")).exists():
+        place = Path(log).read_text().splitlines().index(word)
+        wait_for(lambda: place < float(allowed.read_text()))
+
+
+def wait_for(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
 def misbehave(mode, log):
     if mode == "raise":
         raise ValueError("asked to fail")
-    if mode == "hang":
+    if mode == "hang" or (mode == "slow" and Path(f"{log}.slow").exists()):
         time.sleep(600)
     if mode == "crash":
         os.kill(os.getpid(), signal.SIGSEGV)
@@ -53,7 +74,8 @@ class Probe(RegressorMixin, BaseEstimator):
         self.log = log
 
     def fit(self, X, y):
-        tally(self.log, f"{self.mode} {self.alpha} {y.sum():.6f}")
+        tally(self.log, word := f"{self.mode} {self.alpha} {y.sum():.6f}")
+        await_turn(self.log, word)
         misbehave(self.mode, self.log)
         if self.mode == "odd fold" and int(y.sum()) % 2:
             raise ValueError("asked to fail on this fold")

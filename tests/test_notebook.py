@@ -13,7 +13,8 @@ from tests.sweeps import ROOT
 
 def test_it_reaches_a_paired_answer_and_its_model_predicts_afterwards(tmp_path):
     notebook = nbformat.read(ROOT / "docs" / "notebook.ipynb", as_version=4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    patience = {"startup_timeout": 240, "iopub_timeout": 240}
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}, **patience).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     shown = "".join(output.get("data", {}).get("text/html", "") for output in outputs)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from runner.cli.main import COMMANDS, main
+from tests.probes import allow_fits, write_options
 from tests.sweeps import ENVIRONMENT, command, mixed_table
 
 
@@ -33,10 +34,13 @@ def test_tables_go_to_standard_output_and_notices_to_standard_error(tmp_path):
 
 def test_a_terminal_gets_a_bar_with_the_time_left_and_the_leader(tmp_path):
     ours, theirs = pty.openpty()
-    words = ["-m", "dataset=digits", "model.min_samples_leaf=1,2", "report=false", "refit=false"]
+    words = "-m --config-dir conf dataset=diabetes model=probe model.alpha=1,2 report=false "
+    words += "refit=false model.log=fits model.pause=0.25"  # the bar changes at most every 0.2 s
+    write_options(tmp_path / "conf")
+    allow_fits(tmp_path / "fits", 4)
     environment = {**ENVIRONMENT, "TERM": "xterm", "COLUMNS": "120"}
     process = subprocess.Popen(
-        [sys.executable, "-m", "runner", *words],
+        [sys.executable, "-m", "runner", *words.split()],
         cwd=tmp_path,
         env=environment,
         stdout=subprocess.DEVNULL,
@@ -47,8 +51,10 @@ def test_a_terminal_gets_a_bar_with_the_time_left_and_the_leader(tmp_path):
     with os.fdopen(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
         while True:
             shown += terminal.read(4096)
+            if b" left, leader rmse" in shown:
+                allow_fits(tmp_path / "fits", None)
     assert process.wait() == 0
-    assert all(part in shown.decode() for part in ("━", " left, leader roc_auc", "/10"))
+    assert all(part in shown.decode() for part in ("━", " left, leader rmse", "/10"))
 
 
 def test_a_failed_candidate_gives_status_1_and_everything_else(cli, tmp_path):

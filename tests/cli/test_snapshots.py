@@ -99,6 +99,7 @@ def transcript(line):
 def test_the_terminal_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setattr("runner.stats.comparison.standing.MUCH_CHEAPER", 0)  # it goes by the clock
     mixed_table("binary", 200).to_csv("churn.csv", index=False)
     mixed_table("regression", 200).to_csv("prices.csv", index=False)
     mixed_table("binary", 200, seed=1).head(4).to_csv("new.csv", index=False)

@@ -4,26 +4,18 @@ import json
 import subprocess
 import sys
 import threading
-import time
 
 import psutil
 import pytest
 
 import runner
-from tests.probes import write_options
+from tests.probes import allow_fits, wait_for, write_options
 from tests.sweeps import ENVIRONMENT, by_candidate, sweep
 
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
 
 
 class Cluster:
@@ -74,15 +66,17 @@ def test_a_sweep_outlives_a_killed_worker_and_gives_the_local_scores(cluster, tm
         "model": "probe",
         "model__alpha": [1, 10, 100],
         "model__mode": ["ok", "crash"],
-        "model__pause": 0.2,
         "model__log": log,
     }
+    allow_fits(log, 0)
 
     def kill_it_at_work():
-        children = psutil.Process(doomed.pid).children
-        wait_for(lambda: log.exists() and len(children(recursive=True)) > 2)
-        doomed.kill()
+        """Each worker is held in its first fit, and so is one that joins later."""
+        wait_for(log.exists)
         cluster.add_worker("--no-nanny")
+        wait_for(lambda: len(log.read_text().splitlines()) >= 3)
+        doomed.kill()
+        allow_fits(log, None)
 
     killer = threading.Thread(target=kill_it_at_work)
     killer.start()

@@ -62,10 +62,12 @@ def test_one_impossible_setting_does_not_spoil_its_shortcut(tmp_path):
     assert run.results["status"].tolist() == ["ok", "ok", "failed", "failed"]
 
 
-def test_resuming_with_a_longer_time_limit_tries_the_slow_candidates_again(probed):
-    keys = {"model__pause": [0.0, 0.5], "validation__folds": 2}
-    run = probed("run", executor__timeout=0.4, **keys)
+def test_resuming_with_a_longer_time_limit_tries_the_slow_candidates_again(probed, tmp_path):
+    keys = {"model__mode": ["ok", "slow"], "model__log": tmp_path / "log", "validation__folds": 2}
+    (tmp_path / "log.slow").touch()
+    run = probed("run", executor__timeout=2, **keys)
     assert run.results["status"].iloc[-1] == "failed"
+    (tmp_path / "log.slow").unlink()
     again = runner.resume(run, executor__timeout=60, progress=False)
     assert again.results["status"].tolist() == ["ok", "ok"]
     assert by_candidate(again).equals(by_candidate(probed("patient", **keys)))

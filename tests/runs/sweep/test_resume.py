@@ -5,7 +5,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from collections import Counter
 
 import pandas as pd
@@ -14,10 +13,10 @@ import pytest
 
 import runner
 from runner.runs.store.database import Store
-from tests.probes import write_options
+from tests.probes import allow_fits, wait_for, write_options
 from tests.sweeps import ENVIRONMENT, by_candidate, command, mixed_table, sweep
 
-SLOW = ["dataset=diabetes", "model=probe", "model.alpha=range(1,9)", "model.pause=0.05"]
+SLOW = ["dataset=diabetes", "model=probe", "model.alpha=range(1,9)", "model.pause=0.01"]
 REFITS = 2
 """The winner is fitted for the holdout, and then on all rows."""
 
@@ -47,14 +46,18 @@ def fits(tmp_path):
     return log.read_text().splitlines() if log.exists() else []
 
 
-def await_fits(tmp_path, process, count):
-    while len(fits(tmp_path)) < count:
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.005)
+def has_stored(tmp_path, count):
+    return len(fits(tmp_path)) >= count and len(runner.load(tmp_path / "run").scores) >= count
+
+
+def await_stored(tmp_path, process, count):
+    wait_for(lambda: process.poll() is not None or has_stored(tmp_path, count))
+    assert process.poll() is None, process.communicate()
 
 
 def assert_finishes_as_if_uninterrupted(tmp_path, conf):
     """Returns how many fits the resumed run made."""
+    allow_fits(tmp_path / "fits", None)
     before = len(fits(tmp_path))
     resumed = runner.resume(tmp_path / "run", progress=False)
     made = len(fits(tmp_path)) - before
@@ -66,19 +69,21 @@ def assert_finishes_as_if_uninterrupted(tmp_path, conf):
 
 @pytest.mark.parametrize("moment", random.Random(0).sample(range(1, 36), 3))
 def test_after_kill_9_only_the_missing_work_is_done(tmp_path, conf, moment):
+    allow_fits(tmp_path / "fits", moment + 4)
     process = start(tmp_path, conf)
-    await_fits(tmp_path, process, moment)
+    await_stored(tmp_path, process, moment)
     process.kill()
     process.communicate(timeout=60)  # times out if a worker, which shares its pipes, lives on
     stored = len(runner.load(tmp_path / "run").scores)
-    assert stored >= moment - 4
+    assert moment <= stored < 40
     assert assert_finishes_as_if_uninterrupted(tmp_path, conf) == 40 - stored + REFITS
 
 
 def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(tmp_path, conf):
+    allow_fits(tmp_path / "fits", 14)
     # A test run that was started in the background ignores SIGINT, and would pass that on.
     process = start(tmp_path, conf, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    await_fits(tmp_path, process, 12)
+    await_stored(tmp_path, process, 8)
     workers = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     _, errors = process.communicate()
@@ -94,9 +99,14 @@ def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(tmp_path, conf):
 
 def test_a_full_disk_gets_a_message_and_loses_nothing(tmp_path, conf):
     limit = 400_000
+    allow_fits(tmp_path / "fits", 0)
     process = start(
         tmp_path, conf, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     )
+    for count in range(1, 41):  # one at a time, as scores that come together take less room
+        allow_fits(tmp_path / "fits", count)
+        wait_for(lambda count=count: process.poll() is not None or has_stored(tmp_path, count))
+    allow_fits(tmp_path / "fits", None)
     _, errors = process.communicate()
     assert process.returncode == 2
     assert "can't write" in errors
@@ -110,7 +120,7 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(tmp_path, conf):
 def test_a_run_in_progress_can_be_read_but_not_written(tmp_path, conf):
     process = start(tmp_path, conf, "model.mode=ok,hang")
     try:
-        await_fits(tmp_path, process, 2)
+        await_stored(tmp_path, process, 1)
         with pytest.raises(runner.RunnerError, match="another process is writing"):
             runner.resume(tmp_path / "run")
         assert runner.load(tmp_path / "run").results["folds"].sum() >= 1
