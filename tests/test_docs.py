@@ -1,13 +1,11 @@
 """The commands that the docs show do run, and their links lead somewhere."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from runner.cli.main import COMMANDS
+from tests.shell import run_script
 from tests.sweeps import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,17 +24,20 @@ def script_of(page):
     return "".join(lines)
 
 
-@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
-def test_its_commands_run(page, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        ["bash", "-exc", script_of(page)],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
+def scripts():
+    """The first use of each command starts the installed program. The others are forked."""
+    found = {page.name: script_of(page) for page in PAGES}
+    for command in ("-m", *COMMANDS):
+        use = re.compile(rf"^(?=runner {command}\s)", re.M)
+        if name := next((name for name in found if use.search(found[name])), None):
+            found[name] = use.sub("command ", found[name], count=1)
+    return [pytest.param(script, id=name) for name, script in found.items() if script]
+
+
+@pytest.mark.parametrize("script", scripts())
+def test_its_commands_run(script, tmp_path):
+    status, errors = run_script(script, tmp_path)
+    assert status == 0, errors[-3000:]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
