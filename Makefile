@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BENCH ?=
+# Without bytecode, each of the tests' many processes would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench accuracy clean
 

@@ -1,0 +1,9 @@
+"""Settings for the tests' processes, which must be made before any library is imported."""
+
+import gc
+import os
+
+# Idle native threads spin by default, on the cores that other tests need.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(50_000, 20, 100)
