@@ -1,3 +1,4 @@
+import gc
 from itertools import count
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import runner
 from runner.config.arguments import parse_arguments
@@ -18,6 +20,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are imported by then, so its
+# examples would change with the order of the tests. It has no setting for that.
+providers.is_local_module_file = lambda path: False
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests stay to the end, so no collection need walk them
 
 
 @pytest.fixture(scope="session")
