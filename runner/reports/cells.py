@@ -1,4 +1,7 @@
-"""A table's cells as HTML. Within a column, digits line up."""
+"""A table's cells as HTML. Within a column, digits line up.
+
+Most cells of a large table hold numbers, so only the others are marked, with the class `text`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -87,9 +90,9 @@ def _cell(value: Any, text: str, number: Any, padding: str, exact: bool) -> str:
     elif isinstance(value, Cell) and value.bold:
         content = f"<strong>{content}</strong>"
     if number is None:
-        kind = "long" if len(text) > _LONG else "name" if len(text) > _LONG_ON_A_PHONE else ""
-        return f'<td class="{kind}">{content}</td>' if kind else f"<td>{content}</td>"
+        size = " long" if len(text) > _LONG else " name" if len(text) > _LONG_ON_A_PHONE else ""
+        return f'<td class="text{size}">{content}</td>' if text else "<td></td>"
     blank = f' data-pad="{escape(padding)}"' if padding else ""
     told = text == str(number) or (not exact and _PLAIN.fullmatch(text))
-    sorts_by = "" if told else f'="{number}"'
-    return f"<td{blank} data-value{sorts_by}>{content}</td>"
+    sorts_by = "" if told else f' data-value="{number}"'
+    return f"<td{blank}{sorts_by}>{content}</td>"

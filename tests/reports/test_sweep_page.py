@@ -57,7 +57,8 @@ def test_an_object_is_written_out_and_runs_again(table, tmp_path, monkeypatch):
     keys = {"target": "y", "progress": False, "executor__workers": 1, "refit": False}
     run = runner.run(table("regression"), model=models, output_dir="relative", **keys)
     own, found = run.results.query("model != 'linear'").iloc[0], candidates_in(run)
-    (step,) = ([found["texts"][at] for at in step] for step in found["byId"][own["id"]]["steps"])
+    (parts,) = found["byId"][own["id"]]["steps"]
+    step = ["".join(found["texts"][at] for at in part) for part in parts]
     assert step[1:3] == ["Pipeline", "steps=[PolynomialFeatures(degree=3), Ridge(alpha=7)]"]
     again = rerun(run, own["id"], tmp_path / "elsewhere", monkeypatch)
     assert again["rmse"] == pytest.approx(own["rmse"], rel=1e-8)

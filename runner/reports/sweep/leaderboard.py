@@ -1,6 +1,7 @@
 """The leaderboard's table, and what a click on one of its candidates shows."""
 
 import math
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ _MOST_ROWS = 1_000
 _MOST_SCORES = 20_000
 """Fold scores on one page. Beyond that, it drops the other metrics, and then the later folds."""
 _LONGEST_NOTE, _ALL_NOTES, _FEW_VALUES = 600, 150_000, 30
+_FRACTION = re.compile(r"(\d+\.\d+)")
+"""What lies between a search's numbers is the same for many candidates."""
 
 
 def reproduce_command(found: Findings) -> str:
@@ -77,7 +80,7 @@ def _candidates(found: Findings, shown: Sequence[str], keys: Sequence[str]) -> d
     by_id = {
         name: {
             "steps": [
-                [texts[part] for part in step]
+                [[texts[piece] for piece in _FRACTION.split(part)] for part in step]
                 for step in pipeline_of(found, found.candidates[name], full=True)
             ],
             "note": texts[leading(notes[name].split(" "), longest)[:longest]],

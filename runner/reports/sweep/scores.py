@@ -31,7 +31,8 @@ from runner.stats.comparison.paired import LEVEL
 TOP = 20
 _MOST_LINES = 8
 _MOST_KEYS = 6
-_MOST_MAPS = 3
+_MOST_MAPS, _MOST_POINTS = 3, 4_000
+"""With more points in the other charts, the page has room for only one map."""
 _MOST_TICKS = 30
 _MOST_SHAPES = 200
 """More points go into one plain picture, which keeps the page of a large sweep small."""
@@ -146,7 +147,8 @@ def parameter_charts(found: Findings) -> Iterator[Chart]:
         (pair, {name: held for name, held in settings.items() if held.keys() >= set(pair)})
         for pair in combinations(numeric, 2)
     )
-    for (x, y), own in islice((item for item in together if len(item[1]) > 3), _MOST_MAPS):
+    most = _MOST_MAPS if len(settings) * len(numeric) <= _MOST_POINTS else 1
+    for (x, y), own in islice((item for item in together if len(item[1]) > 3), most):
         caption = f"The best {found.metric} at each {x} and {y}."
         yield Chart(f"score_by_{x}_and_{y}", caption, partial(_draw_map, found, x, y, own))
 

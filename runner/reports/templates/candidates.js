@@ -42,7 +42,7 @@ const candidates = (() => {
         make("tr", {}, make("th", { scope: "row" }, name), ...cells.map((cell) => make("td", {}, ...[cell].flat()))))));
 
   function pipelines(ids) {
-    const steps = ids.map((id) => byId[id].steps.map((step) => step.map((at) => texts[at])));
+    const steps = ids.map((id) => byId[id].steps.map((step) => step.map((part) => part.map((at) => texts[at]).join(""))));
     const roles = [];
     for (const own of steps) {
       let next = 0;

@@ -1,7 +1,7 @@
 // A click on a heading sorts its table. Empty cells stay last in both directions.
 const collator = new Intl.Collator(undefined, { numeric: true });
 const sortKey = (cell) =>
-  "value" in cell.dataset
+  cell.textContent && !cell.classList.contains("text")
     ? Number((cell.dataset.value || cell.textContent.replaceAll(",", "")).replace("inf", "Infinity"))
     : cell.textContent;
 
