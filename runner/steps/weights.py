@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from sklearn.utils import check_array, compute_class_weight
 
 
 def row_weights(sample_weight: Any, X: Any) -> np.ndarray:
@@ -19,3 +19,12 @@ def row_weights(sample_weight: Any, X: Any) -> np.ndarray:
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
     return weights
+
+
+def with_class_weights(weights: np.ndarray, class_weight: Any, y: np.ndarray) -> np.ndarray:
+    """Each row's weight times its class's. `balanced` counts the rows by their weights."""
+    if class_weight is None:
+        return weights
+    classes, codes = np.unique(y, return_inverse=True)
+    by_class = compute_class_weight(class_weight, classes=classes, y=y, sample_weight=weights)
+    return weights * by_class[codes]

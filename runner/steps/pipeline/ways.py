@@ -30,8 +30,8 @@ class Way:
     """A subclass in `runner.models`."""
     only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """With any other value of these parameters, neither applies."""
-    sparse_only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    """With any other value of these, the library's fit on a sparse matrix has another answer."""
+    solver_only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """With any other value of these, the library's own class is fitted."""
     sparse_missing: bool = False
     """Whether a sparse matrix may hold missing values."""
     only_indicators: bool = False
@@ -42,12 +42,21 @@ def _either(stem: str, way: Way) -> dict[str, Way]:
     return {f"{stem}Classifier": way, f"{stem}Regressor": way}
 
 
-_LINEAR, _TREES, _OF_ITS_PARTS = Way(0.15), Way(0.04), Way(1.0)
+_TREES, _OF_ITS_PARTS = Way(0.04), Way(1.0)
 _PLAIN = {"fit_intercept": (True,), "positive": (False,)}
 _RIDGE = {**_PLAIN, "solver": ("auto", "cholesky")}
 _DESCENT = {"fit_intercept": (True,), "precompute": (False,)}
-_NO_PENALTY = {"penalty": (None,)}
-"""Stochastic descent judges when to stop by the penalty on only those columns that a row stores."""
+_QUIET = {"fit_intercept": (True,), "verbose": (0,)}
+_LBFGS = {**_QUIET, "solver": ("lbfgs",), "penalty": ("deprecated",), "l1_ratio": (0,)}
+_LBFGS |= {"dual": (False,), "warm_start": (False,)}
+_MARGIN = {**_QUIET, "intercept_scaling": (1,), "dual": ("auto",)}
+_SQUARED_HINGE = {
+    **_MARGIN,
+    "loss": ("squared_hinge",),
+    "penalty": ("l2",),
+    "multi_class": ("ovr",),
+}
+_SQUARED_MARGIN = {**_MARGIN, "loss": ("squared_epsilon_insensitive",)}
 _RBF = {"kernel": ("rbf",), "probability": ("deprecated", False), "break_ties": (False, None)}
 _NORMAL = {"covariance_estimator": (None,), "priors": (None,), "store_covariance": (False,)}
 _SEARCH = {"algorithm": ("auto", "brute"), "metric": ("minkowski",), "p": (1, 2)}
@@ -75,10 +84,12 @@ WAYS: Mapping[str, Way] = {
     ),
     "QuadraticDiscriminantAnalysis": Way(0, "SharedQDA", {"solver": ("eigen",), **_NORMAL}),
     "GaussianNB": Way(0, "SharedGaussianNB", {"priors": (None,)}),
-    **dict.fromkeys(("LogisticRegression", "LinearSVC", "LinearSVR"), _LINEAR),
-    "Perceptron": Way(0.15, sparse_only=_NO_PENALTY),
+    "LogisticRegression": Way(0.15, "LeanLogistic", solver_only=_LBFGS),
+    "LinearSVC": Way(0.15, "NewtonSVC", solver_only=_SQUARED_HINGE),
+    "LinearSVR": Way(0.15, "NewtonSVR", solver_only=_SQUARED_MARGIN),
+    "Perceptron": Way(0.3),
     "HuberRegressor": Way(0.15, "ClippedHuber", {"fit_intercept": (True,)}),
-    **_either("SGD", Way(0.3, sparse_only=_NO_PENALTY)),
+    **_either("SGD", Way(0.3)),
     "MLPClassifier": Way(0.1, "FlatMLPClassifier", _ADAM),
     "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
     **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
@@ -104,9 +115,7 @@ WAYS: Mapping[str, Way] = {
 
 def _way(estimator: Any) -> Way | None:
     way = WAYS.get(type(estimator).__name__)
-    if way is None or not _has(estimator, way.only):
-        return None
-    return way if _has(estimator, way.sparse_only) else replace(way, sparse_below=0)
+    return way if way is not None and _has(estimator, way.only) else None
 
 
 def _has(estimator: Any, allowed: Mapping[str, tuple[Any, ...]]) -> bool:
@@ -179,7 +188,7 @@ def with_solvers(estimator: Any) -> Any:
             setattr(estimator, name, list(map(with_solvers, value)))
         elif value is not None:
             setattr(estimator, name, with_solvers(value))
-    if (way := _way(estimator)) is None or way.solver is None:
+    if (way := _way(estimator)) is None or not way.solver or not _has(estimator, way.solver_only):
         return estimator
     solver = locate(f"runner.models.{way.solver}")
     if type(estimator) not in solver.__bases__:  # a user's class of the same name

@@ -134,23 +134,36 @@ class _ByDistance:
     classes_: np.ndarray
 
     def _normals(self) -> tuple[np.ndarray, np.ndarray, Any, Any]:
-        """Each class's prior, mean and variances; and its axes, if not the columns."""
+        """Each class's prior, mean and variances; and its axes, if not the columns.
+
+        All the directions that the axes leave out have one variance.
+        """
         raise NotImplementedError
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Any) -> np.ndarray:
         X = validate_data(self, X, dtype=float, reset=False)
         priors, means, variances, axes = self._normals()
 
         def squares(at: int) -> np.ndarray:
-            along = X - means[at] if axes is None else (X - means[at]) @ axes[at]
-            return np.square(along, out=along)
+            off = X - means[at]
+            along = off if axes is None else off @ axes[at]
+            np.square(along, out=along)
+            if along.shape == off.shape:
+                return along
+            return np.column_stack([along, np.square(off).sum(axis=1) - along.sum(axis=1)])
+
+        def distances(at: int) -> np.ndarray:
+            found = each(at)
+            return found @ (1 / variances[at][: found.shape[1]]) + np.log(variances[at]).sum()
 
         each: Callable[[int], np.ndarray] = squares
         if X.size * len(means) <= _MOST_KEPT_CELLS:
             kept = shared(X, "squares", lambda: list(map(squares, range(len(means)))), means)
             each = kept.__getitem__
-        distances = [each(at) @ (1 / v) + np.log(v).sum() for at, v in enumerate(variances)]
-        return log_softmax(np.log(priors) - np.column_stack(distances) / 2, axis=1)
+        return np.log(priors) - np.column_stack(list(map(distances, range(len(means))))) / 2
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return log_softmax(self._scores(X), axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
@@ -159,15 +172,23 @@ class _ByDistance:
         return self.classes_[self.predict_log_proba(X).argmax(axis=1)]
 
 
+def _spectrum(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Falling variances, and their axes. Few rows have no variance beyond as many axes."""
+    count, width = rows.shape
+    if 2 * count < width:
+        axes, sizes, _ = linalg.svd(rows.T, full_matrices=False)
+        return np.pad(sizes**2 / count, (0, width - count)), axes
+    values, axes = np.linalg.eigh(rows.T @ rows / count)
+    return values[::-1], axes[:, ::-1].copy()
+
+
 class SharedQDA(_ByDistance, QuadraticDiscriminantAnalysis):
     """Shrinking towards a multiple of the identity leaves a covariance's axes as they are."""
 
     def fit(self, X: Any, y: Any) -> Self:
         def spectra() -> tuple[list[np.ndarray], list[np.ndarray]]:
-            found = [np.linalg.eigh(rows.T @ rows / len(rows)) for rows in classes.deviations]
-            return [values[::-1] for values, _ in found], [
-                axes[:, ::-1].copy() for _, axes in found
-            ]
+            found = list(map(_spectrum, classes.deviations))
+            return [values for values, _ in found], [axes for _, axes in found]
 
         if not self.shrinkage or self.shrinkage == "auto":
             return super().fit(X, y)
@@ -182,6 +203,10 @@ class SharedQDA(_ByDistance, QuadraticDiscriminantAnalysis):
 
     def _normals(self) -> tuple[np.ndarray, np.ndarray, Any, Any]:
         return self.priors_, self.means_, self.scalings_, self.rotations_
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
 
 class SharedGaussianNB(_ByDistance, GaussianNB):

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.linear_model import ElasticNet, Lasso, Ridge, RidgeClassifier, enet_path
+from sklearn.linear_model import ElasticNet, Lasso, Ridge, RidgeClassifier
 from sklearn.utils import assert_all_finite
 from sklearn.utils.class_weight import compute_sample_weight
 
 from runner.steps.sharing import shared
+from runner.steps.solvers.descent import descend
 from runner.steps.solvers.levels import OneHotSplit, WithinLevels
 from runner.steps.weights import row_weights
 
@@ -138,7 +139,7 @@ class SharedRidgeClassifier(_Ridge, RidgeClassifier):
 
 
 class SharedElasticNet(ElasticNet):
-    """The library's coordinate descent takes the same steps on the Gram matrix as on the rows."""
+    """Coordinate descent takes the same steps on the Gram matrix as on the rows."""
 
     coef_: np.ndarray
     intercept_: float
@@ -159,18 +160,8 @@ class SharedElasticNet(ElasticNet):
             super().fit(X, y, sample_weight)
             self.intercept_ -= centre @ self.coef_
             return self
-        names = ("l1_ratio", "positive", "tol", "max_iter", "random_state", "selection")
-        _, slopes, gaps, rounds = enet_path(
-            np.broadcast_to(0.0, X.shape),  # of which only the shape is read
-            gram.targets[:, 0],
-            alphas=[self.alpha],
-            precompute=gram.products,
-            Xy=gram.right[:, 0],
-            check_input=False,
-            return_n_iter=True,
-            **{name: getattr(self, name) for name in names},
-        )
-        self.coef_, self.dual_gap_, self.n_iter_ = slopes[:, 0], gaps[0], rounds[0]
+        found = descend(self, gram.products, gram.right[:, 0], gram.targets[:, 0])
+        self.coef_, self.dual_gap_, self.n_iter_ = found
         self.intercept_ = gram.target_mean[0] - gram.mean @ self.coef_
         self.n_features_in_ = X.shape[1]
         return self

@@ -14,6 +14,24 @@ _MOST_OTHERS = 1000
 _MOST_CELLS = 2**26
 
 
+def level_columns(X: Any) -> np.ndarray | None:
+    """Marks the longest run of columns in which no row has two entries.
+
+    None if too many columns are left.
+    """
+    X = sparse.csr_array(X)
+    X = X if X.has_sorted_indices else X.sorted_indices()
+    columns = np.arange(X.shape[1])
+    before = np.roll(X.indices, 1)
+    before[X.indptr[:-1][np.diff(X.indptr) > 0]] = -1
+    nearest = np.full(len(columns), -1, before.dtype)
+    np.maximum.at(nearest, X.indices, before)
+    starts = np.maximum.accumulate(nearest) + 1
+    last = np.argmax(columns - starts)
+    is_level = (columns >= starts[last]) & (columns <= last)
+    return is_level if (~is_level).sum() <= min(_MOST_OTHERS, _MOST_CELLS // X.shape[0]) else None
+
+
 @dataclass(frozen=True, eq=False)
 class OneHotSplit:
     is_level: np.ndarray
@@ -22,23 +40,10 @@ class OneHotSplit:
 
     @classmethod
     def of(cls, X: Any) -> "OneHotSplit | None":
-        """The levels are the longest run of columns in which no row has two entries.
-
-        None if too many columns are left.
-        """
         X = sparse.csr_array(X)
-        X = X if X.has_sorted_indices else X.sorted_indices()
-        columns = np.arange(X.shape[1])
-        before = np.roll(X.indices, 1)
-        before[X.indptr[:-1][np.diff(X.indptr) > 0]] = -1
-        nearest = np.full(len(columns), -1, before.dtype)
-        np.maximum.at(nearest, X.indices, before)
-        starts = np.maximum.accumulate(nearest) + 1
-        last = np.argmax(columns - starts)
-        is_level = (columns >= starts[last]) & (columns <= last)
-        if (~is_level).sum() > min(_MOST_OTHERS, _MOST_CELLS // X.shape[0]):
+        if (is_level := level_columns(X)) is None:
             return None
-        return cls(is_level, X[:, starts[last] : last + 1], X[:, ~is_level].toarray())
+        return cls(is_level, X[:, is_level], X[:, ~is_level].toarray())
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,96 +9,95 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax, xlogy
+from scipy.linalg.blas import daxpy
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils import check_random_state
 
+from runner.steps.solvers.losses import cross_entropy, squared_loss
+from runner.steps.solvers.split_matrix import SplitMatrix
 from runner.steps.weights import row_weights
 
 _BATCH = 200
-_TINY = np.finfo(float).eps
+_LARGEST_ENTROPY = -np.log(np.finfo(float).eps)
 
 
-def _layers(flat: np.ndarray, units: list[int]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Views of each layer's slopes, which come first, and of its intercepts."""
-    shapes = [*pairwise(units), *((size,) for size in units[1:])]
-    parts = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    views = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-    return views[: len(units) - 1], views[len(units) - 1 :]
+def _layers(flat: np.ndarray, units: list[int]) -> list[np.ndarray]:
+    """A view of each layer's slopes, with its intercepts as one more row."""
+    parts = np.split(flat, np.cumsum([(a + 1) * b for a, b in pairwise(units)])[:-1])
+    return [part.reshape(-1, size) for part, size in zip(parts, units[1:], strict=True)]
 
 
 class _Training:
     def __init__(self, network: Any, units: list[int], random: np.random.RandomState) -> None:
         self.network, self.steps = network, 0
-        self.slopes = slice(sum(a * b for a, b in pairwise(units)))
-        size = self.slopes.stop + sum(units[1:])
-        self.flat, self.gradient, self.mean, self.square, self.spare = np.zeros((5, size))
+        size = sum((a + 1) * b for a, b in pairwise(units))
+        self.flat, self.gradient, self.sum, self.squares = np.zeros((4, size))
         self.layers, self.gradients = _layers(self.flat, units), _layers(self.gradient, units)
-        for slopes, intercepts in zip(*self.layers, strict=True):
-            bound = np.sqrt(6 / sum(slopes.shape))
-            slopes[:] = random.uniform(-bound, bound, slopes.shape)
-            intercepts[:] = random.uniform(-bound, bound, len(intercepts))
+        self.slopes = [
+            (layer[:-1].ravel(), gradient[:-1].ravel())
+            for layer, gradient in zip(self.layers, self.gradients, strict=True)
+        ]
+        self.hidden = [np.ones((size + 1, _BATCH)) for size in units[1:-1]]
+        for layer in self.layers:
+            bound = np.sqrt(6 / (sum(layer.shape) - 1))
+            layer[:] = random.uniform(-bound, bound, layer.shape)
 
-    def epoch(self, X: Any, y: np.ndarray, weights: np.ndarray) -> float:
+    def epoch(self, X: SplitMatrix, y: np.ndarray, weights: np.ndarray, order: np.ndarray) -> float:
         total = 0.0
         for start in range(0, len(y), _BATCH):
-            rows = slice(start, start + _BATCH)
-            total += self._loss_and_gradient(X[rows], y[rows], weights[rows]) * len(y[rows])
+            rows = order[start : start + _BATCH]
+            total += self._loss_and_gradient(X.rows(rows), y[rows], weights[rows]) * len(rows)
             self._step()
         return total / len(y)
 
-    def _loss_and_gradient(self, X: Any, y: np.ndarray, weights: np.ndarray) -> float:
-        inputs = [X]
-        for slopes, intercepts in zip(*self.layers, strict=True):
-            inputs.append(inputs[-1] @ slopes)
-            inputs[-1] += intercepts
-            if len(inputs) <= len(self.layers[0]):
-                np.maximum(inputs[-1], 0, out=inputs[-1])
-        outputs, losses = self._outputs_and_losses(inputs.pop(), y)
-        errors = (outputs - y) * weights[:, None]
-        for at in reversed(range(len(inputs))):
-            self.gradients[0][at][:] = inputs[at].T @ errors
-            errors.sum(axis=0, out=self.gradients[1][at])
-            if at:
-                errors = np.dot(errors, self.layers[0][at].T)
-                errors *= inputs[at] > 0
-        slopes, alpha, total = self.flat[self.slopes], self.network.alpha, weights.sum()
-        self.gradient[self.slopes] += np.multiply(slopes, alpha, out=self.spare[self.slopes])
-        self.gradient /= total
-        return ((weights @ losses).sum() + alpha / 2 * (slopes @ slopes)) / total
-
-    def _outputs_and_losses(self, sums: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
+    def _loss_and_gradient(self, X: SplitMatrix, y: np.ndarray, weights: np.ndarray) -> float:
+        total, hidden = weights.sum(), [values[:, : len(y)] for values in self.hidden]
+        shares, sums = weights / total, X.times(self.layers[0])
+        for layer, values in zip(self.layers[1:], hidden, strict=True):
+            np.maximum(sums, 0, out=values[:-1])
+            sums = layer.T @ values
         if self.network.out_activation_ == "identity":
-            return sums, (y - sums) ** 2 / 2
-        outputs = expit(sums) if y.shape[1] == 1 else softmax(sums, axis=1)
-        chances = np.clip(outputs, _TINY, 1 - _TINY)
-        return outputs, -xlogy(y, chances) - (xlogy(1 - y, 1 - chances) if y.shape[1] == 1 else 0)
+            losses, errors = squared_loss(sums, y, shares)
+        else:
+            losses, errors = cross_entropy(sums, y, shares)
+            np.minimum(losses, _LARGEST_ENTROPY, out=losses)
+        for at in range(len(hidden), 0, -1):
+            np.matmul(hidden[at - 1], errors.T, out=self.gradients[at])
+            errors = np.dot(self.layers[at][:-1], errors)
+            errors *= hidden[at - 1][:-1] > 0
+        self.gradients[0][:] = X.sums(errors)
+        loss, penalty = shares @ losses, self.network.alpha / total
+        for slopes, gradient in self.slopes:
+            daxpy(slopes, gradient, a=penalty)
+            loss += penalty / 2 * (slopes @ slopes)
+        return loss
 
     def _step(self) -> None:
-        network, gradient, spare = self.network, self.gradient, self.spare
-        first, second, self.steps = network.beta_1, network.beta_2, self.steps + 1
-        rate = (
-            network.learning_rate_init * np.sqrt(1 - second**self.steps) / (1 - first**self.steps)
-        )
-        self.mean *= first
-        self.mean += np.multiply(gradient, 1 - first, out=spare)
-        self.square *= second
-        self.square += np.multiply(np.square(gradient, out=spare), 1 - second, out=spare)
-        np.add(np.sqrt(self.square, out=spare), network.epsilon, out=spare)
-        self.flat -= np.divide(np.multiply(self.mean, rate, out=gradient), spare, out=spare)
+        """Adam's two means are kept as fading sums, and their factors are in the rate."""
+        network, spare, self.steps = self.network, self.gradient, self.steps + 1
+        first, second = network.beta_1, network.beta_2
+        rate = (1 - first) / (1 - first**self.steps) * network.learning_rate_init
+        rate *= ((1 - second**self.steps) / (1 - second)) ** 0.5
+        self.sum *= first
+        self.sum += self.gradient
+        self.squares *= second
+        self.squares += np.square(self.gradient, out=spare)
+        np.add(np.sqrt(self.squares, out=spare), network.epsilon / (1 - second) ** 0.5, out=spare)
+        daxpy(np.divide(self.sum, spare, out=spare), self.flat, a=-rate)
 
 
-def _fit(network: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> bool:
+def _fit(network: Any, X: Any, y: np.ndarray, outputs: int, weights: np.ndarray) -> bool:
     """False if it could not, for the library to say why."""
-    units = [X.shape[1], *np.ravel(network.hidden_layer_sizes).tolist(), y.shape[1]]
+    units = [X.shape[1], *np.ravel(network.hidden_layer_sizes).tolist(), outputs]
     if min(units) <= 0:
         return False
     random, order = check_random_state(network.random_state), np.arange(len(y))
     training, curve, stale = _Training(network, units, random), list[float](), 0
+    rows = SplitMatrix.of(X).with_ones()
     while stale <= network.n_iter_no_change and len(curve) < network.max_iter:
         order = order[random.permutation(len(y))]
-        loss = training.epoch(X[order], y[order], weights[order])
+        loss = training.epoch(rows, y, weights, order)
         if not np.isfinite(loss):
             return False
         stale = stale + 1 if loss > min(curve, default=np.inf) - network.tol else 0
@@ -106,7 +105,8 @@ def _fit(network: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> bool:
     if stale <= network.n_iter_no_change:
         message = f"it did not converge in {len(curve)} epochs; try a larger model.max_iter"
         warnings.warn(message, ConvergenceWarning, stacklevel=1)
-    network.coefs_, network.intercepts_ = _layers(training.flat.copy(), units)
+    network.coefs_ = [layer[:-1].copy() for layer in training.layers]
+    network.intercepts_ = [layer[-1].copy() for layer in training.layers]
     network.loss_curve_, network.loss_, network.best_loss_ = curve, curve[-1], min(curve)
     network.n_features_in_, network.n_outputs_ = units[0], units[-1]
     network.n_layers_, network.n_iter_ = len(units), len(curve)
@@ -116,16 +116,16 @@ def _fit(network: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> bool:
 class FlatMLPRegressor(MLPRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.out_activation_ = "identity"
-        fitted = _fit(self, X, y[:, None], row_weights(sample_weight, X))
+        fitted = _fit(self, X, y, 1, row_weights(sample_weight, X))
         return self if fitted else super().fit(X, y, sample_weight)
 
 
 class FlatMLPClassifier(MLPClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.classes_ = np.unique(y)
-        scored = self.classes_[1:] if len(self.classes_) <= 2 else self.classes_
-        self.out_activation_ = "logistic" if len(scored) == 1 else "softmax"
-        fitted = _fit(self, X, (y[:, None] == scored) * 1.0, row_weights(sample_weight, X))
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        outputs = len(self.classes_) - (len(self.classes_) <= 2)
+        self.out_activation_ = "logistic" if outputs == 1 else "softmax"
+        fitted = _fit(self, X, codes, outputs, row_weights(sample_weight, X))
         return self if fitted else super().fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,13 +1,19 @@
 """Regression that resists outliers: the library's problems, in forms that are quicker to solve."""
 
 import warnings
+from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import linalg, optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import HuberRegressor, QuantileRegressor
+from sklearn.utils import assert_all_finite
 
+from runner.steps.sharing import shared
+from runner.steps.solvers.interior import least_pinball_loss
+from runner.steps.solvers.split_matrix import SplitMatrix
 from runner.steps.weights import row_weights
 
 
@@ -15,17 +21,20 @@ class ClippedHuber(HuberRegressor):
     """The library copies the rows at each step, to part the outliers from the rest."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        weights, columns = row_weights(sample_weight, X), X.T
+        weights, split = (
+            row_weights(sample_weight, X),
+            shared(X, "split", partial(SplitMatrix.of, X)),
+        )
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             slopes, intercept, scale = point[:-2], point[-2], point[-1]
-            errors = y - X @ slopes - intercept
+            errors = y - split.times(slopes) - intercept
             clipped = np.clip(errors / scale, -self.epsilon, self.epsilon)
             pulls = weights * clipped
             by_scale, by_slopes = weights.sum() - pulls @ clipped, self.alpha * slopes
             value = scale * by_scale + 2 * pulls @ errors + by_slopes @ slopes
             rest = [-2 * pulls.sum(), by_scale]
-            return value, np.concatenate([2 * (by_slopes - columns @ pulls), rest])
+            return value, np.concatenate([2 * (by_slopes - split.sums(pulls)), rest])
 
         start = np.append(np.zeros(X.shape[1] + 1), 1)
         least = np.append(np.full(X.shape[1] + 1, -np.inf), 10 * np.finfo(float).eps)
@@ -44,10 +53,33 @@ class ClippedHuber(HuberRegressor):
 
 
 class DualQuantile(QuantileRegressor):
-    """The dual programme has a constraint for each column, and not for each row."""
+    """The dual programme has a constraint for each column, and not for each row.
+
+    HiGHS solves it where our own steps can't show that they reached the optimum.
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        weights, width = row_weights(sample_weight, X), X.shape[1] + 1
+        assert_all_finite(X, input_name="X")
+        weights = row_weights(sample_weight, X)
+        found = self._by_least_squares(X, y, weights) or self._by_highs(X, y, weights)
+        if found is None:
+            return super().fit(X, y, sample_weight)
+        slopes, self.n_iter_ = found
+        self.coef_, self.intercept_, self.n_features_in_ = slopes[:-1], slopes[-1], X.shape[1]
+        return self
+
+    def _by_least_squares(self, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, int] | None:
+        usual = self.solver == "highs-ipm" and self.fit_intercept and not self.solver_options
+        if not usual or weights.min() <= 0 or not np.ptp(y):
+            return None
+        make = partial(SplitMatrix.for_solving, X, lambda width: width <= 2 * len(y))
+        if (split := shared(X, "for quantiles", make)) is not None:
+            with suppress(linalg.LinAlgError), np.errstate(all="ignore"):
+                return least_pinball_loss(split, y, weights, self.quantile, self.alpha)
+        return None
+
+    def _by_highs(self, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, int] | None:
+        width = X.shape[1] + 1
         columns = sparse.hstack([sparse.csr_array(X), np.ones((len(y), 1))], "csr")
         slack = np.full(width, self.alpha * weights.sum())
         slack[-1] = 0 if self.fit_intercept else np.inf
@@ -60,8 +92,4 @@ class DualQuantile(QuantileRegressor):
             method=self.solver,
             options={"presolve": False} | (self.solver_options or {}),
         )
-        if not found.success:
-            return super().fit(X, y, sample_weight)
-        self.coef_, self.intercept_ = -found.eqlin.marginals[:-1], -found.eqlin.marginals[-1]
-        self.n_iter_, self.n_features_in_ = found.nit, X.shape[1]
-        return self
+        return (-found.eqlin.marginals, found.nit) if found.success else None

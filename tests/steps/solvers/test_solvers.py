@@ -200,6 +200,7 @@ def fitted(setup, candidate, frame):
 @pytest.fixture
 def small(monkeypatch):
     monkeypatch.setattr("runner.steps.pipeline.model.FEWEST_ROWS", 0)
+    monkeypatch.setattr("runner.steps.solvers.margins._FEWEST_CELLS", 0)
 
 
 TREES = "model.n_estimators=3 model.learning_rate=0.1,0.3"
@@ -221,6 +222,12 @@ SWEEPS = [
     [
         *((task, sweep) for task in ("regression", "classification") for sweep in SWEEPS),
         ("regression", "model=lasso,elastic_net model.alpha=0.01,0.1sd,0.1"),
+        ("regression", "model=quantile,huber model.alpha=0.01,9 model.max_iter=9"),
+        ("regression", "model=linear_svm model.C=0.1,1"),
+        (
+            "classification",
+            "model=logistic,linear_svm model.C=0.1,1 model.class_weight=null,balanced",
+        ),
         ("classification", "model=lda,qda model.shrinkage=0.1,0.5"),
         ("classification", "model=naive_bayes model.var_smoothing=0.001,0.1"),
     ],
@@ -250,8 +257,7 @@ def test_shared_work_gives_each_candidate_its_own_pipelines_answer(small, task, 
         *(("classification", f"model={name}", "sparse") for name in ("logistic", "perceptron")),
         ("regression", "model=xgboost model.n_estimators=3 model.max_depth=2", "sparse"),
         ("regression", "model=bagging model.estimator=ridge model.n_estimators=2", "sparse"),
-        ("regression", "model=sgd model.alpha=0.01", "dense"),
-        ("classification", "model=perceptron model.penalty=l1", "dense"),
+        ("regression", "model=sgd model.alpha=0.01 model.tol=null model.max_iter=9", "sparse"),
         ("regression", "model=ridge model.positive=true", None),
         ("regression", "model=knn model.metric=chebyshev", None),
         ("regression", "model=ridge encoder=ordinal", "dense"),
@@ -314,9 +320,13 @@ def test_a_perceptron_takes_the_librarys_batches():
     np.testing.assert_allclose(ours.loss_curve_, library.fit(X, y).loss_curve_, 1e-12)
 
 
-@pytest.mark.parametrize("model", ["ridge", "tree", "xgboost", "lightgbm"])
+@pytest.mark.parametrize(
+    "model", ["ridge", "linear_svm", "quantile", "tree", "xgboost", "lightgbm"]
+)
 def test_a_model_on_a_sparse_matrix_has_exact_reasons(small, model):
-    for package in {"tree": ["shap"], "ridge": []}.get(model, ["shap", model]):
+    for package in {"tree": ["shap"], "xgboost": ["shap", model], "lightgbm": ["shap", model]}.get(
+        model, []
+    ):
         pytest.importorskip(package)
     frame, setup = swept("regression", f"model={model}", shops("regression", 600))
     pipeline = fitted(setup, setup.candidates.grid[0], frame)
