@@ -540,6 +540,7 @@ def test_a_parquet_footer_that_would_abort_the_process(tmp_path, in_folder):
     for name in "abc":
         pq.write_table(pa.table({"x": [1.5, None], "y": [0, 1]}), tmp_path / f"{name}.parquet")
     damaged = tmp_path / "b.parquet"
+    load({"path": tmp_path if in_folder else damaged}, need_target=False)  # it is tried again
     optional, required = b"\x25\x02\x18\x01x", b"\x25\x00\x18\x01x"
     damaged.write_bytes(damaged.read_bytes().replace(optional, required))
     with pytest.raises(DataError, match=r"b\.parquet is damaged"):

@@ -11,6 +11,7 @@ import shutil
 import tarfile
 import tempfile
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,7 @@ def table(kind):
     return frame.assign(north=north, shop_number=np.arange(len(frame)) % 15)
 
 
+@cache
 def new_rows(kind):
     """Rows that the models have seen, and rows with a new level and values out of range."""
     rows = table(kind).drop(columns="y").head(12)

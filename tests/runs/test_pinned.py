@@ -62,7 +62,7 @@ EXTRAS = {
 
 
 def assert_same_answers(model, case):
-    found = answers(model, new_rows(case["kind"]))
+    found = answers(model, new_rows(case["kind"]).copy())
     assert found.keys() == case["answers"].keys()
     for method, expected in case["answers"].items():
         if isinstance(expected[0], str):
