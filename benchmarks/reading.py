@@ -22,7 +22,8 @@ import psutil
 
 from runner.data.load import load
 
-TIME_TARGETS = {"clean": 1.5, "numbers": 1.5, "untidy": 3, "padded": 3, "wide": inf, "text": inf}
+TIME_TARGETS = dict.fromkeys(["clean", "numbers", "mixed", "keyed"], 1.5)
+TIME_TARGETS |= {"untidy": 3, "padded": 3, "wide": inf, "text": inf}
 MEMORY_TARGET = 4
 
 
@@ -47,11 +48,24 @@ def write_odd_shapes(folder: Path, rows: int) -> None:
     pd.DataFrame(text).assign(y=lambda table: -table["x"]).to_csv(folder / "text.csv", index=False)
 
 
+def write_mixed(folder: Path, table: pd.DataFrame) -> None:
+    """With missing values, dates and booleans; and then with a key and a time for each row."""
+    rng, rows, start = np.random.default_rng(1), len(table), np.datetime64("2020-01-01")
+    mixed = table.assign(x0=start + rng.integers(0, 2000, rows), x1=table.x1 > 0, x2=table.x2 > 0)
+    for name in ("x3", "x4", "x5", "n1", "n2", "c3"):
+        mixed[name] = mixed[name].convert_dtypes().mask(rng.random(rows) < 0.05)
+    mixed.to_csv(folder / "mixed.csv", index=False)
+    times = start + rng.integers(0, 10**8, rows).astype("timedelta64[s]")
+    keys = [f"C{number}" for number in rng.permutation(rows)]
+    mixed.assign(x6=keys, x7=times).to_csv(folder / "keyed.csv", index=False)
+
+
 def write_files(folder: Path, rows: int) -> None:
     write_odd_shapes(folder, rows)
     make_table(rows, 0).to_csv(folder / "numbers.csv", index=False)
     table = make_table(rows, 8)
     table.to_csv(folder / "clean.csv", index=False)
+    write_mixed(folder, table)
     quoted = {name: "'" + table[name] + "'" for name in table if name.startswith("c")}
     text = table.assign(**quoted).to_csv(index=False)
     (folder / "padded.csv").write_text(text.replace(",", ", ").replace("'", '"'))

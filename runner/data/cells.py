@@ -235,7 +235,7 @@ def as_text(column: Column) -> Text:
     if column.dtype.kind == "M":
         return from_words(pa.array([spell(value) for value in values.tolist()], STRING), codes)
     if (np.abs(values) < EXACT_INTEGERS).all() and (values == np.rint(values)).all():
-        return from_words(pa.array(values.astype(np.int64)), codes)
+        return Text(pa.array(values, pa.int64()).cast(STRING), codes.astype(code_type(len(values))))
     words = [spell(value) for value in values.tolist()]
     return from_words(pa.array(words, STRING), codes, words)
 

@@ -112,6 +112,12 @@ def test_round_trip(read, request, seed):
         (",", "$5,NA,0"),
         (",", "Total,,0"),
         (",", "1,oops,0"),
+        (",", "NA,-,0"),
+        (",", "?,n/a,0"),
+        (",", " 12 , 1.5,0"),
+        (",", " 007,1.5,0"),
+        (",", ' "7", "",0'),
+        (",", ' "1,5",1.5,0'),
         (";", "1.250;0,5;0"),
         (";", "1,250;1,5;0"),
         (";", "1.250;1.5;0"),
@@ -194,3 +200,12 @@ def test_a_late_fault_is_named_with_its_line(read, small_batches, ending, encodi
 def test_bands_in_a_large_file_are_no_negative_numbers(read, small_batches):
     text = "age,y\n" + "50-,0\n60-,1\n" * 200
     assert list(read(text).frame["age"].cat.categories) == ["50-", "60-"]
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_later_rows_that_are_shorter_than_the_first_are_all_kept(read):
+    notes = ["w" * 200] * 20 + ["w"] * 1000
+    rows = (f"{note},{at / 4},{at % 7}\n" for at, note in enumerate(notes))
+    frame = read("note,x,y\n" + "".join(rows)).frame
+    assert frame["x"].tolist() == [at / 4 for at in range(len(notes))]
+    assert frame["y"].tolist() == [at % 7 for at in range(len(notes))]

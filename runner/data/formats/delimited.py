@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,6 @@ from runner.errors import DataError
 
 LARGE = 4 * 2**20
 _MOST_THREADS = 4
-_WIDE = 500
 _WORDS = pa.dictionary(pa.int32(), cells.STRING)
 
 
@@ -42,23 +41,27 @@ class _NumberColumns:
     """Those that Arrow can convert as it splits."""
     mark: str | None = None
     missing: Collection[str] = ()
+    """The words for a missing value that Arrow looks for. With any other, a batch is slower."""
 
     def for_arrow(self, width: int) -> pa.csv.ConvertOptions:
-        types = dict.fromkeys(range(width), _WORDS) | dict.fromkeys(self.units, cells.STRING)
-        types |= dict.fromkeys(self.plain, pa.float64())
-        # Arrow takes 40 kB a column for the usual words. Without them, a batch is merely slower.
-        usual = cells.MISSING_WORDS if width <= _WIDE else [""]
+        types = dict.fromkeys(range(width), _WORDS)
+        types |= {at: pa.float64() if at in self.plain else cells.STRING for at in self.units}
         return pa.csv.ConvertOptions(
             column_types={str(position): kind for position, kind in types.items()},
-            null_values=[pad + word for word in (*usual, *self.missing) for pad in ("", " ")],
+            null_values=[pad + word for word in self.missing for pad in ("", " ")],
             decimal_point=self.mark or ".",
         )
 
-    def parse(self, words: pa.Array, unit: str) -> np.ndarray | None:
-        """None unless the words are numbers beyond doubt."""
+    def compact(self, position: int, words: pa.Array) -> Column | None:
+        """None if the words should be numbers, but are not so beyond doubt."""
+        if position not in self.units:
+            return cells.from_strings(words)
         if words.type == pa.float64():
             return words.to_numpy(zero_copy_only=False)
-        found = numerals.parse(words, self.mark or ".", unit, self.missing)
+        words = pc.ascii_trim_whitespace(words) if numerals.contains(words, " ") else words
+        if not cells.flags(pc.ascii_is_decimal(words)).all():
+            words = pc.if_else(cells.among(words, self.missing), None, words)
+        found = numerals.parse(words, self.mark or ".", self.units[position], self.missing)
         return found.values if _are_sure(words, found, self.mark) else None
 
 
@@ -66,10 +69,9 @@ def _are_sure(words: pa.Array, found: numerals.Numbers, mark: str | None) -> boo
     """Whether the words are all numbers, in a known decimal mark and with the same unit."""
     if found.strays.any() or (mark is None and numerals.contains(words, ".,")):
         return False
-    if found.unit:
-        filled = words.filter(~np.isnan(found.values))
-        if not cells.flags(pc.match_substring(filled, found.unit)).all():
-            return False
+    signed = cells.flags(pc.match_substring(words, found.unit)) if found.unit else None
+    if signed is not None and not np.isnan(found.values[~signed]).all():
+        return False
     return not numerals.are_labels(words, found.values)
 
 
@@ -82,18 +84,20 @@ def _number_columns(file: TextFile, dialect: Dialect, request: ReadRequest) -> _
     if not given and {".", ","} <= set(votes):
         return _NumberColumns()
     mark, units, plain = given or numerals.settle(votes, dialect.separator), {}, set()
+    met = {"", "NA", *missing}
     for position, name in enumerate(names.distinct(dialect.header)):
         words, found = texts[position].words, numerals.read(texts[position], mark or ".")
-        is_empty = np.isnan(found.values).all()
-        if request.numeric(name) and not is_empty and _are_sure(words, found, mark):
+        blank = np.isnan(found.values)
+        if request.numeric(name) and not blank.all() and _are_sure(words, found, mark):
             units[position] = found.unit
+            met |= cells.MISSING_WORDS.intersection(words.filter(blank).to_pylist())
             grouped = numerals.contains(words, numerals.separators(mark or "."))
             if not (found.unit or grouped or numerals.are_whole(found.values)):
                 plain.add(position)
-    return _NumberColumns(units, plain, mark, missing)
+    return _NumberColumns(units, plain, mark, met)
 
 
-def _in_threads(work: Callable[[Batch], Any], items: Iterator[Batch]) -> Iterator[Any]:
+def _in_threads(work: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
     """As `Executor.map`, but only a little ahead, so that few batches are in memory at once."""
     threads = min(max(2, pa.cpu_count()), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
@@ -104,59 +108,55 @@ def _in_threads(work: Callable[[Batch], Any], items: Iterator[Batch]) -> Iterato
 
 
 def _read_columns(
-    file: TextFile, dialect: Dialect, numbers: _NumberColumns
+    file: TextFile, dialect: Dialect, numbers: _NumberColumns, size: int
 ) -> tuple[list[Sequence[int]], list[Column]]:
     """The lines of each batch's rows, and the whole columns."""
 
-    def compact(batch: Batch) -> tuple[Sequence[int], list[Column | None]]:
+    def compact(batch: Batch) -> tuple[int, Sequence[int], list[Column | None]]:
         lines, columns = split(batch, dialect, typed)
-        return lines, [
-            numbers.parse(words, units[at]) if at in units else cells.from_strings(words)
-            for at, words in enumerate(columns)
-        ]
+        return len(batch.data), lines, [*map(numbers.compact, positions, columns)]
 
     units, positions = numbers.units, range(len(dialect.header))
     typed = numbers.for_arrow(len(positions))
-    # A column of numbers grows in place, so that it is never held twice.
-    parts: dict[int, Any] = {at: bytearray() if at in units else [] for at in positions}
-    lines = []
-    for own_lines, columns in _in_threads(compact, batches(file, dialect)):
+    parts: dict[int, Any] = {at: np.empty(0) if at in units else [] for at in positions}
+    lines, rows, read = [], 0, 0
+    # Once glibc has freed a block this large, it reuses each batch's memory without page faults.
+    np.empty(min(size, 16 * 2**20), np.uint8)
+    for length, own_lines, columns in _in_threads(compact, batches(file, dialect)):
         lines.append(own_lines)
-        limits.check_shape(sum(map(len, lines)), len(positions), file.name)
+        start, rows, read = rows, rows + len(own_lines), read + length
+        limits.check_shape(rows, len(positions), file.name)
+        expected = int(1.25 * rows * max(1, size / read))
         for at, column in enumerate(columns):
             if column is None:
                 parts.pop(at, None)
+            elif isinstance(column, Text):
+                parts[at].append(column)
             elif at in parts:
-                parts[at].extend([column] if isinstance(column, Text) else column.data)
+                if len(parts[at]) < rows:  # Room that is never written to takes no memory.
+                    kept, parts[at] = parts[at][:start], np.empty(expected)
+                    parts[at][:start] = kept
+                parts[at][start:rows] = column
     if not lines:
         raise DataError(f"{file.name} has a header but no rows.")
     if len(parts) < len(positions):
         units = {at: units[at] for at in units if at in parts}
         parts.clear()
-        plain = units.keys() & numbers.plain
-        return _read_columns(file, dialect, replace(numbers, units=units, plain=plain))
+        return _read_columns(file, dialect, replace(numbers, units=units), size)
     pa.default_memory_pool().release_unused()
-    for at, own in parts.items():
-        parts[at] = np.frombuffer(own) if at in units else cells.join(own)
-    return lines, list(parts.values())
-
-
-def _check_rows(file: TextFile, dialect: Dialect) -> None:
-    """Count the rows without keeping them, so that a table past the limit takes no memory."""
-    rows = 0
-    for batch in batches(file, dialect):
-        rows += count_rows(batch, dialect)
-        limits.check_shape(rows, len(dialect.header), file.name)
+    texts = [*_in_threads(cells.join, (parts.pop(at) for at in positions if at not in units))]
+    return lines, [parts[at][:rows] if at in units else texts.pop(0) for at in positions]
 
 
 def read_delimited(file: TextFile, head: str, size: int, request: ReadRequest) -> RawTable:
     """Read a text file of `size` bytes whose first lines are `head`."""
     dialect = sniff(head, file.name, request)
     limits.check_shape(0, len(dialect.header), file.name)
-    if size > limits.MAX_CELLS:  # Each cell takes at least a byte.
-        _check_rows(file, dialect)
+    if size > limits.MAX_CELLS:  # Only then can it be past the limit: count before keeping rows.
+        for rows in accumulate(count_rows(batch, dialect) for batch in batches(file, dialect)):
+            limits.check_shape(rows, len(dialect.header), file.name)
     numbers = _number_columns(file, dialect, request) if size > LARGE else _NumberColumns()
-    lines, columns = _read_columns(file, dialect, numbers)
+    lines, columns = _read_columns(file, dialect, numbers, size)
     labels = names.distinct(dialect.header)
     units = {labels[at]: u for at, u in numbers.units.items() if not isinstance(columns[at], Text)}
     table = RawTable(

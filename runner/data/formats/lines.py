@@ -9,7 +9,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -78,11 +78,8 @@ def _open_quote(data: bytes, end: int, separator: str) -> int | None:
         before = end
         while before and data[before - 1] == ord(" ") and separator != " ":
             before -= 1
-        if (
-            before
-            and data[before - 1] not in starts_cell
-            and not (before == 3 and data.startswith(codecs.BOM_UTF8))
-        ):
+        is_first = not before or (before == 3 and data.startswith(codecs.BOM_UTF8))
+        if not is_first and data[before - 1] not in starts_cell:
             break
         last, is_open = end if last is None else last, not is_open
     return last if is_open else None
@@ -108,14 +105,16 @@ def split(
     batch: Batch, dialect: Dialect, typed: pa.csv.ConvertOptions | None = None
 ) -> tuple[Sequence[int], list[pa.Array]]:
     """The line on which each row starts, and the columns: as `typed` if they fit, or as text."""
-    if dialect.separator == " " or (data := _well_quoted(batch.data, dialect.separator)) is None:
+    quote = b'"' in batch.data and '"'
+    data = _well_quoted(batch.data, dialect.separator) if quote else batch.data
+    if dialect.separator == " " or data is None:
         return _split_strictly(batch, dialect)
     labels = [str(position) for position in range(len(dialect.header))]
     try:
         table = pa.csv.read_csv(
             pa.BufferReader(data),
             pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=labels),
-            pa.csv.ParseOptions(delimiter=dialect.separator, quote_char=b'"' in data and '"'),
+            pa.csv.ParseOptions(delimiter=dialect.separator, quote_char=quote),
             typed
             or pa.csv.ConvertOptions(column_types=dict.fromkeys(labels, STRING), null_values=[]),
         )
@@ -127,26 +126,25 @@ def split(
 
 def _row_starts(batch: Batch) -> list[int]:
     """The lines that are not empty and don't start inside a quoted cell."""
-    starts, quotes = [], 0
-    for number, line in zip(batch.lines, batch.data.splitlines(), strict=True):
-        if line and quotes % 2 == 0:
-            starts.append(number)
-        quotes += line.count(b'"')
-    return starts
+    texts = batch.data.splitlines()
+    quotes = accumulate((text.count(b'"') for text in texts[:-1]), initial=0)
+    numbered = zip(batch.lines, texts, quotes, strict=True)
+    return [number for number, text, above in numbered if text and above % 2 == 0]
 
 
-def _well_quoted(data: bytes, separator: str) -> bytes | None:
-    """The lines without a space before any quoted cell, if all quotes are at a cell's edges."""
-    if b'"' not in data:
-        return data
-    codes = np.frombuffer(b"\n" + data, np.uint8)
+def _well_quoted(data: bytes, separator: str) -> memoryview | None:
+    """The lines, if all quotes are at a cell's edges. A space before a quoted cell moves inside."""
+    codes = np.frombuffer(data, np.uint8)  # Before the first byte comes the last, a line feed.
     quotes = np.flatnonzero(codes == ord('"'))
-    opening, closing = quotes[::2], quotes[1::2]
-    padded = codes[opening - 1] == ord(" ")
-    beside = np.concatenate([codes[opening - 1 - padded], codes[closing + 1]])
-    if len(quotes) % 2 or not np.isin(beside, list(f'{separator}\r\n"'.encode())).all():
+    before, after = quotes[::2] - 1, quotes[1::2] + 1
+    padded = codes[before] == ord(" ")
+    beside = codes[before - padded].tobytes() + codes[after].tobytes()
+    if len(quotes) % 2 or beside.translate(None, f'{separator}\r\n"'.encode()):
         return None
-    return np.delete(codes, opening[padded] - 1)[1:].tobytes() if padded.any() else data
+    if len(spaces := before[padded]):
+        codes = codes.copy()
+        codes[spaces], codes[spaces + 1] = ord('"'), ord(" ")
+    return codes.data
 
 
 def _split_strictly(batch: Batch, dialect: Dialect) -> tuple[Sequence[int], list[pa.Array]]:

@@ -86,7 +86,8 @@ class TextFile:
     def pieces(self, size: int) -> Generator[bytes, None, None]:
         """The content as whole lines that end in line feeds: UTF-8, but not yet checked."""
         with self._decoding(), self._bytes() as (stream, _):
-            pieces = iter(lambda: stream.read(size), b"")
+            # A piece that ends with its line is passed on without another copy.
+            pieces = iter(lambda: stream.read(size) + stream.readline(size // 8), b"")
             if self.encoding:
                 pieces = (text.encode() for text in codecs.iterdecode(pieces, self.encoding))
             seen, held = 0, b""

@@ -176,10 +176,8 @@ def _ends_in_totals(table: RawTable) -> bool:
 def _note_totals(table: RawTable) -> None:
     """Name a row that is labelled like a total but could not be shown to be one."""
     name, first = next(iter(table.columns.items()))
-    if (
-        isinstance(first, Text)
-        and (like := fits(first.words, r"(?i:(?:.* |sub-?)?totals?):?")).any()
-    ):
+    pattern = r"(?i:(?:.* |sub-?)?totals?):?"
+    if isinstance(first, Text) and (like := fits(first.words, pattern)).any():
         table.notes.append(
             f"{table.place(name).holds(first, like)}. If such rows are totals, "
             "leave them out with dataset.query."

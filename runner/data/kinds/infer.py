@@ -198,6 +198,7 @@ def _try_numbers(column: _ColumnFacts, text: Text) -> TypedColumn | None:
         lenient = identifiers.named_like_an_id(column.name) or column.declared == "date"
         lenient |= identifiers.named_like_row_names(column.name, column.is_first)
         lenient |= column.name in (column.settings.roles.group, column.settings.roles.id)
+        lenient |= bool(numbers.strays.all())  # Plain words, which need no counting.
         if insist or (not lenient and _is_numbers_with_strays(text, numbers)):
             raise stray_error(text, numbers.strays, column.place, "a number")
         return None
