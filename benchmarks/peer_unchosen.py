@@ -160,7 +160,7 @@ def scores(
 ) -> list[float]:
     all_steps = [steps(drawn, candidate, dense) for candidate in candidates]
     if drawn.classes:
-        y = y.astype("category").cat.codes  # XGBoost takes no labels
+        y = y.astype("category").cat.codes.astype(int)  # XGBoost takes no labels
     with tempfile.TemporaryDirectory() as cache:
         search = GridSearchCV(
             pipeline(all_steps[0], cache if memory else None),
