@@ -1,5 +1,7 @@
 """A run's blend, as its summary, its table of members and its saved config describe it."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from runner.config.saved import candidate_config, candidates_config
@@ -13,9 +15,9 @@ from runner.summary import BlendSummary, ModelCost
 MEMBERS_FILE = "blend.csv"
 
 
-def blend_summary(store: Store) -> BlendSummary | None:
+def blend_summary(store: Store, ranked: Sequence[Candidate]) -> BlendSummary | None:
     """Without the gain, which the analysis adds."""
-    if (pair := blend_and_single(store)) is None:
+    if (pair := blend_and_single(ranked)) is None:
         return None
     blend, single = pair
     params = blend.model.params

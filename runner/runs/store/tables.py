@@ -80,15 +80,15 @@ def preferred_blend(store: Store) -> str | None:
     return (store.meta(BLEND) or {}).get("preferred")
 
 
-def ranked_candidates(store: Store) -> list[Candidate]:
-    """Those that have a rank, best first."""
-    table, candidates = results_table(store), {c.id: c for c in store.candidates()}
+def ranked_candidates(store: Store, results: pd.DataFrame | None = None) -> list[Candidate]:
+    """Those that have a rank, best first. `results` is the leaderboard, if it is at hand."""
+    table = results_table(store) if results is None else results
+    candidates = {c.id: c for c in store.candidates()}
     return [candidates[name] for name in table["id"][table["rank"].notna()]]
 
 
-def blend_and_single(store: Store) -> tuple[Candidate, Candidate] | None:
+def blend_and_single(ranked: Sequence[Candidate]) -> tuple[Candidate, Candidate] | None:
     """The run's blend, if it has one with a rank, and the best of the other candidates."""
-    ranked = ranked_candidates(store) if store.meta(BLEND) else []
     blend = next((candidate for candidate in ranked if candidate.members), None)
     return (blend, next(c for c in ranked if not c.members)) if blend else None
 

@@ -15,10 +15,12 @@ from runner.runs.sweep.session import Session
 from runner.spec import Candidate
 
 
-def jobs(session: Session, refits: Sequence[RefitJob]) -> list[RefitJob]:
+def jobs(
+    session: Session, ranked: Sequence[Candidate], refits: Sequence[RefitJob]
+) -> list[RefitJob]:
     """The fits to measure. Those that the winner's `refits` make anyway are not made again."""
     store, split = session.store, session.refits[-1]
-    pair = blend_and_single(store) if session.prepared.settings.refit else None
+    pair = blend_and_single(ranked) if session.prepared.settings.refit else None
     if pair is None:
         return []
     blend, single = pair

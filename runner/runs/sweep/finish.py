@@ -16,7 +16,7 @@ from runner.runs.store.database import Store
 from runner.runs.store.derived import clear_report
 from runner.runs.store.manifest import read_manifest
 from runner.runs.store.periods import PERIODS_FILE, period_scores
-from runner.runs.store.tables import results_table, scores_table
+from runner.runs.store.tables import ranked_candidates, results_table, scores_table
 from runner.summary import LaterCheck, Nested, Summary
 from runner.validation import later
 
@@ -36,16 +36,15 @@ def write_outputs(store: Store) -> None:
     )
     if taken_at := dict(_taken_at(store)):
         summary = summary.updated(taken_at=taken_at)
-    if results["rank"].notna().any():
-        top = summary.as_shown(results).iloc[0]
-        winner = next(c for c in store.candidates() if c.id == top["id"])
+    if ranked := ranked_candidates(store, results):
+        top, winner = summary.as_shown(results).iloc[0], ranked[0]
         summary = summary.updated(
             best=winner.id, cv=top[metric], cv_std=top[f"{metric}_std"], settings=winner.settings
         )
         summary = _with_later(_with_refit(summary, store), store)
         write_yaml(config_of(store, store.config or {}, winner), store.folder / "best.yaml")
     (store.folder / MEMBERS_FILE).unlink(missing_ok=True)
-    if blend := blend_summary(store):
+    if blend := blend_summary(store, ranked):
         summary = summary.updated(blend=blend)
         members = members_table(blend, summary.as_shown(results), metric)
         write_csv(members, store.folder / MEMBERS_FILE)

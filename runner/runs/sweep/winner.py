@@ -17,11 +17,7 @@ from runner.runs.store.tables import ranked_candidates
 from runner.runs.sweep import blend_costs, later
 from runner.runs.sweep.session import Session
 from runner.runs.training_rows import record_of
-from runner.spec import Candidate, FoldResult
-
-
-def _winner(store: Store) -> Candidate | None:
-    return next(iter(ranked_candidates(store)), None)
+from runner.spec import FoldResult
 
 
 def foresee_refit(session: Session) -> None:
@@ -41,7 +37,8 @@ def refit(session: Session) -> None:
     score it on the latest rows."""
     prepared, store = session.prepared, session.store
     mode, saved = prepared.settings.refit, store.meta("model")
-    winner = _winner(store) if mode or saved or session.later else None
+    ranked = ranked_candidates(store) if mode or saved or session.later else []
+    winner = next(iter(ranked), None)
     if saved and (winner is None or saved["id"] != winner.id):
         _forget_model(store)
     if winner is None:
@@ -53,7 +50,7 @@ def refit(session: Session) -> None:
     if winner.members:  # only the last fit has to be put together
         refits[:-1] = [replace(job, saved=False) for job in refits[:-1]]
     checks = list(filter(None, [later.job(session, winner)]))
-    measured = blend_costs.jobs(session, refits)
+    measured = blend_costs.jobs(session, ranked, refits)
     jobs = [*refits, *checks, *measured]
     seconds = _seconds(store) if winner.members or measured else {}
     outcomes = run_refits(session.scheduler, jobs, seconds)
@@ -127,8 +124,8 @@ def _forget_model(store: Store) -> None:
 
 def describe_clusters(session: Session) -> None:
     """Write clusters.csv and cluster_profiles.csv, and store what the report draws."""
-    store, dataset, winner = session.store, session.prepared.dataset, _winner(session.store)
-    if winner is None:
+    store, dataset = session.store, session.prepared.dataset
+    if (winner := next(iter(ranked_candidates(store)), None)) is None:
         return
     (prediction,) = store.predictions(winner.id, "cv").values()
     given = dataset.frame[list(filter(None, [dataset.roles.id, dataset.target]))]
