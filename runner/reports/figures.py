@@ -26,6 +26,7 @@ from matplotlib.ticker import (
     FuncFormatter,
     LogFormatter,
     LogFormatterMathtext,
+    MaxNLocator,
     NullLocator,
     ScalarFormatter,
 )
@@ -219,6 +220,8 @@ def _finish(axes: Axes) -> None:
         extreme = isinstance(formatter, ScalarFormatter) and not 1e-4 < reach < 1e7
         if extreme or isinstance(formatter, LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: format_value(value)))
+        if extreme and axis is axes.xaxis and isinstance(axis.get_major_locator(), MaxNLocator):
+            axes.locator_params("x", nbins=3)  # such labels are long
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
             if reach > _MINOR_TICKS_UP_TO * min(axis.get_view_interval()):
                 axis.set_minor_locator(NullLocator())

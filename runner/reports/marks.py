@@ -18,6 +18,8 @@ from runner.reports.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten, s
 from runner.reports.hover import describe
 
 MOST_POINTS = 20_000
+MOST_SLANTED = 8
+"""More labels under a heat map would touch each other."""
 _LINE, _MOST_LINES = 32, 3
 
 
@@ -143,7 +145,8 @@ def heat_map(axes: Axes, table: pd.DataFrame, texts: pd.DataFrame | None, **styl
     labels = shorten_apart(list(table.columns), 14)
     crowded = len(labels) * max(map(len, labels)) > 36
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if crowded else {}
-    _label_ticks(axes.xaxis, labels, **slanted)
+    upright = crowded and len(labels) > MOST_SLANTED
+    _label_ticks(axes.xaxis, labels, **({"rotation": 90} if upright else slanted))
     if texts is None:
         return cells
     describe(cells, list(texts.to_numpy().ravel()))

@@ -23,6 +23,7 @@ from runner.reports.figures import (
     shorten_apart,
 )
 from runner.reports.marks import (
+    MOST_SLANTED,
     colour_legend,
     heat_map,
     level_axis,
@@ -54,7 +55,8 @@ def own_view(explained: Data) -> Iterator[Block]:
         title = "Discriminant functions" if view["discriminant"] else "Coefficients"
         caption = f"{title}, on the columns as the steps left them.{_about_terms(view)}"
         shown = table.head(TOP).set_axis(wrapped(table.index[:TOP]))
-        size = wrapped_size(list(shown.index), FULL_WIDTH / 2)
+        width = FULL_WIDTH if shown.shape[1] > MOST_SLANTED else FULL_WIDTH / 2
+        size = wrapped_size(list(shown.index), width)
         yield Chart(title.lower(), caption, partial(_draw_terms, shown), size)
     if path := explained.get("path"):
         what = "the size of each term over the classes" if path["norms"] else "each coefficient"
@@ -191,6 +193,8 @@ def _draw_importance(table: pd.DataFrame, figure: Figure) -> None:
 
 def _dependence_chart(dependence: Data) -> Chart:
     columns = dependence["columns"]
+    names = [column["name"] for column in columns]
+    titles = dict(zip(names, shorten_apart(names, 30), strict=True))
 
     def draw(axes: Axes, column: Data) -> None:
         values = column["values"]
@@ -203,7 +207,7 @@ def _dependence_chart(dependence: Data) -> Chart:
         every = np.concatenate([np.ravel(other["means"]) for other in columns])
         axes.update_datalim([(0, every.min()), (0, every.max())], updatex=False)
         axes.autoscale_view()
-        axes.set_title(shorten(column["name"], 36))
+        axes.set_title(titles[column["name"]])
 
     def finish(figure: Figure) -> None:
         figure.supylabel(shorten(dependence["of"], 40), fontsize=9)

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runner.reports.figures import INK, PALETTE, Chart, shorten, shorten_apart
+from runner.reports.figures import FULL_WIDTH, INK, PALETTE, Chart, shorten, shorten_apart
 from runner.reports.marks import MOST_POINTS, heat_map, points, thinned, trend
 from runner.stats.comparison.curves import GRID, MOST_CLASSES, Fitted
 
@@ -45,7 +45,8 @@ def prediction_charts(fitted: Fitted, classes: Sequence[Any], target: str) -> It
     if fitted.confusion is not None:
         largest = f" The {_MOST_CONFUSED} largest classes." if len(classes) > _MOST_CONFUSED else ""
         caption = f"Confusion matrix, shaded by the share of each actual class.{largest}"
-        yield Chart("confusion", caption, partial(_draw_confusion, fitted.confusion, classes))
+        size = FULL_WIDTH / 2, max(3.5, 1.5 + 0.16 * min(len(classes), _MOST_CONFUSED))
+        yield Chart("confusion", caption, partial(_draw_confusion, fitted.confusion, classes), size)
 
 
 def _draw_predicted(sample: pd.DataFrame, target: str, figure: Figure) -> None:
