@@ -21,7 +21,7 @@ from runner.steps.pipeline.objects import RawStep, as_floats
 from runner.steps.pipeline.recipe import PipelineStage, Recipe
 from runner.steps.pipeline.wrappers import TargetScale
 from runner.steps.preprocessing.quick import FittedTransformer
-from runner.steps.sharing import SharedWork
+from runner.steps.sharing import EarlierFits, SharedWork
 from runner.steps.shortcuts.sizes import sizes_for
 from runner.steps.table import FeatureTable
 
@@ -121,11 +121,14 @@ class Walk:
 
     def answers(self, start: Callable[[], State]) -> Iterator[tuple[str, float, list[Answered]]]:
         """For each model fit: its key, its time, and what it answered."""
+        earlier = EarlierFits()
+        places = Counter(key for node in self.root.below() for key in node.families)
         for node, reached in self.states(start):
+            recurring = {family for key, family in node.families.items() if places[key] > 1}
             for alike in node.families_by_class():
                 shared = SharedWork(reached.train, reached.test)
                 for family in alike:
-                    began = fit_time()
+                    began, shared.earlier = fit_time(), earlier if family in recurring else None
                     for answered in self._family(family, reached, shared):
                         yield family.key, fit_time() - began, answered
 

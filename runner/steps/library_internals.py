@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
+from sklearn import clone, get_config
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -50,6 +50,8 @@ def share_bins(booster: Any, X: np.ndarray) -> None:
     booster = weakref.proxy(booster)
 
     def once(rows: np.ndarray, weights: Any, is_training_data: bool) -> np.ndarray:
+        del booster._bin_data
+
         def work() -> tuple[np.ndarray, Any]:
             return bin_data(booster, rows, weights, is_training_data), booster._bin_mapper
 
@@ -58,6 +60,47 @@ def share_bins(booster: Any, X: np.ndarray) -> None:
         return binned
 
     booster._bin_data = once
+
+
+def bin_edges(booster: Any) -> list[np.ndarray]:
+    """A fitted histogram booster's thresholds for each column."""
+    return list(booster._bin_mapper.bin_thresholds_)
+
+
+def tree_grower(tree: Any, width: int, classes: int) -> Callable[..., Any] | None:
+    """What makes the `tree_` of that estimator's `fit`, without checking the rows each time.
+
+    It takes `width` columns of float32, and classes numbered from 0. None for another estimator,
+    or for parameters that take more than one pass of the builder.
+    """
+    from sklearn.tree import _classes as library
+
+    kinds = library.DecisionTreeClassifier, library.ExtraTreeClassifier
+    if type(tree) not in (*kinds, library.DecisionTreeRegressor, library.ExtraTreeRegressor):
+        return None
+    leaf, split, depth = tree.min_samples_leaf, tree.min_samples_split, tree.max_depth or 2**31 - 1
+    others = tree.class_weight, tree.monotonic_cst, tree.max_leaf_nodes
+    if (
+        any(value is not None for value in others)
+        or any((tree.ccp_alpha, tree.min_weight_fraction_leaf, isinstance(leaf + split, float)))
+        or tree.criterion not in ("gini", "entropy", "log_loss", "squared_error")
+    ):
+        return None
+    tried = clone(tree).set_params(random_state=0).fit(np.zeros((1, width)), [0]).max_features_
+    sizes, random = np.array([classes or 1], np.intp), np.random.RandomState(0)
+    criterion = (library.CRITERIA_CLF if classes else library.CRITERIA_REG)[tree.criterion]
+    limits = max(split, 2 * leaf), leaf, 0.0, depth, tree.min_impurity_decrease
+
+    def grow(X: Any, y: np.ndarray, weights: Any, seed: int, missing: Any = None) -> Any:
+        random.seed(seed)
+        kind = library.DENSE_SPLITTERS if isinstance(X, np.ndarray) else library.SPARSE_SPLITTERS
+        measure = criterion(1, sizes if classes else len(y))
+        splitter = kind[tree.splitter](measure, tried, leaf, 0.0, random, None)
+        grown, column = library.Tree(X.shape[1], sizes, 1), y.astype(float).reshape(-1, 1)
+        library.DepthFirstTreeBuilder(splitter, *limits).build(grown, X, column, weights, missing)
+        return grown
+
+    return grow
 
 
 @contextmanager

@@ -5,10 +5,10 @@ to the last bit, whatever else is in the sweep.
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,13 +28,23 @@ class _Kept:
     warned: Sequence[warnings.WarningMessage]
 
 
+@dataclass
+class EarlierFits:
+    """Fitted models that may serve again after other steps, for as long as there is room."""
+
+    free_bytes: int = 2**28
+    kept: dict[Hashable, _Kept] = field(default_factory=dict)
+
+
 class SharedWork:
     """For the `tables` and for what is made from them, the latest value of each name."""
 
     def __init__(self, *tables: Any) -> None:
         self._tables = tables
         self._kept: dict[tuple[int, str], _Kept] = {}
-        self._paid: dict[tuple[int, str], float] = {}
+        self._paid: dict[Hashable, float] = {}
+        self.earlier: EarlierFits | None = None
+        """Set for a model that the sweep also fits after other steps."""
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -66,14 +76,34 @@ class SharedWork:
             self._paid.setdefault(slot, self._kept[slot].seconds)
         else:
             self._forget(slot)  # frees it before the next is made
-            settings, start = list(map(_as_it_is_now, settings)), fit_time()
-            with warnings.catch_warnings(record=True) as warned:
-                value = work()
-            self._kept[slot] = _Kept(source, settings, value, fit_time() - start, warned)
+            self._kept[slot] = _made(work, source, list(map(_as_it_is_now, settings)))
             self._paid[slot] = 0.0
-        for warning in self._kept[slot].warned:
-            warnings.warn(warning.message, stacklevel=1)
-        return self._kept[slot].value
+        return _taken(self._kept[slot])
+
+    def fitted(self, key: Hashable, work: Callable[[], Any], size: Callable[[Any], int]) -> Any:
+        assert self.earlier is not None
+        if (kept := self.earlier.kept.get(key)) is not None:
+            self._paid[key] = kept.seconds
+            return _taken(kept)
+        kept = _made(work)
+        if self.earlier.free_bytes > 0:
+            self.earlier.free_bytes -= size(kept.value)
+        if self.earlier.free_bytes > 0:
+            self.earlier.kept[key] = kept
+        return _taken(kept)
+
+
+def _made(work: Callable[[], Any], source: Any = None, settings: Sequence[Any] = ()) -> _Kept:
+    start = fit_time()
+    with warnings.catch_warnings(record=True) as warned:
+        value = work()
+    return _Kept(source, settings, value, fit_time() - start, warned)
+
+
+def _taken(kept: _Kept) -> Any:
+    for warning in kept.warned:
+        warnings.warn(warning.message, stacklevel=1)
+    return kept.value
 
 
 _ACTIVE: ContextVar[SharedWork | None] = ContextVar("shared_work", default=None)
@@ -86,6 +116,17 @@ def shared(source: Any, name: str, work: Callable[[], Value], *settings: Any) ->
     """
     active = _ACTIVE.get()
     return active.value(source, name, work, settings) if active and is_shared(source) else work()
+
+
+def may_recur() -> bool:
+    """Whether the sweep fits this model after other steps too."""
+    return (active := _ACTIVE.get()) is not None and active.earlier is not None
+
+
+def earlier_or(key: Hashable, work: Callable[[], Value], size: Callable[[Value], int]) -> Value:
+    """What an earlier fit made under `key`, or else the value of `work`. `size` gives its bytes."""
+    active = _ACTIVE.get()
+    return active.fitted(key, work, size) if key and active and may_recur() else work()
 
 
 def is_shared(source: Any) -> bool:

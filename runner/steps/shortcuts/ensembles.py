@@ -6,6 +6,8 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
 
 from runner.boosters import without_aliases
 from runner.steps.pipeline.model import Fit, Model
@@ -28,9 +30,9 @@ def forest(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[
         yield answer(model, total / size)
 
 
-def staged(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
-    stages = getattr(fit.run(), f"staged_{model.gives() or 'predict'}")(test)
-    added = [fit.estimator.staged_decision_function(test)] if model.adds_decisions() else []
+def staged(model: Model, fitted: Any, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    stages = getattr(fitted, f"staged_{model.gives() or 'predict'}")(test)
+    added = [fitted.staged_decision_function(test)] if model.adds_decisions() else []
     for stage, *decisions in at_sizes(zip(stages, *added, strict=True), sizes):
         yield *answer(model, stage.copy()), *map(np.copy, decisions)
 
@@ -60,11 +62,6 @@ def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator
     return (answer(model, predict(test, iteration_range=(0, size))) for size in sizes)
 
 
-def catboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
-    predict = getattr(fit.run(), model.gives() or "predict")
-    return (answer(model, predict(test, ntree_end=size, thread_count=1)) for size in sizes)
-
-
 def by_steps(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
     stages = fit.estimator.fit_by_steps(fit.X, fit.y, **fit.params)
     return (model.ask(stage, test) for stage in at_sizes(stages, sizes))
@@ -84,6 +81,12 @@ def adds_trees(target: str, params: Mapping[str, Any]) -> bool:
     chosen = {others.get(name) for name in ("boosting_type", "booster")}
     stops = any("early_stop" in name or name in _OTHER_WAYS for name in others)
     return chosen <= {None, "gbdt", "goss", "gbtree"} and not stops and "n_estimators" not in others
+
+
+def as_singles(X: Any, layout: str = "csr") -> Any:
+    """A matrix as scikit-learn's trees take it. Only a dense one may have missing values."""
+    finite = sparse.issparse(X) or "allow-nan"
+    return check_array(X, accept_sparse=layout, dtype=np.float32, ensure_all_finite=finite)
 
 
 def answer(model: Model, output: np.ndarray) -> Any:

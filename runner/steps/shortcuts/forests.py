@@ -1,54 +1,114 @@
-"""Forests, a tree at a time: each is grown as the library would grow it, asked, and let go.
+"""Forests and bags, a tree at a time: each is grown as the library would grow it, and asked.
 
 On a few thousand rows, cloning, checking and dispatching a tree takes the library about as long as
 growing it. On many rows, no forest has to be held in memory.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy import sparse
-from sklearn import config_context
-from sklearn.base import clone
-from sklearn.utils import check_array
+from sklearn.base import clone, is_classifier
 
-from runner.steps.library_internals import check_library_parameters
+from runner.steps.library_internals import check_library_parameters, tree_grower
 from runner.steps.pipeline.model import Fit, Model
-from runner.steps.shortcuts import ensembles
+from runner.steps.sharing import earlier_or, may_recur, shared
+from runner.steps.shortcuts import adaboost, ensembles, members, rescaled
 
-_UNSET = ("class_weight", "max_samples", "n_jobs", "oob_score")
+_UNSET = (
+    *("class_weight", "n_jobs", "oob_score", "verbose", "bootstrap_features", "sampler"),
+    "min_weight_fraction_leaf",
+)
 
 
 def tree_by_tree(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
-    forest = fit.estimator
-    unusual = fit.params or not model.form_ or any(getattr(forest, name) for name in _UNSET)
-    has_missing = any(np.isnan(matrix.sum()) for matrix in (fit.X, test))
-    if unusual or has_missing or forest.criterion == "poisson":
-        yield from ensembles.forest(model, fit, test, sizes)
-        return
-    check_library_parameters(forest)
-    test = check_array(test, accept_sparse="csr", dtype=np.float32)
-    method = model.gives() or "predict"
-    totals = accumulate(getattr(tree, method)(test, check_input=False) for tree in _trees(fit))
-    for size, total in zip(sizes, ensembles.at_sizes(totals, sizes), strict=True):
-        yield ensembles.answer(model, total / size)
+    if not model.meta.quick or (each := answers_of_members(fit, test)) is None:
+        whole = ensembles.bagged if _is_bag(fit.estimator) else ensembles.forest
+        return whole(model, fit, test, sizes)
+    totals = ensembles.at_sizes(accumulate(each), sizes)
+    return (
+        ensembles.answer(model, total / size) for size, total in zip(sizes, totals, strict=True)
+    )
 
 
-def _trees(fit: Fit) -> Iterator[Any]:
-    forest, X = fit.estimator, check_array(fit.X, accept_sparse="csc", dtype=np.float32)
-    if sparse.issparse(X):
-        X.sort_indices()
-    seeds, random = np.random.RandomState(forest.random_state), np.random.RandomState(0)
-    params = {name: getattr(forest, name) for name in forest.estimator_params}
-    tree = clone(forest.estimator).set_params(**params | {"random_state": random})
-    rows, draws = X.shape[0], None
-    for _ in range(forest.n_estimators):
-        random.seed(seed := seeds.randint(np.iinfo(np.int32).max))
-        if forest.bootstrap:
-            draws = np.bincount(random.randint(0, rows, rows), minlength=rows).astype(float)
-            random.seed(seed)
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            tree.fit(X, fit.y, draws, check_input=False)
-        yield tree
+def one_tree(model: Model, fit: Fit, test: Any, sizes: Sequence[Any]) -> Iterator[Any]:
+    tree, each = fit.estimator, None
+    if type(tree.random_state) is int and may_recur():
+        draw = members.Draw(tree.random_state, fit.params.get("sample_weight"))
+        each = _trees(tree, iter([draw]), fit, test, fit.X.shape[1])
+    yield model.ask(fit.run(), test) if each is None else ensembles.answer(model, next(each))
+
+
+def answers_of_members(fit: Fit, test: Any) -> Iterator[np.ndarray] | None:
+    """Each member's probabilities or values. None for an ensemble that only the library can fit."""
+    ensemble, weights, width = fit.estimator, fit.params.get("sample_weight"), fit.X.shape[1]
+    check_library_parameters(ensemble)
+    if not _is_usual(ensemble, weights):
+        return None
+    y: Any = fit.y
+    if not _is_bag(ensemble):
+        params = {name: getattr(ensemble, name) for name in ensemble.estimator_params}
+        tree = clone(ensemble.estimator).set_params(**params)
+        return _trees(tree, members.for_forest(ensemble, y, weights), fit, test, width)
+    draws, member = members.for_bag(ensemble, y, weights, width), ensemble.estimator
+    if ensemble.bootstrap:
+        return _trees(member, draws, fit, test, members.columns_per_member(ensemble, width))
+    is_easy = type(ensemble).__name__ == "EasyEnsembleClassifier"
+    return adaboost.on_each(draws, fit, test) if is_easy and member is None else None
+
+
+def _is_bag(ensemble: Any) -> bool:
+    return hasattr(ensemble, "bootstrap_features")
+
+
+def _is_usual(ensemble: Any, weights: Any) -> bool:
+    if any(getattr(ensemble, name, None) for name in _UNSET):
+        return False
+    if not members.is_balanced(ensemble):
+        return ensemble.max_samples is None
+    every_row = ensemble.max_samples is None
+    if _is_bag(ensemble):
+        every_row = repr(ensemble.max_samples) == "1.0" and weights is None
+    twice_drawn = ensemble.bootstrap and not _is_bag(ensemble)
+    return every_row and not twice_drawn and ensemble.sampling_strategy in ("auto", "all")
+
+
+def _trees(
+    tree: Any, draws: Iterator[members.Draw], fit: Fit, test: Any, width: int
+) -> Iterator[np.ndarray] | None:
+    y: Any = fit.y
+    classes = y.max() + 1 if is_classifier(fit.estimator) else 0
+    if (grow := tree_grower(tree, width, classes)) is None:
+        return None
+    X, test = ensembles.as_singles(fit.X, "csc"), ensembles.as_singles(test, "csr")
+    missing = None if sparse.issparse(X) else np.isnan(X).any(axis=0, keepdims=True)
+    key = _key(tree, fit, X)
+
+    def grown(draw: members.Draw) -> tuple[Any, Any]:
+        lacking = None if missing is None else np.ascontiguousarray(draw.columns_of(missing)[0])
+        return grow(draw.of(X), draw.targets(y), draw.weights, draw.seed, lacking), X
+
+    def size(found: tuple[Any, Any]) -> int:
+        share_of_rows = X.nbytes // getattr(fit.estimator, "n_estimators", 1)
+        return found[0].node_count * (72 + 8 * classes) + share_of_rows
+
+    def answer(at: int, draw: members.Draw) -> np.ndarray:
+        found, grown_on = earlier_or(key and (key, at), partial(grown, draw), size)
+        if grown_on is not X:
+            found = rescaled.moved(found, draw.of(grown_on), draw.of(X), draw.weights)
+        values = found.predict(draw.columns_of(test))
+        return values if classes else values[:, 0]
+
+    return (answer(at, draw) for at, draw in enumerate(draws))
+
+
+def _key(tree: Any, fit: Fit, X: Any) -> str | None:
+    """The same for two fits only if they split their rows alike."""
+    if not may_recur() or tree.splitter != "best" or sparse.issparse(X):
+        return None
+    order = shared(fit.X, "order", partial(rescaled.order_of, X))
+    return order and joblib.hash((order, fit.estimator, fit.y, fit.params))

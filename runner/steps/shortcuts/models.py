@@ -10,7 +10,7 @@ import numpy as np
 from runner.importing import locate, parameters
 from runner.spec import Step
 from runner.steps.pipeline.model import Fit, Model
-from runner.steps.shortcuts import binned, ensembles, forests, neighbours, ridge
+from runner.steps.shortcuts import adaboost, binned, ensembles, forests, neighbours, parts, ridge
 
 Answer = tuple[np.ndarray | None, ...]
 """An estimator's values and class scores, as `Model.ask` gives them."""
@@ -20,13 +20,14 @@ def _count(value: Any) -> bool:
     return type(value) is int and value > 0
 
 
-def _always(params: Mapping[str, Any]) -> bool:
+def _always(value: Any) -> bool:
     return True
 
 
 @dataclass(frozen=True)
 class Shortcut:
     parameter: str
+    """Empty for one that serves only single settings."""
     run: Callable[[Model, Fit, Any, Sequence[Any]], Iterator[Answer]]
     """Given the largest setting's fit and the test matrix, answers for each of the ascending
     settings. If it raises, the engine fits each setting on its own."""
@@ -40,14 +41,16 @@ class Shortcut:
 
     def setting(self, step: Step) -> Any:
         """An object's node leaves out what is its class's default."""
-        if step.meta.as_given and self.parameter not in step.params:
+        if step.meta.as_given and self.parameter and self.parameter not in step.params:
             return parameters(locate(step.target))[self.parameter]
         return step.params.get(self.parameter)
 
 
 _FOREST = Shortcut("n_estimators", forests.tree_by_tree, alone=True)
 _STAGED = Shortcut("max_iter", binned.histogram, alone=True)
-_BAGGED = Shortcut("n_estimators", ensembles.bagged)
+_ADABOOST = Shortcut("n_estimators", adaboost.boosted, alone=True)
+_TREE = Shortcut("", forests.one_tree, takes=_always, proportional=False, alone=True)
+_COMBINED = Shortcut("", parts.combined, takes=_always, proportional=False, alone=True)
 _LIGHTGBM = Shortcut(
     "n_estimators",
     binned.lightgbm,
@@ -60,7 +63,7 @@ _XGBOOST = Shortcut(
     partial(ensembles.adds_trees, "xgboost.XGBRegressor"),
     alone=True,
 )
-_CATBOOST = Shortcut("n_estimators", ensembles.catboost, ensembles.ignores_rounds)
+_CATBOOST = Shortcut("n_estimators", binned.catboost, ensembles.ignores_rounds, alone=True)
 _BY_STEPS = Shortcut("steps", ensembles.by_steps)
 _NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
 _RIDGE = Shortcut("alpha", ridge.solve_each, ridge.exact_for, ridge.takes, proportional=False)
@@ -70,14 +73,20 @@ SHORTCUTS: Mapping[str, Shortcut] = {
     "sklearn.ensemble.RandomForestRegressor": _FOREST,
     "sklearn.ensemble.ExtraTreesClassifier": _FOREST,
     "sklearn.ensemble.ExtraTreesRegressor": _FOREST,
-    "imblearn.ensemble.BalancedRandomForestClassifier": Shortcut("n_estimators", ensembles.forest),
-    "sklearn.ensemble.BaggingClassifier": _BAGGED,
-    "sklearn.ensemble.BaggingRegressor": _BAGGED,
-    "sklearn.ensemble.AdaBoostClassifier": _BAGGED,
-    "sklearn.ensemble.AdaBoostRegressor": _BAGGED,
-    "imblearn.ensemble.BalancedBaggingClassifier": _BAGGED,
-    "imblearn.ensemble.EasyEnsembleClassifier": _BAGGED,
-    "imblearn.ensemble.RUSBoostClassifier": _BAGGED,
+    "imblearn.ensemble.BalancedRandomForestClassifier": _FOREST,
+    "sklearn.ensemble.BaggingClassifier": _FOREST,
+    "sklearn.ensemble.BaggingRegressor": _FOREST,
+    "sklearn.ensemble.AdaBoostClassifier": _ADABOOST,
+    "sklearn.ensemble.AdaBoostRegressor": _ADABOOST,
+    "imblearn.ensemble.BalancedBaggingClassifier": _FOREST,
+    "imblearn.ensemble.EasyEnsembleClassifier": _FOREST,
+    "imblearn.ensemble.RUSBoostClassifier": Shortcut("n_estimators", ensembles.bagged),
+    "sklearn.tree.DecisionTreeClassifier": _TREE,
+    "sklearn.tree.DecisionTreeRegressor": _TREE,
+    "runner.models.VoteClassifier": _COMBINED,
+    "runner.models.VoteRegressor": _COMBINED,
+    "runner.models.StackClassifier": _COMBINED,
+    "runner.models.StackRegressor": _COMBINED,
     "lightgbm.LGBMClassifier": _LIGHTGBM,
     "lightgbm.LGBMRegressor": _LIGHTGBM,
     "xgboost.XGBClassifier": _XGBOOST,
