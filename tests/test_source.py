@@ -11,7 +11,11 @@ import runner
 from tests.sweeps import ROOT
 
 TREES = {file: ast.parse(file.read_text("utf-8")) for file in (ROOT / "runner").rglob("*.py")}
-PRIVATE_IMPORTS = {"hydra": "config/library.py", "scipy": "cli/startup.py"}
+PRIVATE_IMPORTS = {
+    "hydra": "config/library.py",
+    "scipy": "cli/startup.py",
+    "sklearn": "steps/library_internals.py",
+}
 """The one place that may import a library's private module. Each has a cap on its version."""
 
 

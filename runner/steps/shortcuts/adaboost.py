@@ -18,7 +18,7 @@ from runner.steps.library_internals import tree_grower
 from runner.steps.pipeline.model import Fit, Model
 from runner.steps.sharing import shared
 from runner.steps.shortcuts import ensembles
-from runner.steps.shortcuts.members import Draw
+from runner.steps.shortcuts.members import MemberDraw
 from runner.steps.shortcuts.stumps import SortedColumns
 
 
@@ -70,7 +70,7 @@ def boosted(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator
     return ensembles.bagged(model, fit, test, sizes)
 
 
-def on_each(draws: Iterator[Draw], fit: Fit, test: Any) -> Iterator[np.ndarray]:
+def on_each(draws: Iterator[MemberDraw], fit: Fit, test: Any) -> Iterator[np.ndarray]:
     """The probabilities of an easy ensemble's members."""
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier

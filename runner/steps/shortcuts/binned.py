@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from runner.steps.library_internals import bin_edges, share_bins
@@ -55,7 +56,9 @@ def histogram_for(fit: Fit, test: Any) -> tuple[Any, Any]:
         share_bins(twin := clone(booster).set_params(**changes), fit.X)
         return replace(fit, estimator=twin).run()
 
-    if not (only_numbers and may_recur() and is_shared(fit.X)):
+    if not (
+        only_numbers and may_recur() and is_shared(fit.X) and type(booster.random_state) is int
+    ):
         return fitted(), test
     edges = bin_edges(fitted(max_iter=1, max_leaf_nodes=2))
     return on_same_bins(fit, test, fitted, edges, "left")
@@ -119,6 +122,9 @@ def xgboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator
 
 
 def catboost(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
+    if levels := fit.params.get("cat_features"):  # it takes these only as whole numbers
+        X, test = (pd.DataFrame(rows).astype(dict.fromkeys(levels, int)) for rows in (fit.X, test))
+        fit = replace(fit, X=X)
     params = fit.estimator.get_params()
     usual = params.keys() <= _CATBOOST_BINS_BY_COUNT and not fit.params and "max_bin" in params
     if usual and may_recur() and isinstance(fit.X, np.ndarray) and len(fit.X) < _CATBOOST_SAMPLES:

@@ -38,7 +38,7 @@ def tree_by_tree(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Ite
 def one_tree(model: Model, fit: Fit, test: Any, sizes: Sequence[Any]) -> Iterator[Any]:
     tree, each = fit.estimator, None
     if type(tree.random_state) is int and may_recur():
-        draw = members.Draw(tree.random_state, fit.params.get("sample_weight"))
+        draw = members.MemberDraw(tree.random_state, fit.params.get("sample_weight"))
         each = _trees(tree, iter([draw]), fit, test, fit.X.shape[1])
     yield model.ask(fit.run(), test) if each is None else ensembles.answer(model, next(each))
 
@@ -66,7 +66,7 @@ def _is_bag(ensemble: Any) -> bool:
 
 
 def _is_usual(ensemble: Any, weights: Any) -> bool:
-    if any(getattr(ensemble, name, None) for name in _UNSET):
+    if any(getattr(ensemble, name, None) not in (None, 0) for name in _UNSET):
         return False
     if not members.is_balanced(ensemble):
         return ensemble.max_samples is None
@@ -78,7 +78,7 @@ def _is_usual(ensemble: Any, weights: Any) -> bool:
 
 
 def _trees(
-    tree: Any, draws: Iterator[members.Draw], fit: Fit, test: Any, width: int
+    tree: Any, draws: Iterator[members.MemberDraw], fit: Fit, test: Any, width: int
 ) -> Iterator[np.ndarray] | None:
     y: Any = fit.y
     classes = y.max() + 1 if is_classifier(fit.estimator) else 0
@@ -88,7 +88,7 @@ def _trees(
     missing = None if sparse.issparse(X) else np.isnan(X).any(axis=0, keepdims=True)
     key = _key(tree, fit, X)
 
-    def grown(draw: members.Draw) -> tuple[Any, Any]:
+    def grown(draw: members.MemberDraw) -> tuple[Any, Any]:
         lacking = None if missing is None else np.ascontiguousarray(draw.columns_of(missing)[0])
         return grow(draw.of(X), draw.targets(y), draw.weights, draw.seed, lacking), X
 
@@ -96,7 +96,7 @@ def _trees(
         share_of_rows = X.nbytes // getattr(fit.estimator, "n_estimators", 1)
         return found[0].node_count * (72 + 8 * classes) + share_of_rows
 
-    def answer(at: int, draw: members.Draw) -> np.ndarray:
+    def answer(at: int, draw: members.MemberDraw) -> np.ndarray:
         found, grown_on = earlier_or(key and (key, at), partial(grown, draw), size)
         if grown_on is not X:
             found = rescaled.moved(found, draw.of(grown_on), draw.of(X), draw.weights)

@@ -8,12 +8,11 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.random import sample_without_replacement
 
-SEEDS = np.iinfo(np.int32).max
-_ALL = slice(None)
+_SEEDS = np.iinfo(np.int32).max
 
 
 @dataclass(frozen=True, eq=False)
-class Draw:
+class MemberDraw:
     seed: int
     weights: np.ndarray | None = None
     """Of the drawn rows."""
@@ -27,38 +26,38 @@ class Draw:
         return X if self.columns is None else X[:, self.columns]
 
     def targets(self, y: np.ndarray) -> np.ndarray:
-        return y[_ALL if self.rows is None else self.rows]
+        return y if self.rows is None else y[self.rows]
 
 
-def for_forest(forest: Any, y: np.ndarray, weights: Any) -> Iterator[Draw]:
+def for_forest(forest: Any, y: np.ndarray, weights: Any) -> Iterator[MemberDraw]:
     seeds, random = check_random_state(forest.random_state), np.random.RandomState(0)
     for _ in range(forest.n_estimators):
-        seed = seeds.randint(SEEDS)
+        seed = seeds.randint(_SEEDS)
         if is_balanced(forest):
-            random.seed(seeds.randint(SEEDS))
+            random.seed(seeds.randint(_SEEDS))
             rows = _undersample(forest, y, random)
-            yield Draw(seed, None if weights is None else weights[rows], rows)
+            yield MemberDraw(seed, None if weights is None else weights[rows], rows)
         elif forest.bootstrap:
             random.seed(seed)
-            yield Draw(seed, _counts(_bootstrap(len(y), weights, random)))
+            yield MemberDraw(seed, _counts(_bootstrap(len(y), weights, random)))
         else:
-            yield Draw(seed, weights)
+            yield MemberDraw(seed, weights)
 
 
-def for_bag(bag: Any, y: np.ndarray, weights: Any, width: int) -> Iterator[Draw]:
+def for_bag(bag: Any, y: np.ndarray, weights: Any, width: int) -> Iterator[MemberDraw]:
     random, count = np.random.RandomState(0), columns_per_member(bag, width)
-    for start in check_random_state(bag.random_state).randint(SEEDS, size=bag.n_estimators):
+    for start in check_random_state(bag.random_state).randint(_SEEDS, size=bag.n_estimators):
         random.seed(start)
-        seed, samplers_seed = random.randint(SEEDS), random.randint(SEEDS)
+        seed, samplers_seed = random.randint(_SEEDS), random.randint(_SEEDS)
         random.seed(start)
         columns = sample_without_replacement(width, count, random_state=random)
         columns = None if count == width else columns
         rows = _bootstrap(len(y), weights, random) if bag.bootstrap else np.arange(len(y))
         if is_balanced(bag):
             random.seed(samplers_seed)
-            yield Draw(seed, None, rows[_undersample(bag, y[rows], random)], columns)
+            yield MemberDraw(seed, None, rows[_undersample(bag, y[rows], random)], columns)
         else:
-            yield Draw(seed, _counts(rows), None, columns)
+            yield MemberDraw(seed, _counts(rows), None, columns)
 
 
 def columns_per_member(bag: Any, width: int) -> int:

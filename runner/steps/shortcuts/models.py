@@ -41,7 +41,7 @@ class Shortcut:
 
     def setting(self, step: Step) -> Any:
         """An object's node leaves out what is its class's default."""
-        if step.meta.as_given and self.parameter and self.parameter not in step.params:
+        if step.meta.as_given and self.parameter not in step.params:
             return parameters(locate(step.target))[self.parameter]
         return step.params.get(self.parameter)
 
@@ -106,6 +106,7 @@ SHORTCUTS: Mapping[str, Shortcut] = {
 
 def shortcut_for(step: Step) -> Shortcut | None:
     shortcut = SHORTCUTS.get(step.target)
-    if shortcut is None or not shortcut.takes(shortcut.setting(step)):
+    if shortcut is None or (step.meta.as_given and not shortcut.parameter):
         return None
-    return shortcut if shortcut.exact_for(step.params) else None
+    fits = shortcut.takes(shortcut.setting(step)) and shortcut.exact_for(step.params)
+    return shortcut if fits else None

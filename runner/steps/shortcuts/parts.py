@@ -47,8 +47,10 @@ def combined(model: Model, fit: Fit, test: Any, sizes: Sequence[Any]) -> Iterato
 
     def quickest(part: Any) -> Any:
         boosts = type(part) in (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
-        return _FittedWhenAsked(part) if boosts or cores.is_forest(part) else part
+        known = (boosts or cores.is_forest(part)) and type(part.random_state) is int
+        return _FittedWhenAsked(part) if known else part
 
-    if getattr(whole := fit.estimator, "voting", "soft") == "soft":
+    whole = fit.estimator
+    if model.form_ and getattr(whole, "voting", "soft") == "soft":
         whole.estimators = list(map(quickest, whole.estimators))
     yield model.ask(fit.run(), test)

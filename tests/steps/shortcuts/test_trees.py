@@ -1,5 +1,6 @@
 """The shortcuts of trees give the library's answer, to the last bit."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,9 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from runner.spec import Candidate
 from runner.steps.library_internals import tree_grower
+from runner.steps.pipeline.objects import as_floats
 from runner.steps.pipeline.recipe import Context
 from runner.steps.pipeline.registry import Registry
 from runner.steps.sharing import EarlierFits, SharedWork
+from runner.steps.shortcuts import binned
 from runner.steps.shortcuts.models import shortcut_for
 from runner.steps.shortcuts.stumps import SortedColumns
 from runner.steps.table import ColumnBlock, FeatureTable
@@ -139,3 +142,17 @@ def test_a_sweep_of_scalers_grows_each_tree_once_if_there_is_room(monkeypatch, m
         expected = fitted(setup, candidate, frame).predict_proba(new)
         np.testing.assert_array_equal(results[candidate.id][0].prediction.scores, expected)
     assert len(earlier.kept) == trees  # of two folds
+
+
+def test_one_fit_of_catboost_serves_every_size_with_its_own_categories():
+    pytest.importorskip("catboost")
+    frame, setup = swept("regression", "model=catboost model.n_estimators=2,5 encoder=native")
+    train, test = frame.iloc[:200], frame.iloc[200:]
+    small, large = (setup.workspace.registry.pipeline(c) for c in setup.candidates.grid)
+    expected = [p.fit(train.drop(columns="y"), train.y).predict(test) for p in (small, large)]
+    model, steps = clone(large[-1]), large[:-1]
+    fit = model.prepare(steps.transform(train), train.y)
+    assert fit.params["cat_features"]
+    fit, new = replace(fit, X=as_floats(fit.X)), as_floats(model.matrix(steps.transform(test)))
+    found = [values for values, _ in binned.catboost(model, fit, new, [2, 5])]
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
