@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from runner import clock
-from runner.engine.executors.processes import allow_fork
+from runner.engine.executors.processes import SHORT_SPIN, allow_fork
 
 _ALWAYS_NEEDED = ("impute", "feature_selection", "discriminant_analysis")
 """Of scikit-learn. These import the rest of what every sweep needs."""
@@ -42,8 +42,7 @@ def own_the_process() -> None:
     # imported, and again at exit.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)
-    # Or each new pool of OpenBLAS, as in every worker, would spin on a core that has other work.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    os.environ.setdefault(*SHORT_SPIN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
 
 

@@ -1,6 +1,7 @@
 """How worker processes start. Light to import, so that they can start before anything else."""
 
 import multiprocessing
+import os
 import sys
 import threading
 import types
@@ -12,6 +13,8 @@ from typing import Any
 
 from runner.standard_streams import flush_streams
 
+SHORT_SPIN = "OPENBLAS_THREAD_TIMEOUT", "16"
+"""Or the pools that OpenBLAS starts in each worker would spin, on cores that have other work."""
 _PRELOADED = ["runner.engine.refit", "runner.engine.executors.preloaded"]
 _forking = False
 _swapping = threading.Lock()
@@ -47,7 +50,13 @@ def warm_up() -> None:
         from multiprocessing import forkserver
 
         with hidden_main():
-            forkserver.ensure_running()
+            is_unset = SHORT_SPIN[0] not in os.environ
+            os.environ.setdefault(*SHORT_SPIN)  # for the server alone
+            try:
+                forkserver.ensure_running()
+            finally:
+                if is_unset:
+                    del os.environ[SHORT_SPIN[0]]
 
 
 def start(process: Any) -> None:
