@@ -29,7 +29,7 @@ from runner.engine.jobs import ScoreJob
 from runner.engine.prepare import compose, prepare
 
 KEPT_SECONDS = (5, 90)
-WE_START = 1.5
+WE_START = 1.1
 SAME_OPTIMUM = {
     *("baseline", "elastic_net", "huber", "lasso", "lda", "linear", "linear_svm", "logistic"),
     *("naive_bayes", "qda", "ridge", "svm"),

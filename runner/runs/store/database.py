@@ -76,6 +76,8 @@ class Store:
             self._connection = sqlite3.connect((folder / FILE).resolve(), timeout=patience)
             check_format(self._connection.execute("PRAGMA user_version").fetchone()[0], folder)
             if write:
+                # Of a new file. With the usual 4 kB, many classes' predictions take twice as long.
+                self._connection.execute("PRAGMA page_size = 16384")
                 # WAL lets readers and the writer work at once, by memory that one machine shares.
                 journal = "WAL" if is_local(folder) else "DELETE"
                 self._connection.execute(f"PRAGMA journal_mode = {journal}")

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.impute import KNNImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import RobustScaler
 
 from runner.steps.library_internals import check_library_parameters, output_format
+from runner.steps.preprocessing.fill import median
 from runner.steps.preprocessing.nearest import QuickKNNImputer
 
 FittedTransformer = tuple[Any, Any]
@@ -36,12 +37,27 @@ def quickly_fitted(transformer: Any, X: Any) -> FittedTransformer | None:
     return fit(transformer, X) if output_format(transformer) == "default" else None
 
 
-def _nearest_rows(imputer: KNNImputer, X: np.ndarray) -> FittedTransformer | None:
-    plain = {"weights": "uniform", "metric": "nan_euclidean", "add_indicator": False}
-    params = imputer.get_params()
-    if params | plain != params or repr(imputer.missing_values) != "nan":
+def _only_fills(imputer: Any) -> bool:
+    return not imputer.add_indicator and repr(imputer.missing_values) == "nan"
+
+
+def _medians(imputer: SimpleImputer, X: np.ndarray) -> FittedTransformer | None:
+    """The library spends longer on its masks and copies than on the medians."""
+    if imputer.strategy is not median or not _only_fills(imputer) or np.isinf(X).any():
         return None
-    quick = QuickKNNImputer(**params)
+    medians = np.array([median(column[~np.isnan(column)]) for column in X.T.copy()])
+    if not np.isfinite(medians).all():
+        return None
+    imputer.set_params(strategy="mean").fit(medians[None]).set_params(strategy=median)
+    return imputer, np.where(np.isnan(X), medians, X)
+
+
+def _nearest_rows(imputer: KNNImputer, X: np.ndarray) -> FittedTransformer | None:
+    if (imputer.weights, imputer.metric) != ("uniform", "nan_euclidean") or not _only_fills(
+        imputer
+    ):
+        return None
+    quick = QuickKNNImputer(**imputer.get_params())
     return quick, quick.fit_transform(X)
 
 
@@ -103,6 +119,7 @@ def first_components(learnt: FittedTransformer, size: float) -> FittedTransforme
 
 
 _QUICK_FITS: Mapping[type, Callable[[Any, np.ndarray], FittedTransformer | None]] = {
+    SimpleImputer: _medians,
     KNNImputer: _nearest_rows,
     RobustScaler: _sorted_once,
     PCA: _from_covariances,

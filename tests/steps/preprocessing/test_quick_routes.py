@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.impute import KNNImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import PowerTransformer, RobustScaler
 
 from runner.steps.preprocessing.fill import median
@@ -96,6 +96,9 @@ def test_a_quick_fit_leaves_what_the_library_would(transformer, rows):
         (KNNImputer(weights="distance"), None),
         (KNNImputer(add_indicator=True), None),
         (KNNImputer(missing_values=-1), None),
+        (SimpleImputer(strategy=median, add_indicator=True), None),
+        (SimpleImputer(strategy=median), lambda X: np.nan),
+        (SimpleImputer(), None),
         (RobustScaler(quantile_range=(10, 90)), None),
         (RobustScaler(), lambda X: np.nan),
         (PCA(2, svd_solver="randomized"), None),
@@ -110,3 +113,12 @@ def test_other_settings_and_awkward_columns_are_left_to_the_library(transformer,
     if first_column:
         X[:, 0] = first_column(X)
     assert quickly_fitted(transformer, X) is None
+
+
+def test_medians_fill_as_in_the_library():
+    X = long_table(600)
+    X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
+    fitted, made = quickly_fitted(SimpleImputer(strategy=median), X[:500])
+    theirs = SimpleImputer(strategy="median")
+    np.testing.assert_array_equal(made, theirs.fit_transform(X[:500]))
+    np.testing.assert_array_equal(fitted.transform(X[500:]), theirs.transform(X[500:]))
