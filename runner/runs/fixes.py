@@ -134,6 +134,7 @@ FIXES: list[Fix] = [
     Fix(2, "a model's defaults don't depend on the target's unit", step_changes.by_target_unit),
     Fix(2, "encoder=target encodes the standardised target", step_changes.by_target_encoding),
     Fix(2, "on a large table, samplers don't compare all pairs of rows", step_changes.by_near_rows),
+    Fix(2, "imputer=knn may pick others of equally near rows", step_changes.by_tied_donors),
     Fix(2, "rusboost judges its trees on balanced weights", step_changes.by_rusboost),
     Fix(
         2, "an svm gives a score for each class, not for each pair", step_changes.by_pairwise_scores

@@ -55,6 +55,13 @@ def by_near_rows(run: Run, candidate: Candidate) -> bool:
     return grown > EXACT_ROWS or (with_levels and data["rows"] > FEW_ROWS)
 
 
+def by_tied_donors(run: Run, candidate: Candidate) -> bool:
+    from runner.steps.preprocessing.quick import QUICK_ROWS
+
+    fills = any(_class_name(node) == "KNNImputer" for node in _nodes(candidate))
+    return fills and run.manifest["data"]["rows"] >= QUICK_ROWS
+
+
 def by_leaf_size(run: Run, candidate: Candidate) -> bool:
     from runner.steps.models.defaults import ROWS_FOR_FULL_LEAVES
 

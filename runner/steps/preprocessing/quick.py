@@ -20,7 +20,8 @@ from runner.steps.preprocessing.nearest import QuickKNNImputer
 FittedTransformer = tuple[Any, Any]
 """A fitted transformer, and what it made of the training rows."""
 
-_FEWEST_ROWS = 500
+QUICK_ROWS = 500
+"""With fewer, there is little to save."""
 _FEWEST_PCA_CELLS = 100_000
 _FEWEST_PCA_COLUMNS = 5
 """With fewer, a component's largest loadings may tie, and rounding then picks its sign."""
@@ -31,7 +32,7 @@ _LEAST_VARIANCE, _LEAST_SPACING = 1e-6, 1e-8
 def quickly_fitted(transformer: Any, X: Any) -> FittedTransformer | None:
     """None if the transformer has to fit itself."""
     fit = _QUICK_FITS.get(type(transformer))
-    if fit is None or not isinstance(X, np.ndarray) or len(X) < _FEWEST_ROWS:
+    if fit is None or not isinstance(X, np.ndarray) or len(X) < QUICK_ROWS:
         return None
     check_library_parameters(transformer)
     return fit(transformer, X) if output_format(transformer) == "default" else None
