@@ -1,6 +1,7 @@
 """Carry a prepared sweep through, in its folder. A new run and a resumed one take the same path."""
 
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -109,6 +110,8 @@ def _drawn_together(prepared: PreparedSweep) -> np.ndarray | None:
 def _work(session: Session) -> None:
     prepared, store, progress = session.prepared, session.store, session.progress
     _announce(session)
+    if prepared.settings.refit and prepared.settings.report:
+        import_module("imblearn.pipeline")  # both need it, and a forked worker inherits it
     try:
         prepared.executor.open(prepared.workspace, prepared.code.shipped, prepared.code.versions)
         progress.start(session.done, session.planned)
