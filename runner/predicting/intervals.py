@@ -20,7 +20,9 @@ _WINDOWS = 12
 _ROWS_FOR_A_SIZE = 60
 _ROWS_IN_A_TAIL = 15
 _SHORTFALL_NAMED = 0.1
-_LEARNING_POWER, _ROWS_THAT_HALVE_IT, _MOST_GROWTH = 0.2, 3_000, 2
+_LEARNING_POWER, _ROWS_THAT_HALVE_IT = 0.2, 3_000
+_MOST_FURTHER_MISSES = 0.15
+"""As a share of the allowed misses: what narrowing may cost a model that gained nothing."""
 
 
 def _limit(scores: np.ndarray, level: float) -> float:
@@ -59,9 +61,8 @@ def _limit_and_curves(past: PastErrors, level: float) -> tuple[float, list[np.nd
         others = ~held if len(errors) > 1 else held
         down, up = _reach(_curves(before[others], errors[others], level), before[held])
         scores[held] = np.maximum(-errors[held] / down, errors[held] / up)
-    wanted = _limit(scores, level) * _error_left(past)
-    # A score that was seen, so that equal errors stay inside together.
-    return scores[scores >= wanted].min(), _curves(before, errors, level)
+    least = _limit(scores, level - _MOST_FURTHER_MISSES * (1 - level))
+    return max(least, _limit(scores, level) * _error_left(past)), _curves(before, errors, level)
 
 
 def _error_left(past: PastErrors) -> float:
@@ -72,7 +73,7 @@ def _error_left(past: PastErrors) -> float:
     """
     unexplained = np.mean((past.truth - past.prediction.values) ** 2) / (past.truth.var() or np.inf)
     power = _LEARNING_POWER * max(0, 1 - unexplained) / (1 + len(past.truth) / _ROWS_THAT_HALVE_IT)
-    return np.clip(past.growth, 1, _MOST_GROWTH) ** -power
+    return max(1, past.growth) ** -power
 
 
 def bounds(rule: IntervalRule, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,7 +41,10 @@ def test_a_final_model_with_more_rows_gets_narrower_intervals():
         same, grown = (interval_rule(past, 0.9, ()).limit for past in pasts)
         return grown / same
 
-    assert 0.91 < narrowed(before) < 0.98
+    assert 0.91 < narrowed(before) < 1
+    narrowest = interval_rule(PastErrors(Prediction(before), truth, growth=1e9), 0.9, ())
+    low, high = bounds(narrowest, before)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.88
     assert narrowed(before[::-1]) == 1  # More rows don't help a model without skill.
 
 
