@@ -199,6 +199,8 @@ def test_numbers_drawn_from_an_interval_get_no_credit_for_another_key():
     scores = np.random.default_rng(0).normal(np.arange(8)[:, None] % 2, 1e-3, (8, 5))
     table, standings = changes(["model.tol"], settings, scores)
     assert not standings and "only once" in table["note"].item()
+    _, (alone,) = changes(["model.tol"], settings[1:4:2], scores[[1, 0]])
+    assert (alone.best, list(alone.behind)) == ("0.1429", ["0.4286"])
 
 
 def test_a_key_without_pairs_says_so():

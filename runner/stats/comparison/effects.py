@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from runner.formatting import setting_text
 from runner.stats.comparison.fold_scores import FoldScores
 
 Settings = Mapping[str, Any]
@@ -66,6 +67,7 @@ def effects(
         for value, name, numbers in list(zip(values, names, changes.to_numpy(), strict=True))[1:]:
             rows.append([key, name, names[0], *numbers, pairs[value], note])
         if bests.testable:
+            names = _short(values)
             worse = tests["difference"].abs().set_axis(names)[~tests["tied"].to_numpy(bool)]
             judged.append(KeyStanding(key, names[bests.order[0]], worse.sort_values().to_dict()))
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
@@ -108,6 +110,13 @@ def _contexts(key: str, coded: Sequence[_Coded]) -> dict[Any, set[str]]:
 
 def _shown(coded: str) -> str:
     return json.loads(coded) if coded.startswith('"') else coded
+
+
+def _short(values: Sequence[str]) -> list[str]:
+    """For a sentence: fractions are rounded, unless two would then look the same."""
+    loaded = zip(map(json.loads, values), values, strict=True)
+    names = [setting_text(own) if type(own) is float else _shown(coded) for own, coded in loaded]
+    return names if len(set(names)) == len(names) else list(map(_shown, values))
 
 
 class Edge(NamedTuple):
