@@ -7,12 +7,13 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
 
 from runner.steps.sharing import shared
+from runner.steps.solvers.lbfgs import minimise
 from runner.steps.solvers.losses import cross_entropy
 from runner.steps.solvers.split_matrix import SplitMatrix
 from runner.steps.weights import row_weights, with_class_weights
@@ -38,17 +39,18 @@ class LeanLogistic(LogisticRegression):
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights = with_class_weights(row_weights(sample_weight, X), self.class_weight, y)
         found = self._minimum(X, codes, weights) if len(self.classes_) > 1 else None
-        if found is None or found.status == 2 or not np.isfinite(found.fun):
+        if found is None:
             return super().fit(X, y, sample_weight)
-        if not found.success:
-            message = f"it did not converge in {found.nit} steps; try a larger model.max_iter"
-            warnings.warn(f"{message}, or a scaler", ConvergenceWarning, stacklevel=1)
-        point = found.x.reshape(X.shape[1] + 1, -1)
+        point, steps = found[0].reshape(X.shape[1] + 1, -1), found[1]
+        if steps == self.max_iter:
+            remedy = "try a scaler, or a larger model.max_iter"
+            message = f"it did not converge in {steps} steps; {remedy}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=1)
         self.coef_, self.intercept_ = point[:-1].T, point[-1]
-        self.n_iter_, self.n_features_in_ = np.array([found.nit], np.int32), X.shape[1]
+        self.n_iter_, self.n_features_in_ = np.array([steps], np.int32), X.shape[1]
         return self
 
-    def _minimum(self, X: Any, y: np.ndarray, weights: np.ndarray) -> Any:
+    def _minimum(self, X: Any, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, int] | None:
         outputs = len(self.classes_) if len(self.classes_) > 2 else 1
         blocks, shares = _blocks(X, outputs), weights / weights.sum()
         penalty = 1 / (self.C * weights.sum())
@@ -67,8 +69,5 @@ class LeanLogistic(LogisticRegression):
                 gradient[-1] += errors.sum(axis=1)
             return value, gradient.ravel()
 
-        options = {"maxiter": self.max_iter, "maxls": 50, "gtol": self.tol}
-        options["ftol"] = 64 * np.finfo(float).eps
-        start = np.zeros((X.shape[1] + 1) * outputs)
         with np.errstate(all="ignore"):
-            return optimize.minimize(loss, start, (), "L-BFGS-B", True, options=options)
+            return minimise(loss, (X.shape[1] + 1) * outputs, self.tol, self.max_iter)

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import optimize, sparse
 from sklearn import linear_model as linear
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from runner.steps.library_internals import with_whole_intercept_steps
 from runner.steps.pipeline.ways import with_solvers
-from runner.steps.solvers import logistic, margins, robust
+from runner.steps.solvers import lbfgs, logistic, margins, robust
 
 ROWS = 200
 FORMS = [np.asarray, sparse.csr_matrix]
@@ -79,6 +79,23 @@ def test_logistic_regression_takes_the_librarys_steps(monkeypatch, form, count, 
         np.testing.assert_allclose(
             getattr(ours, name), getattr(library, name), 0, 1e-6, strict=True
         )
+
+
+def test_a_logistic_fit_that_cannot_move_says_so():
+    X, y, _ = table()
+    with pytest.warns(ConvergenceWarning), np.errstate(all="ignore"):
+        with_solvers(linear.LogisticRegression()).fit(X * 1e160, y > 1)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_lbfgs_takes_scipys_steps_also_where_it_must_search_the_line(unit):
+    def loss(point):
+        return optimize.rosen(point / unit), optimize.rosen_der(point / unit) / unit
+
+    options = {"maxiter": 20, "gtol": 0}
+    theirs = optimize.minimize(loss, np.zeros(5), (), "L-BFGS-B", True, options=options)
+    assert theirs.nfev > theirs.nit + 1
+    np.testing.assert_allclose(lbfgs.minimise(loss, 5, 0, 20)[0], theirs.x, 1e-7)
 
 
 @pytest.mark.parametrize("count", [2, 3])
