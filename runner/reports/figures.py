@@ -21,6 +21,7 @@ from typing import Any
 import matplotlib.style
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import (
     FuncFormatter,
@@ -33,7 +34,6 @@ from matplotlib.ticker import (
 
 from runner.formatting import format_value
 from runner.reports.hover import Mark, marks_of
-from runner.reports.quick_drawing import DPI, QuickCanvas, quicken, svg_of
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and three more.
 PALETTE = (
@@ -51,7 +51,7 @@ _LEAST_TEXT, _PHONE_WIDTH = 9, 364
 """In CSS pixels. At one pixel a point, a chart of half the width fits a phone."""
 _FONT_SIZE = re.compile(rb'<text style="[^"]*?([\d.]+)px')
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_NO_DATE: dict[str, Any] = {"pdf": {"CreationDate": None}}
+_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -140,12 +140,11 @@ def draw_chart(chart: Chart, formats: Sequence[str]) -> Drawing:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # An SVG keeps its text as text, and the viewer's fonts supply what ours lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=chart.size, dpi=DPI, layout="constrained")
-        QuickCanvas(figure)
+        figure = Figure(figsize=chart.size, dpi=72, layout="constrained")
+        FigureCanvasSVG(figure)
         chart.draw(figure)
         for axes in figure.axes:
             _finish(axes)
-        quicken(figure)
         if layout := figure.get_layout_engine():
             layout.execute(figure)
             figure.set_layout_engine(None)  # or each save would draw the figure twice
@@ -234,8 +233,8 @@ class _PlainMinorLabels(LogFormatter):
 
 
 def _save(figure: Figure, name: str) -> bytes:
-    if name == "svg":
-        return _NOT_XML.sub(b" ", svg_of(figure))
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=name, metadata=_NO_DATE.get(name), dpi=200)
-    return buffer.getvalue()
+    figure.savefig(
+        buffer, format=name, metadata=_NO_DATE.get(name), dpi=144 if name == "svg" else 200
+    )
+    return _NOT_XML.sub(b" ", buffer.getvalue()) if name == "svg" else buffer.getvalue()

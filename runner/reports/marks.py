@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from runner.formatting import format_value
 from runner.reports.figures import ACCENT, INK, MAIN, MUTED, PALETTE, shorten, shorten_apart
@@ -86,16 +84,9 @@ def wrapped(labels: Sequence[Any], line: int = _LINE) -> list[str]:
 
 def wrapped_axis(axes: Axes, lines: Sequence[str]) -> None:
     """As `level_axis`, for labels that were `wrapped`."""
-    _label_ticks(axes.yaxis, lines, linespacing=1.05)
+    axes.set_yticks(range(len(lines)), lines, linespacing=1.05)
     axes.set_ylim(len(lines) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
-
-
-def _label_ticks(axis: Axis, labels: Sequence[str], **style: Any) -> None:
-    """At 0, 1, ... Unlike `set_ticks`, it makes no object for each: they follow the first."""
-    axis.set_major_locator(FixedLocator(range(len(labels))))
-    axis.set_major_formatter(FixedFormatter(labels))
-    axis.get_major_ticks(1)[0].label1.set(**style)
 
 
 def wrapped_size(lines: Sequence[str], width: float) -> tuple[float, float]:
@@ -146,7 +137,7 @@ def heat_map(axes: Axes, table: pd.DataFrame, texts: pd.DataFrame | None, **styl
     crowded = len(labels) * max(map(len, labels)) > 36
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if crowded else {}
     upright = crowded and len(labels) > MOST_SLANTED
-    _label_ticks(axes.xaxis, labels, **({"rotation": 90} if upright else slanted))
+    axes.set_xticks(range(len(labels)), labels, **({"rotation": 90} if upright else slanted))
     if texts is None:
         return cells
     describe(cells, list(texts.to_numpy().ravel()))
