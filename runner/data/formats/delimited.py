@@ -121,7 +121,7 @@ def _read_columns(
     parts: dict[int, Any] = {at: np.empty(0) if at in units else [] for at in positions}
     lines, rows, read = [], 0, 0
     # Once glibc has freed a block this large, it reuses each batch's memory without page faults.
-    np.empty(min(size, 16 * 2**20), np.uint8)
+    np.empty(min(size, 8 * 2**20), np.uint8)
     for length, own_lines, columns in _in_threads(compact, batches(file, dialect)):
         lines.append(own_lines)
         start, rows, read = rows, rows + len(own_lines), read + length
@@ -144,6 +144,7 @@ def _read_columns(
         parts.clear()
         return _read_columns(file, dialect, replace(numbers, units=units), size)
     pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
     texts = [*_in_threads(cells.join, (parts.pop(at) for at in positions if at not in units))]
     return lines, [parts[at][:rows] if at in units else texts.pop(0) for at in positions]
 

@@ -24,7 +24,7 @@ from runner.errors import DataError
 from runner.wording import listed
 
 BATCH = 3 * 2**20
-_BATCH_PER_COLUMN = 2048
+_BATCH_PER_COLUMN = 1536
 _MOST_TITLES = 4
 
 
