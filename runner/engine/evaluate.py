@@ -121,10 +121,8 @@ class Walk:
 
     def answers(self, start: Callable[[], State]) -> Iterator[tuple[str, float, list[Answered]]]:
         """For each model fit: its key, its time, and what it answered."""
-        earlier = EarlierFits()
-        places = Counter(key for node in self.root.below() for key in node.families)
+        earlier, recurring = EarlierFits(), self.root.recurring()
         for node, reached in self.states(start):
-            recurring = {family for key, family in node.families.items() if places[key] > 1}
             for alike in node.families_by_class():
                 shared = SharedWork(reached.train, reached.test)
                 for family in alike:

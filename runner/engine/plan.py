@@ -69,6 +69,16 @@ class Node:
             kernels.setdefault(str(step.params.get("gamma")), []).append(family)
         return [list(chain.from_iterable(kernels.values())) for kernels in classes.values()]
 
+    def recurring(self) -> set[Family]:
+        """The families below that another one repeats, but for its scaler or transform."""
+        alike: dict[tuple[str, ...], list[Family]] = {}
+        for node in self.below():
+            for key, family in node.families.items():
+                stages = family.recipes[0].stages
+                others = (s.key for s in stages if s.step.group not in ("scaler", "transform"))
+                alike.setdefault((key, *others), []).append(family)
+        return {family for same in alike.values() if len(same) > 1 for family in same}
+
     def leaves(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Family]]:
         """Each family in the order of evaluation, with the keys of every fit that it needs."""
         for family in chain.from_iterable(self.families_by_class()):

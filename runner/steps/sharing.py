@@ -44,7 +44,7 @@ class SharedWork:
         self._kept: dict[tuple[int, str], _Kept] = {}
         self._paid: dict[Hashable, float] = {}
         self.earlier: EarlierFits | None = None
-        """Set for a model that the sweep also fits after other steps."""
+        """Set for a model that the sweep also fits after another scaler or transform."""
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -119,7 +119,7 @@ def shared(source: Any, name: str, work: Callable[[], Value], *settings: Any) ->
 
 
 def may_recur() -> bool:
-    """Whether the sweep fits this model after other steps too."""
+    """Whether the sweep fits this model after another scaler or transform too."""
     return (active := _ACTIVE.get()) is not None and active.earlier is not None
 
 

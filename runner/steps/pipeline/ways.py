@@ -42,7 +42,7 @@ def _either(stem: str, way: Way) -> dict[str, Way]:
     return {f"{stem}Classifier": way, f"{stem}Regressor": way}
 
 
-_TREES, _OF_ITS_PARTS = Way(0.04), Way(1.0)
+_TREES, _DEEP_TREES, _OF_ITS_PARTS = Way(0.04), Way(0.02), Way(1.0)
 _PLAIN = {"fit_intercept": (True,), "positive": (False,)}
 _RIDGE = {**_PLAIN, "solver": ("auto", "cholesky")}
 _DESCENT = {"fit_intercept": (True,), "precompute": (False,)}
@@ -93,12 +93,12 @@ WAYS: Mapping[str, Way] = {
     "MLPClassifier": Way(0.1, "FlatMLPClassifier", _ADAM),
     "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
     **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
-    **_either("DecisionTree", _TREES),
-    **_either("RandomForest", _TREES),
-    **_either("ExtraTrees", _TREES),
+    **_either("DecisionTree", _DEEP_TREES),
+    **_either("RandomForest", _DEEP_TREES),
+    **_either("ExtraTrees", _DEEP_TREES),
     **_either("AdaBoost", _TREES),
     **_either("Bagging", _TREES),
-    "BalancedRandomForestClassifier": _TREES,
+    "BalancedRandomForestClassifier": _DEEP_TREES,
     "BalancedBaggingClassifier": _TREES,
     "EasyEnsembleClassifier": _TREES,
     "RusBoost": _TREES,

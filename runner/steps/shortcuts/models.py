@@ -106,7 +106,8 @@ SHORTCUTS: Mapping[str, Shortcut] = {
 
 def shortcut_for(step: Step) -> Shortcut | None:
     shortcut = SHORTCUTS.get(step.target)
-    if shortcut is None or (step.meta.as_given and not shortcut.parameter):
+    is_option = step.meta.quick and not step.meta.as_given
+    if shortcut is None or not (shortcut.parameter or is_option):
         return None
     fits = shortcut.takes(shortcut.setting(step)) and shortcut.exact_for(step.params)
     return shortcut if fits else None
