@@ -56,6 +56,7 @@ NO_EQUIVALENT = {
     "model=gam": ("scikit-learn can't choose smoothness by REML", "models/test_models.py"),
     "model=mixed": ("scikit-learn has no random effects", "models/test_models.py"),
     "model=mlp_ensemble": ("scikit-learn has no dropout", "models/test_mlp_ensemble.py"),
+    "model=gaussian_process": ("the kernel is our own", "models/test_gaussian_process.py"),
     "model=cnn": ("the network is our own design", "networks/test_networks.py"),
     "model=rnn": ("the network and its windows are our own", "networks/test_networks.py"),
     "model=lstm": ("the network and its windows are our own", "networks/test_networks.py"),

@@ -12,4 +12,4 @@ hydra:
   sweeper:
     params:
       # The candidates of each are listed in search/auto.yaml.
-      model: lightgbm,catboost,gradient_boosting,mlp_ensemble,extra_trees,logistic,lda,ridge,glm,svm
+      model: lightgbm,catboost,gradient_boosting,gaussian_process,mlp_ensemble,extra_trees,logistic,lda,ridge,glm,svm

@@ -185,6 +185,29 @@ candidates:
     sweep: {model.alpha: [0.5, 3.0]}
     when: {task: regression, text: true}
 
+  # Gaussian processes are smooth where trees take steps. This one sees ranks, and each level's mean.
+  ranked_process: &ranked_process
+    model: gaussian_process
+    imputer: *marked
+    transform: quantile
+    scaler: none
+    encoder: target
+    around:
+      model.smooth: [true, false]
+      model.pieces: [4, 8, 16]
+      model.steps: [15, 30, 50]
+      model.batch_size: [200, 300, 450]
+    cost: &process_cost {seconds: 0.13, per_million_cells: 0.6, per_million_rows: 35, class_power: 0.2}
+    when: {max_rows: 50000, max_columns: 300, max_classes: 7}
+
+  log_process: &log_process
+    <<: *ranked_process
+    transform: none
+    encoder: *few_levels
+    target_transform: log
+    cost: {<<: *process_cost, per_million_cells: 1.2}
+    when: {skewed: positive, max_rows: 50000, max_columns: 300}
+
   # With thousands of rows, trees gain from seeing every column, and from a slope in each leaf.
   sloped: &sloped
     <<: *shallow
@@ -205,12 +228,24 @@ candidates:
       model.linear_lambda: [1, 10, 100]
       model.colsample_bynode: [0.3, 0.6, 1.0]
     cost: {seconds: 0.5, per_million_cells: 1.8, class_power: 1}
-    when: {min_rows: 3000, max_classes: 7, max_cells: 1.0e+7}
+    when: {min_rows: 1500, max_classes: 7, max_cells: 1.0e+7}
 
   log_leaves:
     <<: *sloped
     target_transform: log
-    when: {skewed: positive, min_rows: 3000, max_cells: 1.0e+7}
+    when: {skewed: positive, min_rows: 1500, max_cells: 1.0e+7}
+
+  process: &process
+    <<: *log_process
+    target_transform: none
+    when: {task: regression, max_rows: 50000, max_columns: 300}
+
+  gentle_process:
+    <<: *process
+    model: {use: gaussian_process, steps: 12, pieces: 4}
+    transform: quantile
+    cost: {seconds: 0.07, per_million_cells: 0.6, per_million_rows: 20, class_power: 0.2}
+    when: {task: classification, max_rows: 19999, max_columns: 300, max_classes: 100}
 
   deep_amounts:
     <<: *deep
@@ -264,6 +299,19 @@ candidates:
     cost: {seconds: 0.4, per_million_cells: 1.5, class_power: 0.8}
     when: {min_rows: 3000}
 
+  # These two seldom fit into less than a minute.
+  large_process: &large_process
+    <<: *ranked_process
+    model: {use: gaussian_process, centres: 2000, pieces: 16, steps: 60, batch_size: 450}
+    around: {}
+    cost: {seconds: 1.3, per_million_cells: 1.5, per_million_rows: 170}
+    when: {task: regression, min_rows: 3000, max_rows: 50000, max_columns: 300}
+
+  large_log_process:
+    <<: *large_process
+    target_transform: log
+    when: {skewed: positive, min_rows: 3000, max_rows: 50000, max_columns: 300}
+
   deep_network: &deep_network
     model: {<<: *plain_network, hidden_layer_sizes: [64, 64, 64], sparsity: 0.02}
     imputer: *marked
@@ -292,6 +340,11 @@ candidates:
     around: *networks
     cost: {seconds: 0.4, per_million_cells: 0.1, class_power: 0.1}
     when: {max_cells: 2.0e+7}
+
+  ranked_log_process:
+    <<: *ranked_process
+    target_transform: log
+    when: {skewed: positive, max_rows: 19999, max_columns: 300}
 
   depthwise: &catboost
     <<: *shallow
@@ -377,12 +430,6 @@ candidates:
     rounds: 160
     cost: {seconds: 0.45, per_million_cells: 0.1}
     when: {skewed: positive, max_rows: 4999, max_cells: 2.0e+7}
-
-  few_slopes:
-    <<: *sloped
-    model: {<<: *sloped_model, num_leaves: 12, min_child_samples: 15, colsample_bynode: 0.4}
-    cost: {seconds: 0.3, per_million_cells: 1.6, class_power: 1}
-    when: {min_rows: 1500, max_rows: 2999, max_classes: 7}
 
   shallow_random:
     <<: *shallow
@@ -485,3 +532,18 @@ candidates:
     encoder: *lumped
     rounds: 300
     when: {max_rows: 19999, max_classes: 10}
+
+  ordered:
+    <<: *catboost
+    model: {use: catboost, learning_rate: 0.045, max_depth: 4, rsm: 0.3, one_hot_max_size: 16, boosting_type: Ordered}
+    rounds: 400
+    cost: {seconds: 0.5, per_million_cells: 6.0}
+    when: {min_classes: 2, max_classes: 2, max_rows: 4999}
+
+  small_forest:
+    <<: *forest
+    model: {<<: *forest_model, n_estimators: 150, min_samples_leaf: 2}
+    transform: quantile
+    encoder: *few_levels
+    cost: {seconds: 0.1, per_million_cells: 4.0, class_power: 0.1}
+    when: {max_classes: 7, max_rows: 4999}

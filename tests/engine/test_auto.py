@@ -35,7 +35,7 @@ def test_it_blends_resumes_and_reproduces(table, sweep, tmp_path):
     assert run.summary["corrected"]["estimate"] >= run.summary["cv"]
     run = runner.resume(run, "search.trials=3", progress=False)
     assert first < set(run.results["id"]) and set(run.results["status"]) == {"ok"}
-    assert [each["name"] for each in run.config["search"]["tried"]][2:] == ["sparse_network"]
+    assert [each["name"] for each in run.config["search"]["tried"]][2:] == ["ranked_process"]
     again = runner.reproduce(run, output_dir=tmp_path / "again", progress=False)
     assert again.matches and again.run.summary["best"] == run.summary["best"]
     pd.testing.assert_frame_equal(by_candidate(again.run), by_candidate(run))
@@ -104,6 +104,13 @@ def test_thousands_of_rows_get_larger_models_but_many_numbers_no_splined_network
     assert {"sloped", "curved_network", "deep_network"} <= large and "depthwise" not in large
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(frame), 30))).add_prefix("x")
     assert large - entries(prepared(frame.join(noise), *AUTO, target="y")) == {"curved_network"}
+
+
+def test_gaussian_processes_are_left_out_for_hundreds_of_columns(table):
+    frame = table("regression")
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(frame), 300))).add_prefix("x")
+    narrow, wide = (entries(prepared(f, *AUTO, target="y")) for f in (frame, frame.join(noise)))
+    assert narrow - wide == {"process", "ranked_process", "log_process", "ranked_log_process"}
 
 
 def test_overrides_take_the_place_of_the_entries_own(table):

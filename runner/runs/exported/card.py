@@ -212,6 +212,6 @@ def _limits(run: Run, chosen: Candidate) -> Iterator[str]:
     yield "It has learnt associations. It can't say what changing a column would do."
     yield (
         "This folder holds each column's levels and typical values, but no training rows, unless "
-        "the model itself keeps them, as nearest neighbours and support vectors do."
+        "the model itself keeps them, as neighbours, support vectors and Gaussian processes do."
     )
     yield "Loading the model runs code, so use this folder only if you trust its source."

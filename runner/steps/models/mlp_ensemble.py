@@ -54,7 +54,7 @@ def gradients(layers: Layers, inputs: Layers, error: np.ndarray, kept: float) ->
     return found
 
 
-def _softly_clipped(X: np.ndarray) -> np.ndarray:
+def softly_clipped(X: np.ndarray) -> np.ndarray:
     X = np.clip(X, -1e6, 1e6, out=np.empty(X.shape, np.float32), casting="unsafe")
     X /= np.sqrt(1 + np.square(X / _FARTHEST_INPUT))
     return X
@@ -83,7 +83,7 @@ class _MlpEnsemble(CheckedEstimator):
         X, y = validate_data(self, X, y)
         weights = row_weights(sample_weight, X)
         weights = (weights / weights.mean() / self.batch_size).astype(np.float32)[:, None]
-        X, (targets, start) = _softly_clipped(X), self._targets(y, weights[:, 0])
+        X, (targets, start) = softly_clipped(X), self._targets(y, weights[:, 0])
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         layers = self._first_layers(X.shape[1], start, random)
         self.layers_ = [layer.copy() for layer in layers]
@@ -127,7 +127,7 @@ class _MlpEnsemble(CheckedEstimator):
     def _averaged(self, X: Any) -> np.ndarray:
         """In double precision, so that a row's answer doesn't depend on the rows beside it."""
         check_is_fitted(self)
-        X = _softly_clipped(validate_data(self, X, reset=False)).astype(float)
+        X = softly_clipped(validate_data(self, X, reset=False)).astype(float)
         parts = (X[at : at + _ROWS_AT_ONCE] for at in range(0, len(X), _ROWS_AT_ONCE))
         outputs = (activations(self.layers_, part)[-1] for part in parts)
         return np.concatenate([self._mean(output).mean(axis=0) for output in outputs])

@@ -27,6 +27,7 @@ class Conditions(Record):
     max_cells: _Limit = math.inf
     min_classes: _Limit = 0
     max_classes: _Limit = math.inf
+    max_columns: _Limit = math.inf
     max_numbers: _Limit = math.inf
     """Numeric columns."""
     min_levels: _Limit = 0
@@ -45,6 +46,7 @@ class Conditions(Record):
             and self.min_rows <= shape.rows <= self.max_rows
             and self.min_cells <= shape.rows * shape.columns <= self.max_cells
             and self.min_classes <= shape.classes <= self.max_classes
+            and shape.columns <= self.max_columns
             and shape.numbers <= self.max_numbers
             and self.min_levels <= shape.levels
             and (shape.text or not self.text)
@@ -61,11 +63,13 @@ class FitCost(Record):
 
     seconds: NotNegative = 0.1
     per_million_cells: NotNegative = 2.0
+    per_million_rows: NotNegative = 0.0
     class_power: NotNegative = 0.5
     """Many classes multiply it by their number to this power."""
 
-    def on(self, cells: float, outputs: int) -> float:
-        return (self.seconds + self.per_million_cells * cells / 1e6) * outputs**self.class_power
+    def on(self, rows: float, columns: float, outputs: int) -> float:
+        per_million = self.per_million_rows + self.per_million_cells * columns
+        return (self.seconds + per_million * rows / 1e6) * outputs**self.class_power
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ _LEVELS_COUNTED = 32
 _LIST_SECONDS = 15.0
 """One fit of each listed candidate, for a million cells. Small tables count as `_FEW_ROWS` more."""
 _FEW_ROWS, _MANY_ROWS = 3_000, 20_000
-_MOST_REPEATS = 4
+_MOST_REPEATS, _FITS_FOR_A_REPEAT = 4, 13
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,6 @@ def _suited(settings: Settings, dataset: Dataset) -> tuple[str, dict[str, float]
         held = settings.holdout if isinstance(settings.holdout, float) else 0
         rarest = np.bincount(target[: shape.rows - dataset.test_rows]).min() * (1 - held)
         folds = int(np.clip(rarest, 2, folds))
-    repeats = int(np.clip(fits // 9, 1, _MOST_REPEATS))
+    repeats = int(np.clip(fits // _FITS_FOR_A_REPEAT, 1, _MOST_REPEATS))
     may_repeat = shape.rows < _MANY_ROWS and not dataset.roles.time
     return "kfold", {"folds": folds, "repeats": repeats if may_repeat else 1}
