@@ -87,7 +87,7 @@ class FoldBlender:
             results.append(scored(self.workspace, name, whole, join_predictions(honest), trace))
         picked, pool = self.chooser.picked, self.chooser.pool
         picked = picked if len(picked) > 1 else picked | {pool[0].id, pool[1].id}
-        return ScoredBlend(final, results, picked, flattery)
+        return ScoredBlend(final, results, self.chooser.with_checkpoints(picked), flattery)
 
     def _choices(self) -> Iterator[tuple[Candidate | None, int, np.ndarray]]:
         """A blend, the position of the split that it predicts for, and the rows within that."""

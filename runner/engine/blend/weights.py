@@ -1,5 +1,6 @@
 """Choose a blend's weights, and its threshold, on some of the out-of-fold predictions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -44,6 +45,10 @@ class WeightChooser:
         self.pool = [plain[name] for name in sorted(plain)]
         self.picked: set[str] = set()
         """The candidates that had a part in any choice."""
+        self._fits: dict[Any, list[int]] = defaultdict(list)
+        """Positions in the pool of the candidates that differ only in their rounds."""
+        for at, candidate in enumerate(self.pool):
+            self._fits[_without_rounds(candidate)].append(at)
         self._rules = {_threshold_key(c): c for c in candidates}
         tested = np.concatenate([split.test for split in data.splits])
         self._kept, inflation = self._sample(tested, choices, seed)
@@ -102,9 +107,26 @@ class WeightChooser:
             emphases += [weights / totals] if totals.max() > _UNBALANCED * totals.min() else []
         judged, counts = [each.take(at, axis=0) for each in self._judged], self._counts.take(at, 1)
         for emphasis in emphases:
-            found, picked = greedy_weights(judged, loss, counts * emphasis, self.most)
-            self.picked.update(self.pool[each].id for each in picked)
-            yield found
+            best = self._best_checkpoints(judged, loss, emphasis)
+            options = [judged[each] for each in best]
+            found, picked = greedy_weights(options, loss, counts * emphasis, self.most)
+            self.picked.update(self.pool[best[each]].id for each in picked)
+            yield {best[each]: weight for each, weight in found.items()}
+
+    def _best_checkpoints(
+        self, judged: Sequence[np.ndarray], loss: Loss, weights: np.ndarray
+    ) -> list[int]:
+        """One of each fit. The others would add little but chances to fit the rows' noise."""
+
+        def loss_of(at: int) -> float:
+            return np.nan_to_num(loss(judged[at], weights), nan=np.inf)
+
+        return sorted(min(fit, key=loss_of) if fit[1:] else fit[0] for fit in self._fits.values())
+
+    def with_checkpoints(self, names: set[str]) -> set[str]:
+        """These candidates, and those that they are compared with for their number of rounds."""
+        fits = ({self.pool[at].id for at in fit} for fit in self._fits.values())
+        return {name for fit in fits if fit & names for name in fit}
 
     def _blends(self, weights: dict[int, float], at: np.ndarray) -> Iterator[tuple[float, Any]]:
         """With each threshold of the sweep: its loss on these rows, and the blend."""
@@ -142,6 +164,10 @@ class WeightChooser:
 
 def _log_loss(of_truth: np.ndarray, weights: np.ndarray) -> float:
     return -np.log(of_truth) @ weights
+
+
+def _without_rounds(candidate: Candidate) -> tuple[Any, ...]:
+    return candidate.preprocessing, candidate.model.key_without(candidate.model.meta.rounds)
 
 
 def _threshold_key(candidate: Candidate) -> str | None:

@@ -97,6 +97,18 @@ def test_best_yaml_gives_the_same_blend(run, curved, tmp_path):
     assert (alone.matches, alone.compared, alone.changes) == (True, 5, ())
 
 
+def test_only_a_boosters_best_rounds_take_part_and_best_yaml_keeps_them_all(curved, tmp_path):
+    keys = "model=ridge,lightgbm", "model.n_estimators=5,20,60", "model.learning_rate=0.9"
+    run = runner.run(
+        curved, *keys, target="y", blend=True, refit=False, output_dir=tmp_path / "run", **QUIET
+    )
+    results = run.results.set_index("id")
+    best = results["rmse"].groupby(results["model"]).idxmin()
+    assert set(run.summary["blend"]["weights"]) == {best["ridge"], best["lightgbm"]}
+    again = runner.reproduce(run.folder / "best.yaml", output_dir=tmp_path / "a", progress=False)
+    assert again.run.results.set_index("id")["rmse"].to_dict() == results["rmse"].to_dict()
+
+
 def test_other_commands_take_it(run):
     table = runner.compare(run).table
     assert table["model"][0] == "blend" and "scaler" not in table
