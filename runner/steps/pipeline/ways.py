@@ -94,6 +94,7 @@ WAYS: Mapping[str, Way] = {
     "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
     **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
     **_either("DecisionTree", _DEEP_TREES),
+    **_either("ExtraTree", _DEEP_TREES),
     **_either("RandomForest", _DEEP_TREES),
     **_either("ExtraTrees", _DEEP_TREES),
     **_either("AdaBoost", _TREES),

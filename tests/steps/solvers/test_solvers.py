@@ -281,6 +281,15 @@ def test_the_form_of_the_matrix_leaves_the_answer(monkeypatch, tmp_path, task, o
     np.testing.assert_allclose(*found, atol=1e-6)
 
 
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_every_forest_and_bag_gets_many_levels_in_a_sparse_matrix(small, task):
+    models = "random_forest,extra_trees,bagging,adaboost"
+    if task == "classification":
+        models += ",balanced_random_forest,balanced_bagging,easy_ensemble,rusboost"
+    frame, setup = swept(task, f"model={models} model.n_estimators=1", shops(task, 600))
+    assert {fitted(setup, c, frame)[-1].form_ for c in setup.candidates.grid} == {"sparse"}
+
+
 def test_trees_get_missing_values_in_a_dense_matrix(small):
     frame = shops("regression", 600)
     frame, setup = swept(
