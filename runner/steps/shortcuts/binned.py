@@ -84,7 +84,7 @@ def lightgbm(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterato
         return library.Dataset(fit.X, fit.y, weight=weights, params=params).construct()
 
     rows = shared(fit.X, "binned", binned, fit.y, weights, _before_binning(params))
-    booster = library.train(params, rows, sizes[-1])
+    booster = library.train(params, rows, sizes[-1], keep_training_booster=True)  # not via text
     return (_answer(model, booster.predict(test, num_iteration=n, num_threads=1)) for n in sizes)
 
 
