@@ -146,7 +146,7 @@ def csv_text(frame: pd.DataFrame) -> str:
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            cells = frame.iloc[:, position].to_numpy(object)
+            cells = frame.iloc[:, position].astype(object).to_numpy()
             if any(map(_FORMULA.match, {cell for cell in cells if isinstance(cell, str)})):
                 cells = list(map(_as_text, cells))
         elif dtype == "float64" and len(frame) > _MANY_ROWS:

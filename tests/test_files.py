@@ -36,3 +36,8 @@ def test_a_long_table_spells_its_numbers_as_pandas_does():
     numbers = np.r_[numbers, numbers.round(2), np.nan, np.inf, -np.inf, -0.0, 1e-4, 1e9, 1e308]
     for frame in (pd.DataFrame({"a": numbers}), pd.DataFrame({"a": numbers, "b": "text"})):
         assert csv_text(frame) == frame.to_csv(index=False, lineterminator="\n")
+
+
+def test_whole_numbers_as_levels_stay_whole_beside_a_missing_value():
+    frame = pd.DataFrame({"id": pd.Categorical([2**62 + 1, 3, None]), "n": 1})
+    assert csv_text(frame) == "id,n\n4611686018427387905,1\n3,1\n,1\n"
