@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from runner.steps.library_internals import donor_rows
 
-_BLOCK_CELLS, _FEWEST_IN_BLOCK = 2**17, 64
+_BLOCK_CELLS, _FEWEST_IN_BLOCK = 2**17, 32
 _SHORTLIST = 8
 """How many times more rows are found than are needed, since some of them lack the same column."""
 _ROUNDING = 1e-14
@@ -42,9 +42,9 @@ class QuickKNNImputer(KNNImputer):
         X: np.ndarray,
         rows: np.ndarray,
         wanted: np.ndarray,
-        near: Any,
-        distances: Any,
-        noise: Any,
+        near: np.ndarray,
+        distances: np.ndarray,
+        noise: np.ndarray,
     ) -> None:
         """In place, and only the rows for all of whose `wanted` cells the donors are certain."""
         (at, columns), k = np.nonzero(wanted), self.n_neighbors
@@ -65,6 +65,8 @@ def _nearest(X: np.ndarray, donors: np.ndarray, count: int) -> Iterator[tuple[An
     here, there = lacks.any(axis=0), they_lack.any(axis=0)
     lengths, their_lengths = (np.einsum("ij,ij->i", each, each) for each in (X, donors))
     ones, their_ones = np.ones(len(X)), np.ones(len(donors))
+    # Both are products of two matrices. The squared differences sum to x² - 2xy + y², less the
+    # squares in the columns that the other row lacks.
     sums = (
         np.column_stack([-2 * X, -(X[:, there] ** 2), -1.0 * lacks[:, here], lengths, ones]),
         np.column_stack(

@@ -23,10 +23,12 @@ FittedTransformer = tuple[Any, Any]
 QUICK_ROWS = 500
 """With fewer, there is little to save."""
 _FEWEST_PCA_CELLS = 100_000
-_FEWEST_PCA_COLUMNS = 5
-"""With fewer, a component's largest loadings may tie, and rounding then picks its sign."""
 _LEAST_VARIANCE, _LEAST_SPACING = 1e-6, 1e-8
 """Of the components, as shares of the first one's variance."""
+_MOST_MEAN = 1e6
+"""In standard deviations of the last component."""
+_LEAST_LEAD = 1e-6
+"""Of a component's largest loading over its second. The largest gives it its sign."""
 
 
 def quickly_fitted(transformer: Any, X: Any) -> FittedTransformer | None:
@@ -54,9 +56,8 @@ def _medians(imputer: SimpleImputer, X: np.ndarray) -> FittedTransformer | None:
 
 
 def _nearest_rows(imputer: KNNImputer, X: np.ndarray) -> FittedTransformer | None:
-    if (imputer.weights, imputer.metric) != ("uniform", "nan_euclidean") or not _only_fills(
-        imputer
-    ):
+    is_usual = imputer.weights == "uniform" and imputer.metric == "nan_euclidean" and imputer.copy
+    if not (is_usual and _only_fills(imputer)):
         return None
     quick = QuickKNNImputer(**imputer.get_params())
     return quick, quick.fit_transform(X)
@@ -80,22 +81,39 @@ def _sorted_once(scaler: RobustScaler, X: np.ndarray) -> FittedTransformer | Non
 
 
 def _from_covariances(pca: PCA, X: np.ndarray) -> FittedTransformer | None:
-    """They lose the components that are tiny or nearly equal, so those are left to the SVD."""
+    """The library's exact solver decomposes the rows themselves."""
     size, (rows, columns) = pca.n_components, X.shape
-    is_large = X.size >= _FEWEST_PCA_CELLS and _FEWEST_PCA_COLUMNS <= columns <= rows / 1.5
+    is_large = X.size >= _FEWEST_PCA_CELLS and 1 < columns <= rows / 1.5
     is_sized = size is None or (size != "mle" and 0 < size <= columns)
     if pca.svd_solver != "full" or not (is_large and is_sized):
         return None
+    if not np.isfinite(np.vdot(X, X)) or _repeats_rows(X):
+        return None
     whole, mean = clone(pca).set_params(n_components=None, svd_solver="covariance_eigh"), X.mean(0)
-    if not np.isfinite(mean).all():
-        return None
+    centred = X - mean
     with np.errstate(all="ignore"):
-        made = whole.fit_transform(X - mean)
-        shares = whole.explained_variance_ / whole.explained_variance_[0]
-    if not (shares[-1] > _LEAST_VARIANCE and -np.diff(shares).max() > _LEAST_SPACING):
-        return None
+        if not _is_precise(whole.fit(centred), mean):
+            return None
+    made = whole.transform(centred)
     whole.mean_ += mean
     return (whole, made) if size is None else first_components((whole, made), size)
+
+
+def _repeats_rows(X: np.ndarray) -> bool:
+    """The exact solver rounds equal rows apart, which decides a model's neighbours and bins."""
+    marks = np.einsum("ij,j->i", X, np.random.default_rng(0).random(X.shape[1]))
+    return len(np.unique(marks)) < len(X)
+
+
+def _is_precise(whole: PCA, mean: np.ndarray) -> bool:
+    """Whether rounding has no say in any component."""
+    variances, loadings = whole.explained_variance_, np.sort(np.abs(whole.components_))
+    return bool(
+        variances[-1] > max(_LEAST_VARIANCE * variances[0], np.finfo(float).eps)
+        and -np.diff(variances).max() > _LEAST_SPACING * variances[0]
+        and np.abs(mean).max() < _MOST_MEAN * np.sqrt(variances[-1])
+        and (loadings[:, -1] - loadings[:, -2]).min() > _LEAST_LEAD
+    )
 
 
 def first_components(learnt: FittedTransformer, size: float) -> FittedTransformer:

@@ -20,7 +20,8 @@ def transformed(X: np.ndarray, powers: np.ndarray) -> np.ndarray:
 
 def likeliest_powers(X: np.ndarray) -> np.ndarray:
     """1 for a column that is constant but for rounding, as in `PowerTransformer`."""
-    constant = X.var(axis=0) <= (len(X) * X.mean(axis=0) * _FLOAT.eps) ** 2
+    variances, rounding = X.var(axis=0), len(X) * _FLOAT.eps
+    constant = variances <= rounding * variances + (rounding * X.mean(axis=0)) ** 2
     columns = (column[~np.isnan(column)] for column in X.T)
     with np.errstate(invalid="ignore"):
         each = zip(columns, constant, strict=True)

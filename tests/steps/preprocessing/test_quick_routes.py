@@ -96,6 +96,7 @@ def test_a_quick_fit_leaves_what_the_library_would(transformer, rows):
         (KNNImputer(weights="distance"), None),
         (KNNImputer(add_indicator=True), None),
         (KNNImputer(missing_values=-1), None),
+        (KNNImputer(copy=False), None),
         (SimpleImputer(strategy=median, add_indicator=True), None),
         (SimpleImputer(strategy=median), lambda X: np.nan),
         (SimpleImputer(), None),
@@ -113,6 +114,34 @@ def test_other_settings_and_awkward_columns_are_left_to_the_library(transformer,
     if first_column:
         X[:, 0] = first_column(X)
     assert quickly_fitted(transformer, X) is None
+
+
+def mirrored(X):
+    """Two standardised columns that correlate with no others have equal loadings."""
+    both = np.vstack([X - X.mean(axis=0), (X - X.mean(axis=0)) * np.r_[1, 1, -np.ones(18)]])
+    return both / both.std(axis=0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X: X + 1e9,
+        lambda X: X * 1e153,
+        lambda X: X * 1e-20,
+        lambda X: np.vstack([X, X[:3]]),
+        mirrored,
+    ],
+    ids=["far from zero", "huge", "tiny", "repeated rows", "equal loadings"],
+)
+def test_components_that_rounding_would_decide_are_left_to_the_library(change):
+    assert quickly_fitted(PCA(2, svd_solver="full"), change(long_table())) is None
+
+
+def test_a_column_whose_variance_overflows_keeps_the_power_one():
+    X = np.random.default_rng(0).normal(size=(50, 1)) * 1e160
+    with np.errstate(all="ignore"):
+        ours, theirs = YeoJohnson(False).fit(X), PowerTransformer(standardize=False).fit(X)
+    assert ours.lambdas_ == theirs.lambdas_ == 1
 
 
 def test_medians_fill_as_in_the_library():
