@@ -11,6 +11,7 @@ from contextvars import ContextVar
 _began, _computed = time.monotonic(), time.process_time()
 _owns_process = False
 _only_computing = ContextVar("only_computing", default=False)
+_uncharged = 0.0
 _MOST_LOAD = 4.0
 """Beyond this, it more likely waited for a disk or a database."""
 
@@ -43,7 +44,19 @@ def load() -> float:
 
 def fit_time() -> float:
     """Seconds since some moment."""
-    return time.process_time() if _only_computing.get() else time.perf_counter()
+    now = time.process_time() if _only_computing.get() else time.perf_counter()
+    return now - _uncharged
+
+
+@contextmanager
+def uncharged() -> Iterator[None]:
+    """For what a process does once, in whichever fit first needs it."""
+    global _uncharged
+    began = fit_time()
+    try:
+        yield
+    finally:
+        _uncharged += fit_time() - began
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from typing import Any
 
 from runner import clock
 from runner.engine.executors.processes import SHORT_SPIN, allow_fork
+from runner.versions import versions
 
 _ALWAYS_NEEDED = ("impute", "feature_selection", "discriminant_analysis")
 """Of scikit-learn. These import the rest of what every sweep needs."""
@@ -30,6 +31,8 @@ _NEEDED_LATER = {
 """With the names that scikit-learn imports from each, and only calls or takes attributes of."""
 _KNOWN_SCIPY = "1.17."
 """Any other is imported as usual, since both savings rest on how it is written."""
+_KNOWN_SCIKIT_LEARN = ("1.9.0", "1.9.1")
+"""Another may use a name in a way that no stand-in serves: as a base class, or for a submodule."""
 _owned = False
 
 
@@ -47,13 +50,13 @@ def own_the_process() -> None:
 
 
 def import_scikit_learn() -> None:
-    """For a command that is about to. What is imported afterwards meets no stand-in."""
+    """Before a command's own imports. What is imported afterwards meets no stand-in."""
     if not _owned:
         return
     gc.disable()
     try:
         importlib.import_module("pandas")  # and so whatever optional libraries it finds
-        if skip_scipy_docstrings():
+        if skip_scipy_docstrings() and versions().get("scikit-learn") in _KNOWN_SCIKIT_LEARN:
             for name in _NEEDED_LATER.keys() - sys.modules.keys():
                 package, _, last = name.rpartition(".")
                 vars(sys.modules[package])[last] = sys.modules[name] = _LaterModule(name)
@@ -66,7 +69,7 @@ def import_scikit_learn() -> None:
 
 
 def skip_scipy_docstrings() -> bool:
-    """Whether it did."""
+    """Leave SciPy's docstrings as they were written. False if this process or SciPy forbids it."""
     if not _owned or not importlib.import_module("scipy").__version__.startswith(_KNOWN_SCIPY):
         return False
     from scipy._lib import _docscrape
@@ -87,6 +90,8 @@ class _UnparsedDoc(defaultdict[str, list[Any]]):
 
 
 class _LaterModule(ModuleType):
+    """Stands in for a module, and imports it when more than a known name is asked for."""
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # which the import system asks of any module
             raise AttributeError(name)
@@ -96,6 +101,8 @@ class _LaterModule(ModuleType):
 
 
 class _LaterValue:
+    """Stands in for a function or class, and imports it when it is used."""
+
     def __init__(self, module: str, name: str) -> None:
         self._place = module, name
 
@@ -108,7 +115,9 @@ class _LaterValue:
 
 def _real(module: str, name: str) -> Any:
     _withdraw_stand_ins()
-    return getattr(importlib.import_module(module), name)
+    with clock.uncharged():
+        found = importlib.import_module(module)
+    return getattr(found, name)
 
 
 def _withdraw_stand_ins() -> None:

@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+import time
 
+from runner import clock
+from runner.cli import startup
 from tests.sweeps import ENVIRONMENT
 
 _SCRIPT = """
@@ -12,10 +15,11 @@ from runner.cli import startup
 startup.own_the_process()
 startup.import_scikit_learn()
 import runner.runs.sweep.start
-import numpy as np, scipy
+import numpy as np, scipy, sklearn
 
 later = startup._NEEDED_LATER.keys()
-if scipy.__version__.startswith(startup._KNOWN_SCIPY):
+is_known = sklearn.__version__ in startup._KNOWN_SCIKIT_LEARN
+if is_known and scipy.__version__.startswith(startup._KNOWN_SCIPY):
     assert not later & sys.modules.keys(), later & sys.modules.keys()
 
 from sklearn import covariance, isotonic, metrics, preprocessing
@@ -41,3 +45,34 @@ def test_what_is_left_out_at_the_start_is_there_when_it_is_used():
         [sys.executable, "-c", _SCRIPT], env=ENVIRONMENT, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_no_fit_is_charged_for_a_late_import(monkeypatch):
+    now = [0.0]
+
+    def import_slowly(name):
+        now[0] += 5
+        return time
+
+    monkeypatch.setattr(clock, "_uncharged", 0.0)
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(startup.importlib, "import_module", import_slowly)
+    assert startup._LaterValue("time", "gmtime")(0).tm_year == 1970
+    assert (now[0], clock.fit_time()) == (5, 0)
+
+
+def test_an_unknown_scikit_learn_meets_no_stand_in(monkeypatch):
+    met = []
+    monkeypatch.setattr(startup, "_owned", True)
+    monkeypatch.setattr(startup, "_NEEDED_LATER", {"scipy.never_imported": ()})
+    monkeypatch.setattr(startup, "skip_scipy_docstrings", lambda: True)
+    monkeypatch.setattr(startup.gc, "freeze", lambda: None)
+    monkeypatch.setattr(
+        startup.importlib,
+        "import_module",
+        lambda name: met.append("scipy.never_imported" in sys.modules),
+    )
+    for version, stands_in in (("1.9.1", True), ("1.9.99", False)):
+        monkeypatch.setattr(startup, "versions", {"scikit-learn": version}.copy)
+        startup.import_scikit_learn()
+        assert met[-1] == stands_in
