@@ -85,16 +85,13 @@ class Scheduler:
         Fits are then timed by the CPU, so those before must have kept just one core busy.
         """
         slots, (passed, computed) = self.executor.slots, self._recent
-        if (
-            self.spare
-            or not 0 < left_over <= slots / 2
-            or not 0.75 * passed < computed < 1.1 * passed
-        ):
+        would_idle = 0 < left_over <= slots / 2 and not self.spare
+        kept_one_core_busy = 0.75 * passed < computed < 1.1 * passed
+        if not (would_idle and kept_one_core_busy and self.executor.can_share_cores()):
             return
         wanted = self.missing(queue[-1].candidates, queue[-1].split)
         tree = grow(map(self.workspace.registry.recipe, wanted))
-        pays = wanted and sharing_cores_pays(tree, slots // left_over, self._costs)
-        if pays and self.executor.can_share_cores():
+        if wanted and sharing_cores_pays(tree, slots // left_over, self._costs):
             queue.extend([replace(queue.popleft(), shares_core=True) for _ in range(len(queue))])
 
     def _room(self, queue: deque[ScoreJob], left_over: int) -> int:

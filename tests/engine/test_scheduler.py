@@ -69,6 +69,11 @@ def test_a_count_of_workers_and_a_time_limit_are_kept(limit):
     assert not LocalExecutor(**limit).can_share_cores()
 
 
+def test_a_count_of_cores_that_joblib_is_told_is_kept(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    assert not LocalExecutor().can_share_cores()
+
+
 def test_a_fit_that_shares_its_core_is_not_charged_for_waiting(lone_fit, monkeypatch):
     monkeypatch.setattr(time, "process_time", lambda: 0.0)
     for shares in (False, True):

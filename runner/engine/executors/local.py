@@ -1,5 +1,6 @@
 """`executor=local`: a worker process for each core, started when there is work for it."""
 
+import os
 import time
 from collections.abc import Mapping
 from multiprocessing import connection
@@ -29,11 +30,12 @@ class LocalExecutor:
         self._workspace, self._shipped = workspace, shipped
 
     def can_share_cores(self) -> bool:
-        """Never beyond the `workers` that were asked for, or where a slower fit may time out."""
-        peaks = [peak_memory(worker.process.pid) for worker in self._workers if worker.alive]
-        if self.workers or self.timeout or None in peaks:
+        """Not where a slower fit may time out, nor beyond a count that the user set: the system
+        doesn't enforce that, so an extra worker would take a core of its own."""
+        if self.timeout or self.workers or "LOKY_MAX_CPU_COUNT" in os.environ:
             return False
-        return sum(filter(None, peaks)) < _LITTLE_MEMORY * memory_limit()
+        peaks = [peak_memory(worker.process.pid) for worker in self._workers if worker.alive]
+        return None not in peaks and sum(filter(None, peaks)) < _LITTLE_MEMORY * memory_limit()
 
     def submit(self, job: Job) -> None:
         self._workers = [worker for worker in self._workers if worker.alive]
