@@ -52,7 +52,7 @@ class QuickKNNImputer(KNNImputer):
         first = np.argsort(np.isnan(values), axis=1, kind="stable")[:, : k + 1]
         values = np.take_along_axis(values, first, axis=1)
         last, next_ = (distances[at, first[:, place]] for place in (k - 1, k))
-        certain = ~np.isnan(values[:, k]) & (next_ - last > noise[at])
+        certain = ~np.isnan(values[:, k]) & (next_ - last > noise[at] + np.finfo(float).tiny)
         filled = ~np.isin(at, at[~certain])
         X[rows[at[filled]], columns[filled]] = values[filled, :k].mean(axis=1)
 

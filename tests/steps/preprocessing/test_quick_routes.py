@@ -39,6 +39,12 @@ def test_the_nearest_rows_fill_as_in_the_library(kind, seed, neighbours):
         np.testing.assert_array_equal(rows, before)
 
 
+def test_distances_that_underflow_are_left_to_the_library():
+    train = with_missing_values("plain", 0)[0][:, :3] * 1e-162
+    ours, theirs = (kind(n_neighbors=1) for kind in (QuickKNNImputer, KNNImputer))
+    np.testing.assert_array_equal(ours.fit_transform(train), theirs.fit_transform(train))
+
+
 def test_rows_without_ties_never_reach_the_library(monkeypatch):
     train, _ = with_missing_values("plain", 0)
     monkeypatch.setattr(KNNImputer, "transform", lambda self, X: X)
