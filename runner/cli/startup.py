@@ -17,7 +17,6 @@ from typing import Any
 
 from runner import clock
 from runner.engine.executors.processes import SHORT_SPIN, allow_fork
-from runner.versions import versions
 
 _ALWAYS_NEEDED = ("impute", "feature_selection", "discriminant_analysis")
 """Of scikit-learn. These import the rest of what every sweep needs."""
@@ -53,6 +52,8 @@ def import_scikit_learn() -> None:
     """Before a command's own imports. What is imported afterwards meets no stand-in."""
     if not _owned:
         return
+    from runner.versions import versions  # which `--help` can do without
+
     gc.disable()
     try:
         importlib.import_module("pandas")  # and so whatever optional libraries it finds

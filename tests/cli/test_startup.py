@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from runner import clock
+from runner import clock, versions
 from runner.cli import startup
 from tests.sweeps import ENVIRONMENT
 
@@ -73,6 +73,6 @@ def test_an_unknown_scikit_learn_meets_no_stand_in(monkeypatch):
         lambda name: met.append("scipy.never_imported" in sys.modules),
     )
     for version, stands_in in (("1.9.1", True), ("1.9.99", False)):
-        monkeypatch.setattr(startup, "versions", {"scikit-learn": version}.copy)
+        monkeypatch.setattr(versions, "versions", {"scikit-learn": version}.copy)
         startup.import_scikit_learn()
         assert met[-1] == stands_in
