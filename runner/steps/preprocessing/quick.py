@@ -22,7 +22,7 @@ FittedTransformer = tuple[Any, Any]
 
 QUICK_ROWS = 500
 """With fewer, there is little to save."""
-_FEWEST_PCA_CELLS = 100_000
+_FEWEST_PCA_CELLS, _FEWEST_PCA_COLUMNS = 100_000, 10
 _LEAST_VARIANCE, _LEAST_SPACING = 1e-6, 1e-8
 """Of the components, as shares of the first one's variance."""
 _MOST_MEAN = 1e6
@@ -83,7 +83,7 @@ def _sorted_once(scaler: RobustScaler, X: np.ndarray) -> FittedTransformer | Non
 def _from_covariances(pca: PCA, X: np.ndarray) -> FittedTransformer | None:
     """The library's exact solver decomposes the rows themselves."""
     size, (rows, columns) = pca.n_components, X.shape
-    is_large = X.size >= _FEWEST_PCA_CELLS and 1 < columns <= rows / 1.5
+    is_large = X.size >= _FEWEST_PCA_CELLS and _FEWEST_PCA_COLUMNS <= columns <= rows / 1.5
     is_sized = size is None or (size != "mle" and 0 < size <= columns)
     if pca.svd_solver != "full" or not (is_large and is_sized):
         return None
