@@ -25,7 +25,7 @@ class Predefined(Splitter):
                 f"{self.path} lists row {beyond[0]}, but the data has rows 0 to {count - 1}.",
                 "Was it made for another table?",
             )
-        unlisted = np.setdiff1d(file_rows, table.index)
+        unlisted = np.unique(file_rows[~np.isin(file_rows, table.index)])
         if len(unlisted):
             raise DataError(
                 f"{self.path} doesn't list row {unlisted[0]} of the data "
@@ -64,6 +64,6 @@ class Predefined(Splitter):
         table["part"] = (
             table["part"].astype(str).str.strip().str.lower() if "part" in table else "train"
         )
-        if strange := set(table["part"]) - {"train", "test"}:
+        if strange := set(table["part"].unique()) - {"train", "test"}:
             raise DataError(f'{self.path} has the part "{strange.pop()}".', _LAYOUT)
         return table.set_index("row")[["part", *repeats]]

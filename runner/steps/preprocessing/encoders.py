@@ -233,7 +233,7 @@ class TargetMean(Encoder):
         slots, folds, untested = self._fit_slots(X), self.cv, np.array([], dtype=int)
         if not isinstance(folds, Integral):
             rows = np.arange(len(slots))
-            untested = np.setdiff1d(rows, np.concatenate([test for _, test in folds]))
+            untested = rows[~np.isin(rows, np.concatenate([test for _, test in folds]))]
             folds = [*folds, (rows, untested)]
         self.encoder_ = self._encoder(folds)
         encoded = self.encoder_.fit_transform(slots, self._target(y))
