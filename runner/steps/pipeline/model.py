@@ -22,7 +22,13 @@ from runner.steps.library_internals import with_whole_intercept_steps
 from runner.steps.models import native
 from runner.steps.models.units import TargetSize, adapt, rescaled
 from runner.steps.pipeline.copied_rows import once_each
-from runner.steps.pipeline.ways import FEWEST_ROWS, quickest_form, sparse_form, with_solvers
+from runner.steps.pipeline.ways import (
+    FEWEST_ROWS,
+    in_small_chunks,
+    quickest_form,
+    sparse_form,
+    with_solvers,
+)
 from runner.steps.protocol import takes_table
 from runner.steps.sharing import shared
 from runner.steps.table import FeatureTable
@@ -213,9 +219,10 @@ class Model(Predictor):
         No values means the likeliest class.
         """
         method = self.gives()
-        scores = None if method is None else cores.answer(estimator, method, matrix)
         derived = method == "predict_proba" and self.meta.argmax
-        return None if derived else cores.answer(estimator, "predict", matrix), scores
+        with in_small_chunks(estimator, matrix):
+            scores = None if method is None else cores.answer(estimator, method, matrix)
+            return None if derived else cores.answer(estimator, "predict", matrix), scores
 
     def read(self, values: Any, scores: Any = None, decisions: Any = None) -> Prediction:
         """The estimator's answer in terms of all the classes."""

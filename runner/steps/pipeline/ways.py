@@ -5,11 +5,13 @@ It goes by the class, so that it also reaches an ensemble's parts.
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context, get_config
 
 from runner.importing import locate
 from runner.steps.library_internals import check_library_parameters
@@ -20,6 +22,7 @@ from runner.wording import as_list
 
 FEWEST_ROWS = 500
 """With fewer, there is little to save, and the library's own estimator gets a dense matrix."""
+_LEAST_CHUNK_BYTES, _DISTANCES_PER_CELL = 2**24, 8
 
 
 @dataclass(frozen=True)
@@ -180,6 +183,19 @@ def _kinds_of_values(X: FeatureTable) -> tuple[bool, bool]:
     dense = [values for values in blocks if not sparse.issparse(values)]
     has_missing = any(np.isnan(values).any() for values in (*stored, *dense))
     return has_missing, all((values == 1).all() for values in stored)
+
+
+def in_small_chunks(estimator: Any, X: Any) -> AbstractContextManager[Any]:
+    """For asking nearest neighbours about sparse rows, whose distances are the same in any chunk.
+
+    The library would hold a gibibyte of them, which is slow. But it copies the training rows for
+    each chunk, so a chunk has several distances for each of their stored cells.
+    """
+    if not (sparse.issparse(X) and hasattr(estimator, "n_samples_fit_")):
+        return nullcontext()
+    stored = estimator.n_samples_fit_ * max(1, X.nnz / max(1, X.shape[0]))
+    size = max(_LEAST_CHUNK_BYTES, 8 * _DISTANCES_PER_CELL * stored) / 2**20
+    return config_context(working_memory=min(size, get_config()["working_memory"]))
 
 
 def with_solvers(estimator: Any) -> Any:

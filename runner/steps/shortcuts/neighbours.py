@@ -9,6 +9,7 @@ from sklearn import get_config
 
 from runner.steps.library_internals import searches_by_brute_force
 from runner.steps.pipeline.model import Fit, Model
+from runner.steps.pipeline.ways import in_small_chunks
 from runner.steps.sharing import shared
 from runner.steps.shortcuts.ensembles import answer
 
@@ -23,7 +24,8 @@ def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterato
     estimator = fit.run()
     search = repr(estimator.get_params() | {"weights": None})
     query = partial(estimator.kneighbors, test, counts[-1] + 1)
-    distances, rows = shared(test, "neighbours", query, fit.X, search)
+    with in_small_chunks(estimator, test):
+        distances, rows = shared(test, "neighbours", query, fit.X, search)
     assert fit.y is not None
     is_class = model.task == "classification"
     targets = (np.unique_inverse(fit.y).inverse_indices if is_class else fit.y)[rows]
@@ -37,7 +39,8 @@ def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterato
         again = _chunks_of(_contested(distances, targets, k), estimator)
         if len(again):
             estimator.n_neighbors = k
-            output[again] = getattr(estimator, model.gives() or "predict")(test[again])
+            with in_small_chunks(estimator, test):
+                output[again] = getattr(estimator, model.gives() or "predict")(test[again])
         yield answer(model, output)
 
 

@@ -290,6 +290,19 @@ def test_every_forest_and_bag_gets_many_levels_in_a_sparse_matrix(small, task):
     assert {fitted(setup, c, frame)[-1].form_ for c in setup.candidates.grid} == {"sparse"}
 
 
+def test_neighbours_in_small_chunks_are_the_librarys_even_among_ties(small, monkeypatch):
+    monkeypatch.setattr("runner.steps.pipeline.ways._LEAST_CHUNK_BYTES", 0)
+    frame = shops("regression", 600).round({"a": 0})
+    frame, setup = swept("regression", "model=knn model.n_neighbors=2,5", frame)
+    results, new = engine_results(setup), frame.iloc[setup.folds.splits[0].test].drop(columns="y")
+    for candidate in setup.candidates.grid:
+        pipeline = fitted(setup, candidate, frame)
+        rows = pipeline[-1].matrix(pipeline[:-1].transform(new))
+        assert sparse.issparse(rows)
+        for found in (results[candidate.id][0].prediction.values, pipeline.predict(new)):
+            np.testing.assert_allclose(found, pipeline[-1].estimator_.predict(rows), 1e-12, 1e-12)
+
+
 def test_trees_get_missing_values_in_a_dense_matrix(small):
     frame = shops("regression", 600)
     frame, setup = swept(
