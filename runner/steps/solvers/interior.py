@@ -19,8 +19,12 @@ _MOST_STEPS = 100
 _PRECISION = 1e-10
 """What the loss may have above its least, for each row, in the target's spreads."""
 _NO_EFFECT = 1e-5
+"""In the target's spreads. A penalised slope that moves no row further is on its way to 0."""
+_LEAST_VALUE, _ROUNDING = 1e-9, 1e-13
+"""A column that varies by less than the first, as for HiGHS, or by this share, is constant."""
 _TOWARDS_BOUND = 0.9995
 _SIDES = np.array([[-1.0], [1.0]])
+"""What a pull's rise does to its room to rise, and to its room to fall."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class _Rows:
 
     table: SplitMatrix
     penalised: int
+    """How many slopes are."""
 
     def times(self, slopes: np.ndarray) -> np.ndarray:
         return np.append(self.table.times(slopes), slopes[: self.penalised])
@@ -50,15 +55,24 @@ def least_pinball_loss(
     X: SplitMatrix, y: np.ndarray, weights: np.ndarray, quantile: float, alpha: float
 ) -> tuple[np.ndarray, int]:
     """The slopes with the intercept last, and the steps taken. `LinAlgError` if it can't."""
-    centre, means = np.median(y), np.append(X.dense.mean(axis=0)[:-1], 0)
+    centre, (centred, medians) = np.median(y), _about_medians(X)
     spread = np.median(np.abs(y - centre)[y != centre])
-    rows = _Rows(replace(X, dense=X.dense - means), (X.width - 1) * (alpha > 0))
+    rows = _Rows(centred, X.width - 1 if alpha > 0 else 0)
     own = np.outer([quantile, 1 - quantile], weights / weights.mean())
     room = np.hstack([own, np.full((2, rows.penalised), alpha * len(y))])
     slopes, steps = _solve(rows, np.pad((y - centre) / spread, (0, rows.penalised)), room)
     slopes *= spread
-    slopes[-1] += centre - means @ slopes[X.at]
+    slopes[-1] += centre - medians @ slopes[X.at]
     return slopes, steps
+
+
+def _about_medians(X: SplitMatrix) -> tuple[SplitMatrix, np.ndarray]:
+    """A constant column becomes 0, or else its rounding errors would get a huge slope."""
+    sample = X.dense[:: len(X.dense) // 1000 + 1]
+    medians = np.append(np.median(sample[:, :-1], axis=0), 0)
+    dense = X.dense - medians
+    dense[:, replace(X, dense=dense).peaks()[X.at] <= _LEAST_VALUE + _ROUNDING * abs(medians)] = 0
+    return replace(X, dense=dense), medians
 
 
 def _solve(rows: _Rows, targets: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, int]:

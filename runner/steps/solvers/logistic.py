@@ -42,7 +42,7 @@ class LeanLogistic(LogisticRegression):
         if found is None:
             return super().fit(X, y, sample_weight)
         point, steps = found[0].reshape(X.shape[1] + 1, -1), found[1]
-        if steps == self.max_iter:
+        if steps >= self.max_iter:
             remedy = "try a scaler, or a larger model.max_iter"
             message = f"it did not converge in {steps} steps; {remedy}"
             warnings.warn(message, ConvergenceWarning, stacklevel=1)
@@ -70,4 +70,4 @@ class LeanLogistic(LogisticRegression):
             return value, gradient.ravel()
 
         with np.errstate(all="ignore"):
-            return minimise(loss, (X.shape[1] + 1) * outputs, self.tol, self.max_iter)
+            return minimise(loss, (X.shape[1] + 1) * outputs, self.tol, max(self.max_iter, 1))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import linalg, optimize
 from sklearn.svm import LinearSVC, LinearSVR
 
 from runner.steps.sharing import SharedWork, is_shared, shared
@@ -20,6 +20,10 @@ _FEWEST_CELLS = 50_000
 _MOST_PRODUCTS = 1000
 """For each stored cell. Outside these two limits, the library can be the quicker."""
 _MOST_STEPS = 200
+_NO_GAIN = 1e-18
+"""A share of the loss. With unscaled columns, rounding keeps the gradient from getting small."""
+_LEAST_LEFT = 1e-6
+"""The share of a sum of squares that a subtraction must leave, for the rest to be exact enough."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +50,25 @@ class _Problem:
             gradient = self.penalty * slopes + self.X.sums(self.weights * excess)
             if np.linalg.norm(gradient) <= tolerance * self.penalty * np.linalg.norm(slopes):
                 return slopes, steps
-            step = -self._newton(excess != 0, gradient)
+            outside, added = excess != 0, np.full(self.X.width, self.penalty)
+            step = -self.X.inverse(self.weights * outside, added, self._products(outside))(gradient)
+            loss = self.penalty * (slopes @ slopes) + self.weights @ excess**2
+            if abs(gradient @ step) <= _NO_GAIN * loss:
+                return slopes, steps
             moves = self.X.times(step)
             length = self._length(slopes, step, scores, moves)
             slopes, scores = slopes + length * step, scores + length * moves
         raise linalg.LinAlgError("it did not converge")
 
-    def _newton(self, outside: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        X, weights, count = self.X, self.weights, np.count_nonzero(outside)
-        if X.rest is None and count < X.width:  # then the rows' products are the smaller matrix
-            rows = X.dense[outside]
-            products = rows @ rows.T + np.diag(self.penalty / weights[outside])
-            factor = linalg.cho_factor(products.T, check_finite=False)
-            return (gradient - linalg.cho_solve(factor, rows @ gradient) @ rows) / self.penalty
-        if 2 * count < len(outside):
-            products = X.products(weights, outside)
-        else:
+    def _products(self, outside: np.ndarray) -> np.ndarray:
+        """The Gram matrix of those rows. If they are many, it is that of all less the others'."""
+        X, weights = self.X, self.weights
+        if outside.mean() > 0.5:
             whole = shared(X, "products", lambda: X.products(weights), weights)
-            products = whole - X.products(weights, ~outside)
-        return X.inverse(weights * outside, np.full(X.width, self.penalty), products)(gradient)
+            left = whole - X.products(weights, ~outside)
+            if (left.diagonal() + self.penalty >= _LEAST_LEFT * whole.diagonal()).all():
+                return left
+        return X.products(weights, outside)
 
     def _length(self, slopes: Any, step: Any, scores: Any, moves: Any) -> float:
         """The whole step, or the share of it at which the loss is least."""
@@ -80,10 +84,9 @@ class _Problem:
 
 
 def _if_it_pays(X: Any) -> SplitMatrix | None:
-    cells = X.nnz if sparse.issparse(X) else X.size
-    if cells < _FEWEST_CELLS:
+    if X.size < _FEWEST_CELLS:
         return None
-    rows, most = X.shape[0], _MOST_PRODUCTS * cells
+    rows, most = X.shape[0], _MOST_PRODUCTS * X.size
     return SplitMatrix.for_solving(X, lambda width: width**2 * (rows + 2 * width) <= most)
 
 
@@ -127,7 +130,7 @@ class NewtonSVC(LinearSVC):
             sides = np.where(own, 1, -np.inf), np.where(own, np.inf, -1)
             return *sides, weighted if count == 2 else np.where(own, weighted, weights)
 
-        each = (margins(codes == at) for at in range(count == 2, count))
+        each = (margins(codes == at) for at in ([1] if count == 2 else range(count)))
         if count > 1 and weighted.min() > 0 and _fit(self, X, each):
             return self
         return super().fit(X, y, sample_weight)

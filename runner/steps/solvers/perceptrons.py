@@ -123,7 +123,7 @@ class FlatMLPRegressor(MLPRegressor):
 class FlatMLPClassifier(MLPClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        outputs = len(self.classes_) - (len(self.classes_) <= 2)
+        outputs = len(self.classes_) if len(self.classes_) > 2 else 1
         self.out_activation_ = "logistic" if outputs == 1 else "softmax"
         fitted = _fit(self, X, codes, outputs, row_weights(sample_weight, X))
         return self if fitted else super().fit(X, y, sample_weight)

@@ -16,15 +16,16 @@ from runner.steps.solvers.interior import least_pinball_loss
 from runner.steps.solvers.split_matrix import SplitMatrix
 from runner.steps.weights import row_weights
 
+_MOST_COLUMNS_PER_CELL = 10
+"""Of a row's stored cells. Where more would be held dense, HiGHS is quicker and takes less room."""
+
 
 class ClippedHuber(HuberRegressor):
     """The library copies the rows at each step, to part the outliers from the rest."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        weights, split = (
-            row_weights(sample_weight, X),
-            shared(X, "split", partial(SplitMatrix.of, X)),
-        )
+        weights = row_weights(sample_weight, X)
+        split = shared(X, "split", partial(SplitMatrix.of, X))
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             slopes, intercept, scale = point[:-2], point[-2], point[-1]
@@ -55,7 +56,7 @@ class ClippedHuber(HuberRegressor):
 class DualQuantile(QuantileRegressor):
     """The dual programme has a constraint for each column, and not for each row.
 
-    HiGHS solves it where our own steps can't show that they reached the optimum.
+    HiGHS solves it if the matrix is very sparse, or if our own steps don't reach the optimum.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -72,24 +73,30 @@ class DualQuantile(QuantileRegressor):
         usual = self.solver == "highs-ipm" and self.fit_intercept and not self.solver_options
         if not usual or weights.min() <= 0 or not np.ptp(y):
             return None
-        make = partial(SplitMatrix.for_solving, X, lambda width: width <= 2 * len(y))
+        most = min(2 * len(y), _MOST_COLUMNS_PER_CELL * X.size / len(y))
+        make = partial(SplitMatrix.for_solving, X, lambda width: width <= most)
         if (split := shared(X, "for quantiles", make)) is not None:
             with suppress(linalg.LinAlgError), np.errstate(all="ignore"):
                 return least_pinball_loss(split, y, weights, self.quantile, self.alpha)
         return None
 
     def _by_highs(self, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, int] | None:
-        width = X.shape[1] + 1
+        """The targets are centred, as a level that is new may be predicted as 0."""
+        width, centre = X.shape[1] + 1, np.median(y) if self.fit_intercept else 0
         columns = sparse.hstack([sparse.csr_array(X), np.ones((len(y), 1))], "csr")
         slack = np.full(width, self.alpha * weights.sum())
         slack[-1] = 0 if self.fit_intercept else np.inf
         lower = np.append(weights * (self.quantile - 1), -slack)
         found = optimize.linprog(
-            np.append(-y, np.zeros(width)),
+            np.append(centre - y, np.zeros(width)),
             A_eq=sparse.hstack([columns.T, sparse.eye_array(width)], "csc"),
             b_eq=np.zeros(width),
             bounds=np.column_stack([lower, np.append(weights * self.quantile, slack)]),
             method=self.solver,
             options={"presolve": False} | (self.solver_options or {}),
         )
-        return (-found.eqlin.marginals, found.nit) if found.success else None
+        if not found.success:
+            return None
+        slopes = -found.eqlin.marginals
+        slopes[-1] += centre
+        return slopes, found.nit

@@ -86,7 +86,7 @@ class SplitMatrix:
     def peaks(self) -> np.ndarray:
         """Each column's largest absolute value."""
         found = np.zeros(self.width) if self.rest is None else abs(self.rest).max(axis=0).toarray()
-        found[self.at] = np.abs(self.dense).max(axis=0)
+        found[self.at] = np.maximum(self.dense.max(axis=0), -self.dense.min(axis=0))
         return found
 
     def products(self, weights: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
@@ -108,7 +108,8 @@ class SplitMatrix:
         weighted = self._transposed.copy()
         weighted.data *= np.repeat(weights, np.diff(weighted.indptr))
         across = weighted @ self.dense
-        sizes = added + np.bincount(weighted.indices, weighted.data * self.rest.data, len(added))
+        squares = np.bincount(weighted.indices, weighted.data * self.rest.data, len(added))
+        sizes = squares * (1 + _JITTER) + added
         sizes[sizes == 0] = 1
         means = across / sizes[:, None]
         of_dense = _solver(left - across.T @ means)

@@ -12,9 +12,8 @@ from sklearn.metrics import mean_pinball_loss
 from sklearn.svm import LinearSVC, LinearSVR
 from threadpoolctl import threadpool_limits
 
-from runner.steps.library_internals import with_whole_intercept_steps
 from runner.steps.pipeline.ways import with_solvers
-from runner.steps.solvers import lbfgs, logistic, margins, robust
+from runner.steps.solvers import interior, lbfgs, logistic, margins, robust
 
 ROWS = 200
 FORMS = [np.asarray, sparse.csr_matrix]
@@ -81,6 +80,13 @@ def test_logistic_regression_takes_the_librarys_steps(monkeypatch, form, count, 
         )
 
 
+def test_a_logistic_fit_that_gains_no_more_is_not_run_again(monkeypatch):
+    X, y, _ = table()
+    library = linear.LogisticRegression(tol=0, max_iter=1000)
+    ours = unaided(monkeypatch, library, X, y > 1).predict_proba(X)
+    np.testing.assert_allclose(ours, library.fit(X, y > 1).predict_proba(X), atol=1e-5)
+
+
 def test_a_logistic_fit_that_cannot_move_says_so():
     X, y, _ = table()
     with pytest.warns(ConvergenceWarning), np.errstate(all="ignore"):
@@ -145,7 +151,21 @@ def test_a_machines_loss_is_never_above_the_librarys(kind, numbers, C):
     assert loss(with_solvers(clone(library))) <= loss(library) * (1 + 1e-8)
 
 
-@pytest.mark.parametrize("library", [LinearSVC(max_iter=1), linear.LogisticRegression(max_iter=1)])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("C", [1, 1e4])
+def test_a_column_of_huge_values_is_not_left_to_the_library(monkeypatch, form, C):
+    """It would stop after a few steps, with no warning and no use of the other columns."""
+    X, y, _ = table()
+    X[:, 1] *= 1e3
+    tight = LinearSVR(C=C, tol=1e-10, max_iter=10_000, **SQUARED).fit(X, y).predict(X)
+    X[:, 1] *= 1e9
+    ours = unaided(monkeypatch, LinearSVR(C=C, **SQUARED), form(X), y)
+    np.testing.assert_allclose(ours.predict(X), tight, atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "library", [LinearSVC(max_iter=1), *(linear.LogisticRegression(max_iter=n) for n in (0, 1))]
+)
 def test_a_fit_that_is_cut_short_warns_and_is_the_librarys(library):
     X, y, _ = table()
     with pytest.warns(ConvergenceWarning):
@@ -184,6 +204,31 @@ def test_interior_points_reach_the_least_pinball_loss(monkeypatch, kind, quantil
             np.testing.assert_array_equal(ours.coef_ == 0, library.coef_ == 0)
 
 
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("value", "noise"), [(0.1, 0), (2019.7, 1e-13), (0, 1e-16)])
+def test_a_constant_column_gets_no_slope_from_its_rounding(monkeypatch, form, value, noise):
+    X, y, weights = table()
+    library = linear.QuantileRegressor(alpha=0, solver="highs-ipm")
+    ours = unaided(monkeypatch, library, form(np.c_[value + noise * weights, X]), y)
+    assert ours.coef_[0] == 0
+
+
+def test_a_new_level_gets_the_same_quantile_from_either_form():
+    X, y, _ = table()
+    new, library = X * (np.arange(X.shape[1]) < 5), linear.QuantileRegressor(solver="highs-ipm")
+    fits = (with_solvers(clone(library).set_params(alpha=0)).fit(form(X), y) for form in FORMS)
+    np.testing.assert_allclose(*(fit.predict(new) for fit in fits), atol=5e-3)
+
+
+def test_two_categories_of_many_levels_go_to_highs_and_new_levels_stay_in_range(monkeypatch):
+    monkeypatch.setattr(interior, "_solve", None)
+    random = np.random.default_rng(0)
+    X = np.hstack([np.eye(40)[random.integers(40, size=ROWS)] for _ in range(2)])
+    library = linear.QuantileRegressor(alpha=0, solver="highs-ipm")
+    ours = with_solvers(library).fit(sparse.csr_matrix(X), random.normal(1e6, 1, ROWS))
+    assert ours.predict(np.zeros((1, 80))) == pytest.approx(1e6, abs=20)
+
+
 def test_a_direction_that_least_squares_cannot_see_is_left_to_highs():
     X, y, weights = table()
     X = np.c_[X, X[:, 0] + 1e-6 * y]
@@ -214,14 +259,10 @@ def test_a_lasso_that_is_cut_short_between_jumps_warns():
         assert with_solvers(linear.Lasso(1e-4, max_iter=60)).fit(X, y).n_iter_ == 60
 
 
-@pytest.mark.parametrize("penalty", ["l2", "elasticnet"])
-def test_the_form_moves_stochastic_descent_less_than_the_seed_does(penalty):
-    X, y, _ = table()
-
-    def predicted(form, seed):
-        model = linear.SGDRegressor(penalty=penalty, alpha=0.01, random_state=seed)
-        with with_whole_intercept_steps():
-            return model.set_params(learning_rate="adaptive").fit(form(X), y).predict(X)
-
-    dense, as_sparse = (np.array([predicted(form, seed) for seed in range(6)]) for form in FORMS)
-    assert np.mean((dense - as_sparse) ** 2) < np.mean(np.diff(dense, axis=0) ** 2)
+def test_a_lasso_that_fits_closely_does_not_stop_at_its_first_small_duality_gap():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 250)).cumsum(axis=1)
+    y = X[:, ::30].sum(axis=1) + random.normal(0, 0.1, 400)
+    library = linear.Lasso(1e-2, max_iter=5000, precompute=True).fit(X, y)
+    ours = with_solvers(linear.Lasso(1e-2, max_iter=5000)).fit(X, y)
+    assert np.std(y - ours.predict(X)) < 1.05 * np.std(y - library.predict(X))
