@@ -1,6 +1,6 @@
 """All that the steps rely on in scikit-learn and imbalanced-learn beyond their public interfaces.
 
-Neither offers another way to these things. Each has a test, and scikit-learn has an upper pin.
+Neither offers another way to these things. Each has a test, and both have an upper pin.
 """
 
 import warnings

@@ -5,10 +5,10 @@ to the last bit, whatever else is in the sweep.
 """
 
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,11 +26,13 @@ class _Kept:
     value: Any
     seconds: float
     warned: Sequence[warnings.WarningMessage]
+    borrowed: Mapping[Hashable, float] = field(default_factory=dict)
+    """The seconds saved by each kept value that went into this one."""
 
 
 @dataclass
 class EarlierFits:
-    """Fitted models that may serve again after other steps, for as long as there is room."""
+    """Models of one split that may serve again after other steps, for as long as there is room."""
 
     free_bytes: int = 2**28
     kept: dict[Hashable, _Kept] = field(default_factory=dict)
@@ -73,18 +75,31 @@ class SharedWork:
     def value(self, source: Any, name: str, work: Callable[[], Any], settings: Any) -> Any:
         slot = id(source), name
         if slot in self._kept and all(map(_same, settings, self._kept[slot].settings)):
-            self._paid.setdefault(slot, self._kept[slot].seconds)
-        else:
-            self._forget(slot)  # frees it before the next is made
-            self._kept[slot] = _made(work, source, list(map(_as_it_is_now, settings)))
-            self._paid[slot] = 0.0
-        return _taken(self._kept[slot])
+            kept = self._kept[slot]
+            self._paid = {**kept.borrowed, slot: kept.seconds, **self._paid}
+            return _taken(kept)
+        self._forget(slot)  # frees it before the next is made
+        paid, self._paid = self._paid, {}
+        try:
+            made = _made(work, source, list(map(_as_it_is_now, settings)))
+            self._kept[slot] = replace(made, borrowed=self._paid)
+        finally:
+            self._paid = {**self._paid, slot: 0.0, **paid}
+        return _taken(made)
 
-    def fitted(self, key: Hashable, work: Callable[[], Any], size: Callable[[Any], int]) -> Any:
+    def fitted(
+        self,
+        key: Hashable,
+        work: Callable[[], Any],
+        size: Callable[[Any], int],
+        adapt: Callable[[Any], Any],
+    ) -> Any:
         assert self.earlier is not None
         if (kept := self.earlier.kept.get(key)) is not None:
-            self._paid[key] = kept.seconds
-            return _taken(kept)
+            start, value = fit_time(), adapt(_taken(kept))
+            adapting = fit_time() - start  # which a fit of its own would not spend
+            self._paid[key] = kept.seconds - adapting
+            return value
         kept = _made(work)
         if self.earlier.free_bytes > 0:
             self.earlier.free_bytes -= size(kept.value)
@@ -123,10 +138,18 @@ def may_recur() -> bool:
     return (active := _ACTIVE.get()) is not None and active.earlier is not None
 
 
-def earlier_or(key: Hashable, work: Callable[[], Value], size: Callable[[Value], int]) -> Value:
-    """What an earlier fit made under `key`, or else the value of `work`. `size` gives its bytes."""
+def earlier_or(
+    key: Hashable,
+    work: Callable[[], Value],
+    size: Callable[[Value], int],
+    adapt: Callable[[Value], Value],
+) -> Value:
+    """The value of `work`, or what `adapt` makes of an earlier fit's value under the same `key`.
+
+    `adapt` may not change that value. `size` gives its bytes. Without a key, nothing is kept.
+    """
     active = _ACTIVE.get()
-    return active.fitted(key, work, size) if key and active and may_recur() else work()
+    return active.fitted(key, work, size, adapt) if key and active and may_recur() else work()
 
 
 def is_shared(source: Any) -> bool:

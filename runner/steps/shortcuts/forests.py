@@ -7,7 +7,7 @@ growing it. On many rows, no forest has to be held in memory.
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -19,10 +19,15 @@ from runner.steps.pipeline.model import Fit, Model
 from runner.steps.sharing import earlier_or, may_recur, shared
 from runner.steps.shortcuts import adaboost, ensembles, members, rescaled
 
-_UNSET = (
-    *("class_weight", "n_jobs", "oob_score", "verbose", "bootstrap_features", "sampler"),
-    "min_weight_fraction_leaf",
-)
+_UNSET = ("class_weight", "sampler", "n_jobs")
+_OFF = ("oob_score", "bootstrap_features", "min_weight_fraction_leaf", "verbose")
+_NODE_BYTES = 72
+
+
+class _Grown(NamedTuple):
+    tree: Any
+    X: Any
+    """The matrix in whose units its thresholds are."""
 
 
 def tree_by_tree(model: Model, fit: Fit, test: Any, sizes: Sequence[int]) -> Iterator[Any]:
@@ -66,20 +71,24 @@ def _is_bag(ensemble: Any) -> bool:
 
 
 def _is_usual(ensemble: Any, weights: Any) -> bool:
-    if any(getattr(ensemble, name, None) not in (None, 0) for name in _UNSET):
+    """Whether `members` knows how the library draws its rows and columns."""
+    is_set = (getattr(ensemble, name, None) is not None for name in _UNSET)
+    if any(is_set) or any(getattr(ensemble, name, False) for name in _OFF):
         return False
     if not members.is_balanced(ensemble):
         return ensemble.max_samples is None
-    every_row = ensemble.max_samples is None
+    if ensemble.sampling_strategy not in ("auto", "all"):
+        return False
     if _is_bag(ensemble):
-        every_row = repr(ensemble.max_samples) == "1.0" and weights is None
-    twice_drawn = ensemble.bootstrap and not _is_bag(ensemble)
-    return every_row and not twice_drawn and ensemble.sampling_strategy in ("auto", "all")
+        every_row = isinstance(ensemble.max_samples, float) and ensemble.max_samples == 1
+        return every_row and weights is None
+    return ensemble.max_samples is None and not ensemble.bootstrap
 
 
 def _trees(
     tree: Any, draws: Iterator[members.MemberDraw], fit: Fit, test: Any, width: int
 ) -> Iterator[np.ndarray] | None:
+    """The answer of a copy of `tree` for each draw of `width` columns."""
     y: Any = fit.y
     classes = y.max() + 1 if is_classifier(fit.estimator) else 0
     if (grow := tree_grower(tree, width, classes)) is None:
@@ -88,18 +97,19 @@ def _trees(
     missing = None if sparse.issparse(X) else np.isnan(X).any(axis=0, keepdims=True)
     key = _key(tree, fit, X)
 
-    def grown(draw: members.MemberDraw) -> tuple[Any, Any]:
-        lacking = None if missing is None else np.ascontiguousarray(draw.columns_of(missing)[0])
-        return grow(draw.of(X), draw.targets(y), draw.weights, draw.seed, lacking), X
-
-    def size(found: tuple[Any, Any]) -> int:
-        share_of_rows = X.nbytes // getattr(fit.estimator, "n_estimators", 1)
-        return found[0].node_count * (72 + 8 * classes) + share_of_rows
-
     def answer(at: int, draw: members.MemberDraw) -> np.ndarray:
-        found, grown_on = earlier_or(key and (key, at), partial(grown, draw), size)
-        if grown_on is not X:
-            found = rescaled.moved(found, draw.of(grown_on), draw.of(X), draw.weights)
+        def grown() -> _Grown:
+            lacking = None if missing is None else np.ascontiguousarray(draw.columns_of(missing)[0])
+            return _Grown(grow(draw.of(X), draw.targets(y), draw.weights, draw.seed, lacking), X)
+
+        def size(kept: _Grown) -> int:
+            rows = X.nbytes if at == 0 else 0  # all the members hold the one matrix
+            return rows + kept.tree.node_count * (_NODE_BYTES + 8 * classes)
+
+        def moved(kept: _Grown) -> _Grown:
+            return _Grown(rescaled.moved(kept.tree, draw.of(kept.X), draw.of(X), draw.weights), X)
+
+        found = earlier_or(key and (key, at), grown, size, moved).tree
         values = found.predict(draw.columns_of(test))
         return values if classes else values[:, 0]
 

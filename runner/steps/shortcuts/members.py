@@ -1,4 +1,7 @@
-"""Which rows, columns and seed the library gives to each member of a forest or a bag."""
+"""Which rows, columns and seed the library gives to each member of a forest or a bag.
+
+The draws repeat those in the source of scikit-learn and imbalanced-learn, so both have upper pins.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -16,6 +16,8 @@ from runner.steps.shortcuts import binned, forests
 
 @dataclass(eq=False, repr=False)
 class _FittedWhenAsked(BaseEstimator):
+    """A shortcut needs the rows to be scored while it fits, so `fit` only notes its own."""
+
     estimator: Any
 
     def fit(self, X: Any, y: np.ndarray, **params: Any) -> Self:

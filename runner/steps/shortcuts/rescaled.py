@@ -7,6 +7,7 @@ import hashlib
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from typing import Any, Literal
 
 import joblib
@@ -15,6 +16,9 @@ from scipy import sparse
 
 from runner.steps.pipeline.model import Fit
 from runner.steps.sharing import earlier_or, shared
+
+_Edges = Sequence[np.ndarray]
+_Side = Literal["left", "right"]
 
 _CLOSEST = np.float32(1e-7)
 """scikit-learn's trees don't split between values that are as close as this."""
@@ -39,51 +43,61 @@ def moved(tree: Any, before: np.ndarray, now: np.ndarray, weights: np.ndarray | 
     """A tree of the rows `before`, with each threshold midway between the same two rows `now`."""
     if weights is not None:
         before, now = before[weights != 0], now[weights != 0]
-    paths, left, right = tree.decision_path(before), tree.children_left, tree.children_right
+    left, right = tree.children_left, tree.children_right
+    splits = np.flatnonzero(left > 0)
+    parents_column = np.zeros(tree.node_count, int)
+    parents_column[left[splits]] = parents_column[right[splits]] = tree.feature[splits]
+    sign = np.ones(tree.node_count, now.dtype)
+    sign[right[splits]] = -1
+
+    # A left child's largest value in its parent's column, and minus a right child's smallest.
+    paths = tree.decision_path(before)
     rows = np.repeat(np.arange(len(now)), np.diff(paths.indptr) - 1)
     children = paths.indices[paths.indices != 0]
-    splits, sign = np.flatnonzero(left > 0), np.ones(tree.node_count, now.dtype)
-    columns, nearest = np.zeros(tree.node_count, int), np.full_like(sign, -np.inf)
-    columns[left[splits]] = columns[right[splits]] = tree.feature[splits]
-    sign[right[splits]] = -1
-    np.maximum.at(nearest, children, now[rows, columns[children]] * sign[children])
+    nearest = np.full_like(sign, -np.inf)
+    np.maximum.at(nearest, children, now[rows, parents_column[children]] * sign[children])
+
     tree, halves = copy(tree), nearest.astype(float) / 2
     tree.threshold[splits] = halves[left[splits]] - halves[right[splits]]
     return tree
 
 
 def on_same_bins(
-    fit: Fit,
-    test: Any,
-    train: Callable[[], Any],
-    edges: Sequence[np.ndarray],
-    side: Literal["left", "right"],
+    fit: Fit, test: Any, train: Callable[[], Any], edges: _Edges, side: _Side
 ) -> tuple[Any, Any]:
     """A booster whose training rows fell into the same bins, and `test` in that booster's units.
 
-    `edges` are each column's thresholds, and a value that equals one goes to `side`.
+    `train` fits one if none is kept. `edges` are each column's thresholds, and a value that equals
+    one goes to `side`.
     """
-    kind = edges[0].dtype
+    bins = shared(fit.X, "bins", partial(_bins_of, fit.X, edges, side), np.concatenate(edges))
+    key = joblib.hash((bins, type(fit.estimator), fit.estimator.get_params(), fit.y, fit.params))
+    booster, its_edges = earlier_or(
+        key, lambda: (train(), edges), lambda kept: len(pickle.dumps(kept)), lambda kept: kept
+    )
+    return booster, test if its_edges is edges else _in_same_bins(test, edges, its_edges, side)
 
-    def bins() -> str:
-        found = hashlib.sha256(np.array(list(map(len, edges))).tobytes())
-        for column, cuts in zip(_columns(X := _by_column(fit.X, kind)), edges, strict=True):
-            found.update(np.where(np.isnan(column), -1, cuts.searchsorted(column, side)).tobytes())
-        return joblib.hash((found.digest(), sparse.issparse(X) and (X.indices, X.indptr)))
 
-    rows = shared(fit.X, "bins", bins, joblib.hash(np.concatenate(edges)))
-    key = joblib.hash((rows, type(fit.estimator), fit.estimator.get_params(), fit.y, fit.params))
-    booster, own = earlier_or(key, lambda: (train(), edges), lambda kept: len(pickle.dumps(kept)))
-    if own is edges:
-        return booster, test
-    test, most = _by_column(test, kind), np.finfo(kind).max
-    for column, cuts, theirs in zip(_columns(test), edges, own, strict=True):
-        within = np.append(theirs, most) if side == "left" else np.append(-most, theirs)
-        column[:] = np.where(np.isnan(column), np.nan, within[cuts.searchsorted(column, side)])
-    return booster, test.tocsr() if sparse.issparse(test) else np.ascontiguousarray(test)
+def _bins_of(X: Any, edges: _Edges, side: _Side) -> str:
+    """A hash of the bin that each cell falls into."""
+    X, found = _by_column(X, edges[0].dtype), hashlib.sha256()
+    for column, cuts in zip(_columns(X), edges, strict=True):
+        found.update(np.where(np.isnan(column), -1, cuts.searchsorted(column, side)).tobytes())
+    stored = (X.indices, X.indptr) if sparse.issparse(X) else None
+    return joblib.hash((found.digest(), list(map(len, edges)), stored))
+
+
+def _in_same_bins(X: Any, edges: _Edges, other_edges: _Edges, side: _Side) -> Any:
+    """A matrix whose cells fall between `other_edges` as those of `X` do between `edges`."""
+    X, most = _by_column(X, edges[0].dtype), np.finfo(edges[0].dtype).max
+    for column, cuts, others in zip(_columns(X), edges, other_edges, strict=True):
+        in_each = np.append(others, most) if side == "left" else np.append(-most, others)
+        column[:] = np.where(np.isnan(column), np.nan, in_each[cuts.searchsorted(column, side)])
+    return X.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X)
 
 
 def _by_column(X: Any, kind: np.dtype) -> Any:
+    """A copy that `_columns` gives views of."""
     return X.tocsc().astype(kind) if sparse.issparse(X) else np.array(X, kind, order="F")
 
 

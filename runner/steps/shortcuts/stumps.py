@@ -60,6 +60,8 @@ class SortedColumns:
 
     def stump(self, grow: Callable[[np.ndarray], Any], weights: np.ndarray) -> Any:
         """None unless one split is clearly the best, and one class the likeliest on each side."""
+        if not weights.all():  # the library splits as if those rows were absent
+            return None
         best, second, column = 0.0, 0.0, 0
         for columns, gains in self._gains(weights / weights.sum()):
             at = np.unravel_index(gains.argmax(), gains.shape)
@@ -69,7 +71,7 @@ class SortedColumns:
             else:
                 second = max(second, gain)
         rounding = 1e-15 * len(weights)
-        if best < _LEAST_GAIN or best - second < rounding / np.sqrt(best) or not weights.all():
+        if best < _LEAST_GAIN or best - second < rounding / np.sqrt(best):
             return None
         cells, values = slice(*self.X.indptr[column : column + 2]), np.zeros(len(weights), "f4")
         values[self.X.indices[cells]] = self.X.data[cells]

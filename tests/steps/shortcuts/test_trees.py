@@ -15,7 +15,7 @@ from runner.steps.library_internals import tree_grower
 from runner.steps.pipeline.objects import as_floats
 from runner.steps.pipeline.recipe import Context
 from runner.steps.pipeline.registry import Registry
-from runner.steps.sharing import EarlierFits, SharedWork
+from runner.steps.sharing import EarlierFits, SharedWork, earlier_or, shared
 from runner.steps.shortcuts import binned
 from runner.steps.shortcuts.models import shortcut_for
 from runner.steps.shortcuts.stumps import SortedColumns
@@ -142,6 +142,42 @@ def test_a_sweep_of_scalers_grows_each_tree_once_if_there_is_room(monkeypatch, m
         expected = fitted(setup, candidate, frame).predict_proba(new)
         np.testing.assert_array_equal(results[candidate.id][0].prediction.scores, expected)
     assert len(earlier.kept) == trees  # of two folds
+
+
+def test_every_fit_is_charged_what_it_would_take_alone(monkeypatch):
+    """As a vote under two scalers and two weightings: its forest's answer is made of kept trees."""
+    spent, earlier, charged = [], EarlierFits(), []
+    monkeypatch.setattr("runner.steps.sharing.fit_time", lambda: sum(spent))
+
+    def answer():
+        spent.append(1)
+        earlier_or("tree", lambda: spent.append(100), lambda _: 8, lambda _: spent.append(10))
+
+    for rows in (object(), object()):
+        work = SharedWork(rows)
+        work.earlier = earlier
+        for _ in range(2):
+            before = sum(spent)
+            with work.active():
+                shared(rows, "answer", answer)
+                shared(rows, "answer", answer)
+            charged.append(sum(spent) - before + work.saved_seconds)
+    assert (charged, sum(spent)) == ([101] * 4, 112)
+
+
+def test_trees_are_not_kept_without_room_for_their_rows(monkeypatch):
+    earlier = EarlierFits(1500)  # the 130 rows of three columns take 1,560 bytes
+    monkeypatch.setattr("runner.engine.evaluate.EarlierFits", lambda: earlier)
+    words = f"{FOREST} model.max_depth=1 scaler=standard,minmax encoder=ordinal"
+    engine_results(swept("regression", words)[1])
+    assert not earlier.kept
+
+
+@pytest.mark.parametrize("bad", ["n_jobs=0", "max_depth=0", "random_state=-1"])
+def test_a_forest_fails_where_the_library_would(bad):
+    _, setup = swept("regression", f"{FOREST} model.{bad} encoder=ordinal")
+    ((result, _),) = engine_results(setup).values()
+    assert bad.partition("=")[0] in result.error
 
 
 def test_one_fit_of_catboost_serves_every_size_with_its_own_categories():
