@@ -25,8 +25,10 @@ from runner.steps.weights import row_weights
 
 _MOMENTUM, _SQUARES_KEPT, _SMALL_SLOPE = 0.7, 0.9, 0.1
 _STRETCH_RATE, _AVERAGED_SHARE, _LOG_LIMITS = 0.5, 0.2, (-30, 4)
-_JITTER = 1e-5
-_ROWS_AT_ONCE = 1024
+_JITTER, _TOLERANCE = 1e-5, 3e-4
+_LEAST_WEIGHT = 1e-12
+_ROWS_FITTED_AT_ONCE, _ROWS_PREDICTED_AT_ONCE = 1024, 128
+"""Products of features want many rows. Predicting is faster on few, which stay in the cache."""
 _BALANCE = 0.75
 """A row is drawn with a chance of its class's size to minus this power."""
 
@@ -46,7 +48,8 @@ class _GaussianProcess(CheckedEstimator):
         X, y = validate_data(self, X, y, dtype=float, order="C")
         weights = row_weights(sample_weight, X)
         y, kept = self._encoded(y, weights), weights > 0
-        X, y, weights = X[kept], y[kept], weights[kept] / weights[kept].mean()
+        X, y, weights = X[kept], y[kept], weights[kept]
+        weights = np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         chances = self._chances(y)
 
@@ -54,7 +57,7 @@ class _GaussianProcess(CheckedEstimator):
             return random.choice(len(X), min(count, len(X)), replace=False, p=chances)
 
         ramps = Ramps(X, self.pieces)
-        self.kernel_ = LearntKernel.first(ramps, self.smooth, X[draw(_ROWS_AT_ONCE)])
+        self.kernel_ = LearntKernel.first(ramps, self.smooth, X[draw(_ROWS_FITTED_AT_ONCE)])
         self._learn(X, y, weights, (draw(self.batch_size) for _ in range(self.steps)))
         self.centres_ = self.kernel_.embed(X[draw(self.centres)])[0]
         root = factored(self.kernel_.matern(self.centres_, self.centres_), _JITTER)[0]
@@ -82,15 +85,19 @@ class _GaussianProcess(CheckedEstimator):
             averaged += (kernel.logs - averaged) / max(1, _AVERAGED_SHARE * step)
         kernel.logs = averaged
 
-    def _parts(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    def _parts(self, X: np.ndarray, size: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Some rows at a time: their likeness to each centre, and their additive terms."""
-        for rows in gen_batches(len(X), _ROWS_AT_ONCE):
+        for rows in gen_batches(len(X), size):
             points, terms = self.kernel_.embed(X[rows])
             yield rows, self.kernel_.matern(points, self.centres_), terms
 
+    @property
+    def _feature_count(self) -> int:
+        return len(self.centres_) + len(self.kernel_.ramps.group)
+
     def _features(self, X: np.ndarray, root: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Those whose coefficients have a standard normal prior."""
-        for rows, likeness, terms in self._parts(X):
+        for rows, likeness, terms in self._parts(X, _ROWS_FITTED_AT_ONCE):
             whitened = solve_triangular(
                 root, likeness.T, lower=True, overwrite_b=True, check_finite=False
             )
@@ -98,7 +105,8 @@ class _GaussianProcess(CheckedEstimator):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        parts = self._parts(validate_data(self, X, reset=False, dtype=float, order="C"))
+        X = validate_data(self, X, reset=False, dtype=float, order="C")
+        parts = self._parts(X, _ROWS_PREDICTED_AT_ONCE)
         sums = [near @ self.dual_coef_ + terms @ self.coefficients_ for _, near, terms in parts]
         return np.concatenate(sums) + self.intercept_
 
@@ -131,12 +139,22 @@ class GaussianProcessRegressor(RegressorMixin, _GaussianProcess):
     def _solve(
         self, features: Iterator[tuple[slice, np.ndarray]], y: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, Any]:
-        products: Any = 0.0
-        for rows, part in features:
-            part = np.column_stack([part, np.ones(len(part)), y[rows]])
-            part *= np.sqrt(weights[rows, None])
-            products += part.T @ part
-        found = cho_solve(factored(products[:-1, :-1], self.kernel_.noise), products[-1, :-1])
+        """Through the products of the rows or of the features, whichever are fewer."""
+        roots, noise = np.sqrt(weights), self.kernel_.noise
+        parts = (
+            (np.c_[part, np.ones(len(part))] * roots[rows, None], y[rows] * roots[rows])
+            for rows, part in features
+        )
+        if len(y) <= self._feature_count:
+            matrix = np.vstack([part for part, _ in parts])
+            found = matrix.T @ cho_solve(factored(matrix @ matrix.T, noise), y * roots)
+        else:
+            products = np.zeros((self._feature_count + 1,) * 2)
+            with_target = np.zeros(len(products))
+            for part, target in parts:
+                products += part.T @ part
+                with_target += part.T @ target
+            found = cho_solve(factored(products, noise), with_target)
         return found[:-1], found[-1]
 
 
@@ -167,6 +185,8 @@ class GaussianProcessClassifier(ClassifierMixin, _GaussianProcess):
     def _solve(
         self, features: Iterator[tuple[slice, np.ndarray]], y: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, Any]:
-        matrix = np.vstack([part.astype(np.float32) for _, part in features])
-        model = LogisticRegression(tol=3e-4, max_iter=1000).fit(matrix, y, weights)
+        matrix = np.empty((len(y), self._feature_count), np.float32)
+        for rows, part in features:
+            matrix[rows] = part
+        model = LogisticRegression(tol=_TOLERANCE, max_iter=1000).fit(matrix, y, weights)
         return model.coef_.T.astype(float), model.intercept_.astype(float)

@@ -5,6 +5,7 @@ all columns for their interactions. Each column has its own size in each part, s
 out. The Matérn part also stretches each column between its knots.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -22,20 +23,32 @@ _LEAST_NOISE, _LEAST_CURVATURE = 3e-4, 1e-4
 _NEWTON_STEPS, _LONGEST_STEP, _CLOSE_ENOUGH = 6, 2.0, 0.3
 _STRETCH_PRIOR = 2.0
 _ROWS_AVERAGED = 5_000
+_TAIL, _FAR_OUT = 0.01, 10.0
+"""Take a column's range without its tails. A value is far out if it is so many ranges outside."""
 
 
 class Ramps:
-    """Standardises the columns, and cuts each at its quantiles into ramps that rise by 1."""
+    """Standardises the columns, and cuts each at its quantiles into ramps that rise by 1.
+
+    Values that are far out get a ramp of their own, so that a lone 9999999 flattens no others.
+    """
 
     def __init__(self, X: np.ndarray, pieces: int) -> None:
-        knots = [_knots(column, pieces) for column in X.T]
+        usual = np.array([_without_far_values(column) for column in X.T])
+        knots = [
+            np.union1d(_knots(near, pieces), [column.min(), column.max()])
+            for near, column in zip(usual, X.T, strict=True)
+        ]
         counts = np.array([len(each) - 1 for each in knots])
         self.columns, self.owner = X.shape[1], np.repeat(np.arange(X.shape[1]), counts)
+        """Of each ramp: its column."""
         self.first, self.curved = np.cumsum(counts) - counts, counts[self.owner] > 1
+        """Each column's first ramp, and whether a ramp's column has more than one."""
         self.left = np.concatenate([each[:-1] for each in knots])
         self.width = np.concatenate([np.diff(each) for each in knots])
-        self.centre = X.mean(axis=0)
-        self.spread = np.where(counts > 1, X.std(axis=0), self.width[self.first])
+        span = np.where(counts > 1, np.ptp(usual, axis=1), self.width[self.first])
+        self.centre = usual.mean(axis=1)
+        self.spread = span * np.where(counts > 1, (usual / span[:, None]).std(axis=1), 1)
         self.height = 2 / np.sqrt(counts[self.owner[self.curved]] + 1)
         self.group = np.r_[np.arange(self.columns), self.columns + self.owner[self.curved]]
         """Of each additive term: its column's line, or else that column's curve."""
@@ -47,13 +60,30 @@ class Ramps:
         self.level = np.mean(self._rising(X[:: 1 + len(X) // _ROWS_AVERAGED]), axis=0)
 
     def _rising(self, X: np.ndarray) -> np.ndarray:
-        return ((X[:, self.owner] - self.left) / self.width).clip(0, 1)
+        ramps = X.take(self.owner, axis=1)
+        ramps -= self.left
+        ramps /= self.width
+        return ramps.clip(0, 1, out=ramps)
 
     def __call__(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ramps, and the additive terms."""
-        ramps = self._rising(X) - self.level
+        ramps = self._rising(X)
+        ramps -= self.level
         lines = softly_clipped((X - self.centre) / self.spread)
-        return ramps, np.hstack([lines, ramps[:, self.curved] * self.height])
+        curves = ramps.compress(self.curved, axis=1)
+        curves *= self.height
+        return ramps, np.hstack([lines, curves])
+
+
+def _without_far_values(column: np.ndarray) -> np.ndarray:
+    """They become the nearest of the others."""
+    ordered, tail = np.sort(column), min(math.ceil(_TAIL * len(column)), len(column) // 2)
+    low, high = ordered[tail], ordered[-1 - tail]
+    if low >= high:
+        return column
+    reach = _FAR_OUT * (high - low)
+    near = ordered[(ordered >= low - reach) & (ordered <= high + reach)]
+    return column.clip(near[0], near[-1])
 
 
 def _knots(column: np.ndarray, pieces: int) -> np.ndarray:
@@ -118,11 +148,7 @@ class LearntKernel:
         return np.multiply(decay, distances, out=distances), decay
 
     def slope(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        weights: np.ndarray,
-        batches: float,
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, batches: float
     ) -> np.ndarray:
         """Of the log posterior in `logs`, from one of so many `batches`. `y` holds standardised
         numbers, or booleans that say which rows are of some class."""

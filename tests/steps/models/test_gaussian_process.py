@@ -1,9 +1,12 @@
 """The Gaussian process, against scikit-learn's under the same covariances."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn import gaussian_process
 from sklearn.gaussian_process.kernels import DotProduct, Matern
+from sklearn.linear_model import Ridge
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
@@ -74,6 +77,54 @@ def test_it_finds_an_interaction_among_useless_columns_in_any_unit():
     for kind, target in ((GaussianProcessRegressor, y), (GaussianProcessClassifier, y > 0)):
         model = kind(batch_size=120, centres=100, random_state=0).fit(rows[:600], target[:600])
         assert model.score(rows[600:], target[600:]) > 0.88
+
+
+def test_the_rows_and_the_features_give_the_same_solution():
+    """With 60 rows there are fewer features than rows, and with 20 there are more."""
+    for count in (60, 20):
+        model = GaussianProcessRegressor(steps=2, centres=15, pieces=3, random_state=0)
+        weights = WEIGHTS[:count] / WEIGHTS[:count].mean()
+        model.fit(X[:count], Y[:count], weights)
+        kernel, centres = model.kernel_, model.centres_
+        points, terms = kernel.embed(X)
+        root = np.linalg.cholesky(kernel.matern(centres, centres) + 1e-5 * np.eye(15))
+        features = np.c_[
+            np.linalg.solve(root, kernel.matern(centres, points)).T, terms, np.ones(60)
+        ]
+        ridge = Ridge(kernel.noise, fit_intercept=False)
+        ridge.fit(features[:count], Y[:count] - model.mean_, weights)
+        np.testing.assert_allclose(model.predict(X), ridge.predict(features) + model.mean_, 1e-6)
+
+
+def test_many_columns_of_few_rows_take_little_memory():
+    rows = np.random.default_rng(0).normal(size=(30, 400))
+    tracemalloc.start()
+    GaussianProcessRegressor(steps=1, random_state=0).fit(rows, rows[:, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * (9 * 400) ** 2 / 4  # a quarter of the products of all features
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_columns_unit_changes_nothing(unit):
+    model = GaussianProcessRegressor(steps=3, random_state=0)
+    expected = model.fit(X, Y).predict(X)
+    np.testing.assert_allclose(model.fit(X * unit, Y).predict(X * unit), expected, atol=1e-4)
+
+
+def test_a_far_value_hides_neither_the_other_rows_nor_its_own_effect():
+    rows = np.random.default_rng(0).normal(size=(400, 2))
+    y = rows[:, 0] + np.sin(2 * rows[:, 1])
+    rows[0], y[0] = 9_999_999, 10
+    model = GaussianProcessRegressor(batch_size=100, random_state=0).fit(rows[:200], y[:200])
+    assert model.score(rows[200:], y[200:]) > 0.98
+    assert model.predict(rows[:1]) == pytest.approx(10, abs=1)
+
+
+def test_rows_of_next_to_no_weight_change_next_to_nothing():
+    y, weights = X[:, 0] > 0, np.r_[np.ones(50), np.full(10, 1e-300)]
+    model = GaussianProcessClassifier(steps=3, random_state=0)
+    assert model.fit(X, np.r_[y[:50], ~y[50:]], weights).score(X, y) > 0.9
 
 
 def test_a_rare_class_keeps_its_weighted_share():
