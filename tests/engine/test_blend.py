@@ -125,3 +125,14 @@ def test_a_sample_of_many_rows_keeps_the_share_of_a_rare_class(table, monkeypatc
     setup = prepared(frame, "model=knn", "model.n_neighbors=1,2", metric="log_loss", target="y")
     found = blend(setup, [np.full(10_000, 0.01), np.full(10_000, 0.31)])
     assert weights_of(setup, found) == pytest.approx([0.7, 0.3], abs=0.06)
+
+
+def test_a_folds_best_rounds_are_chosen_without_its_rows(numbers):
+    """The first is far better on the first fold, and a little worse on all the others."""
+    setup = prepared(numbers, "model=lightgbm", "model.n_estimators=5,20", target="y")
+    truth, first = setup.workspace.truth.values, setup.folds.splits[0].test
+    inside = np.isin(np.arange(90), first)
+    found = blend(setup, [truth + np.where(inside, 0, 1.1), truth - np.where(inside, 9, 1)])
+    assert weights_of(setup, found) == [1, 0]
+    assert found.results[0].prediction.values == pytest.approx(truth[first] - 9)
+    assert found.flattery == pytest.approx(9 / 5)

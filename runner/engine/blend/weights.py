@@ -121,7 +121,8 @@ class WeightChooser:
         def loss_of(at: int) -> float:
             return np.nan_to_num(loss(judged[at], weights), nan=np.inf)
 
-        return sorted(min(fit, key=loss_of) if fit[1:] else fit[0] for fit in self._fits.values())
+        fits = self._fits.values()
+        return sorted(min(fit, key=loss_of) if len(fit) > 1 else fit[0] for fit in fits)
 
     def with_checkpoints(self, names: set[str]) -> set[str]:
         """These candidates, and those that they are compared with for their number of rounds."""
@@ -167,7 +168,8 @@ def _log_loss(of_truth: np.ndarray, weights: np.ndarray) -> float:
 
 
 def _without_rounds(candidate: Candidate) -> tuple[Any, ...]:
-    return candidate.preprocessing, candidate.model.key_without(candidate.model.meta.rounds)
+    model = candidate.model
+    return candidate.without_threshold.preprocessing, model.key_without(model.meta.rounds)
 
 
 def _threshold_key(candidate: Candidate) -> str | None:
