@@ -197,7 +197,12 @@ candidates:
       model.pieces: [4, 8, 16]
       model.steps: [15, 30, 50]
       model.batch_size: [200, 300, 450]
-    cost: &process_cost {seconds: 0.13, per_million_cells: 0.6, per_million_rows: 35, class_power: 0.2}
+    cost: &process_cost
+      seconds: 0.13
+      per_numeric_column: 0.003
+      per_million_cells: 0.9
+      per_million_rows: 35
+      class_power: 0.3
     when: {max_rows: 50000, max_columns: 300, max_classes: 7}
 
   log_process: &log_process
@@ -244,7 +249,7 @@ candidates:
     <<: *process
     model: {use: gaussian_process, steps: 12, pieces: 4}
     transform: quantile
-    cost: {seconds: 0.07, per_million_cells: 0.6, per_million_rows: 20, class_power: 0.2}
+    cost: {seconds: 0.07, per_numeric_column: 0.001, per_million_cells: 0.6, per_million_rows: 20, class_power: 0.2}
     when: {task: classification, max_rows: 19999, max_columns: 300, max_classes: 100}
 
   deep_amounts:
@@ -304,7 +309,7 @@ candidates:
     <<: *ranked_process
     model: {use: gaussian_process, centres: 2000, pieces: 16, steps: 60, batch_size: 450}
     around: {}
-    cost: {seconds: 1.3, per_million_cells: 1.5, per_million_rows: 170}
+    cost: {seconds: 1.3, per_numeric_column: 0.012, per_million_cells: 3.0, per_million_rows: 170}
     when: {task: regression, min_rows: 3000, max_rows: 50000, max_columns: 300}
 
   large_log_process:

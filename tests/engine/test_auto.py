@@ -9,6 +9,8 @@ import pytest
 import runner
 from runner import clock
 from runner.engine.search.auto import budget
+from runner.engine.search.auto.entries import FitCost
+from runner.engine.search.auto.shape import TableShape
 from runner.engine.search.auto.timed import TimedSearch
 from runner.errors import ConfigError
 from tests.examples import every_kind
@@ -111,6 +113,14 @@ def test_gaussian_processes_are_left_out_for_hundreds_of_columns(table):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(frame), 300))).add_prefix("x")
     narrow, wide = (entries(prepared(f, *AUTO, target="y")) for f in (frame, frame.join(noise)))
     assert narrow - wide == {"process", "ranked_process", "log_process", "ranked_log_process"}
+
+
+def test_a_fits_cost_counts_rows_cells_numeric_columns_and_classes():
+    shape = TableShape(
+        9, columns=20, numbers=5, classes=4, levels=0, text=False, skew=0, least_target=0
+    )
+    cost = FitCost(seconds=1, per_numeric_column=2, per_million_rows=30, per_million_cells=4)
+    assert cost.on(500_000, shape) == pytest.approx((1 + 10 + 15 + 40) * 2)
 
 
 def test_overrides_take_the_place_of_the_entries_own(table):

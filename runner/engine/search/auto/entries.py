@@ -64,12 +64,14 @@ class FitCost(Record):
     seconds: NotNegative = 0.1
     per_million_cells: NotNegative = 2.0
     per_million_rows: NotNegative = 0.0
+    per_numeric_column: NotNegative = 0.0
     class_power: NotNegative = 0.5
     """Many classes multiply it by their number to this power."""
 
-    def on(self, rows: float, columns: float, outputs: int) -> float:
-        per_million = self.per_million_rows + self.per_million_cells * columns
-        return (self.seconds + per_million * rows / 1e6) * outputs**self.class_power
+    def on(self, rows: float, shape: TableShape) -> float:
+        fixed = self.seconds + self.per_numeric_column * shape.numbers
+        per_million = self.per_million_rows + self.per_million_cells * shape.columns
+        return (fixed + per_million * rows / 1e6) * shape.outputs**self.class_power
 
 
 @dataclass(frozen=True, kw_only=True)

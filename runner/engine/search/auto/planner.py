@@ -193,7 +193,7 @@ class Planner:
     def _guess(self, prospect: Prospect, rounds: int) -> float:
         shape = self.portfolio.shape
         cells = self.budget.training_rows * shape.columns
-        fit = prospect.entry.cost.on(self.budget.training_rows, shape.columns, shape.outputs)
+        fit = prospect.entry.cost.on(self.budget.training_rows, shape)
         steps = _STEP_SECONDS + _STEPS_MILLION_CELLS * cells / 1e6
         if prospect.rounds_key is None:
             return steps + fit
