@@ -619,6 +619,15 @@ SMALL_FOREST = "{use:random_forest,n_estimators:3}"
 NO_SHOP = (*NUMBERS, "colour")
 
 
+class SmallestSlopes(linear_model.QuantileRegressor):
+    """Of the lines with the same fitted values, least squares finds the least steep."""
+
+    def fit(self, X, y):
+        line = LinearRegression().fit(X, super().fit(X, y).predict(X))
+        self.coef_, self.intercept_ = line.coef_, line.intercept_
+        return self
+
+
 def modelled(name, model, settings="", **more):
     return ByHand(f"model={name}", usual(model), settings, **more)
 
@@ -669,7 +678,7 @@ def regressors():
     yield on_standard_target("lasso", linear_model.Lasso(0.25 / FOLD_ROWS**0.5))
     yield on_standard_target("elastic_net", linear_model.ElasticNet(0.25 / FOLD_ROWS**0.5))
     yield on_standard_target("elastic_net", linear_model.ElasticNet(0.1), "model.alpha=0.1sd")
-    yield modelled("quantile", linear_model.QuantileRegressor(alpha=0, solver="highs-ipm"))
+    yield modelled("quantile", SmallestSlopes(alpha=0, solver="highs-ipm"))
     yield modelled("knn", KNeighborsRegressor())
     yield on_standard_target("svm", svm.SVR())
     yield modelled("svm", svm.SVR(C=3), "model.C=3")

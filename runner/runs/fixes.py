@@ -136,6 +136,8 @@ FIXES: list[Fix] = [
     Fix(2, "on a large table, samplers don't compare all pairs of rows", step_changes.by_near_rows),
     Fix(2, "imputer=knn may pick others of equally near rows", step_changes.by_tied_donors),
     Fix(2, "rusboost judges its trees on balanced weights", step_changes.by_rusboost),
+    Fix(2, "quantile predicts a new level amid the known ones", step_changes.by_least_slopes),
+    Fix(2, "linear gives no slope to a column that is constant", step_changes.by_constants),
     Fix(
         2, "an svm gives a score for each class, not for each pair", step_changes.by_pairwise_scores
     ),

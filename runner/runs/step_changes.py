@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from runner.boosters import is_alias
+from runner.errors import RunnerError
 from runner.runs.run import Run
 from runner.spec import Candidate
 from runner.steps.base import nodes_in
@@ -97,6 +98,36 @@ def by_target_encoding(run: Run, candidate: Candidate) -> bool:
 
 def by_rusboost(run: Run, candidate: Candidate) -> bool:
     return any(_class_name(node) == "RUSBoostClassifier" for node in _nodes(candidate))
+
+
+def by_least_slopes(run: Run, candidate: Candidate) -> bool:
+    from runner.steps.models.quantile import LEAST_PENALTY
+
+    lines = (node for node in _nodes(candidate) if _class_name(node) == "QuantileRegressor")
+    alphas = (node.get("alpha") for node in lines)
+    return any(isinstance(alpha, int | float) and alpha < LEAST_PENALTY for alpha in alphas)
+
+
+@lru_cache(maxsize=1)
+def _may_train_on_a_constant(run: Run) -> bool:
+    """In a number column that varies. If the table can't be read, it may."""
+    from runner.runs.reopen import own_rows
+
+    try:
+        dataset = own_rows(run)
+    except RunnerError:
+        return True
+    numbers = dataset.frame[list(dataset.predictors)].select_dtypes("number")
+    return any(
+        column.nunique() > 1
+        and column.value_counts().max() + column.isna().sum() >= _fewest_rows(run)
+        for _, column in numbers.items()
+    )
+
+
+def by_constants(run: Run, candidate: Candidate) -> bool:
+    is_linear = any(_class_name(node) == "LeastSquares" for node in _nodes(candidate))
+    return is_linear and _may_train_on_a_constant(run)
 
 
 def by_pairwise_scores(run: Run, candidate: Candidate) -> bool:

@@ -55,7 +55,10 @@ _RULES: Mapping[str, _Rule] = {
     **dict.fromkeys(("Lasso", "ElasticNet"), ("alpha", _penalty)),
 }
 
-REPLACED = {"imblearn.ensemble.RUSBoostClassifier": "runner.models.RusBoost"}
+REPLACED = {
+    "imblearn.ensemble.RUSBoostClassifier": "runner.models.RusBoost",
+    "sklearn.linear_model.QuantileRegressor": "runner.models.LeastSlopesQuantile",
+}
 
 
 def with_our_defaults(

@@ -28,7 +28,7 @@ class LeastSquares(LinearRegression, CheckedEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, multi_output=True)
-        scale = _scales(X, row_weights(sample_weight, X))
+        scale = _scales(X, row_weights(sample_weight, X), self.fit_intercept)
         solver = LinearRegression(**self.get_params(), copy_X=False)
         scaled = X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else X / scale
         coef: Any = 0.0
@@ -49,8 +49,11 @@ class LeastSquares(LinearRegression, CheckedEstimator):
         return self
 
 
-def _scales(X: Any, weights: np.ndarray) -> np.ndarray:
-    """Standard deviations; but indicators keep their scale, and constants their size."""
+def _scales(X: Any, weights: np.ndarray, has_intercept: bool) -> np.ndarray:
+    """Standard deviations; but indicators keep their scale, and constants their size.
+
+    Beside an intercept, a constant is scaled to nothing, or its rounding errors would get a slope.
+    """
     if not weights.all():
         X, weights = X[weights > 0], weights[weights > 0]
     if sparse.issparse(X):
@@ -61,6 +64,8 @@ def _scales(X: Any, weights: np.ndarray) -> np.ndarray:
         spread = np.sqrt(shares @ np.square(centred, out=centred))
     size = np.maximum(np.abs(low), np.abs(high))
     scale = np.where((spread <= 1e-13 * size) | ((low == 0) & (high == 1)), size, spread)
+    if has_intercept:
+        scale = np.where(high - low <= 1e-13 * size, np.inf, scale)
     return np.where(scale > 0, scale, 1.0)
 
 

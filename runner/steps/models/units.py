@@ -32,6 +32,7 @@ SAME_IN_ANY_UNIT: Mapping[str, tuple[str, ...]] = {
     "AdaBoostRegressor": ("estimator",),
     "BaggingRegressor": ("estimator",),
     "QuantileRegressor": ("fit_intercept",),
+    "LeastSlopesQuantile": ("fit_intercept",),
     "CatBoostRegressor": (
         "loss_function",
         "objective",

@@ -64,6 +64,7 @@ _SQUARED_HINGE = {
     "multi_class": ("ovr",),
 }
 _SQUARED_MARGIN = {**_MARGIN, "loss": ("squared_epsilon_insensitive",)}
+_QUANTILE = Way(0.15, "DualQuantile", {"solver": ("highs", "highs-ipm", "highs-ds")})
 _RBF = {"kernel": ("rbf",), "probability": ("deprecated", False), "break_ties": (False, None)}
 _NORMAL = {"covariance_estimator": (None,), "priors": (None,), "store_covariance": (False,)}
 _SEARCH = {"algorithm": ("auto", "brute"), "metric": ("minkowski",), "p": (1, 2)}
@@ -83,7 +84,8 @@ WAYS: Mapping[str, Way] = {
     "Lasso": Way(0.15, "SharedLasso", _DESCENT),
     "ElasticNet": Way(0.15, "SharedElasticNet", _DESCENT),
     "LeastSquares": Way(0.15, only=_PLAIN),
-    "QuantileRegressor": Way(0.15, "DualQuantile", {"solver": ("highs", "highs-ipm", "highs-ds")}),
+    "QuantileRegressor": _QUANTILE,
+    "LeastSlopesQuantile": _QUANTILE,
     "SVC": Way(0.1, "SharedSVC", _RBF),
     "SVR": Way(0.1, "SharedSVR", _RBF),
     "LinearDiscriminantAnalysis": Way(
@@ -214,7 +216,7 @@ def with_solvers(estimator: Any) -> Any:
     if (way := _way(estimator)) is None or not way.solver or not _has(estimator, way.solver_only):
         return estimator
     solver = locate(f"runner.models.{way.solver}")
-    if type(estimator) not in solver.__bases__:  # a user's class of the same name
+    if not issubclass(solver, type(estimator)):  # a user's class of the same name
         return estimator
     check_library_parameters(estimator)
     return solver(**estimator.get_params(deep=False))

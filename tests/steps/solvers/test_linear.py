@@ -12,8 +12,9 @@ from sklearn.metrics import mean_pinball_loss
 from sklearn.svm import LinearSVC, LinearSVR
 from threadpoolctl import threadpool_limits
 
+from runner.steps.models.quantile import DualQuantile
 from runner.steps.pipeline.ways import with_solvers
-from runner.steps.solvers import interior, lbfgs, logistic, margins, robust
+from runner.steps.solvers import interior, lbfgs, logistic, margins
 
 ROWS = 200
 FORMS = [np.asarray, sparse.csr_matrix]
@@ -59,7 +60,7 @@ def unaided(monkeypatch, library, X, y, *weights):
     """Our fit, which may not fall back."""
     with monkeypatch.context() as patch:
         patch.setattr(type(library), "fit", None)
-        patch.setattr(robust.DualQuantile, "_by_highs", None)
+        patch.setattr(DualQuantile, "_by_highs", None)
         return with_solvers(clone(library)).fit(X, y, *weights)
 
 
