@@ -11,6 +11,7 @@ from runner.engine.divide import divide
 from runner.engine.jobs import ScoreJob
 from runner.engine.plan import grow
 from runner.engine.prepare import compose, prepare
+from runner.steps.shortcuts import members
 from tests.probes import write_options
 from tests.sweeps import mixed_table, sweep
 
@@ -48,6 +49,12 @@ def test_one_fold_fits_each_distinct_step_once(monkeypatch):
             return _fit(self, *args, **kwargs)
 
         monkeypatch.setattr(owner, "fit", counting)
+
+    def drawing(forest, *args, _draw=members.for_forest):  # a forest is grown without its `fit`
+        fits[type(forest).__name__] += 1
+        return _draw(forest, *args)
+
+    monkeypatch.setattr(members, "for_forest", drawing)
     events = []
     for overrides in (
         SWEEP[:2] + ["model=ridge", "model.alpha=1,2,3"],

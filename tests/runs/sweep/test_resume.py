@@ -98,7 +98,7 @@ def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(tmp_path, conf):
 
 
 def test_a_full_disk_gets_a_message_and_loses_nothing(tmp_path, conf):
-    limit = 400_000
+    limit = 1_200_000  # room for the empty store, and for some of the scores
     allow_fits(tmp_path / "fits", 0)
     process = start(
         tmp_path, conf, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
