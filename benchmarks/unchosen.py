@@ -27,6 +27,7 @@ from runner.config.arguments import parse_arguments
 from runner.engine.events import Done
 from runner.engine.jobs import ScoreJob
 from runner.engine.prepare import compose, prepare
+from runner.steps.library_internals import with_whole_intercept_steps
 
 KEPT_SECONDS = (5, 90)
 WE_START = 1.1
@@ -106,14 +107,19 @@ def peer_estimated(drawn: Draw, memory: bool):
 
 
 def as_on_dense(drawn: Draw, scores: list[float], one_fold: bool) -> list[float]:
-    """The script's scores, with those that its sparse matrix changed fitted again, untimed."""
+    """The script's scores, with those that its sparse matrix changed fitted again, untimed.
+
+    Thousands of levels would take too long in a dense matrix, so only the damping is undone.
+    """
     candidates = enumerate(drawn.candidates())
     again = {at: c for at, c in candidates if c["model"]["use"] in CHANGED_BY_SPARSE}
     if not again or not drawn.levels:
         return scores
     X, y, folds = drawn.workload().read()
     folds = folds[:1] if one_fold else folds
-    found = peer.scores(drawn, again.values(), X, y, folds, False, 1, dense=True)
+    with with_whole_intercept_steps():
+        dense = max(drawn.levels) < 1000
+        found = peer.scores(drawn, again.values(), X, y, folds, False, 1, dense)
     return list((dict(enumerate(scores)) | dict(zip(again, found, strict=True))).values())
 
 

@@ -35,8 +35,8 @@ class Way:
     """With any other value of these parameters, neither applies."""
     solver_only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """With any other value of these, the library's own class is fitted."""
-    sparse_only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    """With any other value of these, the library's fit on a sparse matrix has another answer."""
+    penalised_below: float | None = None
+    """In place of `sparse_below`, for an estimator that has a penalty."""
     sparse_missing: bool = False
     """Whether a sparse matrix may hold missing values."""
     only_indicators: bool = False
@@ -51,8 +51,9 @@ _TREES, _DEEP_TREES, _OF_ITS_PARTS = Way(0.04), Way(0.02), Way(1.0)
 _PLAIN = {"fit_intercept": (True,), "positive": (False,)}
 _RIDGE = {**_PLAIN, "solver": ("auto", "cholesky")}
 _DESCENT = {"fit_intercept": (True,), "precompute": (False,)}
-_NO_PENALTY = {"penalty": (None,)}
-"""Stochastic descent judges when to stop by the penalty on only those columns that a row stores."""
+_STOCHASTIC = Way(0.3, penalised_below=0.1)
+"""It judges when to stop by the penalty on only those columns that a row stores, so it may stop at
+another epoch. That is worth it only where a dense matrix would be several times slower."""
 _QUIET = {"fit_intercept": (True,), "verbose": (0,)}
 _LBFGS = {**_QUIET, "solver": ("lbfgs",), "penalty": ("deprecated",), "l1_ratio": (0,)}
 _LBFGS |= {"dual": (False,), "warm_start": (False,)}
@@ -96,9 +97,9 @@ WAYS: Mapping[str, Way] = {
     "LogisticRegression": Way(0.15, "LeanLogistic", solver_only=_LBFGS),
     "LinearSVC": Way(0.15, "NewtonSVC", solver_only=_SQUARED_HINGE),
     "LinearSVR": Way(0.15, "NewtonSVR", solver_only=_SQUARED_MARGIN),
-    "Perceptron": Way(0.3, sparse_only=_NO_PENALTY),
+    "Perceptron": _STOCHASTIC,
     "HuberRegressor": Way(0.15, "ClippedHuber", {"fit_intercept": (True,)}),
-    **_either("SGD", Way(0.3, sparse_only=_NO_PENALTY)),
+    **_either("SGD", _STOCHASTIC),
     "MLPClassifier": Way(0.1, "FlatMLPClassifier", _ADAM),
     "MLPRegressor": Way(0.1, "FlatMLPRegressor", {**_ADAM, "loss": ("squared_error",)}),
     **_either("KNeighbors", Way(0.03, only={**_SEARCH, "metric_params": (None,)})),
@@ -127,7 +128,9 @@ def _way(estimator: Any) -> Way | None:
     way = WAYS.get(type(estimator).__name__)
     if way is None or not _has(estimator, way.only):
         return None
-    return way if _has(estimator, way.sparse_only) else replace(way, sparse_below=0)
+    if way.penalised_below is None or getattr(estimator, "penalty", None) is None:
+        return way
+    return replace(way, sparse_below=way.penalised_below)
 
 
 def _has(estimator: Any, allowed: Mapping[str, tuple[Any, ...]]) -> bool:

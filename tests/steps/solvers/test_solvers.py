@@ -257,8 +257,7 @@ def test_shared_work_gives_each_candidate_its_own_pipelines_answer(small, task, 
         *(("classification", f"model={name}", "sparse") for name in ("logistic", "perceptron")),
         ("regression", "model=xgboost model.n_estimators=3 model.max_depth=2", "sparse"),
         ("regression", "model=bagging model.estimator=ridge model.n_estimators=2", "sparse"),
-        ("regression", "model=sgd model.alpha=0.01", "dense"),
-        ("classification", "model=perceptron model.penalty=l1", "dense"),
+        ("regression", "model=sgd model.alpha=0.01 model.tol=null model.max_iter=9", "sparse"),
         ("regression", "model=ridge model.positive=true", None),
         ("regression", "model=knn model.metric=chebyshev", None),
         ("regression", "model=ridge encoder=ordinal", "dense"),
@@ -280,6 +279,27 @@ def test_the_form_of_the_matrix_leaves_the_answer(monkeypatch, tmp_path, task, o
         for p in (quick, dense)
     )
     np.testing.assert_allclose(*found, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("penalty", "form"), [("null", "sparse"), ("l2", "dense"), ("l1", "dense")]
+)
+def test_penalised_descent_keeps_a_dense_matrix_while_levels_are_few(small, penalty, form):
+    frame = shops("regression").assign(shop=[f"shop {n % 15}" for n in range(260)])
+    frame, setup = swept("regression", f"model=sgd model.penalty={penalty}", frame)
+    assert fitted(setup, setup.candidates.grid[0], frame)[-1].form_ == form
+
+
+@pytest.mark.parametrize("penalty", ["l2", "elasticnet", "l1"])
+def test_penalised_descent_on_many_levels_is_close_to_the_librarys_dense_fit(small, penalty):
+    frame, setup = swept("regression", f"model=sgd model.penalty={penalty} model.alpha=1e-4,0.01")
+    train = frame.iloc[setup.folds.splits[0].train]
+    y = (train.y - train.y.mean()) / train.y.std(ddof=0)
+    for candidate in setup.candidates.grid:
+        pipeline = fitted(setup, candidate, frame)
+        X, descent = pipeline[:-1].transform(train).matrix(), pipeline[-1].estimator_
+        assert pipeline[-1].form_ == "sparse" and not sparse.issparse(X)
+        assert np.std(descent.predict(X) - clone(descent).fit(X, y).predict(X)) < 0.01
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
