@@ -65,7 +65,9 @@ _XGBOOST = Shortcut(
 )
 _CATBOOST = Shortcut("n_estimators", binned.catboost, ensembles.ignores_rounds, alone=True)
 _BY_STEPS = Shortcut("steps", ensembles.by_steps)
-_NEIGHBOURS = Shortcut("n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False)
+_NEIGHBOURS = Shortcut(
+    "n_neighbors", neighbours.nearest, neighbours.exact_for, proportional=False, alone=True
+)
 _RIDGE = Shortcut("alpha", ridge.solve_each, ridge.exact_for, ridge.takes, proportional=False)
 
 SHORTCUTS: Mapping[str, Shortcut] = {

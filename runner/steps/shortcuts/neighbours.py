@@ -1,4 +1,4 @@
-"""Nearest neighbours: one query at the largest k serves every smaller one."""
+"""Nearest neighbours: one query at the largest k serves every smaller one, and both weightings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -19,13 +19,14 @@ def exact_for(params: Mapping[str, Any]) -> bool:
 
 
 def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterator[Any]:
-    if counts[-1] >= fit.X.shape[0] // 2:
+    several = len(counts) > 1
+    if several and counts[-1] >= fit.X.shape[0] // 2:
         raise ValueError("at half the rows the estimator changes its algorithm, and so its ties")
     estimator = fit.run()
     search = repr(estimator.get_params() | {"weights": None})
-    query = partial(estimator.kneighbors, test, counts[-1] + 1)
+    query = partial(estimator.kneighbors, test, counts[-1] + several)
     with in_small_chunks(estimator, test):
-        distances, rows = shared(test, "neighbours", query, fit.X, search)
+        distances, rows = shared(test, "neighbours", query, fit.X, search, several)
     assert fit.y is not None
     is_class = model.task == "classification"
     targets = (np.unique_inverse(fit.y).inverse_indices if is_class else fit.y)[rows]
@@ -36,8 +37,7 @@ def nearest(model: Model, fit: Fit, test: Any, counts: Sequence[int]) -> Iterato
         else:
             output = np.average(targets[:, :k], axis=1, weights=weights)
         # Which of two equally distant rows is the k-th depends on k, so the estimator must say.
-        again = _chunks_of(_contested(distances, targets, k), estimator)
-        if len(again):
+        if several and len(again := _chunks_of(_contested(distances, targets, k), estimator)):
             estimator.n_neighbors = k
             with in_small_chunks(estimator, test):
                 output[again] = getattr(estimator, model.gives() or "predict")(test[again])
