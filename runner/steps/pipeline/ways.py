@@ -144,10 +144,11 @@ def _is_among(value: Any, allowed: tuple[Any, ...]) -> bool:
 
 
 def _ways(estimator: Any) -> Iterator[Way | None]:
+    """Of it and of the parts that get its matrix. A stack's final model gets only their answers."""
     yield _way(estimator)
     for name in PARTS:
         for part in as_list(getattr(estimator, name, None)):
-            yield from _ways(part)
+            yield from () if name == "final_estimator" else _ways(part)
 
 
 def quickest_form(estimator: Any, X: FeatureTable) -> str | None:
