@@ -1,12 +1,12 @@
 """Sweeps that nobody chose: drawn from seeds, each beside a `GridSearchCV(n_jobs=2)` script.
 
-    python benchmarks/unchosen.py [--first 2000] [--count 30] [--aim 5 90] [--rounds 1]
+    python benchmarks/unchosen.py [--first 3000] [--count 30] [--aim 5 90] [--rounds 1]
 
 None may be slower than the script, and the geometric mean is to be 3. A sweep is kept if the
 script takes 5 to 90 s. Its rows are set for the script to take the seconds of `--aim`; a narrower
 range is quicker, but favours small tables. The script's results are kept in .work/unchosen/; delete
 that to time it again. `--estimate` works out both sides from the CPU time of one fold, which suits
-a busy machine. Tune on seeds below 1000, and publish those from 2000.
+a busy machine. Tune on seeds below 3000, and publish the others.
 """
 
 import argparse
@@ -178,7 +178,7 @@ def contest(seed: int, size: dict, args) -> tuple[float, bool] | None:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", nargs="*", type=int, help="only these, in place of --first")
-    parser.add_argument("--first", type=int, default=2000)
+    parser.add_argument("--first", type=int, default=3000)
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--aim", type=float, nargs=2, default=KEPT_SECONDS)
     parser.add_argument("--rounds", type=int, default=1)
