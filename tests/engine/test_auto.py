@@ -8,6 +8,7 @@ import pytest
 
 import runner
 from runner import clock
+from runner.engine.scheduler import Scheduler
 from runner.engine.search.auto import budget
 from runner.engine.search.auto.entries import FitCost
 from runner.engine.search.auto.shape import TableShape
@@ -62,6 +63,34 @@ def test_a_fit_that_outlasts_the_budget_leaves_no_trace(table, sweep, monkeypatc
     run = sweep(table(), *AUTO, *keys, "search.seconds=0.6", "blend=false")
     assert list(run.results["model"]) == ["logistic"]
     assert [each["name"] for each in run.config["search"]["tried"]] == ["logistic"]
+
+
+@pytest.mark.parametrize(
+    ("folds", "fold_seconds", "fits"), [(20, 1.7, False), (20, 0.5, True), (3, 3.5, True)]
+)
+def test_a_candidate_slower_than_foreseen_is_kept_only_if_all_its_folds_fit(
+    table, sweep, monkeypatch, folds, fold_seconds, fits
+):
+    passed = [45.0]
+
+    def serve(scheduler, more):
+        while job := more():
+            seconds = fold_seconds if job.candidates[0].model.name == "tree" else 0
+            passed.append(min(seconds, job.limit))
+            if seconds > job.limit:
+                scheduler.called_off.update((each.id, job.limit) for each in job.candidates)
+            else:
+                scheduler.evaluate(job.candidates, [job.split])
+
+    monkeypatch.setattr(Scheduler, "serve", serve)
+    monkeypatch.setattr(clock, "elapsed", lambda: sum(passed))
+    monkeypatch.setattr(budget, "slowness", lambda: 1e-3)
+    monkeypatch.setattr(budget.Budget, "load", 1.0)
+    keys = "model=logistic,tree", "search.candidates=null", "search.trials=2", "blend=false"
+    keys += ("search.seconds=60", f"validation.folds={folds}")
+    run = sweep(table(), "+experiment=auto", *keys)
+    assert sum(passed) <= 60
+    assert set(run.results["model"]) == ({"logistic", "tree"} if fits else {"logistic"})
 
 
 def test_an_interrupted_search_goes_on_where_it_was(table, sweep, monkeypatch, tmp_path):

@@ -17,8 +17,9 @@ from runner.spec import Candidate, Split
 
 BEGUN = "auto_trials"
 """The key in the store's `meta` of the variants so far, from which a resumed search goes on."""
-_GRACE = 0.03
-"""Of the budget. Stopping a fit just before its end would waste more than it saves."""
+_GRACE = 0.06
+"""Of the budget, shared among the folds that a trial has to go, and half of it at most for one.
+Stopping a fit just before its end would waste more than it saves."""
 _SMOOTH_LOSS = "log_loss"
 
 
@@ -94,7 +95,8 @@ class TimedSearch:
             return math.inf
         others = [each for each in self.trials if each is not trial]
         seconds = self.budget.for_a_fold(others, len(trial.waiting)) * self.budget.load
-        return max(seconds, 0) + _GRACE * self.budget.seconds
+        waves = math.ceil(len(trial.waiting) / self.budget.slots)
+        return max(seconds, 0) + _GRACE * self.budget.seconds / max(waves, 2)
 
     def _look_at(self, trial: Trial) -> None:
         limits = [self.scores.scheduler.called_off.pop(c.id, 0) for c in trial.candidates]
