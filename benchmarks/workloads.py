@@ -89,7 +89,7 @@ WORKLOADS = {
         Workload(
             "knn", ("modeldata", "ames"), "Sale_Price", "rmse",
             {"model.n_neighbors": list(range(2, 26))},
-            goal=10, fixed=("model=knn",), folds=10, repeats=5, rows=2049,
+            goal=12, fixed=("model=knn",), folds=10, repeats=5, rows=2049,
         ),
         Workload(
             "prep", ("openintro", "ames"), "price", "rmse",
@@ -99,7 +99,7 @@ WORKLOADS = {
                 "reducer": ["none", "pca"],
                 "model.alpha": ALPHAS,
             },
-            goal=10, fixed=("model=ridge",), drop=("Order", "PID"),
+            goal=11, fixed=("model=ridge",), drop=("Order", "PID"),
         ),
         Workload(
             "balance", *ATTRITION,
