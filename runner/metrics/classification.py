@@ -122,8 +122,15 @@ def _ranks_all_at_once(outcome: Outcome) -> bool:
     return outcome.unweighted and len(outcome.reported) > 2
 
 
+def _lacks_a_class(outcome: Outcome) -> bool:
+    """A mean over many classes is then undefined, so there is no need to rank the rows for each."""
+    return len(outcome.reported) > 2 and not outcome.actual.any(axis=0).all()
+
+
 @Traits(0, 1, by_class=True)
 def roc_auc(outcome: Outcome) -> np.ndarray:
+    if _lacks_a_class(outcome):
+        return np.full(len(outcome.weights), np.nan)
     if _ranks_all_at_once(outcome):
         (less, no_more, _), sizes = outcome.ranks, outcome.actual
         pairs = (np.bincount(outcome.truth, less + no_more, outcome.classes) - sizes**2) / 2
@@ -144,6 +151,8 @@ def gini(outcome: Outcome) -> np.ndarray:
 
 @Traits(0, 1, by_class=True)
 def average_precision(outcome: Outcome) -> np.ndarray:
+    if _lacks_a_class(outcome):
+        return np.full(len(outcome.weights), np.nan)
     if _ranks_all_at_once(outcome):
         (less, _, own_less), sizes = outcome.ranks, outcome.actual
         at_rows = (sizes[0, outcome.truth] - own_less) / (outcome.total - less)

@@ -124,6 +124,16 @@ def test_bootstrapped_values_of_many_classes_are_the_libraries(name):
     assert metric(name)(outcome) == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
+def test_a_mean_over_classes_is_undefined_only_for_weightings_that_lack_one(name):
+    truth, prediction = example(3)
+    draws, rows = np.array([truth != 2, np.ones(80)]), Truth(truth, None, 3)
+    whole = CLASSIFICATION[name](truth, prediction.values, prediction.scores, None)
+    for counts, expected in [(draws, [np.nan, whole]), (draws[:1], [np.nan])]:
+        found = metric(name)(rows.outcome(np.arange(80), prediction, counts))
+        assert found == pytest.approx(expected, nan_ok=True)
+
+
 def test_specificity_is_imbalanced_learns():
     truth, prediction = example(3)
     outcome = Truth(truth, None, 3).outcome(np.arange(80), prediction)
