@@ -5,6 +5,7 @@ compacted as it is read. In a large file, the columns that start as numbers beco
 holds anything else further down, the file is read again, so the result is that of a small file.
 """
 
+import string
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -86,9 +87,12 @@ def _number_columns(file: TextFile, dialect: Dialect, request: ReadRequest) -> _
     mark, units, plain = given or numerals.settle(votes, dialect.separator), {}, set()
     met = {"", "NA", *missing}
     for position, name in enumerate(names.distinct(dialect.header)):
-        words, found = texts[position].words, numerals.read(texts[position], mark or ".")
+        words = texts[position].words
+        if not (request.numeric(name) and numerals.contains(words, string.digits)):
+            continue
+        found = numerals.read(texts[position], mark or ".")
         blank = np.isnan(found.values)
-        if request.numeric(name) and not blank.all() and _are_sure(words, found, mark):
+        if not blank.all() and _are_sure(words, found, mark):
             units[position] = found.unit
             met |= cells.MISSING_WORDS.intersection(words.filter(blank).to_pylist())
             grouped = numerals.contains(words, numerals.separators(mark or "."))

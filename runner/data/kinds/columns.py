@@ -106,7 +106,7 @@ def type_columns(
         if name and name not in settings.role_columns
     ]
     _mark_tick_boxes(typed, plain, settings.target)
-    used = tuple(dict.fromkeys([*predictors, *described]))
+    used = dict.fromkeys([*predictors, *described])
     is_sheet = table.how["format"] in ("text", "workbook")
     for name, one in typed.items():
         if left_out.get(name) in ("row counter", "identifier") and one.rule.type != "text":
@@ -119,4 +119,4 @@ def type_columns(
         one.rule = one.rule.updated(kind=one.rule.type if shown else "ignored")
         if name in left_out:
             one.rule = one.rule.updated(left_out=left_out[name])
-    return TypedTable(typed, predictors, used, marks.mark)
+    return TypedTable(typed, predictors, tuple(used), marks.mark)
