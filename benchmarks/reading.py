@@ -23,7 +23,7 @@ import psutil
 from runner.data.load import load
 
 TIME_TARGETS = dict.fromkeys(["clean", "numbers", "mixed", "keyed"], 1.5)
-TIME_TARGETS |= {"untidy": 3, "padded": 3, "wide": inf, "text": inf}
+TIME_TARGETS |= {"untidy": 3, "padded": 3, "wide": inf, "short": inf, "text": inf}
 MEMORY_TARGET = 4
 
 
@@ -39,10 +39,11 @@ def make_table(rows: int, categories: int) -> pd.DataFrame:
 
 
 def write_odd_shapes(folder: Path, rows: int) -> None:
-    """5,000 columns of numbers, and a narrow table that is mostly prose."""
+    """5,000 columns of numbers, 10,000 short ones, and a narrow table that is mostly prose."""
     rng = np.random.default_rng(0)
-    wide = pd.DataFrame(rng.normal(size=(max(rows // 500, 20), 5000)).round(4)).add_prefix("x")
-    wide.rename(columns={"x0": "y"}).to_csv(folder / "wide.csv", index=False)
+    for name, shape in {"wide": (rows // 500, 5000), "short": (rows // 2000, 10_000)}.items():
+        wide = pd.DataFrame(rng.normal(size=np.maximum(shape, 20)).round(4)).add_prefix("x")
+        wide.rename(columns={"x0": "y"}).to_csv(folder / f"{name}.csv", index=False)
     words = rng.choice([f"word{k}" for k in range(5000)], (rows // 2, 25)).tolist()
     text = {"review": map(" ".join, words), "x": rng.normal(size=len(words)).round(4)}
     pd.DataFrame(text).assign(y=lambda table: -table["x"]).to_csv(folder / "text.csv", index=False)
