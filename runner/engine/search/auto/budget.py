@@ -66,10 +66,14 @@ class Budget:
     def remaining(self) -> float:
         return (self.seconds - clock.elapsed()) / self.load
 
+    def waves(self, folds: int) -> int:
+        """How many of these folds the busiest worker has to fit, one after another."""
+        return math.ceil(folds / self.slots)
+
     def for_a_fold(self, others: Sequence[Trial], folds: int) -> float:
         """For a trial that has this many folds to go, and may then be needed in the final fit."""
         left, costs = self._left(others), self._final_costs(others)
-        waves = math.ceil(folds / self.slots) + self.nested_fits / self.slots
+        waves = self.waves(folds) + self.nested_fits / self.slots
         longest, whole = max(self.final_fits, default=0), sum(self.final_fits) / self.slots
         return min(
             left / (waves + longest),

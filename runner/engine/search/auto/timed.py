@@ -95,7 +95,7 @@ class TimedSearch:
             return math.inf
         others = [each for each in self.trials if each is not trial]
         seconds = self.budget.for_a_fold(others, len(trial.waiting)) * self.budget.load
-        waves = math.ceil(len(trial.waiting) / self.budget.slots)
+        waves = self.budget.waves(len(trial.waiting))
         return max(seconds, 0) + _GRACE * self.budget.seconds / max(waves, 2)
 
     def _look_at(self, trial: Trial) -> None:
